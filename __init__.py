@@ -1,0 +1,1 @@
+"""whystars tells an analyst why reviews get the stars they do."""

@@ -1,0 +1,1 @@
+"""JSON routes: unpack, call the service, return."""

@@ -1,0 +1,1 @@
+"""One module per group of commands. Each imports its heavy libraries only when it runs."""

@@ -1,0 +1,1 @@
+"""Statistics only: tables and arrays in, results out."""

@@ -1,0 +1,1 @@
+"""What is computed from a fit. One function gives each report."""

@@ -1,0 +1,73 @@
+"""What a model says about each review. Fitting and scoring give the same type."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from .arrays import Array
+
+MENTION_SCHEMA = pl.Schema(
+    {
+        "review": pl.UInt32(),
+        "start": pl.UInt32(),
+        "stop": pl.UInt32(),
+        "topic": pl.UInt8(),
+        "probability": pl.Float32(),
+        "sentiment": pl.Float32(),
+        "polarity": pl.Int8(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Annotations:
+    mentions: pl.DataFrame
+    """One row per clause and topic that it may be about, in reading order, with `MENTION_SCHEMA`.
+
+    The clause is `text[start:stop]` of row `review`. `sentiment` runs from -1 to 1. `polarity` is -1 for a
+    complaint, 1 for praise and 0 for neither.
+    """
+    share: Array
+    """(reviews, topics) float32: how each review's words divide among the topics. Rows sum to one."""
+    mention: Array
+    """(reviews, topics) float32: the probability that the review discusses the topic."""
+    praise: Array
+    """(reviews, topics) float32: the probability that it praises the topic."""
+    complaint: Array
+    """(reviews, topics) float32: the probability that it complains about the topic."""
+    sentiment: Array
+    """(reviews, topics) float32: the mean sentiment of its clauses about the topic; 0 where `mention` is 0."""
+    predicted: Array
+    """(reviews,) float32: the rating predicted from the text alone. NaN if the fit had no ratings."""
+
+    def take(self, rows: Array) -> "Annotations":
+        """The annotations of these rows, which must be in rising order."""
+        first = self.mention_start[rows]
+        counts = self.mention_start[rows + 1] - first
+        picked = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+        review = np.repeat(np.arange(len(rows), dtype=np.uint32), counts)
+        return Annotations(
+            self.mentions[picked].with_columns(review=review),
+            **{name: getattr(self, name)[rows] for name in PER_REVIEW},
+        )
+
+    @cached_property
+    def mention_start(self) -> Array:
+        """(reviews + 1,): review r owns rows `mention_start[r]:mention_start[r + 1]` of `mentions`."""
+        counts = np.bincount(self.mentions["review"].to_numpy(), minlength=len(self.share))
+        return np.concatenate([[0], np.cumsum(counts)])
+
+    @staticmethod
+    def concat(parts: Sequence["Annotations"]) -> "Annotations":
+        offsets = np.cumsum([0, *(len(part.share) for part in parts)]).tolist()
+        moved = [part.mentions.with_columns(pl.col("review") + at) for part, at in zip(parts, offsets, strict=False)]
+        return Annotations(
+            pl.concat(moved, rechunk=True),
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in PER_REVIEW},
+        )
+
+
+PER_REVIEW = ("share", "mention", "praise", "complaint", "sentiment", "predicted")

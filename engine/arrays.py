@@ -1,0 +1,23 @@
+"""Names for the array types that cross module boundaries, and their stored form."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+
+
+def pack(arrays: Mapping[str, Array]) -> bytes:
+    """Named arrays as one npz document, which never holds a pickle."""
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(data: bytes) -> Arrays:
+    with np.load(io.BytesIO(data), allow_pickle=False) as stored:
+        return dict(stored)

@@ -1,0 +1,1 @@
+"""Compiled loops. Callers check shapes and ranges, since numba does not."""

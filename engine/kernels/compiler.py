@@ -1,0 +1,41 @@
+"""The decorators that compile kernels, and where their machine code is kept."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal")
+"""The only kernel modules that others may import. numba misses edits to a callee in another file, so their
+contents name the cache folder."""
+
+
+def cache_folder() -> Path:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        if path.stem in SHARED_MODULES:
+            digest.update(path.read_bytes())
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("whystars")
+    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+CACHE_FOLDER = cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and its machine code is kept on disk."""
+    own_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = own_folder
+
+
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call, into each of its callers."""
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))

@@ -1,0 +1,1 @@
+"""One file per model: its state, start, sweep and draws."""

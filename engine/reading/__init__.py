@@ -1,0 +1,1 @@
+"""A user's file becomes one review table and an import report."""

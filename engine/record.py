@@ -1,0 +1,90 @@
+"""What a fit says of itself: the small, JSON part of a result."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from .settings import FitSettings
+
+DriverKind = Literal["complaint", "praise", "share"]
+
+
+class Topic(BaseModel):
+    id: str = Field(description="Never changes: the key in the aspects file, or an id such as t7.")
+    name: str
+    colour: int = Field(description="A place in the palette, kept across re-fits.")
+    words: list[str] = Field(description="The most probable words.")
+    distinctive: list[str] = Field([], description="Words and phrases that set this topic apart from the others.")
+    seeds: list[str] = Field([], description="Empty for a free topic.")
+    missing_seeds: list[str] = Field([], description="Seeds that occur in no review.")
+    suggested_seeds: list[str] = []
+    restates_verdict: bool = Field(False, description="It only repeats the rating, so it is no driver.")
+    stability: float | None = Field(None, description="How well independent starts reproduce it, from 0 to 1.")
+    tentative: bool = Field(False, description="A free topic that independent starts do not reproduce.")
+    hidden: bool = False
+    stickiness: float | None = Field(None, description="sticky-lda: the chance that the next sentence carries it on.")
+    polarity_words: dict[str, list[str]] | None = Field(None, description="factorial-lda: top words by polarity.")
+
+
+class Term(BaseModel):
+    """One regressor of the rating. Term k's draws are `fit.draws["stars"][:, :, k]`."""
+
+    topic: str
+    kind: DriverKind
+    rhat: float | None = None
+    ess: float | None = None
+
+
+class Holdout(BaseModel):
+    """Fit on reviews that the sampler never saw, with their ratings hidden."""
+
+    reviews: int
+    rmse: float | None = None
+    r2: float | None = None
+    baseline_rmse: float | None = Field(None, description="The error of guessing the mean rating.")
+    word_log_likelihood: float | None = Field(None, description="Per word.")
+
+
+class Verdict(BaseModel):
+    level: Literal["trusted", "caution", "unreliable"]
+    reasons: list[str]
+    remedies: list[str] = []
+
+
+class TopicCount(BaseModel):
+    """One point of the curve behind `topics="auto"`."""
+
+    topics: int
+    word_log_likelihood: float
+    standard_error: float
+    rmse: float | None = None
+
+
+class TopicChanges(BaseModel):
+    """A re-fit's topic ids against those of the fit that it started from."""
+
+    kept: list[str]
+    new: list[str]
+    vanished: list[str]
+
+
+class Record(BaseModel):
+    version: str
+    settings: FitSettings
+    scale: tuple[float, float] | None
+    synthetic: bool = False
+    pack: str | None = Field(None, description="The built-in pack that gave the aspects.")
+    reviews: int = Field(description="Reviews that the sampler saw.")
+    tokens: int = Field(description="Words that the sampler saw.")
+    wordless_reviews: int = Field(description="Reviews with no usable word. They keep their rows.")
+    chains: int
+    sweeps: int = Field(description="Per chain, warm-up included.")
+    sampling_seconds: float
+    topics: list[Topic]
+    terms: list[Term]
+    holdout: Holdout | None
+    verdict: Verdict
+    notes: list[str] = Field([], description="Choices made for the user, in plain words.")
+    topic_curve: list[TopicCount] | None = None
+    topic_changes: TopicChanges | None = None
+    details: dict[str, JsonValue] = Field({}, description="Figures of one model, such as cut points.")

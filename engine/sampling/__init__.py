@@ -1,0 +1,1 @@
+"""The one sampling loop: chains, checkpoints, topic alignment and diagnostics."""

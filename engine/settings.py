@@ -1,0 +1,42 @@
+"""What a user can choose about a fit. The library, the command line and REST share this one schema."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_TOPICS = 128
+
+ModelName = Literal["aspects", "sentence-lda", "sticky-lda", "lda", "seeded-lda", "factorial-lda"]
+Prior = Annotated[float, Field(ge=1e-4, le=1e3)]
+
+
+class FitSettings(BaseModel):
+    """Every field is optional. Where one is null, the model chooses."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra={"examples": [{"aspects": "hotels"}]})
+
+    model: ModelName = "aspects"
+    topics: Annotated[int, Field(ge=2, le=MAX_TOPICS)] | Literal["auto"] | None = Field(
+        None, description="All topics, seeded ones included. `auto` picks the number by held-out fit."
+    )
+    aspects: str | dict[str, list[str]] | None = Field(
+        None, description="A built-in pack's name, `none`, or seed words by aspect id."
+    )
+    chains: int = Field(4, ge=1, le=16)
+    sweeps: int | None = Field(
+        None, ge=1, le=100_000, description="Sweeps per chain, warm-up included. By default, until converged."
+    )
+    seed: int = Field(0, ge=0, lt=2**63)
+    use_rating: bool = Field(True, description="False fits topics alone, without drivers.")
+    preset: Literal["paper"] | None = Field(None, description="The preprocessing and priors of the model's paper.")
+    share_prior: Prior | None = Field(None, description="Dirichlet weight of each topic in a document.")
+    word_prior: Prior | None = Field(None, description="Dirichlet weight of each word in a topic.")
+    seed_weight: float | None = Field(
+        None, ge=0, le=100, description="seeded-lda: a seed's extra weight, as a share of the number of reviews."
+    )
+    stickiness: Literal["constant", "length"] = Field(
+        "constant", description="sticky-lda: whether stickiness depends on the review's number of sentences."
+    )
+    subrating_aspects: dict[str, str] | None = Field(
+        None, description="factorial-lda: the aspect id that each sub-rating informs."
+    )

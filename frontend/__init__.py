@@ -1,0 +1,1 @@
+"""Pages, figures, templates and static files."""
