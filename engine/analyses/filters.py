@@ -1,0 +1,187 @@
+"""Which reviews a report covers, as a value that lives in a URL, and the choices that a filter bar offers."""
+
+import calendar
+import datetime
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+
+from ..arrays import Array
+from ..errors import InputError
+from ..reading.table import EXTRA, SYNTHETIC
+from .report import Report
+
+if TYPE_CHECKING:
+    from ..result import Fit
+
+BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
+"""The field behind each query parameter that takes one value."""
+MAX_CHOICES = 500
+
+
+class Filters(BaseModel):
+    """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, json_schema_extra={"examples": [{"state": ["CA"], "date_from": "2024-01-01"}]}
+    )
+
+    date_from: datetime.date | None = None
+    date_to: datetime.date | None = None
+    state: tuple[str, ...] = ()
+    item: tuple[str, ...] = ()
+    rating_min: FiniteFloat | None = None
+    rating_max: FiniteFloat | None = None
+    extra: dict[str, tuple[str, ...]] = Field({}, description="Values by the name of one of the file's own columns.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise InputError(f"The period starts on {self.date_from}, after its end on {self.date_to}. Swap the dates.")
+        if self.rating_min is not None and self.rating_max is not None and self.rating_min > self.rating_max:
+            raise InputError(f"The lowest rating, {self.rating_min:g}, is above the highest. Swap the two.")
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.to_query())
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.to_query()))
+
+    @classmethod
+    def from_query(cls, pairs: Iterable[tuple[str, str]], prefix: str = "") -> Self:
+        """Read the parameters that start with `prefix`. Blank values, as a form sends them, are no condition."""
+        fields: dict[str, Any] = {"extra": {}}
+        for name, value in pairs:
+            if not value or not name.startswith(prefix):
+                continue
+            key = name.removeprefix(prefix)
+            if key in BOUNDS:
+                fields[BOUNDS[key]] = _whole_month(key, value)
+            elif key in ("state", "item"):
+                fields.setdefault(key, []).append(value)
+            elif key.startswith(EXTRA):
+                fields["extra"].setdefault(key.removeprefix(EXTRA), []).append(value)
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            wanted = "a date such as 2024-03-31" if str(problem["loc"][0]).startswith("date") else "a number"
+            raise InputError(f"The filter cannot use {problem['input']!r}. Give {wanted}.") from error
+
+    def to_query(self, prefix: str = "") -> list[tuple[str, str]]:
+        bounds = [(key, getattr(self, field)) for key, field in BOUNDS.items()]
+        pairs = [(key, str(value).removesuffix(".0")) for key, value in bounds if value is not None]
+        pairs += [(column, value) for column, values in self._lists().items() for value in values]
+        return [(prefix + key, value) for key, value in pairs]
+
+    def narrow(self, column: str, value: str) -> Self:
+        """This filter with one value of `state`, `item`, `extra:NAME` or `month` (as 2024-03)."""
+        if column != "month":
+            return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
+        month = self.from_query([("from", value[:7]), ("to", value[:7])])
+        first = max(day for day in (self.date_from, month.date_from) if day)
+        last = min(day for day in (self.date_to, month.date_to) if day)
+        return self.from_query([*self.to_query(), ("from", str(first)), ("to", str(last))])
+
+    def describe(self) -> str:
+        """In plain words, such as "CA or TX, from 2024-01-01"."""
+        parts = [
+            (f"{column_label(column)} " if column.startswith(EXTRA) else "") + " or ".join(values)
+            for column, values in self._lists().items()
+        ]
+        low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))
+        parts += [_span("", self.date_from, self.date_to), _span("rated ", low, high)]
+        return ", ".join(filter(None, parts))
+
+    def mask(self, table: pl.DataFrame) -> Array:
+        """(reviews,) bool. A review that lacks a value fails any condition on it."""
+        tests = []
+        for column, values in self._lists().items():
+            if column not in table.columns:
+                known = ", ".join(column_label(name) for name in table.columns if name.startswith(EXTRA))
+                raise InputError(f"The reviews have no column {column_label(column)!r}. They have: {known or 'none'}.")
+            tests.append(table[column].is_in(values))
+        for column, low, high in (("date", self.date_from, self.date_to), ("rating", self.rating_min, self.rating_max)):
+            if low is not None:
+                tests.append(table[column] >= low)
+            if high is not None:
+                tests.append(table[column] <= high)
+        passed = np.ones(table.height, bool)
+        for test in tests:
+            passed &= test.fill_null(False).to_numpy()
+        return passed
+
+    def apply(self, fit: "Fit") -> "Fit":
+        return fit.subset(self.mask(fit.reviews)) if self else fit
+
+    def _lists(self) -> dict[str, tuple[str, ...]]:
+        lists = {"state": self.state, "item": self.item} | {EXTRA + name: kept for name, kept in self.extra.items()}
+        return {column: values for column, values in lists.items() if values}
+
+
+NO_FILTERS = Filters()
+
+
+def column_label(column: str) -> str:
+    return column.removeprefix(EXTRA)
+
+
+def _whole_month(key: str, value: str) -> str:
+    month = re.fullmatch(r"([0-9]{4})-(0[1-9]|1[0-2])", value)
+    if not month or key not in ("from", "to"):
+        return value
+    return f"{value}-{1 if key == 'from' else calendar.monthrange(int(month[1]), int(month[2]))[1]:02}"
+
+
+def _span(label: str, low: object, high: object) -> str:
+    if low and high:
+        return f"{label}{low}" if low == high else f"{label}{low} to {high}"
+    return f"{label}from {low}" if low else f"{label}up to {high}" if high else ""
+
+
+class Choice(BaseModel):
+    column: str
+    value: str
+    reviews: int
+
+
+class Column(BaseModel):
+    key: str = Field(description="The query parameter.")
+    label: str
+    distinct: int = Field(description=f"How many values it has. The {MAX_CHOICES} most common are offered.")
+
+
+class FilterChoices(Report):
+    reviews: int
+    first_date: datetime.date | None
+    last_date: datetime.date | None
+    scale: tuple[float, float] | None
+    choices: list[Choice]
+    columns: list[Column]
+
+    def of(self, key: str) -> list[Choice]:
+        return [choice for choice in self.choices if choice.column == key]
+
+
+def filter_choices(fit: "Fit") -> FilterChoices:
+    """The dates, ratings, states, items and values of the file's own columns that a filter can choose from."""
+    table = fit.reviews
+    columns, choices = [], []
+    for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
+        values = table[key].drop_nulls().rename("value")
+        # A column of links or free text, with nearly a value per review, divides nothing.
+        if values.is_empty() or (key.startswith(EXTRA) and not 1 < values.n_unique() <= max(10, len(values) // 5)):
+            continue
+        counts = values.value_counts()
+        columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
+        common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
+        choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
+    first, last = table.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
+    return FilterChoices(
+        reviews=table.height, first_date=first, last_date=last, scale=fit.record.scale, choices=choices, columns=columns
+    )
