@@ -1,8 +1,10 @@
 """The review table: what every file becomes, and what everything after the reader works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
+
+from .report import ImportReport
 
 REVIEW_SCHEMA = pl.Schema(
     {
@@ -30,6 +32,10 @@ class Reviews:
     table: pl.DataFrame
     scale: tuple[float, float] | None
     """The lowest and highest possible rating. None if no review is rated."""
+    report: ImportReport = field(default_factory=ImportReport)
+    """How the file was read. Empty for reviews that came from no file."""
+    skipped: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The rows that were left out: `row`, `reason`, then the file's own columns."""
 
     def __len__(self) -> int:
         return self.table.height

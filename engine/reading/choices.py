@@ -1,0 +1,95 @@
+"""What a user can say about a file, and what the reader asks when a file has two readings."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+
+from ..errors import InputError
+
+NONE = "none"
+"""Given in place of a column's name: the file has no such column."""
+
+Scale = tuple[float, float]
+DateOrder = Literal["dmy", "mdy"]
+Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Choices(BaseModel):
+    """How to read a file. Where a field is null, the reader finds it. `none` says that there is no such column."""
+
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"rating": "score", "scale": "1-10"}]})
+
+    text: Names | None = Field(None, description="The columns to join into the review's text.")
+    rating: str | None = None
+    scale: tuple[FiniteFloat, FiniteFloat] | None = Field(None, description='As `[1, 10]` or `"1-10"`.')
+    labels: Names | None = Field(None, description="The words of a worded scale, from worst to best.")
+    subrating: Names | None = None
+    date: str | None = None
+    date_order: DateOrder | None = Field(None, description="Whether 03/04/2026 is day first or month first.")
+    state: str | None = None
+    item: str | None = None
+    author: str | None = None
+    id: str | None = None
+    sheet: str | None = Field(None, description="A workbook's sheet, a zip's file or the key of a JSON list.")
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _split_scale(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        ends = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|,|\.\.)\s*(-?\d+(?:\.\d+)?)\s*", value)
+        if not ends:
+            raise ValueError("give the lowest and highest rating, such as 1-10")
+        return ends.groups()
+
+    @field_validator("scale")
+    @classmethod
+    def _check_scale(cls, value: Scale | None) -> Scale | None:
+        if value and not -1e6 <= value[0] < value[1] <= 1e6:
+            raise ValueError("give the lowest rating first and the highest second, such as 1-10")
+        return value
+
+    @classmethod
+    def parse(cls, **given: Any) -> "Choices":
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"The {first['loc'][0]} option cannot be {first['input']!r}: {reason}.") from error
+
+
+class Question(BaseModel):
+    option: str
+    """The field of `Choices` that settles it."""
+    question: str
+    choices: list[str]
+
+    def __str__(self) -> str:
+        flag = "--" + self.option.replace("_", "-")
+        return f"{self.question} Settle it with {flag} ({self.option} in the API): {', '.join(self.choices)}."
+
+
+class Preview(BaseModel):
+    """The first rows of a file, as text."""
+
+    columns: list[str] = []
+    rows: list[list[str | None]] = []
+
+
+class AmbiguityError(InputError):
+    """The file has more than one plausible reading."""
+
+    def __init__(self, questions: list[Question], preview: Preview | None = None) -> None:
+        super().__init__("\n".join(map(str, questions)))
+        self.questions = questions
+        self.preview = preview or Preview()
+
+
+def ask(option: str, question: str, choices: list[str]) -> AmbiguityError:
+    return AmbiguityError([Question(option=option, question=question, choices=choices)])
+
+
+def show_scale(scale: Scale) -> str:
+    return f"{scale[0]:g}-{scale[1]:g}"
