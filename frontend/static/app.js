@@ -1,0 +1,65 @@
+// The sentences panel, sortable tables and the filter menu.
+(() => {
+  const panel = document.querySelector("dialog.panel");
+  let latest;
+
+  async function showSentences(url) {
+    const content = panel.querySelector(":scope > div");
+    latest = url;
+    if (!panel.open) {
+      content.textContent = "Finding the sentences…";
+      panel.showModal();
+    }
+    const html = await fetch(url).then((answer) => answer.text(), () => "");
+    if (url !== latest) return;
+    const page = new DOMParser().parseFromString(html, "text/html");
+    const part = page.querySelector("#sentences, #problem");
+    content.replaceChildren(part ?? "The sentences could not be loaded. Reload the page and try again.");
+    panel.scrollTop = 0;
+    if (!panel.contains(document.activeElement)) panel.querySelector("button").focus();
+  }
+
+  document.addEventListener("sentences", ({ detail }) => {
+    const url = new URL(panel.dataset.source, location);
+    const own = new URLSearchParams(detail);
+    for (const name of own.keys()) url.searchParams.delete(name);
+    for (const [name, value] of own) url.searchParams.append(name, value);
+    showSentences(url);
+  });
+
+  function sortBy(header) {
+    const rising = header.ariaSort ? header.ariaSort === "descending" : !header.classList.contains("n");
+    const body = header.closest("table").tBodies[0];
+    const key = (row) => {
+      const cell = row.cells[header.cellIndex];
+      const text = cell?.dataset.sort ?? cell?.textContent.trim() ?? "";
+      return header.classList.contains("n") ? parseFloat(text.replace("−", "-").replaceAll(",", "")) : text;
+    };
+    const order = (a, b) => (typeof a === "string" ? a.localeCompare(b, undefined, { numeric: true }) : a - b);
+    const rows = [...body.rows].map((row) => [key(row), row]);
+    rows.sort(([a], [b]) => Number.isNaN(a) - Number.isNaN(b) || (rising ? order(a, b) : order(b, a)));
+    body.append(...rows.map(([, row]) => row));
+    for (const other of header.parentElement.cells) other.ariaSort = null;
+    header.ariaSort = rising ? "ascending" : "descending";
+  }
+
+  const menu = document.querySelector(".filters details");
+
+  document.addEventListener("click", (event) => {
+    const { target } = event;
+    const link = target.closest("a[data-sentences]");
+    if (link && panel && !event.metaKey && !event.ctrlKey) {
+      event.preventDefault();
+      showSentences(link.href);
+    }
+    if (target === panel) panel.close();
+    if (target.matches("thead button")) sortBy(target.parentElement);
+    if (menu?.open && !menu.contains(target)) menu.open = false;
+  });
+
+  menu?.addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape") return;
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  });
+})();

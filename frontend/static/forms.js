@@ -1,0 +1,120 @@
+// A form with data-api="METHOD /path" calls that REST route with the session's cookie.
+//   data-then     where to go afterwards, with {field} filled from the answer; by default the page reloads
+//   data-show     the field of the answer to show in the form's <output> instead
+//   data-confirm  a question to ask first
+//   data-first    a route to call before, with the fields that have data-first; its answer fills {field} in data-api
+(() => {
+  function valueOf(input) {
+    if (input.type === "checkbox" && !input.name.endsWith("[]")) return input.checked;
+    if (input.type === "checkbox" || input.type === "radio") {
+      if (!input.checked) return undefined;
+    }
+    if (input.dataset.type === "list") return input.value.split(/[,\n]/).map((part) => part.trim()).filter(Boolean);
+    if (input.value === "") return undefined;
+    if (input.dataset.type === "json") return JSON.parse(input.value);
+    return ["number", "range"].includes(input.type) ? Number(input.value) : input.value;
+  }
+
+  function bodyOf(inputs) {
+    if (inputs.some((input) => input.type === "file")) {
+      const body = new FormData();
+      for (const input of inputs) {
+        const value = input.type === "file" ? input.files[0] : valueOf(input);
+        if (value !== undefined) body.append(input.name.replace(/\[]$/, ""), value);
+      }
+      return body;
+    }
+    const body = Object.create(null);
+    for (const input of inputs) {
+      const value = valueOf(input);
+      if (value === undefined) continue;
+      const path = input.name.replace(/\[]$/, "").split(".");
+      const name = path.pop();
+      const parent = path.reduce((object, key) => (object[key] ??= Object.create(null)), body);
+      if (input.name.endsWith("[]")) (parent[name] ??= []).push(value);
+      else parent[name] = value;
+    }
+    return JSON.stringify(body);
+  }
+
+  // Unlike fetch, XMLHttpRequest tells how far an upload has come.
+  function call(route, inputs, bar) {
+    const [method, url] = route.split(" ");
+    const body = method === "DELETE" ? null : bodyOf(inputs);
+    return new Promise((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      request.open(method, url);
+      request.responseType = "json";
+      request.setRequestHeader("X-Requested-With", "whystars");
+      if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
+      if (bar) request.upload.onprogress = (sent) => Object.assign(bar, { hidden: false, value: sent.loaded / sent.total });
+      request.onerror = () => reject(new Error("The server did not answer. Check that whystars is running, then try again."));
+      request.onload = () => {
+        if (request.status < 400) resolve(request.response ?? {});
+        else reject(new Error(request.response?.detail ?? `The server answered ${request.status}. Try again.`));
+      };
+      request.send(body);
+    });
+  }
+
+  const fill = (pattern, answer) => pattern.replace(/{(\w+)}/g, (all, name) => (name in answer ? encodeURIComponent(answer[name]) : all));
+  const firstAnswers = new WeakMap(); // A second try must not repeat the first call.
+
+  async function submit(form, submitter) {
+    const { api, first, then, show } = form.dataset;
+    const inputs = [...form.elements].filter((input) => input.name && !input.disabled && (input.type !== "submit" || input === submitter));
+    if (first && !firstAnswers.has(form)) firstAnswers.set(form, await call(first, inputs.filter((input) => "first" in input.dataset)));
+    const route = fill(api, firstAnswers.get(form) ?? {});
+    const answer = await call(route, inputs.filter((input) => !("first" in input.dataset)), form.querySelector("progress"));
+    if (show) {
+      const output = form.querySelector("output");
+      output.classList.add("secret");
+      output.textContent = answer[show].startsWith("/") ? location.origin + answer[show] : answer[show];
+    } else if (then) location.assign(fill(then, answer));
+    else location.reload();
+  }
+
+  document.addEventListener("submit", async (event) => {
+    const form = event.target;
+    if (!form.dataset.api) return;
+    event.preventDefault();
+    if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+    form.querySelector(":scope > [role=alert]")?.remove();
+    form.ariaBusy = "true";
+    try {
+      await submit(form, event.submitter);
+    } catch (error) {
+      form.append(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message }));
+    }
+    form.ariaBusy = null;
+  });
+
+  // Filters live in the address, so keep empty ones out of it.
+  document.addEventListener("formdata", ({ target, formData }) => {
+    if (target.method !== "get") return;
+    for (const name of new Set(formData.keys())) {
+      if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
+    }
+  }, true);
+
+  document.addEventListener("change", ({ target }) => {
+    if (target.form && "auto" in target.form.dataset) {
+      sessionStorage.setItem("resume", JSON.stringify({ name: target.name, top: scrollY }));
+      target.form.requestSubmit();
+    }
+    if (target.type === "file" && target.closest(".drop") && target.files.length) {
+      const { name } = target.files[0];
+      target.closest(".drop").querySelector("strong").textContent = name;
+      const title = target.form.querySelector("input[data-first]");
+      if (title && !title.value) title.value = name.replace(/(\.\w{2,7})+$/, "");
+    }
+  });
+
+  // A control that reloads the page keeps the focus and its place on the screen.
+  const resume = JSON.parse(sessionStorage.getItem("resume"));
+  sessionStorage.removeItem("resume");
+  if (resume) {
+    document.querySelector(`[data-auto] [name="${CSS.escape(resume.name)}"]:not([type=hidden])`)?.focus({ preventScroll: true });
+    scrollTo(0, resume.top);
+  }
+})();
