@@ -1,0 +1,271 @@
+"""What reviews say in each state, or in each value of any other column."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..arrays import Array
+from ..errors import InputError
+from ..reading.states import STATE_NAMES
+from ..reading.table import EXTRA, SYNTHETIC
+from .pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
+from .report import Report
+
+if TYPE_CHECKING:
+    from ..result import Fit
+
+Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
+
+MIN_REVIEWS = 20
+FALSE_DISCOVERY_RATE = 0.05
+_COUNTRY = re.compile(rf"(?i){EXTRA}.*country(?:[ _]?(?:code|name))?")
+_US = r"(?i)^\s*(?:united states(?: of america)?|u\.?s\.?(?:a\.?)?)?\s*$"
+
+
+class SegmentEstimate(BaseModel):
+    segment: str = Field(description="The column's value. For a state, its two-letter code.")
+    name: str
+    topic: str | None = Field(description="Null for the rating of all reviews.")
+    measure: Measure
+    estimate: float | None = Field(description="Shrunk toward the overall figure. Null if no review counts.")
+    low: float | None
+    high: float | None
+    raw: float | None = Field(description="The plain mean of the reviews.")
+    reviews: int = Field(description="For sentiment and rating, only those that discuss the topic.")
+    items: int | None = Field(description="Null where reviews are not clustered by item.")
+    too_few: bool = Field(description=f"Under {MIN_REVIEWS} reviews, or a state with a single item.")
+    differs: Literal["higher", "lower"] | None = Field(description="From the overall figure, beyond chance.")
+
+
+class OverallFigure(BaseModel):
+    topic: str | None
+    measure: Measure
+    estimate: float = Field(description="Over all segments, with items weighted as they are within each.")
+    raw: float
+    reviews: int
+
+
+class SegmentReport(Report):
+    by: str
+    reviews: int = Field(description="Reviews that are in a segment.")
+    missing: int = Field(description="Reviews with no value in the column.")
+    abroad: int | None = Field(description="Reviews from outside the US. Null unless `by` is state.")
+    segments: int
+    estimates: list[SegmentEstimate] = Field(description="For each topic and measure, highest first, too few last.")
+    overall: list[OverallFigure]
+
+
+class StateTopic(BaseModel):
+    share: float
+    mention: float
+    complaint: float
+    sentiment: float | None = Field(description="Null if no review in the state discusses the topic.")
+
+
+class StateSummary(BaseModel):
+    """A state's shrunk estimates, without their intervals."""
+
+    state: str
+    reviews: int
+    too_few: bool
+    rating: float | None
+    topics: dict[str, StateTopic]
+
+
+def segment_columns(fit: "Fit") -> dict[str, str]:
+    """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
+    extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
+    columns = {name: name for name in ("state", "item", "author")}
+    for name in extras:
+        columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
+    return columns
+
+
+def shown_topics(fit: "Fit", wanted: list[str] | None = None) -> list[int]:
+    """The places of these topic ids, or of every topic that is not hidden."""
+    places = {topic.id: k for k, topic in enumerate(fit.record.topics) if not topic.hidden}
+    for topic in wanted or ():
+        if topic not in places:
+            raise InputError(f"This fit has no topic {topic!r}. Choose from {', '.join(places)}.")
+    return [places[topic] for topic in dict.fromkeys(wanted or places)]
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The reviews, grouped by one column and clustered by item."""
+
+    by: str
+    values: list[str]
+    clusters: Clusters
+
+    @staticmethod
+    def of(fit: "Fit", by: str, inside: Array | None = None) -> "Segments":
+        """`inside` leaves out the reviews where it is false."""
+        columns = segment_columns(fit)
+        if by not in columns and by not in columns.values():
+            raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
+        group, values = codes(fit.reviews[columns.get(by, by)])
+        if inside is not None:
+            group = np.where(inside, group, -1)
+        items = None if by == "item" else codes(fit.reviews["item"])[0]
+        return Segments(by, values, Clusters.of(group, len(values), items))
+
+    def name(self, place: int) -> str:
+        value = self.values[place]
+        return STATE_NAMES.get(value, value) if self.by == "state" else value
+
+    def too_few(self, means: GroupMeans) -> Array:
+        one_item = (means.clusters < 2) & (self.by == "state" and self.clusters.by_item)
+        return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
+
+
+def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
+    """One column for each topic's place. With no topics, the rating of all reviews."""
+    ratings = fit.reviews["rating"].to_numpy()[:, None]
+    if topics is None:
+        return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))
+
+    def columns(name: str) -> Array:
+        values: Array = getattr(fit.annotations, name)
+        return values if topics == list(range(values.shape[1])) else values.take(topics, axis=1)
+
+    if measure == "rating":
+        return group_means(clusters, np.nan_to_num(ratings), (columns("mention") >= 0.5) & ~np.isnan(ratings))
+    return group_means(clusters, columns(measure), columns("mention") >= 0.5 if measure == "sentiment" else None)
+
+
+def segment_estimates(
+    fit: "Fit",
+    by: str = "state",
+    topic: str | None = None,
+    measure: Measure | None = None,
+    limit: Annotated[int, Field(ge=2, le=5000)] = 100,
+) -> SegmentReport:
+    """Each topic by state, item, author or any other column, with 95% intervals.
+
+    The measures are how often the topic comes up (mention), its share of the words, how often it draws a complaint
+    or praise, and the sentiment and mean rating of the reviews that discuss it. Small segments are shrunk toward
+    the overall figure, and reviews of one item do not count as independent. Past `limit` segments, the highest
+    and the lowest are listed.
+    """
+    measures: tuple[Measure, ...] = get_args(Measure)
+    if measure is not None and measure not in measures:
+        raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(measures)}.")
+    segments = Segments.of(fit, by)
+    places = shown_topics(fit, None if topic is None else [topic])
+    jobs: list[tuple[Measure, list[int] | None]] = [(each, places) for each in measures if measure in (None, each)]
+    if topic is None and measure in (None, "rating"):
+        jobs.insert(0, ("rating", None))
+
+    estimates: list[SegmentEstimate] = []
+    overall: list[OverallFigure] = []
+    for each, topics in jobs if segments.values and places else ():
+        means = measure_means(fit, segments.clusters, each, topics)
+        ids = [None] if topics is None else [fit.record.topics[k].id for k in topics]
+        estimates += _rows(segments, means, each, ids, _bounds(fit, each), limit)
+        sums, counts = (means.raw * means.reviews).sum(0), means.reviews.sum(0)
+        overall += [
+            OverallFigure(topic=name, measure=each, estimate=centre, raw=total / count, reviews=count)
+            for name, centre, total, count in zip(ids, means.overall, sums, counts, strict=True)
+            if count
+        ]
+    inside = int((segments.clusters.index >= 0).sum())
+    abroad = _abroad(fit.reviews) if by == "state" else None
+    return SegmentReport(
+        by=by,
+        reviews=inside,
+        missing=fit.reviews.height - inside - (abroad or 0),
+        abroad=abroad,
+        segments=len(segments.values),
+        estimates=estimates,
+        overall=overall,
+    )
+
+
+def _abroad(reviews: pl.DataFrame) -> int:
+    """How many reviews have no state, but a country other than the US."""
+    countries = [~pl.col(name).str.contains(_US) for name in reviews.columns if _COUNTRY.fullmatch(name)]
+    return reviews.filter(pl.col("state").is_null() & pl.any_horizontal(False, *countries)).height
+
+
+def _bounds(fit: "Fit", measure: Measure) -> tuple[float, float]:
+    if measure == "rating":
+        return fit.record.scale or (-np.inf, np.inf)
+    return (-1 if measure == "sentiment" else 0), 1
+
+
+def _rows(
+    segments: Segments,
+    means: GroupMeans,
+    measure: Measure,
+    topics: list[str] | list[None],
+    bounds: tuple[float, float],
+    limit: int,
+) -> list[SegmentEstimate]:
+    centre, deviation = shrink(means)
+    figures = np.clip([centre, centre - 1.96 * deviation, centre + 1.96 * deviation, means.raw], *bounds)
+    too_few, overall = segments.too_few(means), means.overall
+    # A mark needs both: the test controls false discoveries, and the interval on show must agree with it.
+    marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > 1.96 * deviation)
+    rows = []
+    for k, topic in enumerate(topics):
+        if not means.reviews[:, k].any():
+            continue
+        order = np.lexsort((-centre[:, k], too_few[:, k]))
+        enough = int((~too_few[:, k]).sum())
+        if enough > limit:
+            order = np.concatenate([order[: limit - limit // 2], order[enough - limit // 2 : enough]])
+        for place in order[:limit].tolist():
+            reviews = int(means.reviews[place, k])
+            estimate, low, high, raw = figures[:, place, k].tolist() if reviews else [None] * 4
+            rows.append(
+                SegmentEstimate(
+                    segment=segments.values[place],
+                    name=segments.name(place),
+                    topic=topic,
+                    measure=measure,
+                    estimate=estimate,
+                    low=low,
+                    high=high,
+                    raw=raw,
+                    reviews=reviews,
+                    items=int(means.clusters[place, k]) if segments.clusters.by_item else None,
+                    too_few=bool(too_few[place, k]),
+                    differs=("higher" if estimate > overall[k] else "lower") if marked[place, k] else None,
+                )
+            )
+    return rows
+
+
+def state_summaries(fit: "Fit") -> list[StateSummary]:
+    """The "states" of a summary. Empty if no review has a state."""
+    segments, places = Segments.of(fit, "state"), shown_topics(fit)
+    if not (segments.values and places):
+        return []
+
+    def estimates(measure: Measure, means: GroupMeans) -> list[list[float | None]]:
+        centre = np.clip(shrink(means)[0], *_bounds(fit, measure)).astype(object)
+        return list(np.where(means.reviews > 0, centre, np.array(None)).tolist())
+
+    measures: list[Measure] = ["share", "mention", "complaint", "sentiment"]
+    means = {measure: measure_means(fit, segments.clusters, measure, places) for measure in measures}
+    figures = {measure: estimates(measure, means[measure]) for measure in measures}
+    ratings = estimates("rating", measure_means(fit, segments.clusters, "rating", None))
+    too_few = segments.too_few(means["share"])
+    return [
+        StateSummary(
+            state=state,
+            reviews=int(means["share"].reviews[s, 0]),
+            too_few=bool(too_few[s, 0]),
+            rating=ratings[s][0],
+            topics={
+                fit.record.topics[place].id: StateTopic.model_validate({m: figures[m][s][k] for m in measures})
+                for k, place in enumerate(places)
+            },
+        )
+        for s, state in enumerate(segments.values)
+    ]
