@@ -1,0 +1,130 @@
+"""What each praise and complaint is worth, and what would change if there were more or fewer of them."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ..errors import InputError
+from ..record import DriverKind
+from ..result import Fit
+
+MIN_REVIEWS = 20
+"""Fewer rated reviews than this do not support an effect."""
+SHARE_STEP = 0.1
+"""A "share" effect is in stars per this much share."""
+CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
+VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss"}
+
+
+class Driver(BaseModel):
+    topic: str
+    name: str
+    kind: DriverKind
+    stars: float = Field(description="Against not mentioning the topic. For `share`, per 10 points of share.")
+    low: float
+    high: float
+    reach: float = Field(description="The share of reviews with this complaint or praise, or the topic's share.")
+    gain: float | None = Field(description="The change in average stars if these mentions stopped.")
+    gain_low: float | None
+    gain_high: float | None
+    reviews: int = Field(description="The rated reviews behind the effect.")
+    supported: bool
+    note: str | None
+
+
+class DriverReport(BaseModel):
+    reviews: int = Field(description="The reviews that reach and gain refer to.")
+    drivers: list[Driver]
+    caveat: str = CAVEAT
+
+
+class WhatIf(BaseModel):
+    topic: str
+    name: str
+    kind: DriverKind
+    change: float = Field(description="The relative change in reach: -1 ends these mentions, -0.5 halves them.")
+    reach: float
+    new_reach: float
+    stars: float = Field(description="The change in average stars.")
+    low: float
+    high: float
+    average: float | None
+    new_average: float | None
+    supported: bool
+    note: str | None
+
+
+def drivers(fit: Fit) -> DriverReport:
+    """Every effect with its 95% interval, the supported ones first and then by how far they move the average.
+
+    On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
+    """
+    shown = {topic.id for topic in fit.record.topics if not topic.hidden and not topic.restates_verdict}
+    rows = [_driver(fit, k) for k, term in enumerate(fit.record.terms) if term.topic in shown]
+    rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
+    return DriverReport(reviews=fit.reviews.height, drivers=rows)
+
+
+def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
+    """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
+    terms = [(term.topic, term.kind) for term in fit.record.terms]
+    if (topic, kind) not in terms:
+        raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
+    driver = _driver(fit, terms.index((topic, kind)))
+    new_reach = driver.reach * (1 + change)
+    if not (change >= -1 and new_reach <= 1):
+        raise InputError(
+            f"A change of {change:+.0%} takes the reach of {driver.reach:.1%} outside 0% to 100%. Choose a smaller one."
+        )
+    moved = (new_reach - driver.reach) / (SHARE_STEP if kind == "share" else 1)
+    low, high = sorted([moved * driver.low, moved * driver.high])
+    ratings = fit.reviews["rating"].drop_nulls().to_numpy()
+    average = new_average = None
+    if len(ratings) and fit.record.scale:
+        average = float(ratings.mean())
+        new_average = float(np.clip(average + moved * driver.stars, *fit.record.scale))
+    return WhatIf(
+        **driver.model_dump(include={"topic", "name", "kind", "reach", "supported", "note"}),
+        change=change,
+        new_reach=new_reach,
+        stars=moved * driver.stars,
+        low=low,
+        high=high,
+        average=average,
+        new_average=new_average,
+    )
+
+
+def _driver(fit: Fit, index: int) -> Driver:
+    term = fit.record.terms[index]
+    column = [topic.id for topic in fit.record.topics].index(term.topic)
+    draws = fit.draws["stars"][:, :, index]
+    stars = float(draws.mean())
+    low, high = np.quantile(draws, [0.025, 0.975], method="median_unbiased").tolist()
+    has = getattr(fit.annotations, term.kind)[:, column]
+    reach = float(has.sum(dtype=np.float64)) / max(len(has), 1)
+    reviews = term.reviews
+    if reviews is None:
+        behind = fit.annotations.mention[:, column] if term.kind == "share" else has
+        reviews = round(float(behind[fit.reviews["rating"].is_not_null().to_numpy()].sum(dtype=np.float64)))
+    has_gain = term.kind != "share"
+    return Driver(
+        topic=term.topic,
+        name=fit.record.topics[column].name,
+        kind=term.kind,
+        stars=stars,
+        low=low,
+        high=high,
+        reach=reach,
+        gain=-reach * stars if has_gain else None,
+        gain_low=-reach * high if has_gain else None,
+        gain_high=-reach * low if has_gain else None,
+        reviews=reviews,
+        supported=reviews >= MIN_REVIEWS,
+        note=_shortage(reviews, term.kind),
+    )
+
+
+def _shortage(reviews: int, kind: DriverKind) -> str | None:
+    if reviews >= MIN_REVIEWS:
+        return None
+    return f"Too few rated reviews {VERBS[kind]} this to tell what it is worth: {reviews}, of the {MIN_REVIEWS} needed."

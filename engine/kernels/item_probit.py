@@ -1,0 +1,246 @@
+"""The ordinal probit with item effects integrated out by expectation propagation (Minka 2001).
+
+    level(i) = l  when  c[l] < eta(i) + N(0, 1) < c[l + 1],    eta(i) = x(i) beta + u[item(i)]
+    u[j] ~ N(z(j) gamma, tau2),    z(j) = weight[j] * (the item's total of each label, its number of reviews)
+
+The parameters lie in one vector: beta (terms), gamma (terms + 1), then c (levels + 1, both ends far away).
+Reviews are in item order, and x is sparse: review i has the terms `labels[start[i]:start[i + 1]]`.
+
+A review's likelihood is stood in for by a Gaussian site, whose slope in eta is
+`site[0] + site[1] * (c[l] - eta) + site[2] * (c[l + 1] - eta)`. This is exact for an item with one review,
+where the mode of u, as Laplace's method uses it, shrinks every coefficient.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from .compiler import inline, kernel
+from .normal import interval, pdf
+
+TAIL = 25.0
+"""A rating further than this many deviations from its prediction counts as this far, so no area underflows."""
+
+
+@kernel
+def sparse_labels(present: Array, rows: Array, start: Array, labels: Array) -> None:
+    """Fill `start` and `labels`, which needs one spare place, from these rows of `present`."""
+    filled = 0
+    start[0] = 0
+    for i in range(len(rows)):
+        row = present[rows[i]]
+        for term in range(len(row)):
+            labels[filled] = term
+            filled += row[term]
+        start[i + 1] = filled
+
+
+@inline
+def _label_sums(start: Array, labels: Array, coefficients: Array) -> Array:
+    sums = np.empty(len(start) - 1)
+    for i in range(len(sums)):
+        total = 0.0
+        for at in range(start[i], start[i + 1]):
+            total += coefficients[labels[at]]
+        sums[i] = total
+    return sums
+
+
+@inline
+def _slope(sites: Array, i: int, low: float, high: float) -> float:
+    """Site i's slope at u = 0, where `low` and `high` are its cut points less x beta."""
+    return float(sites[i, 0] + sites[i, 1] * low + sites[i, 2] * high)
+
+
+@inline
+def _site(low: float, high: float, variance: float) -> tuple[float, float, float, float, float]:
+    """The Gaussian site that, averaged over the cavity, has the slopes and curvature of the exact likelihood.
+
+    `low` and `high` are the cut points less the cavity's mean. Returns the slopes in those two, and minus the
+    second derivatives: low-low, low-high and high-high.
+    """
+    shrink = 1 / math.sqrt(1 + variance)
+    a, b = low * shrink, high * shrink
+    excess = max(a - TAIL, 0.0) + min(b + TAIL, 0.0)
+    a, b = a - excess, b - excess
+    scale = shrink / interval(a, b)
+    g_low = -pdf(a) * scale if a > -2 * TAIL else 0.0
+    g_high = pdf(b) * scale if b < 2 * TAIL else 0.0
+    h_low, h_both, h_high = g_low * (g_low + a * shrink), g_low * g_high, g_high * (g_high + b * shrink)
+    w_low, w_high = h_low + h_both, h_high + h_both
+    undo = variance / (1 - variance * (w_low + w_high))
+    pull = undo * (g_low + g_high)
+    return (
+        g_low + w_low * pull,
+        g_high + w_high * pull,
+        h_low + undo * w_low * w_low,
+        h_both + undo * w_low * w_high,
+        h_high + undo * w_high * w_high,
+    )
+
+
+@kernel
+def linearise(
+    start: Array,
+    labels: Array,
+    level: Array,
+    item_start: Array,
+    weight: Array,
+    terms: int,
+    parameters: Array,
+    tau2: float,
+    sites: Array,
+) -> tuple[Array, Array, float, float]:
+    """Refresh `sites` in place. Return the log likelihood's gradient and curvature, and tau2's score and information.
+
+    The curvature is minus the Hessian. Only its lower triangle is filled.
+    """
+    size, first_cut = len(parameters), 2 * terms + 1
+    gamma, cuts = parameters[terms:first_cut], parameters[first_cut:]
+    fixed, context = _label_sums(start, labels, parameters), _label_sums(start, labels, gamma)
+    gradient, curvature = np.zeros(size), np.zeros((size, size))
+    cross, z = np.zeros(size), np.zeros(size)
+    touched, values = np.empty(size, np.uint32), np.empty(size)
+    score = information = 0.0
+    for j in range(len(weight)):
+        first, last = item_start[j], item_start[j + 1]
+        alone = last - first == 1
+        prior_mean = precision = shift = 0.0
+        for i in range(first, last):
+            prior_mean += weight[j] * (context[i] + gamma[terms])
+            precision += sites[i, 1] + sites[i, 2]
+            shift += _slope(sites, i, cuts[level[i]] - fixed[i], cuts[level[i] + 1] - fixed[i])
+        for i in range(first, last):
+            below, above = first_cut + level[i], first_cut + level[i] + 1
+            low, high = parameters[below] - fixed[i], parameters[above] - fixed[i]
+            if alone:
+                # u only widens the noise, so the likelihood is a probit's own, with a larger deviation.
+                narrow = 1 / (1 + tau2)
+                shrink = math.sqrt(narrow)
+                g_low, g_high, h_low, h_both, h_high = _site(low * shrink, high * shrink, 0.0)
+                g_low, g_high = g_low * shrink, g_high * shrink
+                h_low, h_both, h_high = h_low * narrow, h_both * narrow, h_high * narrow
+                mean = 0.0
+            else:
+                precision -= sites[i, 1] + sites[i, 2]
+                shift -= _slope(sites, i, low, high)
+                variance = tau2 / (1 + tau2 * precision)
+                mean = prior_mean + variance * (shift - precision * prior_mean)
+                g_low, g_high, h_low, h_both, h_high = _site(low - mean, high - mean, variance)
+            w_low, w_high = h_low + h_both, h_high + h_both
+            w = w_low + w_high
+            g_low, g_high = g_low - w_low * mean, g_high - w_high * mean
+            slope = -g_low - g_high
+            gradient[below] += g_low
+            gradient[above] += g_high
+            curvature[below, below] += h_low
+            curvature[above, below] += h_both
+            curvature[above, above] += h_high
+            for at in range(start[i], start[i + 1]):
+                term = labels[at]
+                gradient[term] += slope
+                curvature[below, term] -= w_low
+                curvature[above, term] -= w_high
+                for other in range(start[i], at + 1):
+                    curvature[term, labels[other]] += w
+            if not alone:
+                sites[i, 0], sites[i, 1], sites[i, 2] = slope - w_low * low - w_high * high, w_low, w_high
+                precision += w
+                shift += slope
+                cross[below] -= w_low
+                cross[above] -= w_high
+                for at in range(start[i], start[i + 1]):
+                    cross[labels[at]] += w
+                    z[terms + labels[at]] += weight[j]
+        if alone:
+            continue
+
+        # Move the item's quadratic from u = 0 to u = z gamma, then integrate u out: a Schur complement.
+        z[2 * terms] = weight[j] * (last - first)
+        shift -= precision * prior_mean
+        variance = tau2 / (1 + tau2 * precision)
+        kept = 1 - variance * precision
+        count = 0
+        for k in range(size):
+            if cross[k] != 0.0 or z[k] != 0.0:
+                touched[count], values[count] = k, cross[k] + z[k]
+                count += 1
+        for p in range(count):
+            k, value = touched[p], values[p]
+            if terms <= k < first_cut:
+                gradient[k] += value * shift * kept
+                with_cross, with_z = value * kept, value * precision * kept
+            else:
+                gradient[k] -= value * (prior_mean + variance * shift)
+                with_cross, with_z = -value * variance, value * kept
+            for q in range(p + 1):
+                other = touched[q]
+                curvature[k, other] += with_cross * cross[other] + with_z * z[other]
+        for p in range(count):
+            cross[touched[p]] = z[touched[p]] = 0.0
+        score += (shift * kept) ** 2 - precision * kept
+        information += (precision * kept) ** 2
+    return gradient, curvature, score / 2, information / 2
+
+
+@inline
+def _read(curve: Array, place: float) -> float:
+    place = min(max(place, 0.0), len(curve) - 1.001)
+    left = int(place)
+    return float(curve[left] + (place - left) * (curve[left + 1] - curve[left]))
+
+
+@kernel
+def star_effects(
+    start: Array,
+    labels: Array,
+    level: Array,
+    item_start: Array,
+    weight: Array,
+    terms: int,
+    parameters: Array,
+    tau2: float,
+    sites: Array,
+    noise: Array,
+    grid: Array,
+    curves: Array,
+) -> Array:
+    """Each term's mean change in expected stars, over the reviews that have it.
+
+    `curves` holds expected stars on the even `grid` of eta: row 0 given u, and row 1 averaged over it, for
+    reviews that are alone in their item. `noise` has a standard normal for each other item, to draw its u.
+    A term that no review has is tried on the average review.
+    """
+    gamma, cuts = parameters[terms : 2 * terms + 1], parameters[2 * terms + 1 :]
+    fixed, context = _label_sums(start, labels, parameters), _label_sums(start, labels, gamma)
+    density = 1 / (grid[1] - grid[0])
+    totals, counts = np.zeros(terms), np.zeros(terms)
+    drawn, average = 0, 0.0
+    given, averaged = curves[0], curves[1]
+    for j in range(len(weight)):
+        first, last = item_start[j], item_start[j + 1]
+        alone = last - first == 1
+        u = 0.0
+        if not alone:
+            prior_mean = precision = shift = 0.0
+            for i in range(first, last):
+                prior_mean += weight[j] * (context[i] + gamma[terms])
+                precision += sites[i, 1] + sites[i, 2]
+                shift += _slope(sites, i, cuts[level[i]] - fixed[i], cuts[level[i] + 1] - fixed[i])
+            variance = tau2 / (1 + tau2 * precision)
+            u = prior_mean + variance * (shift - precision * prior_mean) + math.sqrt(variance) * noise[drawn]
+            drawn += 1
+        curve = averaged if alone else given
+        for i in range(first, last):
+            place = (fixed[i] + u - grid[0]) * density
+            average += place / len(fixed)
+            stars = _read(curve, place)
+            for at in range(start[i], start[i + 1]):
+                term = labels[at]
+                totals[term] += stars - _read(curve, place - parameters[term] * density)
+                counts[term] += 1
+    for term in range(terms):
+        if counts[term] == 0:
+            totals[term] = _read(averaged, average + parameters[term] * density) - _read(averaged, average)
+    return totals / np.maximum(counts, 1.0)
