@@ -1,0 +1,46 @@
+"""The FastAPI app: every `router` in api/routes under /api/v1, and every one in frontend/pages at the root."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+
+from .. import frontend
+from ..frontend import pages
+from ..service.features import load_features, modules_of
+from . import operations, problems, routes
+from .idempotency import idempotent
+from .middleware import Gate, Observed, UnitOfWork
+
+
+def create_app() -> FastAPI:
+    load_features()
+    app = FastAPI(
+        title="whystars",
+        version=version("whystars"),
+        summary="Why reviews get the stars they do.",
+        openapi_url=None,
+        middleware=[
+            Middleware(Observed),
+            Middleware(Gate),
+            Middleware(GZipMiddleware, compresslevel=1),
+            Middleware(UnitOfWork),
+        ],
+        exception_handlers={HTTPException: problems.answer, RequestValidationError: problems.answer},
+    )
+    app.include_router(operations.router)
+    for module in modules_of(routes):
+        if hasattr(module, "router"):
+            app.include_router(module.router, prefix=problems.API, dependencies=[Depends(idempotent)])
+    app.state.error_page = None
+    for module in modules_of(pages):
+        if hasattr(module, "router"):
+            app.include_router(module.router, include_in_schema=False)
+        app.state.error_page = getattr(module, "error_page", app.state.error_page)
+    app.mount("/static", StaticFiles(directory=Path(frontend.__file__).with_name("static"), check_dir=False), "static")
+    return app

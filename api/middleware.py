@@ -1,0 +1,181 @@
+"""What happens around every request, from the outside in: `Observed`, then `Gate`, then `UnitOfWork`."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import anyio
+import structlog
+from fastapi import HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..engine.errors import LimitError
+from ..frontend.access import NO_KEY, identify
+from ..service import receipts
+from ..service.database import new_session
+from ..service.errors import SignInError
+from ..service.settings import get_settings
+from . import idempotency, metrics, problems
+
+Result = TypeVar("Result")
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "private, no-cache",
+}
+PROBES = ("/healthz", "/readyz")
+LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+MB = 2**20
+UPLOAD_BYTES = 2049 * MB
+BODY_BYTES = 128 * MB
+ANONYMOUS_BYTES = MB
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Observed:
+    """Adds the safety headers, answers any error, and logs and counts the request."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        request, request_id, started, status = Request(scope), secrets.token_hex(8), time.perf_counter(), 0
+        request.state.principal = request.state.receipt = None
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = MutableHeaders(scope=message)
+                for name, value in (HEADERS | {"X-Request-Id": request_id}).items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        with structlog.contextvars.bound_contextvars(request=request_id):
+            try:
+                await self.app(scope, receive, send_with_headers)
+            except Exception as error:
+                if status:
+                    raise
+                await problems.answer(request, error)(scope, receive, send_with_headers)
+            finally:
+                _record(request, status, time.perf_counter() - started)
+        return None
+
+
+def _record(request: Request, status: int, seconds: float) -> None:
+    """The route's pattern, never the address itself, which can hold a token or a search for review text."""
+    route = getattr(request.scope.get("route"), "path", "other")
+    metrics.observe(request.method, route, status, seconds)
+    key = request.state.principal and request.state.principal.key_id
+    write = log.debug if route in PROBES else log.info
+    write("request", method=request.method, route=route, status=status, seconds=round(seconds, 4), key_id=key)
+
+
+@dataclass
+class Gate:
+    """Checks the Host and the caller before any of the body is read, then caps the body."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] in PROBES:
+            return await self.app(scope, receive, send)
+        request = Request(scope)
+        _check_host(request)
+        if not scope["path"].startswith("/static/"):
+            request.state.principal = await run_in_threadpool(identify, request)
+        if request.state.principal is None and scope["path"].startswith(problems.API):
+            raise SignInError(NO_KEY)
+        limit, received = _body_limit(request), 0
+        too_large = f"The request is larger than the limit of {limit // MB} MB. Send it in parts."
+        declared = request.headers.get("Content-Length", "")
+        if declared.isdecimal() and int(declared) > limit:
+            raise LimitError(too_large) if request.state.principal else SignInError(NO_KEY)
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise HTTPException(413, too_large)  # FastAPI's body parser passes on no other kind of error.
+            return message
+
+        return await self.app(scope, receive_within_limit, send)
+
+
+def _check_host(request: Request) -> None:
+    """A page on another site can point its own name at this address. Its requests then carry that name."""
+    settings = get_settings()
+    allowed = [*LOCAL_HOSTS, *settings.allowed_hosts, settings.public_url and settings.public_url.host]
+    host = request.headers.get("Host", "").lower()
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    if name not in [one.lower().strip("[]") for one in allowed if one]:
+        raise HTTPException(400, "This server does not answer to that host name. Add it to WHYSTARS_ALLOWED_HOSTS.")
+
+
+def _body_limit(request: Request) -> int:
+    principal = request.state.principal
+    if principal is None:
+        return ANONYMOUS_BYTES
+    # Only a file is spooled to disk. Any other body is held in memory.
+    is_file = request.headers.get("Content-Type", "").startswith("multipart/form-data")
+    return UPLOAD_BYTES if is_file and principal.can("editor") else BODY_BYTES
+
+
+@dataclass
+class UnitOfWork:
+    """Gives a request one database session, and commits it before the client hears of success."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        state = Request(scope).state
+        state.session = session = new_session()
+        held: list[Message] = []
+
+        async def send_after_commit(message: Message) -> None:
+            if (message["type"] == "http.response.start" and message["status"] < 400) or (held and state.receipt):
+                held.append(message)
+            else:
+                if held:
+                    if session.in_transaction():
+                        await _on_own_thread(session.commit)
+                    await send(held.pop())
+                await send(message)
+
+        try:
+            await self.app(scope, receive, send_after_commit)
+            if held:
+                headers = Headers(raw=held[0]["headers"])
+                state.receipt.status, state.receipt.content_type = held[0]["status"], headers.get("Content-Type")
+                if "no-store" not in headers.get("Cache-Control", ""):
+                    state.receipt.body = b"".join(message.get("body", b"") for message in held)
+                if twin := await _on_own_thread(lambda: receipts.commit_with(session, state.receipt)):
+                    raise idempotency.Repeated(twin)
+                for message in held:
+                    await send(message)
+        except idempotency.Repeated as repeated:
+            await idempotency.replay(repeated.receipt)(scope, receive, send)
+        finally:
+            if session.in_transaction():
+                await _on_own_thread(session.close)
+        return None
+
+
+async def _on_own_thread(function: Callable[[], Result]) -> Result:
+    """Every pooled thread may be waiting for the lock that this call releases."""
+    with anyio.CancelScope(shield=True):
+        return await anyio.to_thread.run_sync(function, limiter=anyio.CapacityLimiter(1))

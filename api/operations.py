@@ -1,0 +1,42 @@
+"""The routes for those who run the service: probes, metrics and the API's description."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from ..frontend.access import PUBLIC, VIEWER
+from ..service.broker import check_broker
+from ..service.errors import UnavailableError
+from ..service.schema import check_schema
+from . import metrics
+from .openapi import describe
+
+router = APIRouter(tags=["operations"])
+
+
+@router.get("/healthz", dependencies=[PUBLIC])
+async def health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz", dependencies=[PUBLIC])
+def readiness() -> dict[str, str]:
+    """The database answers and is migrated, and the broker answers."""
+    check_schema()
+    try:
+        check_broker()
+    except Exception as error:
+        raise UnavailableError("The broker is not answering. Check it and WHYSTARS_BROKER_URL.") from error
+    return {"status": "ready"}
+
+
+@router.get("/metrics", dependencies=[VIEWER], include_in_schema=False)
+def prometheus_metrics() -> Response:
+    return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/openapi.json", dependencies=[VIEWER], include_in_schema=False)
+def openapi(request: Request) -> dict[str, Any]:
+    return describe(request.app)

@@ -1,0 +1,35 @@
+from fastapi import APIRouter
+
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import datasets
+from ...service.datasets import DatasetView, NewDataset
+
+router = APIRouter(tags=["datasets"])
+
+
+@router.post("/datasets", status_code=201, dependencies=[EDITOR])
+def create_dataset(session: Db, body: NewDataset) -> DatasetView:
+    return DatasetView.model_validate(datasets.create_dataset(session, body.name))
+
+
+@router.get("/datasets", dependencies=[VIEWER])
+def list_datasets(session: Db) -> list[DatasetView]:
+    return [DatasetView.model_validate(dataset) for dataset in datasets.list_datasets(session)]
+
+
+@router.get("/datasets/{dataset_id}", dependencies=[VIEWER])
+def get_dataset(session: Db, dataset_id: str) -> DatasetView:
+    return DatasetView.model_validate(datasets.get_dataset(session, dataset_id))
+
+
+@router.patch("/datasets/{dataset_id}", dependencies=[EDITOR])
+def rename_dataset(session: Db, dataset_id: str, body: NewDataset) -> DatasetView:
+    dataset = datasets.get_dataset(session, dataset_id)
+    dataset.name = body.name
+    return DatasetView.model_validate(dataset)
+
+
+@router.delete("/datasets/{dataset_id}", status_code=204, dependencies=[EDITOR])
+def delete_dataset(session: Db, dataset_id: str) -> None:
+    """Delete a dataset with all its reviews and fits. This cannot be undone."""
+    datasets.delete_dataset(session, dataset_id)

@@ -1,0 +1,30 @@
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from ...frontend.access import ADMIN, Db
+from ...service import keys
+from ...service.keys import KeyView, NewKey
+
+router = APIRouter(tags=["keys"], dependencies=[ADMIN])
+
+
+class CreatedKey(KeyView):
+    key: str = Field(description="Shown only this once.")
+
+
+@router.post("/keys", status_code=201)
+def create_key(session: Db, body: NewKey, response: Response) -> CreatedKey:
+    row, secret = keys.create_key(session, body.name, body.role)
+    response.headers["Cache-Control"] = "no-store"
+    return CreatedKey(key=secret, **KeyView.model_validate(row).model_dump())
+
+
+@router.get("/keys")
+def list_keys(session: Db) -> list[KeyView]:
+    return [KeyView.model_validate(key) for key in keys.list_keys(session)]
+
+
+@router.delete("/keys/{key_id}", status_code=204)
+def revoke_key(session: Db, key_id: str) -> None:
+    """The key stops working at once, and so do the browser sessions that began with it."""
+    keys.revoke_key(session, key_id)

@@ -1,0 +1,54 @@
+"""Which worker slots and schedulers are alive. It guides how a fit is split and feeds the metrics."""
+
+import os
+import socket
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from .database import transaction, upsert
+from .features import every_tick
+from .settings import get_settings
+from .tables.base import now
+from .tables.jobs import Job, Process
+
+
+def own_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def _lately() -> datetime:
+    return now() - timedelta(seconds=get_settings().lease_seconds)
+
+
+def announce(duties: Sequence[str]) -> None:
+    rows = upsert(Process).values([{"name": own_name(), "duty": duty, "seen_at": now()} for duty in duties])
+    with transaction() as session:
+        session.execute(rows.on_conflict_do_update(index_elements=["name", "duty"], set_={"seen_at": now()}))
+
+
+def withdraw() -> None:
+    with transaction() as session:
+        session.execute(delete(Process).where(Process.name == own_name()))
+
+
+def alive(session: Session, duty: str, *, here: bool = False) -> int:
+    query = select(func.count()).where(Process.duty == duty, Process.seen_at > _lately())
+    if here:
+        query = query.where(Process.name.startswith(f"{socket.gethostname()}:", True))
+    return session.scalar(query) or 0
+
+
+def idle_slots(session: Session, queue: str) -> int:
+    """Other slots that could start a job of this queue now."""
+    busy = select(Job.worker).where(Job.status == "running", Job.lease_until > now(), Job.worker.is_not(None))
+    slots = select(func.count()).where(Process.duty == queue, Process.seen_at > _lately(), Process.name.not_in(busy))
+    return session.scalar(slots) or 0
+
+
+@every_tick(seconds=600)
+def forget_the_dead() -> None:
+    with transaction() as session:
+        session.execute(delete(Process).where(Process.seen_at < _lately()))

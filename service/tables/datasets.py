@@ -1,0 +1,20 @@
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Base, Created, Id
+
+
+class Dataset(Base):
+    __tablename__ = "datasets"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    created_at: Mapped[Created]
+    synthetic: Mapped[bool] = mapped_column(default=False)
+    current_fit: Mapped[str | None]
+    reviews: Mapped[int] = mapped_column(default=0)
+    revision: Mapped[int] = mapped_column(default=0)
+    """Rises with each change to the reviews. A fit names its exact reviews by this number."""
+    deletions: Mapped[int] = mapped_column(default=0)
+    """Rises whenever reviews are deleted, so that no process goes on showing them from a cache."""
+    scale_low: Mapped[float | None]
+    scale_high: Mapped[float | None]

@@ -1,0 +1,71 @@
+"""Fits, and their posterior summaries as plain tables for an analyst's own SQL."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from .base import Base, Created, DatasetId, Id
+from .jobs import Job
+
+
+class FitRow(Base):
+    __tablename__ = "fits"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[DatasetId]
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[Created]
+    origin: Mapped[str] = mapped_column(default="manual")
+    settings: Mapped[dict[str, Any]]
+    revision: Mapped[int]
+    """The dataset's revision when the fit was asked for, which names its exact reviews."""
+    previous_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
+    """The fit that a warm re-fit started from."""
+
+    # The rest is null until the fit has succeeded.
+    version: Mapped[str | None]
+    reviews: Mapped[int | None]
+    verdict: Mapped[str | None]
+    rmse: Mapped[float | None]
+    r2: Mapped[float | None]
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+
+
+class OfFit:
+    fit_id: Mapped[str] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), primary_key=True, sort_order=-2)
+    topic: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class FitTopic(OfFit, Base):
+    __tablename__ = "fit_topics"
+
+    name: Mapped[str]
+    share: Mapped[float | None]
+
+
+class FitWord(OfFit, Base):
+    __tablename__ = "fit_words"
+
+    rank: Mapped[int] = mapped_column(primary_key=True)
+    word: Mapped[str]
+
+
+class FitDriver(OfFit, Base):
+    __tablename__ = "fit_drivers"
+
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    stars: Mapped[float | None]
+    low: Mapped[float | None]
+    high: Mapped[float | None]
+    reach: Mapped[float | None]
+
+
+class FitState(OfFit, Base):
+    __tablename__ = "fit_states"
+
+    state: Mapped[str] = mapped_column(primary_key=True)
+    reviews: Mapped[int]
+    share: Mapped[float | None]
+    sentiment: Mapped[float | None]

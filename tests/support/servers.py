@@ -1,0 +1,125 @@
+"""Fixtures that run the service: in this process, as `whystars up`, and as a deployment on Postgres and Redis."""
+
+import contextlib
+import functools
+
+import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import select
+
+from support.programs import Cluster, Embedded, Postgres, Redis
+from whystars.api.app import create_app
+from whystars.service import attempts, broker, database, keys, settings
+from whystars.service.tables import all_tables
+from whystars.service.tables.base import now
+from whystars.service.tables.jobs import Job
+
+shared_app = functools.cache(create_app)
+
+
+def reload_settings():
+    """Make this process read WHYSTARS_ variables afresh."""
+    if database.get_engine.cache_info().currsize:
+        database.get_engine().dispose()
+    for cached in (settings.get_settings, database.get_engine, broker.get_celery):
+        cached.cache_clear()
+
+
+@contextlib.contextmanager
+def configured(**values):
+    """Point this process at another database, or change its settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in values.items():
+            patch.setenv(f"WHYSTARS_{name.upper()}", str(value))
+        reload_settings()
+        try:
+            yield
+        finally:
+            reload_settings()
+
+
+class Service:
+    """The app in this process. Jobs wait until `run_jobs` is called."""
+
+    def __init__(self):
+        self.app = shared_app()
+        self.api = self.client("admin")
+
+    def key(self, role="admin"):
+        with database.transaction() as session:
+            return keys.create_key(session, f"test {role}", role)[1]
+
+    def client(self, role=None, prefix="/api/v1"):
+        headers = {"Authorization": f"Bearer {self.key(role)}"} if role else {}
+        return TestClient(self.app, base_url=f"http://127.0.0.1{prefix}", headers=headers, follow_redirects=False)
+
+    def run_jobs(self):
+        """Run queued jobs that are due, and those that they queue, until none is left."""
+        while True:
+            with database.transaction() as session:
+                due = select(Job.id).where(Job.status == "queued", Job.run_after <= now())
+                job_id = session.scalar(due.order_by(Job.created_at))
+            if job_id is None:
+                return
+            attempts.run_job(job_id)
+
+    def wait(self, job_id, status="succeeded"):
+        self.run_jobs()
+        job = self.api.get(f"/jobs/{job_id}").json()
+        assert job["status"] == status, job
+        return job
+
+
+@contextlib.contextmanager
+def in_process(folder, database_url=""):
+    """For a fixture of any scope."""
+    with configured(data_dir=folder, database_url=database_url, broker_url="", threads=1):
+        all_tables().create_all(database.get_engine())
+        yield Service()
+
+
+def upload(server, content, name="reviews.csv", dataset=None):
+    """Import a file's bytes, into a new dataset unless one is given. Returns the dataset's id."""
+    dataset = dataset or server.api.post("/datasets", json={"name": name}).raise_for_status().json()["id"]
+    accepted = server.api.post(f"/datasets/{dataset}/uploads", files={"file": (name, content)})
+    server.wait(accepted.raise_for_status().json()["job"])
+    return dataset
+
+
+def fit(server, dataset, **fit_settings):
+    """Run a short fit to its end. Returns its id."""
+    accepted = server.api.post(f"/datasets/{dataset}/fits", json={"chains": 2, "sweeps": 40} | fit_settings)
+    server.wait(accepted.raise_for_status().json()["job"])
+    return accepted.json()["id"]
+
+
+@pytest.fixture
+def service(tmp_path):
+    with in_process(tmp_path / "data") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def service_on_both(request, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
+    with in_process(tmp_path / "data", url) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    with Embedded(tmp_path_factory.mktemp("up")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def cluster(postgres, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with Redis(folder) as redis, Cluster(folder, postgres, redis) as server:
+        yield server
