@@ -1,0 +1,55 @@
+"""Many ridge regressions on one sparse design, each with its own missing values and penalties."""
+
+import hashlib
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..arrays import Array
+
+MAX_STEPS = 40
+TOLERANCE = 3e-3
+
+
+def solve(design: sparse.csr_array, targets: Array, penalties: Array) -> Array:
+    """(features, targets) weights, by preconditioned conjugate gradients on all targets at once.
+
+    NaN in (rows, targets) `targets` is missing. `penalties` is (features, targets); infinity shuts a feature out.
+    """
+    known = (~np.isnan(targets)).astype(np.float32)
+    scaling = (1 / (design.power(2).T @ known + penalties)).astype(np.float32)
+    penalties = np.where(np.isinf(penalties), 0, penalties).astype(np.float32)
+    residual = design.T @ np.nan_to_num(targets).astype(np.float32)
+    weights, direction = np.zeros_like(residual), scaling * residual
+    size = first = (residual * direction).sum(axis=0)
+    for _ in range(MAX_STEPS):
+        if (size <= TOLERANCE**2 * first).all():
+            break
+        curved = design.T @ (known * (design @ direction)) + penalties * direction
+        step = size / np.maximum((direction * curved).sum(axis=0), 1e-30)
+        weights += step * direction
+        residual -= step * curved
+        previous, size = size, (residual**2 * scaling).sum(axis=0)
+        direction = scaling * residual + size / np.maximum(previous, 1e-30) * direction
+    return np.asarray(weights)
+
+
+def name_keys(names: pl.Series) -> Array:
+    """Each name as a uint64 hash, 0 for null, so that a saved model holds no item's or author's name."""
+    distinct = names.drop_nulls().unique()
+    digests = b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in distinct)
+    keys = pl.Series(np.frombuffer(digests, "<u8"))
+    return names.replace_strict(distinct, keys, default=0, return_dtype=pl.UInt64).fill_null(0).to_numpy()
+
+
+def frequent_keys(keys: Array, at_least: int = 1) -> Array:
+    distinct, counts = np.unique(keys[keys > 0], return_counts=True)
+    return np.asarray(distinct[counts >= at_least])
+
+
+def one_hot(keys: Array, known: Array) -> sparse.csr_array:
+    """(keys, known) indicators. `known` is sorted; any other key gets an empty row."""
+    rows = np.flatnonzero(np.isin(keys, known))
+    cells = (rows, np.searchsorted(known, keys[rows]))
+    return sparse.csr_array((np.ones(len(rows), np.float32), cells), shape=(len(keys), len(known)))
