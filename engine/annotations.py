@@ -42,6 +42,8 @@ class Annotations:
     """(reviews, topics) float32: the mean sentiment of its clauses about the topic; 0 where `mention` is 0."""
     predicted: Array
     """(reviews,) float32: the rating predicted from the text alone. NaN if the fit had no ratings."""
+    subratings: Array
+    """(reviews, names) float32: the estimates of `scorer.subratings`."""
 
     def take(self, rows: Array) -> "Annotations":
         """The annotations of these rows, which must be in rising order."""
@@ -70,4 +72,4 @@ class Annotations:
         )
 
 
-PER_REVIEW = ("share", "mention", "praise", "complaint", "sentiment", "predicted")
+PER_REVIEW = ("share", "mention", "praise", "complaint", "sentiment", "predicted", "subratings")

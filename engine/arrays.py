@@ -21,3 +21,12 @@ def pack(arrays: Mapping[str, Array]) -> bytes:
 def unpack(data: bytes) -> Arrays:
     with np.load(io.BytesIO(data), allow_pickle=False) as stored:
         return dict(stored)
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    return {f"{prefix}/{name}": value for name, value in arrays.items()}
+
+
+def under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """The arrays that `prefixed` put under this prefix."""
+    return {name[len(prefix) + 1 :]: value for name, value in arrays.items() if name.startswith(f"{prefix}/")}

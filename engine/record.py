@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field, JsonValue
 from .settings import FitSettings
 
 DriverKind = Literal["complaint", "praise", "share"]
+SHARE_STEP = 0.1
+"""An effect of the kind "share" is given per ten points of share."""
 
 
 class Topic(BaseModel):
@@ -22,6 +24,7 @@ class Topic(BaseModel):
     stability: float | None = Field(None, description="How well independent starts reproduce it, from 0 to 1.")
     tentative: bool = Field(False, description="A free topic that independent starts do not reproduce.")
     hidden: bool = False
+    merged_into: str | None = Field(None, description="A merged topic keeps its place, hidden and empty.")
     stickiness: float | None = Field(None, description="sticky-lda: the chance that the next sentence carries it on.")
     polarity_words: dict[str, list[str]] | None = Field(None, description="factorial-lda: top words by polarity.")
 
@@ -31,6 +34,7 @@ class Term(BaseModel):
 
     topic: str
     kind: DriverKind
+    reviews: int | None = Field(None, description="Rated reviews that make this complaint or praise.")
     rhat: float | None = None
     ess: float | None = None
 
@@ -42,6 +46,7 @@ class Holdout(BaseModel):
     rmse: float | None = None
     r2: float | None = None
     baseline_rmse: float | None = Field(None, description="The error of guessing the mean rating.")
+    gain_z: float | None = Field(None, description="By how many standard errors the fit beats that guess.")
     word_log_likelihood: float | None = Field(None, description="Per word.")
 
 
@@ -81,6 +86,7 @@ class Record(BaseModel):
     sweeps: int = Field(description="Per chain, warm-up included.")
     sampling_seconds: float
     topics: list[Topic]
+    last_topic_number: int = Field(0, description="The highest n of any id tn so far. No id is ever used again.")
     terms: list[Term]
     holdout: Holdout | None
     verdict: Verdict

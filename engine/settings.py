@@ -1,8 +1,10 @@
 """What a user can choose about a fit. The library, the command line and REST share this one schema."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from .errors import InputError
 
 MAX_TOPICS = 128
 
@@ -40,3 +42,12 @@ class FitSettings(BaseModel):
     subrating_aspects: dict[str, str] | None = Field(
         None, description="factorial-lda: the aspect id that each sub-rating informs."
     )
+
+
+def checked_settings(**values: Any) -> FitSettings:
+    """Settings from a user's values, where None means the default, or one message about the first that is wrong."""
+    try:
+        return FitSettings(**{name: value for name, value in values.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"The setting {first['loc'][0]} cannot be {first['input']!r}. {first['msg']}.") from error

@@ -10,7 +10,7 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal")
+SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal", "units")
 """The only kernel modules that others may import. numba misses edits to a callee in another file, so their
 contents name the cache folder."""
 

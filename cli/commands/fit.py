@@ -1,0 +1,155 @@
+"""`whystars fit` and `whystars score`, which need no server."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...engine.errors import InputError
+from .. import columns
+
+if TYPE_CHECKING:
+    from ...engine.result import Fit
+
+app = typer.Typer()
+
+SCORE_BATCH = 20_000
+SHOWN_DRIVERS = 6
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")]
+
+
+@app.command()
+def fit(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the summary, report, tables and model.")],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="aspects, sentence-lda, sticky-lda, lda, seeded-lda or factorial-lda.")
+    ] = "aspects",
+    topics: Annotated[str | None, typer.Option(metavar="N|auto", help="All topics, seeded ones included.")] = None,
+    aspects: Annotated[
+        str | None, typer.Option(metavar="FILE|PACK", help="Seed words, a pack, or none. By default, a pack that fits.")
+    ] = None,
+    chains: Annotated[int | None, typer.Option(metavar="N", help="By default, 4.")] = None,
+    sweeps: Annotated[int | None, typer.Option(metavar="N", help="Per chain. By default, until converged.")] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", min=1, help="By default, one per core.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 0,
+    no_rating: Annotated[bool, typer.Option("--no-rating", help="Fit topics alone.")] = False,
+    preset: Annotated[str | None, typer.Option(metavar="paper", help="The paper's preprocessing and priors.")] = None,
+    stickiness: Annotated[str | None, typer.Option(metavar="constant|length", help="For sticky-lda.")] = None,
+    share_prior: Annotated[float | None, typer.Option(metavar="X", help="Each topic's weight in a review.")] = None,
+    word_prior: Annotated[float | None, typer.Option(metavar="X", help="Each word's weight in a topic.")] = None,
+    seed_weight: Annotated[float | None, typer.Option(metavar="X", help="For seeded-lda.")] = None,
+    subrating_aspect: Annotated[
+        list[str] | None, typer.Option(metavar="COL=ASPECT", help="For factorial-lda: what a sub-rating informs.")
+    ] = None,
+    gold: Annotated[Path | None, typer.Option(metavar="FILE", help="Labelled sentences to learn from.")] = None,
+    previous: Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier fit whose topics to keep.")] = None,
+    text: columns.Text = None,
+    rating: columns.Rating = None,
+    scale: columns.Scale = None,
+    labels: columns.Labels = None,
+    subrating: columns.Subrating = None,
+    date: columns.Date = None,
+    date_order: columns.DateOrder = None,
+    state: columns.State = None,
+    item: columns.Item = None,
+    author: columns.Author = None,
+    id: columns.Id = None,
+    sheet: columns.Sheet = None,
+) -> None:
+    """Fit a model to a file of reviews."""
+    from ...engine.analyses.gold import read_gold
+    from ...engine.fitting import fit_reviews
+    from ...engine.library import aspects_setting
+    from ...engine.reading import read_reviews
+    from ...engine.settings import checked_settings
+    from ...engine.storage import load, writing_to
+    from ...frontend.bundle import write_bundle
+    from ..progress import progress_bar
+
+    settings = checked_settings(
+        model=model,
+        topics=topics,
+        aspects=aspects_setting(aspects),
+        chains=chains,
+        sweeps=sweeps,
+        seed=seed,
+        use_rating=not no_rating,
+        preset=preset,
+        stickiness=stickiness,
+        share_prior=share_prior,
+        word_prior=word_prior,
+        seed_weight=seed_weight,
+        subrating_aspects=dict(map(_pair, subrating_aspect)) if subrating_aspect else None,
+    )
+    reviews = read_reviews(
+        file,
+        text=text,
+        rating=rating or ("none" if no_rating else None),
+        scale=scale,
+        labels=labels,
+        subrating=subrating,
+        date=date,
+        date_order=date_order,
+        state=state,
+        item=item,
+        author=author,
+        id=id,
+        sheet=sheet,
+    )
+    skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in reviews.report.skipped.items())
+    print(f"Read {len(reviews):,} reviews.{skipped}", *reviews.report.notes, sep="\n", file=sys.stderr)
+    earlier, taught = load(previous) if previous else None, read_gold(gold) if gold else None
+    with writing_to(out), progress_bar() as progress:
+        result = fit_reviews(reviews, settings, threads=threads, progress=progress, previous=earlier, labels=taught)
+        progress(0.99, "Writing the results")
+        result.save(out)
+        write_bundle(result, out)
+    print(*_headlines(result), f"Open {out / 'report.html'}", sep="\n", file=sys.stderr)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    column, _, aspect = text.rpartition("=")
+    if not column or not aspect:
+        raise InputError(f"--subrating-aspect cannot be {text!r}. Write a sub-rating and its aspect, as in rooms=room.")
+    return column, aspect
+
+
+def _headlines(result: "Fit") -> list[str]:
+    from ...engine.analyses.drivers import drivers
+
+    record = result.record
+    effects = [
+        f"  {row.stars:+.2f} stars ({row.low:+.2f} to {row.high:+.2f})  "
+        f"{row.kind}: {row.name}, in {row.reach:.0%} of reviews"
+        for row in drivers(result).drivers[:SHOWN_DRIVERS]
+        if row.supported
+    ]
+    synthetic = ["These reviews are synthetic."] if record.synthetic else []
+    verdict = record.verdict
+    return [*synthetic, *record.notes, *effects, f"Verdict: {verdict.level}.", *verdict.reasons, *verdict.remedies]
+
+
+@app.command()
+def score(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")],
+    file: File,
+    text: columns.Text = None,
+    rating: columns.Rating = None,
+    item: columns.Item = None,
+    author: columns.Author = None,
+    id: columns.Id = None,
+    sheet: columns.Sheet = None,
+) -> None:
+    """Print one JSON line per review: its aspects, sentiment and predicted rating."""
+    from ...engine.reading import read_reviews
+    from ...engine.storage import load_scorer
+
+    scorer = load_scorer(folder)
+    reviews = read_reviews(
+        file, text=text, rating=rating, item=item, author=author, id=id, sheet=sheet, for_scoring=True
+    )
+    for batch in reviews.table.iter_slices(SCORE_BATCH):
+        sys.stdout.writelines(json.dumps(row) + "\n" for row in scorer.score(batch))

@@ -1,0 +1,90 @@
+"""From clauses to reviews: which topics each review mentions, praises and complains about."""
+
+import numpy as np
+
+from ..arrays import Array
+from .compiler import kernel
+
+LEAST_PROBABILITY = 0.1
+"""A clause's less likely topics count towards its review's figures, but get no row of their own."""
+
+
+@kernel
+def seed_mentions(words: Array, unit_start: Array, seed_topic: Array) -> tuple[Array, Array]:
+    """The unit and the aspect of every seed in the corpus, in reading order."""
+    count = 0
+    for word in words:
+        count += seed_topic[word] >= 0
+    units, topics = np.empty(count, np.int32), np.empty(count, np.uint8)
+    count = 0
+    for unit in range(len(unit_start) - 1):
+        for i in range(unit_start[unit], unit_start[unit + 1]):
+            if seed_topic[words[i]] >= 0:
+                units[count], topics[count] = unit, seed_topic[words[i]]
+                count += 1
+    return units, topics
+
+
+@kernel
+def label_reviews(
+    review_start: Array, topic: Array, seed_unit: Array, seed_topic: Array, polarity: Array, column: Array
+) -> Array:
+    """(reviews, 2 × drivers) bool: complaint, then praise, for each topic whose `column` is not negative."""
+    present = np.zeros((len(review_start) - 1, 2 * (column.max() + 1)), np.bool_)
+    seed = 0
+    for review in range(len(present)):
+        for unit in range(review_start[review], review_start[review + 1]):
+            at = column[topic[unit]]
+            present[review, 2 * max(at, 0) + (polarity[unit] > 0)] |= (at >= 0) & (polarity[unit] != 0)
+        while seed < len(seed_unit) and seed_unit[seed] < review_start[review + 1]:
+            at, sign = column[seed_topic[seed]], polarity[seed_unit[seed]]
+            present[review, 2 * max(at, 0) + (sign > 0)] |= (at >= 0) & (sign != 0)
+            seed += 1
+    return present
+
+
+@kernel
+def review_chances(
+    review_start: Array, unit_clauses: Array, chances: Array, sentiment: Array, polarity: Array
+) -> Array:
+    """(4, reviews, topics): the chances of a mention, of praise and of a complaint, and the mean sentiment."""
+    topics = chances.shape[1]
+    out = np.zeros((4, len(review_start) - 1, topics), np.float32)
+    weight = np.empty(topics, np.float32)
+    for review in range(out.shape[1]):
+        weight[:] = 0
+        for unit in range(review_start[review], review_start[review + 1]):
+            praises, complains, mood = False, False, np.float32(0)
+            for clause in range(unit_clauses[unit, 0], unit_clauses[unit, 1]):
+                praises |= polarity[clause] > 0
+                complains |= polarity[clause] < 0
+                mood += sentiment[clause]
+            clauses = np.float32(unit_clauses[unit, 1] - unit_clauses[unit, 0])
+            for topic in range(topics):
+                chance = chances[unit, topic]
+                out[0, review, topic] += (1 - out[0, review, topic]) * chance
+                out[1, review, topic] += (1 - out[1, review, topic]) * chance * praises
+                out[2, review, topic] += (1 - out[2, review, topic]) * chance * complains
+                out[3, review, topic] += chance * mood
+                weight[topic] += chance * clauses
+        for topic in range(topics):
+            out[3, review, topic] /= max(weight[topic], 1e-30)
+    return out
+
+
+@kernel
+def likely_mentions(unit_clauses: Array, chances: Array) -> tuple[Array, Array, Array]:
+    """The clause, topic and probability of each mention that gets a row, in reading order."""
+    count = 0
+    for unit in range(len(chances)):
+        for topic in range(chances.shape[1]):
+            count += (chances[unit, topic] >= LEAST_PROBABILITY) * (unit_clauses[unit, 1] - unit_clauses[unit, 0])
+    clauses, topics = np.empty(count + 1, np.int64), np.empty(count + 1, np.uint8)
+    probabilities = np.empty(count + 1, np.float32)
+    count = 0
+    for unit in range(len(chances)):
+        for clause in range(unit_clauses[unit, 0], unit_clauses[unit, 1]):
+            for topic in range(chances.shape[1]):
+                clauses[count], topics[count], probabilities[count] = clause, topic, chances[unit, topic]
+                count += chances[unit, topic] >= LEAST_PROBABILITY
+    return clauses[:count], topics[:count], probabilities[:count]

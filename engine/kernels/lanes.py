@@ -1,0 +1,261 @@
+"""`Lanes`: sixteen float32 values that kernels treat as one number.
+
+LLVM lowers the type to whatever the CPU has (AVX-512, AVX2, SSE or NEON), so one source serves every machine.
+Arithmetic operators work on it, and a scalar on either side stands for itself in every lane. Arrays are
+C-contiguous and addressed by flat element offset; a table with a column per topic is padded to whole vectors.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike
+
+from ..arrays import Array
+
+WIDTH = 16
+Lanes = Any
+"""In annotations. Values of the type exist only inside compiled code."""
+
+I32 = ir.IntType(32)
+FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+INTEGERS = ir.VectorType(I32, WIDTH)
+NUMBERS = ir.Constant(FLOATS, [float(lane) for lane in range(WIDTH)])
+
+
+def padded(topics: int) -> int:
+    return -(-topics // WIDTH) * WIDTH
+
+
+def _aligned_zeros(size: int, dtype: DTypeLike) -> Array:
+    space = np.zeros(size + 64, dtype)
+    skip = -space.ctypes.data % 64 // space.itemsize
+    return space[skip : skip + size]
+
+
+def aligned(values: Array) -> Array:
+    """A copy that begins at the start of a cache line."""
+    copy = _aligned_zeros(values.size, values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+def lane_table(rows: int, topics: int, dtype: DTypeLike = np.float32) -> Array:
+    """Zeros of shape (rows, padded topics), with every row at the start of a cache line."""
+    return _aligned_zeros(rows * padded(topics), dtype).reshape(rows, padded(topics))
+
+
+def as_lane_table(values: Array, padding: float = 0.0) -> Array:
+    """(rows, topics) or (topics,) values as a float32 lane table."""
+    values = np.atleast_2d(values)
+    table = lane_table(*values.shape)
+    table[:] = padding
+    table[:, : values.shape[1]] = values
+    return table
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+LANES = LanesType()
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
+
+
+def shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(I32, len(picks)), picks))
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == LANES:
+        return value
+    first = builder.insert_element(ir.Constant(FLOATS, None), context.cast(builder, value, kind, types.float32), I32(0))
+    return shuffle(builder, first, first, [0] * WIDTH)
+
+
+def _operation(result: Any = LANES) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turn `emit(builder, *vectors)` into a function that kernels call with lanes or scalars."""
+
+    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def name(*_: Any) -> Any:
+            raise TypeError(f"{emit.__name__} runs only inside a kernel.")
+
+        name.__name__ = name.__qualname__ = emit.__name__
+        typers = [lambda a: result, lambda a, b: result, lambda a, b, c: result, lambda a, b, c, d: result]
+        arity = emit.__code__.co_argcount - 1
+        type_callable(name)(lambda _: typers[arity - 1])
+        lower_builtin(name, *[types.Any] * arity)(_lowering(emit))
+        return name
+
+    return define
+
+
+def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_widen(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
+
+    return lower
+
+
+def _define_operator(python_operator: Any, instruction: str) -> None:
+    type_callable(python_operator)(lambda _: lambda left, right: LANES if LANES in (left, right) else None)
+    lower = _lowering(lambda builder, left, right: getattr(builder, instruction)(left, right, flags=["contract"]))
+    for kinds in [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]:
+        lower_builtin(python_operator, *kinds)(lower)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(getattr(operator, _name), _instruction)
+    _define_operator(getattr(operator, "i" + _name), _instruction)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+def _load(_: Any, array: Any, offset: Any) -> Any:
+    """Sixteen values of a float32 or int32 array, from a flat offset."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = FLOATS if array.dtype == types.float32 else INTEGERS
+        value = builder.load(_address(context, builder, signature, values, vector), align=4, typ=vector)
+        return value if vector is FLOATS else builder.sitofp(value, FLOATS)
+
+    return (LANES(array, offset), emit) if array.layout == "C" and array.dtype in (types.float32, types.int32) else None
+
+
+def _store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write sixteen values to a float32 array, at a flat offset."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values, FLOATS), align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, offset, LANES), emit) if array.layout == "C" and array.dtype == types.float32 else None
+
+
+load: Callable[[Array, Any], Lanes] = intrinsic(_load)
+store: Callable[[Array, Any, Lanes], None] = intrinsic(_store)
+
+
+def _call(builder: Any, name: str, value: Any) -> Any:
+    kind = ir.FunctionType(value.type, [value.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _fold(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    for distance in (8, 4, 2, 1):
+        value = combine(value, shuffle(builder, value, value, [lane ^ distance for lane in range(WIDTH)]))
+    return value
+
+
+@_operation()
+def splat(builder: Any, value: Any) -> Any:
+    """A scalar in every lane."""
+    return value
+
+
+@_operation()
+def lane_numbers(builder: Any, start: Any) -> Any:
+    """start, start + 1, and so on."""
+    return builder.fadd(start, NUMBERS)
+
+
+@_operation()
+def one_hot(builder: Any, lane: Any) -> Any:
+    """1 in this lane and 0 in the others. All 0 if it is not a lane's number."""
+    is_lane = builder.fcmp_ordered("==", lane, NUMBERS)
+    return builder.select(is_lane, ir.Constant(FLOATS, 1.0), ir.Constant(FLOATS, 0.0))
+
+
+@_operation()
+def maximum(builder: Any, left: Any, right: Any) -> Any:
+    return _larger(builder, left, right)
+
+
+@_operation()
+def if_below(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
+
+
+@_operation()
+def sqrt(builder: Any, value: Any) -> Any:
+    return _call(builder, "llvm.sqrt.v16f32", value)
+
+
+@_operation()
+def floor(builder: Any, value: Any) -> Any:
+    return _call(builder, "llvm.floor.v16f32", value)
+
+
+@_operation()
+def exponent(builder: Any, value: Any) -> Any:
+    """The e of a value that is m × 2**e with 1 ≤ m < 2. For zero it is -127."""
+    biased = builder.lshr(builder.bitcast(value, INTEGERS), ir.Constant(INTEGERS, 23))
+    return builder.sitofp(builder.sub(biased, ir.Constant(INTEGERS, 127)), FLOATS)
+
+
+@_operation()
+def mantissa(builder: Any, value: Any) -> Any:
+    """The m of a value that is m × 2**e with 1 ≤ m < 2."""
+    fraction = builder.and_(builder.bitcast(value, INTEGERS), ir.Constant(INTEGERS, 2**23 - 1))
+    return builder.bitcast(builder.or_(fraction, ir.Constant(INTEGERS, 127 << 23)), FLOATS)
+
+
+@_operation()
+def power_of_two(builder: Any, whole: Any) -> Any:
+    """2 to a whole power from -126 to 127. For -127 it is zero."""
+    biased = builder.add(builder.fptosi(whole, INTEGERS), ir.Constant(INTEGERS, 127))
+    return builder.bitcast(builder.shl(biased, ir.Constant(INTEGERS, 23)), FLOATS)
+
+
+@_operation()
+def total(builder: Any, value: Any) -> Any:
+    """The sum of the lanes, in every lane."""
+    return _fold(builder, value, builder.fadd)
+
+
+@_operation()
+def largest(builder: Any, value: Any) -> Any:
+    """The largest lane, in every lane."""
+    return _fold(builder, value, lambda left, right: _larger(builder, left, right))
+
+
+@_operation()
+def cumulative(builder: Any, value: Any) -> Any:
+    """Prefix sums. Each step adds the end of a group's first half to its second half, which keeps shuffles cheap."""
+    for half in (1, 2, 4, 8):
+        picks = [lane - lane % half - 1 if lane & half else WIDTH + lane for lane in range(WIDTH)]
+        value = builder.fadd(value, shuffle(builder, value, ir.Constant(FLOATS, -0.0), picks))
+    return value
+
+
+@_operation()
+def last(builder: Any, value: Any) -> Any:
+    """The last lane, in every lane."""
+    return shuffle(builder, value, value, [WIDTH - 1] * WIDTH)
+
+
+@_operation(types.float32)
+def first(builder: Any, value: Any) -> Any:
+    """The first lane, as a scalar."""
+    return builder.extract_element(value, I32(0))
+
+
+@_operation(types.int64)
+def count_below(builder: Any, left: Any, right: Any) -> Any:
+    """In how many lanes left < right."""
+    bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
+    return _call(builder, "llvm.ctpop.i64", builder.zext(bits, ir.IntType(64)))

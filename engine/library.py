@@ -1,0 +1,48 @@
+"""`whystars.fit`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from .errors import InputError
+from .fitting import Progress, fit_reviews
+from .reading import read_reviews
+from .result import Fit
+from .settings import checked_settings
+from .text.aspects import pack_names, read_aspects
+
+AspectSource = str | PathLike[str] | dict[str, list[str]] | None
+
+
+def fit(
+    source: Any,
+    *,
+    aspects: AspectSource = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    previous: Fit | None = None,
+    labels: pl.DataFrame | None = None,
+    **settings: Any,
+) -> Fit:
+    """Fit a model to a file, a frame or the result of `read_reviews`.
+
+    `aspects` is a pack's name, a TOML file or seed words by aspect. The other settings are the fields of
+    `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous` makes it a re-fit that keeps
+    its topics, and `labels`, from `read_gold`, are sentences to learn from.
+    """
+    if threads is not None and threads < 1:
+        raise InputError(f"The number of threads cannot be {threads}. Give 1 or more.")
+    checked = checked_settings(aspects=aspects_setting(aspects), **settings)
+    reviews = read_reviews(source, rating=None if checked.use_rating else "none")
+    return fit_reviews(reviews, checked, threads=threads, progress=progress, previous=previous, labels=labels)
+
+
+def aspects_setting(aspects: AspectSource) -> str | dict[str, list[str]] | None:
+    """Read an aspects file. Only the library and the command line do: over REST a string is never a path."""
+    if aspects is None or isinstance(aspects, dict):
+        return aspects
+    if isinstance(aspects, str) and (aspects in pack_names() or not (Path(aspects).suffix or Path(aspects).is_file())):
+        return aspects
+    return read_aspects(Path(aspects))

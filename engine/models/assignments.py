@@ -1,0 +1,72 @@
+"""Topic assignments of units and their counts, which most models keep."""
+
+import numpy as np
+
+from ..arrays import Array, Arrays
+from ..kernels.counts import count_words
+from ..kernels.lanes import as_lane_table, lane_table
+from ..kernels.random import draw_gammas, new_key
+from ..kernels.unit_sweep import sweep_units
+from ..text.corpus import Corpus
+from .base import log_table
+
+
+def assigned(corpus: Corpus, topic: Array, topics: int) -> Arrays:
+    """A state with "topic" (units,) uint8 and its "word_topic" counts, an int32 lane table."""
+    if len(topic) != len(corpus.unit_start) - 1 or topic.max(initial=0) >= topics:
+        raise ValueError("Each unit needs one topic within the range.")
+    state = {"topic": topic.astype(np.uint8), "word_topic": lane_table(corpus.terms, topics, np.int32)}
+    count_words(corpus.words, corpus.unit_start, state["topic"], state["word_topic"])
+    return state
+
+
+def first_assignments(
+    corpus: Corpus, share_prior: Array, rng: np.random.Generator, word_probabilities: Array | None
+) -> Arrays:
+    """Uniformly random topics, or topics drawn to suit the given word probabilities."""
+    topics = len(share_prior)
+    state = assigned(corpus, rng.integers(topics, size=len(corpus.unit_start) - 1, dtype=np.uint8), topics)
+    if word_probabilities is not None:
+        log_words = log_table(word_probabilities)
+        for _ in range(3):
+            redraw_units(corpus, state, log_words, share_prior, rng)
+    return state
+
+
+def redraw_units(corpus: Corpus, state: Arrays, log_words: Array, share_prior: Array, rng: np.random.Generator) -> None:
+    """One sweep of "topic" given the words' log probabilities, with the shares integrated out."""
+    sweep_units(
+        corpus.words,
+        corpus.unit_start,
+        corpus.review_start,
+        state["topic"],
+        state["word_topic"],
+        log_words,
+        as_lane_table(share_prior),
+        len(share_prior),
+        new_key(rng),
+    )
+
+
+def mean_word_probabilities(weights: Array) -> Array:
+    """The mean of each column's Dirichlet distribution, from (terms, topics) counts plus priors."""
+    means: Array = weights / column_sums(weights)
+    return means
+
+
+def draw_word_probabilities(weights: Array, rng: np.random.Generator) -> Array:
+    """A float32 draw from each column's Dirichlet distribution. A weight of zero gives zero."""
+    gammas = np.array(weights, np.float32, order="C")
+    draw_gammas(gammas, new_key(rng))
+    gammas /= column_sums(gammas).astype(np.float32)
+    return gammas
+
+
+def column_sums(table: Array) -> Array:
+    sums: Array = np.einsum("wt->t", table, dtype=np.float64)
+    return sums
+
+
+def word_fit(counts: Array, word_probabilities: Array) -> Array:
+    """The log likelihood per token of the words given their topics: a trace that shows when a chain has settled."""
+    return np.asarray(np.einsum("wt,wt->", counts, np.log(word_probabilities), dtype=np.float64) / counts.sum())

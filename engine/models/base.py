@@ -1,0 +1,138 @@
+"""What every model provides. The loop, the scorer and the proofs know no more of a model than this."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import JsonValue
+
+from ..arrays import Array, Arrays
+from ..kernels.lanes import as_lane_table, lane_table
+from ..kernels.unit_sweep import infer_units
+from ..kernels.units import IMPOSSIBLE
+from ..levels import Levels
+from ..record import DriverKind, Topic
+from ..settings import FitSettings
+from ..text.corpus import Corpus
+from ..text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a sampler sees: training reviews that each have at least one unit."""
+
+    corpus: Corpus
+    topics: int
+    settings: FitSettings
+    seed_topic: Array
+    """(terms,): the topic that each term seeds, or -1. Seeded topics come first."""
+    levels: Levels | None = None
+    """None when the fit uses no ratings."""
+    aspects: tuple[str, ...] = ()
+    """The ids of the seeded topics."""
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The reviews' rows of the review table, without their text."""
+    polarity: Array | None = None
+    """(clauses,) int8, indexed by `corpus.unit_clauses`: praise 1, complaint -1, neither 0."""
+    vocabulary: Vocabulary | None = None
+    no_drivers: frozenset[int] = frozenset()
+    """Topics that only restate the verdict."""
+
+    @property
+    def reviews(self) -> int:
+        return len(self.corpus.review_start) - 1
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What a fitted model makes of reviews whose ratings are hidden."""
+
+    mention: Array
+    """(units, topics) float32: the probability that the unit mentions the topic."""
+    share: Array
+    """(reviews, topics) float32: expected topic shares."""
+    log_likelihood: Array
+    """(reviews,): of the words, each unit given those before it."""
+    predicted: Array | None = None
+    """(reviews,): the rating, if the model has a regression of its own."""
+
+
+class Model(ABC):
+    """A sampler for one problem. A chain's state is named arrays, so that the loop can checkpoint any model.
+
+    Chains call these methods from threads at once: they write only to `state`, and draw only from `rng`.
+    """
+
+    unit: ClassVar[Literal["clause", "sentence"]] = "sentence"
+    seeded: ClassVar[bool] = False
+    """Whether the model takes aspects."""
+    start_sweeps: ClassVar[int] = 200
+    """The length of each independent start."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @classmethod
+    def default_topics(cls, seeded: int, reviews: int) -> int:
+        return max(2, seeded + int(np.clip(round(reviews**0.5 / 3), 2, 10)))
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
+        """A first state: at random, or near the `parameters` of an earlier run on other reviews."""
+
+    @abstractmethod
+    def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
+        """Update every variable once, in place or by replacing entries of `state`."""
+
+    @abstractmethod
+    def parameters(self, state: Arrays) -> Arrays:
+        """What `infer` needs; the loop averages it over draws.
+
+        It holds "word_probabilities" (terms, topics). Arrays with a row per term have names that start "word_".
+        """
+
+    @abstractmethod
+    def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
+        """The small quantities kept from each draw: "stars" (terms,), "topic_share", "log_likelihood" and others."""
+
+    def terms(self) -> list[tuple[int, DriverKind]]:
+        """The topic and kind of each entry of a draw's "stars"."""
+        return []
+
+    @classmethod
+    def infer(cls, corpus: Corpus, parameters: Arrays, tables: Arrays) -> Inference:
+        """Deterministic, and the same for a review alone or in any batch. `tables` comes from `inference_tables`."""
+        chances, counts, log_likelihood = unit_chances(corpus, tables["log_words"], parameters["share_prior"])
+        return Inference(chances, expected_shares(counts, parameters["share_prior"]), log_likelihood)
+
+    @classmethod
+    def inference_tables(cls, parameters: Arrays) -> Arrays:
+        """Whatever `infer` would otherwise work out from the parameters on every call."""
+        return {"log_words": log_table(parameters["word_probabilities"])}
+
+    def details(self, parameters: Arrays, draws: Arrays, topics: list[Topic]) -> dict[str, JsonValue]:
+        """The model's own figures, for the record. It may also fill in fields of `topics`."""
+        return {}
+
+
+def log_table(word_probabilities: Array) -> Array:
+    return as_lane_table(np.log(word_probabilities), IMPOSSIBLE)
+
+
+def unit_chances(corpus: Corpus, log_words: Array, share_prior: Array) -> tuple[Array, Array, Array]:
+    """Topic probabilities per unit, their sums per review, and each review's log likelihood."""
+    topics = len(share_prior)
+    chances = lane_table(len(corpus.unit_start) - 1, topics)
+    counts = lane_table(len(corpus.review_start) - 1, topics)
+    log_likelihood = infer_units(
+        corpus.words, corpus.unit_start, corpus.review_start, log_words, as_lane_table(share_prior), chances, counts
+    )
+    return chances[:, :topics], counts[:, :topics], log_likelihood
+
+
+def expected_shares(counts: Array, share_prior: Array) -> Array:
+    weights = counts + share_prior.astype(np.float32)
+    shares: Array = weights / weights.sum(axis=1, keepdims=True)
+    return shares

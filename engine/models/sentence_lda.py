@@ -1,0 +1,42 @@
+"""`sentence-lda`: all words of a sentence share a topic (Büschken and Allenby 2016, SC-LDA-Rating)."""
+
+import numpy as np
+
+from ..arrays import Arrays
+from ..kernels.random import new_key
+from ..kernels.sentence_sweep import count_repeats, sweep_sentences
+from .assignments import first_assignments
+from .base import Problem
+from .share_model import ShareModel
+
+
+class SentenceLda(ShareModel):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.repeats = count_repeats(problem.corpus.words, problem.corpus.unit_start, problem.corpus.terms)
+
+    def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
+        corpus = self.problem.corpus
+        state = first_assignments(
+            corpus, self.share_prior, rng, parameters["word_probabilities"] if parameters else None
+        )
+        state["topic_total"] = state["word_topic"].sum(axis=0, dtype=np.int32)
+        self.regression.start(state, self.share_weights(corpus.review_start, state["topic"]), rng, parameters)
+        return state
+
+    def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
+        corpus = self.problem.corpus
+        sweep_sentences(
+            corpus.words,
+            self.repeats,
+            corpus.unit_start,
+            corpus.review_start,
+            state["topic"],
+            state["word_topic"],
+            state["topic_total"],
+            state["shares"],
+            self.word_prior,
+            self.problem.topics,
+            new_key(rng),
+        )
+        self.regression.sweep(state, self.share_weights(corpus.review_start, state["topic"]), rng)

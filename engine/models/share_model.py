@@ -1,0 +1,57 @@
+"""What Büschken and Allenby's three models share: their priors, and the rating regression on topic shares."""
+
+import numpy as np
+from pydantic import JsonValue
+
+from ..arrays import Array, Arrays
+from ..kernels.counts import count_units
+from ..kernels.lanes import as_lane_table, lane_table
+from ..record import DriverKind, Topic
+from ..text.corpus import Corpus
+from .assignments import mean_word_probabilities, word_fit
+from .base import Inference, Model, Problem, expected_shares, unit_chances
+from .share_regression import ShareRegression, predict_ratings
+
+
+class ShareModel(Model):
+    """θ ~ Dirichlet(5 / topics) and φ ~ Dirichlet(100 / terms), as in the paper's appendix A.5.5."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.share_prior = np.full(problem.topics, problem.settings.share_prior or 5 / problem.topics)
+        self.word_prior = problem.settings.word_prior or 100 / problem.corpus.terms
+        self.regression = ShareRegression(problem.levels, problem.topics)
+
+    def share_weights(self, review_start: Array, topic: Array) -> Array:
+        """A lane table of each review's units per topic, plus the prior."""
+        weights = lane_table(len(review_start) - 1, self.problem.topics)
+        count_units(review_start, topic, as_lane_table(self.share_prior), weights)
+        return weights
+
+    def terms(self) -> list[tuple[int, DriverKind]]:
+        return self.regression.terms()
+
+    def word_probabilities(self, state: Arrays) -> Array:
+        return mean_word_probabilities(state["word_topic"][:, : self.problem.topics] + self.word_prior)
+
+    def parameters(self, state: Arrays) -> Arrays:
+        own = {"word_probabilities": self.word_probabilities(state), "share_prior": self.share_prior}
+        return own | self.regression.parameters(state)
+
+    def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
+        fit = word_fit(state["word_topic"][:, : self.problem.topics], self.word_probabilities(state))
+        return self.regression.draw(state) | {"log_likelihood": fit}
+
+    @classmethod
+    def infer(cls, corpus: Corpus, parameters: Arrays, tables: Arrays) -> Inference:
+        return cls.inferred(*unit_chances(corpus, tables["log_words"], parameters["share_prior"]), parameters)
+
+    @staticmethod
+    def inferred(mention: Array, counts: Array, log_likelihood: Array, parameters: Arrays) -> Inference:
+        """Add the shares and the rating that follow from each review's expected topic counts."""
+        shares = expected_shares(counts, parameters["share_prior"])
+        weight = counts.sum(axis=1) + parameters["share_prior"].sum()
+        return Inference(mention, shares, log_likelihood, predict_ratings(shares, weight, parameters))
+
+    def details(self, parameters: Arrays, draws: Arrays, topics: list[Topic]) -> dict[str, JsonValue]:
+        return self.regression.details(draws)

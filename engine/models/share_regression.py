@@ -1,0 +1,171 @@
+"""Topic shares and their ordinal probit for the rating (Büschken and Allenby 2016, appendix A.3).
+
+The latent rating is τ = β'θ + ε with ε ~ N(0, σ²), and level k is c_k < τ ≤ c_(k+1). Shares sum to one, so β needs
+no intercept. The outer cut points are fixed, and with two levels so is σ. The inner cut points have a flat prior.
+"""
+
+import numpy as np
+from pydantic import JsonValue
+from scipy import linalg, special
+
+from ..arrays import Array, Arrays
+from ..kernels.counts import normalise_rows
+from ..kernels.lanes import lane_table
+from ..kernels.probit import accept_shares, draw_latent, level_log_likelihood, linear_predictor, moments
+from ..kernels.random import draw_gammas, new_key
+from ..levels import UNRATED, Levels
+from ..record import SHARE_STEP, DriverKind
+
+COEFFICIENT_VARIANCE = 10.0
+NOISE_SHAPE, NOISE_SCALE = 1.0, 1.0
+
+
+class ShareRegression:
+    """Keeps "shares" (a lane table), "coefficients", "noise" (σ), "cuts" and "latent" in a chain's state."""
+
+    def __init__(self, levels: Levels | None, topics: int, cuts: Array | None = None) -> None:
+        """`cuts` gives the fixed outer cut points and the inner ones' start. By default τ has unit variance."""
+        self.levels, self.topics = levels, topics
+        if levels is not None:
+            counts = np.bincount(levels.index[levels.index != UNRATED], minlength=len(levels.stars))
+            self.rated = int(counts.sum())
+            self.first_cuts = (
+                special.ndtri(np.cumsum(counts + 0.5)[:-1] / (counts + 0.5).sum()) if cuts is None else cuts
+            )
+            self.cut_steps = 0.7 * np.diff(self.first_cuts) / np.sqrt(counts[1:-1] + 1)
+
+    def start(self, state: Arrays, weights: Array, rng: np.random.Generator, parameters: Arrays | None = None) -> None:
+        """`weights` is a lane table of each review's topic counts plus the prior. It is overwritten."""
+        state["shares"] = _draw_shares(weights, rng)
+        if self.levels is None:
+            return
+        state.update(coefficients=np.zeros(self.topics), noise=np.array(1.0), cuts=self.first_cuts.copy())
+        state["latent"] = np.zeros(len(weights), np.float32)
+        if parameters and "coefficients" in parameters:
+            state["coefficients"] = parameters["coefficients"].copy()
+            if len(self.first_cuts) > 1:
+                state["noise"] = parameters["noise"].copy()
+        self._draw_latent(state, linear_predictor(state["shares"], self._padded(state)), rng)
+
+    def sweep(self, state: Arrays, weights: Array, rng: np.random.Generator) -> None:
+        """Draw the shares, then the regression. `weights` is as in `start`."""
+        proposal = _draw_shares(weights, rng)
+        if self.levels is None:
+            state["shares"] = proposal
+            return
+        # The proposal is θ's conditional without the rating, so only τ's density is left in the ratio.
+        mean = accept_shares(
+            state["shares"],
+            proposal,
+            self._padded(state),
+            state["latent"],
+            self.levels.index,
+            float(state["noise"]),
+            new_key(rng),
+        )
+        self._draw_cuts(state, mean, rng)
+        self._draw_latent(state, mean, rng)
+        self._draw_coefficients(state, rng)
+
+    def _padded(self, state: Arrays) -> Array:
+        row = lane_table(1, self.topics)
+        row[0, : self.topics] = state["coefficients"]
+        return row
+
+    def _draw_cuts(self, state: Arrays, mean: Array, rng: np.random.Generator) -> None:
+        """Metropolis with τ integrated out; a Gibbs step given τ barely moves on large data."""
+        assert self.levels is not None
+        if len(state["cuts"]) < 3:
+            return
+        proposal = state["cuts"].copy()
+        proposal[1:-1] += np.minimum(self.cut_steps[:-1], self.cut_steps[1:]) * rng.standard_normal(len(proposal) - 2)
+        if np.all(np.diff(proposal) > 0):
+            new, old = (
+                level_log_likelihood(mean, self.levels.index, _edges(cuts), float(state["noise"]))
+                for cuts in (proposal, state["cuts"])
+            )
+            if np.log(rng.random()) < new - old:
+                state["cuts"] = proposal
+
+    def _draw_latent(self, state: Arrays, mean: Array, rng: np.random.Generator) -> None:
+        assert self.levels is not None
+        edges = _edges(state["cuts"])
+        draw_latent(mean, self.levels.index, edges, float(state["noise"]), state["latent"], new_key(rng))
+
+    def _draw_coefficients(self, state: Arrays, rng: np.random.Generator) -> None:
+        assert self.levels is not None
+        cross, target, square = moments(state["shares"], state["latent"], self.levels.index, self.topics)
+        state["coefficients"], noise = draw_linear_model(cross, target, square, self.rated, float(state["noise"]), rng)
+        if len(state["cuts"]) > 1:
+            state["noise"] = np.array(noise)
+
+    def terms(self) -> list[tuple[int, DriverKind]]:
+        return [] if self.levels is None else [(topic, "share") for topic in range(self.topics)]
+
+    def parameters(self, state: Arrays) -> Arrays:
+        if self.levels is None:
+            return {}
+        return {name: state[name] for name in ("coefficients", "noise", "cuts")} | {"level_stars": self.levels.stars}
+
+    def draw(self, state: Arrays) -> Arrays:
+        """Each topic against the share-weighted average of the others, in stars per ten points of share."""
+        share = np.einsum("rt->t", state["shares"], dtype=np.float64)[: self.topics] / len(state["shares"])
+        if self.levels is None:
+            return {"topic_share": share, "stars": np.empty(0)}
+        coefficients, noise = state["coefficients"], state["noise"]
+        mean = linear_predictor(state["shares"], self._padded(state))
+        gaps = (mean[:: -(-len(mean) // 5000), None] - state["cuts"]) / noise
+        slope = (np.exp(-(gaps**2) / 2) @ np.diff(self.levels.stars)).mean() / (noise * np.sqrt(2 * np.pi))
+        contrast = (coefficients - share @ coefficients) / np.maximum(1 - share, 1e-9)
+        explained = mean.var(dtype=np.float64)
+        return {
+            "topic_share": share,
+            "stars": SHARE_STEP * slope * contrast,
+            "stars_per_unit": np.asarray(slope),
+            "coefficients": coefficients,
+            "noise": noise,
+            "cuts": state["cuts"],
+            "pseudo_r2": np.asarray(explained / (explained + noise**2)),
+        }
+
+    def details(self, draws: Arrays) -> dict[str, JsonValue]:
+        if self.levels is None:
+            return {}
+        return {
+            "cut_points": draws["cuts"].mean(axis=(0, 1)).tolist(),
+            "noise_variance": float((draws["noise"] ** 2).mean()),
+            "in_sample_pseudo_r2": float(draws["pseudo_r2"].mean()),
+        }
+
+
+def draw_linear_model(
+    cross: Array, target: Array, square: float, count: int, noise: float, rng: np.random.Generator
+) -> tuple[Array, float]:
+    """β given σ, then σ given β, from X'X, X'τ and τ'τ of so many rows."""
+    root = linalg.cholesky(cross / noise**2 + np.eye(len(target)) / COEFFICIENT_VARIANCE, check_finite=False)
+    half = linalg.solve_triangular(root, target / noise**2, trans="T", check_finite=False)
+    coefficients = linalg.solve_triangular(root, half + rng.standard_normal(len(target)), check_finite=False)
+    residual = max(square - 2 * coefficients @ target + coefficients @ cross @ coefficients, 0.0)
+    return coefficients, float(np.sqrt((NOISE_SCALE + residual / 2) / rng.gamma(NOISE_SHAPE + count / 2)))
+
+
+def predict_ratings(shares: Array, weight: Array, parameters: Arrays) -> Array | None:
+    """Expected stars when each review's shares are Dirichlet with this mean and this total weight."""
+    if "coefficients" not in parameters:
+        return None
+    coefficients, stars = parameters["coefficients"], parameters["level_stars"]
+    mean = (shares * coefficients).sum(axis=1)
+    variance = np.maximum((shares * coefficients**2).sum(axis=1) - mean**2, 0) / (weight + 1)
+    above = special.ndtr((mean[:, None] - parameters["cuts"]) / np.sqrt(parameters["noise"] ** 2 + variance)[:, None])
+    predicted: Array = stars[0] + (above * np.diff(stars)).sum(axis=1)
+    return predicted
+
+
+def _draw_shares(weights: Array, rng: np.random.Generator) -> Array:
+    draw_gammas(weights, new_key(rng))
+    normalise_rows(weights)
+    return weights
+
+
+def _edges(cuts: Array) -> Array:
+    return np.concatenate([[-np.inf], cuts, [np.inf]])

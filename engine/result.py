@@ -1,0 +1,74 @@
+"""`Fit`: the one result type of every model."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from .annotations import Annotations
+from .arrays import Array, Arrays
+from .record import Record
+from .scorer import Scorer
+
+if TYPE_CHECKING:
+    from .analyses.summary import Summary
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    record: Record
+    """Topic k of every array is `record.topics[k]`."""
+    reviews: pl.DataFrame
+    """The review table, with a Boolean column `held_out`."""
+    annotations: Annotations
+    """Row for row with `reviews`."""
+    draws: Arrays
+    """Each (chains, draws, ...): "stars" by term, "topic_share" by topic, "log_likelihood" and the model's own."""
+    scorer: Scorer
+
+    def subset(self, rows: Array) -> "Fit":
+        """The same model over some of its reviews, given as a mask or as rising row numbers."""
+        rows = np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
+
+    def extend(self, table: pl.DataFrame) -> "Fit":
+        """The same model with more rows of a review table, scored. They do not count as held out."""
+        if table.is_empty():
+            return self
+        return replace(
+            self,
+            reviews=pl.concat([self.reviews, table.with_columns(held_out=False)], how="diagonal", rechunk=True),
+            annotations=Annotations.concat([self.annotations, self.scorer.annotate(table)]),
+        )
+
+    def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
+        """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""
+        from .reading import read_reviews
+
+        if isinstance(source, list):
+            source = [{"text": row} if isinstance(row, str) else row for row in source]
+        return self.scorer.score(read_reviews(source, for_scoring=True, **columns).table)
+
+    def summary(self) -> "Summary":
+        from .analyses.summary import summary
+
+        return summary(self)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model and its reviews to a folder that `load` opens."""
+        from .storage import save
+
+        save(self, folder)
+
+    def __repr__(self) -> str:
+        record = self.record
+        size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
+        return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
+
+    def _repr_html_(self) -> str:
+        from .analyses.notebook import fit_html
+
+        return fit_html(self)

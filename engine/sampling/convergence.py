@@ -1,0 +1,54 @@
+"""Whether chains have settled: rank R-hat and effective sample size (Vehtari et al. 2021) of what is shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Arrays
+
+MAX_RHAT = 1.05
+MIN_ESS = 100
+MAX_SHARE_GAP = 0.01
+"""A fit without drivers shows topic shares. It has settled when halves of chains agree on them to within this."""
+MIN_DRAWS = 20
+
+
+@dataclass(frozen=True)
+class Convergence:
+    rhat: list[float | None]
+    """Per term. None where there are too few draws, or the term never varies."""
+    ess: list[float | None]
+    worst_rhat: float | None
+    """Over the terms shown."""
+    least_ess: float | None
+    share_gap: float | None
+    """None if there are too few draws to tell anything."""
+
+    @property
+    def settled(self) -> bool:
+        if self.worst_rhat is None or self.least_ess is None:
+            return self.share_gap is not None and self.share_gap <= MAX_SHARE_GAP
+        return self.worst_rhat <= MAX_RHAT and self.least_ess >= MIN_ESS
+
+
+def convergence(draws: Arrays, shown: Array) -> Convergence:
+    """`draws` are (chains, draws, ...), and `shown` marks the terms of "stars" that count."""
+    from arviz_stats.base import array_stats  # Slow to import, and scoring never needs it.
+
+    stars = draws["stars"]
+    rhat: list[float | None] = [None] * stars.shape[2]
+    ess = list(rhat)
+    if stars.shape[1] < MIN_DRAWS:
+        return Convergence(rhat, ess, None, None, None)
+    for term in np.flatnonzero(np.ptp(stars, axis=1).min(axis=0) > 0):
+        values = stars[:, :, term] if len(stars) > 1 else _halves(stars[:, :, term])
+        rhat[term], ess[term] = float(array_stats.rhat(values)), float(array_stats.ess(values))
+    worst = max((value for value, counts in zip(rhat, shown, strict=True) if counts and value), default=None)
+    least = min((value for value, counts in zip(ess, shown, strict=True) if counts and value), default=None)
+    gap = float(np.ptp(_halves(draws["topic_share"]).mean(axis=1), axis=0).max())
+    return Convergence(rhat, ess, worst, least, gap)
+
+
+def _halves(values: Array) -> Array:
+    half = values.shape[1] // 2
+    return np.concatenate([values[:, :half], values[:, -half:]])
