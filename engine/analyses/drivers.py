@@ -4,13 +4,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ..errors import InputError
-from ..record import DriverKind
+from ..record import SHARE_STEP, DriverKind
 from ..result import Fit
+from .report import Report
 
 MIN_REVIEWS = 20
 """Fewer rated reviews than this do not support an effect."""
-SHARE_STEP = 0.1
-"""A "share" effect is in stars per this much share."""
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
 VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss"}
 
@@ -31,13 +30,13 @@ class Driver(BaseModel):
     note: str | None
 
 
-class DriverReport(BaseModel):
+class DriverReport(Report):
     reviews: int = Field(description="The reviews that reach and gain refer to.")
     drivers: list[Driver]
     caveat: str = CAVEAT
 
 
-class WhatIf(BaseModel):
+class WhatIf(Report):
     topic: str
     name: str
     kind: DriverKind

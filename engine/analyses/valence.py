@@ -38,7 +38,8 @@ MIN_UNIT = 1.5
 """Keeps the scores of a corpus that says nothing about its ratings from being scaled up into opinions."""
 LEXICON_SHARE = 0.15
 """The lexicon's own say in sentiment. Among nearly all top ratings, praise predicts little and is still praise."""
-POLARITY_THRESHOLD = 0.2
+TYPICAL_CLAUSE = 6
+POLARITY_THRESHOLD = 0.3
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class Valence:
         dense = self.dense.astype(np.float32)
         learnt += positive * dense[0, clause_lane] + negative * dense[1, clause_lane]
         strength = learnt / self.unit.astype(np.float32)[clause_lane] + LEXICON_SHARE * (positive + negative)
-        sentiment = strength / np.sqrt(1 + strength * strength)
+        # Every word adds a little noise, so a long clause needs a larger score for the same sentiment.
+        sentiment = strength / np.sqrt(features.clause_words / TYPICAL_CLAUSE + strength * strength)
         polarity = (sentiment > POLARITY_THRESHOLD).astype(np.int8) - (sentiment < -POLARITY_THRESHOLD)
         return ClauseScores(sentiment, polarity, predicted)
 
@@ -100,6 +102,7 @@ class _Features:
         negated = valence * np.where(valence > 0, NEGATED_PRAISE, NEGATED_COMPLAINT)
         self.text = (tokens.words, tokens.clause_start, tokens.review_clause_start, hashes, negates)
         self.clauses = np.diff(tokens.review_clause_start)
+        self.clause_words = np.diff(tokens.clause_start).astype(np.float32) + 1
         self.lexicon = clause_ridge.lexicon_totals(self.text, valence, negated)
         self.words = np.diff(tokens.review_word_start)
         root_length = np.sqrt(self.words + 1)

@@ -131,7 +131,7 @@ def test_a_term_that_separates_two_levels_is_worth_the_whole_gap():
 
 
 def test_labels_of_another_shape_are_refused():
-    data = simulate_clustered(np.random.default_rng(9), [30])
+    data = simulate_clustered(np.random.default_rng(9), [300])
     regression = regression_for(data)
     with pytest.raises(ValueError, match="do not match"):
         regression.draw(regression.start(8), data.present[:-1], np.random.default_rng(0))
