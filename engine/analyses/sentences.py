@@ -1,0 +1,160 @@
+"""The sentences behind a figure."""
+
+import datetime
+import re
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..arrays import Array
+from ..errors import InputError
+from .paging import Cursor, Limit, page
+from .report import Report
+
+if TYPE_CHECKING:
+    from ..result import Fit
+
+Polarity = Literal["complaint", "praise", "neutral"]
+POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
+LIKELY = 0.5
+"""A clause is shown under a topic that it is at least this likely to be about."""
+READABLE = 60
+"""The length, in characters, of a clause that makes its point and no other."""
+CONTEXT = 160
+UNDATED = -1e9
+
+
+class Sentence(BaseModel):
+    review: str
+    start: int = Field(description="Where the clause starts in the review, in Unicode code points.")
+    topic: str
+    name: str
+    polarity: Polarity
+    sentiment: float
+    probability: float = Field(description="That the clause is about the topic.")
+    before: str = Field(description="The clause's sentence, up to the clause.")
+    text: str = Field(description="The clause.", examples=["the room smelled of smoke"])
+    after: str
+    rating: float | None
+    date: datetime.date | None
+    item: str | None
+    state: str | None
+
+
+class SentencePage(Report):
+    total: int
+    reviews: int = Field(description="How many reviews the sentences come from.")
+    next_cursor: str | None
+    sentences: list[Sentence]
+
+
+def sentences(
+    fit: "Fit",
+    topic: str | None = None,
+    polarity: Polarity | None = None,
+    order: Literal["typical", "strongest", "newest"] = "typical",
+    cursor: Cursor = None,
+    limit: Limit = 20,
+) -> SentencePage:
+    """What reviewers wrote about a topic, one clause a row."""
+    mentions = fit.annotations.mentions
+    rows = mention_rows(fit, topic, polarity)
+    review = mentions["review"].to_numpy()[rows]
+    if order == "typical":
+        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise"))
+    elif order == "strongest":
+        scores = np.abs(mentions["sentiment"].to_numpy()[rows])
+    else:
+        scores = days(fit.reviews)[review] if fit.reviews["date"].count() else typicality(mentions, rows)
+
+    def identify(places: Array) -> tuple[pl.Series, Array]:
+        start, topics = (mentions[column].to_numpy()[rows[places]].astype(np.int64) for column in ("start", "topic"))
+        return fit.reviews["id"].gather(review[places]), start * 256 + topics
+
+    places, following = page(scores, identify, cursor, limit)
+    return SentencePage(
+        total=len(rows),
+        reviews=int(np.count_nonzero(review[1:] != review[:-1])) + bool(len(rows)),
+        next_cursor=following,
+        sentences=quote(fit, rows[places]),
+    )
+
+
+def topic_place(fit: "Fit", topic: str) -> int:
+    ids = [known.id for known in fit.record.topics]
+    if topic not in ids:
+        raise InputError(f"This fit has no topic {topic!r}. Its topics are: {', '.join(ids)}.")
+    return ids.index(topic)
+
+
+def shown_places(fit: "Fit", topic: str | None = None) -> list[int]:
+    """The place of the one topic asked for, or of every topic that is not hidden."""
+    return [topic_place(fit, topic)] if topic else [k for k, each in enumerate(fit.record.topics) if not each.hidden]
+
+
+def mention_rows(fit: "Fit", topic: str | None, polarity: Polarity | None) -> Array:
+    """The rows of `fit.annotations.mentions` that count as evidence for this topic and polarity."""
+    mentions = fit.annotations.mentions
+    topics = mentions["topic"].to_numpy()
+    wanted = mentions["probability"].to_numpy() >= LIKELY
+    if topic:
+        wanted &= topics == topic_place(fit, topic)
+    else:
+        for place in set(range(len(fit.record.topics))) - set(shown_places(fit)):
+            wanted &= topics != place
+    if polarity:
+        signs = {name: sign for sign, name in POLARITIES.items()}
+        if polarity not in signs:
+            raise InputError(f"There is no polarity {polarity!r}. Choose from: {', '.join(signs)}.")
+        wanted &= mentions["polarity"].to_numpy() == signs[polarity]
+    return np.flatnonzero(wanted)
+
+
+def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Array:
+    """High for a clause that is surely on its topic and of a readable length; if `lively`, clear in its feeling too."""
+    length = (mentions["stop"] - mentions["start"]).to_numpy()[rows].astype(np.float32)
+    scores: Array = mentions["probability"].to_numpy()[rows] * length / (length * length + READABLE**2)
+    return scores * np.abs(mentions["sentiment"].to_numpy()[rows]) if lively else scores
+
+
+def days(table: pl.DataFrame) -> Array:
+    return table["date"].cast(pl.Int32).cast(pl.Float64).fill_null(UNDATED).to_numpy()
+
+
+def quote(fit: "Fit", rows: Array) -> list[Sentence]:
+    mentions = fit.annotations.mentions[rows]
+    reviews = fit.reviews.select("id", "text", "rating", "date", "item", "state")[mentions["review"]]
+    quoted = []
+    for mention, review in zip(mentions.iter_rows(named=True), reviews.iter_rows(named=True), strict=True):
+        text, topic = review.pop("text"), fit.record.topics[mention["topic"]]
+        before, after = _context(text, mention["start"], mention["stop"])
+        quoted.append(
+            Sentence(
+                review=review.pop("id"),
+                start=mention["start"],
+                topic=topic.id,
+                name=topic.name,
+                polarity=POLARITIES[mention["polarity"]],
+                sentiment=round(mention["sentiment"], 4),
+                probability=round(mention["probability"], 4),
+                before=before,
+                text=text[mention["start"] : mention["stop"]],
+                after=after,
+                **review,
+            )
+        )
+    return quoted
+
+
+def _context(text: str, start: int, stop: int) -> tuple[str, str]:
+    """The rest of the sentence on each side, cut at a word where it is long."""
+    earlier = re.split(r"[.!?…]\s|[\n。]", text[max(0, start - CONTEXT) : start])
+    before = earlier[-1].lstrip()
+    if len(earlier) == 1 and start > CONTEXT:
+        before = "…" + before.partition(" ")[2]
+    rest = text[stop - 1 : stop + CONTEXT]
+    if end := re.search(r"[.!?…]+(?=\s|$)|。|(?=\n)", rest):
+        return before, rest[1 : end.end()].rstrip()
+    return before, rest[1:].rpartition(" ")[0] + "…" if stop + CONTEXT < len(text) else rest[1:].rstrip()
