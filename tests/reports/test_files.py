@@ -31,7 +31,7 @@ def test_csv_cells_cannot_run_as_formulas():
 def test_xlsx_keeps_text_as_it_is():
     data = to_xlsx({"a/b": FRAME})
     rows = (
-        CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False).get_sheet_by_name("a-b").to_python()
+        CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name("a-b", load_merged_cells=False).to_python()
     )
     assert rows == [FRAME.columns, *([cell, f"{cell}, x", -0.5] for cell in FORMULAS + PLAIN)]
     assert not re.search(rb"<f[ >]|<hyperlink", zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml"))
