@@ -73,21 +73,37 @@ def uniform(key: int, counter: int) -> np.float32:
 
 
 @inline
-def _try_gamma(shape: Lanes, key: int, counter: int) -> Lanes:
-    """One round of Marsaglia and Tsang (2000). A rejected lane gives minus its shape."""
-    d = if_below(shape, 1.0, shape + 2 / 3, shape - 1 / 3)
-    x = sqrt(-2.0 * log(uniform_lanes(key, counter))) * sin(math.pi * (uniform_lanes(key, counter + 1) - 0.5))
-    t = x / sqrt(9.0 * d)
-    root = maximum(1.0 + t, 1e-9)
-    v = root * root * root
-    # The test's bound is x²/2 + d (1 - v + log v). Its terms cancel in float32 when t is small: use its series.
-    t2 = t * t
-    series = t2 * t2 * (-3 / 4 + t * (3 / 5 + t * (-3 / 6 + t * (3 / 7 - t * (3 / 8)))))
-    bound = if_below(t2, 0.01, d * series, 0.5 * x * x + d * (1.0 - v + 3.0 * log(root)))
-    # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1.
-    boost = if_below(shape, 1.0, exp(log(uniform_lanes(key, counter + 2)) / maximum(shape, 1e-30)), 1.0)
-    draw = if_below(log(uniform_lanes(key, counter + 3)), bound, maximum(d * v * boost, SMALLEST_GAMMA), 0.0 - shape)
-    return if_below(0.0, shape, draw, 0.0)
+def _try_gammas(shapes: Array, count: int, key: int, counter: int, work: Array) -> None:
+    """One round of Marsaglia and Tsang (2000), in place. A rejected shape becomes minus itself.
+
+    Several short loops keep more vectors in flight than one long loop would. It uses fewer than `count + WIDTH`
+    counter values.
+    """
+    normal, slack, boost = 0, len(shapes), 2 * len(shapes)
+    for at in range(0, count, WIDTH):
+        store(work, slack + at, log(uniform_lanes(key, counter + at)))
+        store(work, boost + at, log(uniform_lanes(key, counter + at + 1)))
+    for at in range(0, count, WIDTH):
+        store(work, normal + at, sqrt(-2.0 * log(uniform_lanes(key, counter + at + 2))))
+    for at in range(0, count, WIDTH):
+        angle = math.pi * (uniform_lanes(key, counter + at + 3) - 0.5)
+        store(work, normal + at, load(work, normal + at) * sin(angle))
+    for at in range(0, count, WIDTH):
+        # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1.
+        shape = load(shapes, at)
+        store(work, boost + at, if_below(shape, 1.0, exp(load(work, boost + at) / maximum(shape, 1e-30)), 1.0))
+    for at in range(0, count, WIDTH):
+        shape, x = load(shapes, at), load(work, normal + at)
+        d = if_below(shape, 1.0, maximum(shape, 0.0) + 2 / 3, shape - 1 / 3)
+        t = x / sqrt(9.0 * d)
+        root = maximum(1.0 + t, 1e-9)
+        v = root * root * root
+        # The test's bound is x²/2 + d (1 - v + log v). Its terms cancel in float32 when t is small: use its series.
+        t2 = t * t
+        series = t2 * t2 * (-3 / 4 + t * (3 / 5 + t * (-3 / 6 + t * (3 / 7 - t * (3 / 8)))))
+        bound = if_below(t2, 0.01, d * series, 0.5 * x * x + d * (1.0 - v + 3.0 * log(root)))
+        draw = maximum(d * v * load(work, boost + at), SMALLEST_GAMMA)
+        store(shapes, at, if_below(load(work, slack + at), bound, draw, 0.0 - shape))
 
 
 @kernel
@@ -97,17 +113,19 @@ def draw_gammas(values: Array, key: int) -> None:
     Lanes that a round rejects are packed together for the next round, so that few lanes idle.
     """
     flat = values.reshape(-1)
-    chunk = 256 * WIDTH
+    chunk = 96 * WIDTH
     shapes, places = np.zeros(chunk + WIDTH, np.float32), np.zeros(chunk, np.int64)
+    work = np.empty(3 * len(shapes), np.float32)
     counter = 0
     for start in range(0, len(flat), chunk):
-        waiting = min(chunk, len(flat) - start)
-        for i in range(waiting):
-            shapes[i], places[i] = flat[start + i], start + i
+        waiting = 0
+        for place in range(start, min(start + chunk, len(flat))):
+            shape = flat[np.uint64(place)]
+            shapes[np.uint64(waiting)], places[np.uint64(waiting)] = shape, place
+            waiting += shape > 0
         while waiting:
-            for at in range(0, waiting, WIDTH):
-                store(shapes, at, _try_gamma(load(shapes, at), key, counter))
-                counter += 4
+            _try_gammas(shapes, waiting, key, counter, work)
+            counter += waiting + WIDTH
             rejected = 0
             for i in range(waiting):
                 draw, place = shapes[np.uint64(i)], places[np.uint64(i)]

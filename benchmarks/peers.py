@@ -1,0 +1,64 @@
+"""The same tokens for whystars and for its peers, and tokens per second for each."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import tomotopy
+from common import data_file
+
+from whystars import FitSettings, read_reviews
+from whystars.engine.material import Material
+from whystars.engine.models.base import Model
+from whystars.engine.reading import Reviews
+
+WARM_UP = 20
+"""Sweeps before timing. Every sampler here is slower while its topics are still random."""
+
+
+def first_reviews(name: str, count: int | None = None) -> Reviews:
+    reviews = read_reviews(data_file(name))
+    return Reviews(reviews.table.head(count or len(reviews)), reviews.scale)
+
+
+def sampler(reviews: Reviews, topics: int, **settings: object) -> Model:
+    material = Material(reviews, FitSettings(topics=topics, **settings), None)
+    return material.model(topics, material.training_rows)
+
+
+def documents(model: Model) -> list[list[str]]:
+    """Each review that the sampler sees, as its terms."""
+    corpus, terms = model.problem.corpus, np.array(model.problem.vocabulary.terms, object)
+    return [part.tolist() for part in np.split(terms[corpus.words], corpus.unit_start[corpus.review_start[1:-1]])]
+
+
+def tomotopy_model(model: Model, supervised: bool) -> tomotopy.LDAModel:
+    """With the sampler's priors, and at its fastest: a linear response and no tuning of the priors."""
+    problem = model.problem
+    priors = {"k": problem.topics, "alpha": 5 / problem.topics, "eta": 100 / problem.corpus.terms, "seed": 0}
+    peer = tomotopy.SLDAModel(vars="l", **priors) if supervised else tomotopy.LDAModel(**priors)
+    peer.optim_interval = 0
+    for words, rating in zip(documents(model), problem.table["rating"].fill_null(np.nan), strict=True):
+        peer.add_doc(words, **({"y": [rating]} if supervised else {}))
+    return peer
+
+
+def own_sweeps(model: Model) -> Callable[[int], None]:
+    rng = np.random.default_rng(0)
+    state = model.start(rng)
+
+    def run(sweeps: int) -> None:
+        for _ in range(sweeps):
+            model.sweep(state, rng)
+
+    return run
+
+
+def tokens_per_second(run: Callable[[int], object], tokens: int, seconds: float = 2.0) -> float:
+    """`run(n)` makes n whole sweeps on one thread."""
+    began = time.perf_counter()
+    run(WARM_UP)
+    sweeps = max(5, round(seconds * WARM_UP / (time.perf_counter() - began)))
+    began = time.perf_counter()
+    run(sweeps)
+    return sweeps * tokens / (time.perf_counter() - began)
