@@ -1,6 +1,5 @@
 """The static files, with Plotly's script among them. Their address holds a digest, so browsers keep them for good."""
 
-import gzip
 import hashlib
 from functools import cache
 from importlib.util import find_spec
@@ -26,11 +25,6 @@ def assets() -> dict[str, bytes]:
         Path(plotly.origin).parent / "package_data" / "plotly.min.js",
     ]
     return {path.name: path.read_bytes() for path in paths if path.suffix in MEDIA_TYPES}
-
-
-@cache
-def compressed(name: str) -> bytes:
-    return gzip.compress(assets()[name], compresslevel=6)
 
 
 @cache

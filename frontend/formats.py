@@ -1,6 +1,9 @@
 """Numbers and dates as people read them. A value that does not apply is a dash."""
 
+import math
 from datetime import UTC, date, datetime
+
+from ..engine.reading.states import STATE_NAMES
 
 DASH = "–"
 MINUS = "−"
@@ -34,8 +37,28 @@ def points(value: float | None, digits: int = 1) -> str:
     return DASH if value is None else f"{signed(100 * value, digits)} pts"
 
 
+def significant(value: float | None) -> str:
+    """Three significant digits."""
+    if not value:
+        return number(value, 0)
+    digits = 2 - math.floor(math.log10(abs(value)))
+    return number(round(value, digits), max(digits, 0))
+
+
+def p_value(value: float | None) -> str:
+    if value is not None and value < 0.001:
+        return "<0.001"
+    return number(value, 3 if value is not None and value < 0.1 else 2)
+
+
 def day(value: date | None) -> str:
     return DASH if value is None else f"{value.day} {value:%b %Y}"
+
+
+def period_name(start: date, period: str) -> str:
+    return {"month": f"{start:%b %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}"}.get(
+        period, str(start.year)
+    )
 
 
 def moment(value: datetime | None) -> str:
@@ -58,4 +81,28 @@ def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-FORMATS = (count, counted, number, signed, percent, points, day, moment, duration, upper_first)
+def tail(text: str, limit: int) -> str:
+    return text if len(text) <= limit else "…" + text[-limit:].split(" ", 1)[-1]
+
+
+def place(column: str, value: str) -> str:
+    """A value of a review's column: a state by its name, and anything else as it is."""
+    return STATE_NAMES.get(value, value) if column == "state" else value
+
+
+FORMATS = (
+    count,
+    counted,
+    number,
+    signed,
+    percent,
+    points,
+    significant,
+    p_value,
+    day,
+    period_name,
+    moment,
+    duration,
+    upper_first,
+    tail,
+)

@@ -71,9 +71,9 @@ def faded(hex_colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def opens(**query: object) -> str:
+def opens(*pairs: tuple[str, str], **query: object) -> str:
     """A point's `customdata`: the query of the sentences that a click on it opens."""
-    return urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
+    return urlencode([*pairs, *((name, value) for name, value in query.items() if value is not None)], doseq=True)
 
 
 def error_bars(values: Sequence[float], lows: Sequence[float], highs: Sequence[float], color: str = INK) -> Trace:

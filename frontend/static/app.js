@@ -10,7 +10,7 @@
       content.textContent = "Finding the sentences…";
       panel.showModal();
     }
-    const html = await fetch(url).then((answer) => answer.text(), () => "");
+    const html = await fetch(url, { headers: { Accept: "text/html" } }).then((answer) => answer.text(), () => "");
     if (url !== latest) return;
     const page = new DOMParser().parseFromString(html, "text/html");
     const part = page.querySelector("#sentences, #problem");

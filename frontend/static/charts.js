@@ -30,6 +30,10 @@
   }
 
   if (!plots.length) return;
+  // Plotly cannot redraw in time for the printer, so the style sheet scales each chart as it is.
+  addEventListener("beforeprint", () => {
+    for (const plot of plots) plot.style.setProperty("--width", plot.querySelector("svg")?.getAttribute("width"));
+  });
   if (window.Plotly) {
     window.PlotlyGeoAssets = { topojson: { usa_110m: JSON.parse(document.body.dataset.map) } };
     drawAll();

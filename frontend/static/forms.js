@@ -1,16 +1,25 @@
 // A form with data-api="METHOD /path" calls that REST route with the session's cookie.
 //   data-then     where to go afterwards, with {field} filled from the answer; by default the page reloads
-//   data-show     the field of the answer to show in the form's <output> instead
+//   data-show     the field of the answer to show in the form's <output> instead; [data-refresh] parts are renewed
 //   data-confirm  a question to ask first
 //   data-first    a route to call before, with the fields that have data-first; its answer fills {field} in data-api
 (() => {
+  const listOf = (text, separator = /[,\n]/) => text.split(separator).map((part) => part.trim()).filter(Boolean);
+
+  function namedList(line) {
+    const [name, ...rest] = line.split(":");
+    return [name.trim(), listOf(rest.join(":") || name)];
+  }
+
   function valueOf(input) {
     if (input.type === "checkbox" && !input.name.endsWith("[]")) return input.checked;
     if (input.type === "checkbox" || input.type === "radio") {
       if (!input.checked) return undefined;
     }
-    if (input.dataset.type === "list") return input.value.split(/[,\n]/).map((part) => part.trim()).filter(Boolean);
-    if (input.value === "") return undefined;
+    if (input.dataset.type === "list") return listOf(input.value);
+    if (input.value.trim() === "") return undefined;
+    if (input.dataset.type === "lists") return Object.fromEntries(listOf(input.value, "\n").map(namedList));
+    if (input.dataset.type === "number" && /^\d+$/.test(input.value)) return Number(input.value);
     if (input.dataset.type === "json") return JSON.parse(input.value);
     return ["number", "range"].includes(input.type) ? Number(input.value) : input.value;
   }
@@ -45,7 +54,7 @@
       const request = new XMLHttpRequest();
       request.open(method, url);
       request.responseType = "json";
-      request.setRequestHeader("X-Requested-With", "whystars");
+      request.setRequestHeader("X-CSRF-Token", document.querySelector("meta[name=csrf-token]").content);
       if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
       if (bar) request.upload.onprogress = (sent) => Object.assign(bar, { hidden: false, value: sent.loaded / sent.total });
       request.onerror = () => reject(new Error("The server did not answer. Check that whystars is running, then try again."));
@@ -55,6 +64,11 @@
       };
       request.send(body);
     });
+  }
+
+  async function refresh() {
+    const fresh = new DOMParser().parseFromString(await (await fetch(location, { headers: { Accept: "text/html" } })).text(), "text/html");
+    for (const part of document.querySelectorAll("[data-refresh]")) part.replaceWith(fresh.getElementById(part.id) ?? part);
   }
 
   const fill = (pattern, answer) => pattern.replace(/{(\w+)}/g, (all, name) => (name in answer ? encodeURIComponent(answer[name]) : all));
@@ -70,6 +84,7 @@
       const output = form.querySelector("output");
       output.classList.add("secret");
       output.textContent = answer[show].startsWith("/") ? location.origin + answer[show] : answer[show];
+      await refresh();
     } else if (then) location.assign(fill(then, answer));
     else location.reload();
   }

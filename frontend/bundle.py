@@ -1,0 +1,101 @@
+"""The one-file HTML report, and the folder of results that `whystars fit` writes."""
+
+import base64
+import hashlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from ..engine.analyses.drivers import drivers
+from ..engine.analyses.filters import filter_choices
+from ..engine.analyses.overview import overview
+from ..engine.analyses.segments import segment_estimates
+from ..engine.analyses.sentences import sentences
+from ..engine.analyses.spreadsheets import to_csv
+from ..engine.analyses.topics import topics
+from ..engine.analyses.trends import trends
+from ..engine.result import Fit
+from .assets import assets
+from .figures.drivers import driver_chart, priority_chart
+from .figures.segments import select, state_map
+from .figures.topics import topic_chart
+from .figures.trends import rating_trend, readable_period, topic_trend
+from .templating import templates
+from .view import FitView
+
+QUOTED_TOPICS = 3
+QUOTES = 4
+
+
+def report_html(fit: Fit, scope: str = "", title: str = "Why these reviews get their stars", download: str = "") -> str:
+    """The report of a fit, whose filters `scope` puts in words. It is one file that needs no network.
+
+    With `download`, the address of that file, it is instead a light page that uses the server's static files.
+    """
+    values = {"title": title, "scope": scope, "download": download, "inline": None if download else _inline_assets()}
+    return templates.get_template("report.html").render(values | _contents(fit), standalone=True)
+
+
+def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
+    """Write summary.json, report.html and a CSV file for each table."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").write_text(fit.summary().model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (folder / "report.html").write_text(report_html(fit), encoding="utf-8")
+    by_topic, by_month = topics(fit), trends(fit)
+    tables = {
+        "topics": by_topic.to_polars("topics"),
+        "sentences": by_topic.to_polars("sentences"),
+        "drivers": drivers(fit).to_polars("drivers"),
+        "states": segment_estimates(fit).to_polars("estimates"),
+        "months": by_month.to_polars("periods"),
+        "topics_by_month": by_month.to_polars("topics"),
+    }
+    for name, table in tables.items():
+        (folder / f"{name}.csv").write_bytes(to_csv(table))
+
+
+def _contents(fit: Fit) -> dict[str, Any]:
+    page, summary, effects, themes = FitView(fit.record), overview(fit), drivers(fit), topics(fit)
+    choices = filter_choices(fit)
+    leading = [row.topic for row in summary.findings if row.topic and row.polarity != "praise"]
+    leading = list(dict.fromkeys(leading + [row.topic for row in summary.priorities]))[:QUOTED_TOPICS]
+    first = next(iter(leading), None)
+    course = trends(fit, topic=first, period=readable_period(choices))
+    states = segment_estimates(fit, topic=first, measure="complaint")
+    mapped = [row for row in select(states, first, "complaint")[0] if not row.too_few]
+    return {
+        "page": page,
+        "choices": choices,
+        "overview": summary,
+        "drivers": effects,
+        "topics": themes,
+        "first": first,
+        "states": mapped,
+        "quotes": {topic: sentences(fit, topic, "complaint", limit=QUOTES).sentences for topic in leading},
+        "priority_figure": priority_chart(summary.priorities, page.polarity) if summary.priorities else None,
+        "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
+        "topic_figure": topic_chart(themes.topics),
+        "map_figure": state_map(states, first, "complaint") if len(mapped) > 1 else None,
+        "trend_figure": topic_trend(course, first) if first and len(course.periods) > 1 else None,
+        "rating_figure": rating_trend(course) if len(course.periods) > 1 else None,
+    }
+
+
+def _inline_assets() -> dict[str, Any]:
+    """Styles, scripts and the map, with a policy that lets only these scripts run and nothing reach the network."""
+    files = assets()
+    font = "data:font/woff2;base64," + base64.b64encode(files["inter.woff2"]).decode()
+    scripts = [files[name].decode().replace("\r\n", "\n") for name in ("plotly.min.js", "charts.js")]
+    digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return {
+        "style": Markup((files["app.css"] + files["parts.css"]).decode().replace("inter.woff2", font)),
+        "scripts": [Markup(script) for script in scripts],
+        "map": files["usa_110m.json"].decode(),
+        "licences": [files[name].decode() for name in files if name.endswith(".LICENSE.txt")],
+        "policy": f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:; "
+        "font-src data:",
+    }

@@ -1,0 +1,85 @@
+"""What every page of a fit starts from: the fit, and the filters in the address."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup
+
+from ..engine.analyses.filters import BOUNDS, Filters, filter_choices
+from ..engine.analyses.overview import Finding
+from ..engine.analyses.report import Report
+from ..engine.reading.table import EXTRA
+from ..engine.result import Fit
+from ..service import datasets, fits, reports
+from .access import VIEWER, Caller, Db
+from .formats import place
+from .render import render
+from .view import FitView, Pair, address
+
+SomeReport = TypeVar("SomeReport", bound=Report)
+
+
+class FitContext(FitView):
+    def __init__(self, request: Request, session: Db, caller: Caller, fit_id: str, _: Annotated[None, VIEWER]) -> None:
+        query = request.query_params.multi_items()
+        self.request = request
+        self.session = session
+        self.can_edit = caller.can("editor")
+        self.whole = reports.open_fit(session, fit_id)
+        super().__init__(self.whole.record, fit_id, Filters.from_query(query))
+        self.dataset = datasets.get_dataset(session, fits.get_fit(session, fit_id).dataset_id)
+        self.choices = reports.report(session, fit_id, filter_choices)
+        self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
+        """The filters that can have several values."""
+        self.own = [pair for pair in query if pair[0] != "cursor" and not _is_filter(pair[0])]
+        """The page's own parameters, which outlast a change of filters."""
+
+    @cached_property
+    def fit(self) -> Fit:
+        """The reviews that pass the filters."""
+        return reports.open_fit(self.session, self.id, self.filters)
+
+    @property
+    def reviews(self) -> int:
+        return self.fit.reviews.height
+
+    def report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
+        """A report of the filtered fit. It is cached, so leave it unchanged."""
+        return reports.report(self.session, self.id, function, self.filters, **parameters)
+
+    def render(self, template: str, tab: str, **values: Any) -> HTMLResponse:
+        return render(self.request, template, page=self, tab=tab, **values)
+
+    def here(self, query: Sequence[Pair]) -> str:
+        return address(self.request.url.path, query)
+
+    def hidden(self, pairs: Sequence[Pair]) -> Markup:
+        return Markup().join(Markup('<input type="hidden" name="{}" value="{}">').format(*pair) for pair in pairs)
+
+    def keep(self) -> Markup:
+        """Hidden inputs that carry the filters through a page's own form."""
+        return self.hidden(self.filters.to_query())
+
+    def chips(self) -> Iterator[tuple[str, str]]:
+        """Each filter in words, and this page without it."""
+        pairs = self.filters.to_query()
+        for name, value in dict.fromkeys(pairs):
+            text = place(name, value) if name == "state" else Filters.from_query([(name, value)]).describe()
+            yield text, self.here([*(pair for pair in pairs if pair != (name, value)), *self.own])
+
+    def evidence(self, finding: Finding) -> str:
+        filters = (
+            self.filters.narrow(finding.column, finding.value) if finding.column and finding.value else self.filters
+        )
+        polarity = finding.polarity if self.polarity or finding.kind not in ("fix", "keep") else None
+        return self.url("sentences", *filters.to_query(), topic=finding.topic, polarity=polarity)
+
+
+def _is_filter(name: str) -> bool:
+    return name in (*BOUNDS, "state", "item") or name.startswith(EXTRA)
+
+
+FitPage = Annotated[FitContext, Depends(FitContext)]

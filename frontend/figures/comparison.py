@@ -1,0 +1,34 @@
+"""A gap in stars, topic by topic."""
+
+from ...engine.analyses.comparison import Comparison
+from ...engine.analyses.filters import Filters
+from ..formats import signed
+from .theme import COMPLAINT, PRAISE, Figure, error_bars, figure, label, named_rows, opens
+
+
+def gap_chart(report: Comparison, segment: Filters) -> Figure | None:
+    rows = sorted(((gap, gap.stars) for gap in report.aspects if gap.stars), key=lambda row: row[1].value)
+    if not rows:
+        return None
+    values = [stars.value for _, stars in rows]
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": list(range(len(rows))),
+        "marker": {"color": [COMPLAINT if value < 0 else PRAISE for value in values], "opacity": 0.9},
+        "error_x": error_bars(values, [stars.low for _, stars in rows], [stars.high for _, stars in rows]),
+        "hoverinfo": "text",
+        "hovertext": [
+            f"<b>{label(gap.name)}</b><br>{signed(stars.value)} stars ({signed(stars.low)} to {signed(stars.high)})"
+            for gap, stars in rows
+        ],
+        "customdata": [opens(*segment.to_query(), topic=gap.topic) for gap, _ in rows],
+    }
+    return figure(
+        [trace],
+        height=70 + 28 * len(rows),
+        bargap=0.38,
+        xaxis={"title": {"text": "Part of the gap, in stars"}},
+        yaxis=named_rows([gap.name for gap, _ in rows]),
+    )

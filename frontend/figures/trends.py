@@ -1,0 +1,101 @@
+"""Ratings, complaints and praise over time."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal
+
+from ...engine.analyses.filters import FilterChoices
+from ...engine.analyses.report import Estimate
+from ...engine.analyses.trends import PeriodRow, TopicPeriod, Trends
+from ..formats import counted, number, percent, period_name
+from .theme import ACCENT, COMPLAINT, PRAISE, Figure, Trace, faded, figure, opens
+
+Point = tuple[PeriodRow | TopicPeriod, Estimate]
+Period = Literal["month", "quarter", "year"]
+
+
+def readable_period(choices: FilterChoices) -> Period:
+    """The finest period that draws a readable line."""
+    years = (choices.last_date - choices.first_date).days / 365 if choices.first_date and choices.last_date else 0
+    return "month" if years <= 5 else "quarter" if years <= 12 else "year"
+
+
+def rating_trend(report: Trends) -> Figure | None:
+    points = [(row, row.rating) for row in report.periods if row.rating]
+    if not points:
+        return None
+    traces = _line(points, report.period, "Average rating", ACCENT, {})
+    return figure(traces, height=280, showlegend=False, xaxis=_time_axis(report), yaxis={"title": {"text": "Stars"}})
+
+
+def volume_trend(report: Trends) -> Figure:
+    trace = {
+        "type": "bar",
+        "x": [row.start for row in report.periods],
+        "y": [row.reviews for row in report.periods],
+        "marker": {"color": "#aab2e0"},
+        "hoverinfo": "text",
+        "hovertext": [
+            f"<b>{period_name(row.start, report.period)}</b><br>{counted(row.reviews, 'review')}"
+            for row in report.periods
+        ],
+        "customdata": [opens(**_dates(row)) for row in report.periods],
+    }
+    return figure([trace], height=280, xaxis=_time_axis(report), yaxis={"title": {"text": "Reviews"}})
+
+
+def topic_trend(report: Trends, topic: str) -> Figure:
+    rows = [row for row in report.topics if row.topic == topic]
+    traces = [
+        *_line([(row, row.praise) for row in rows], report.period, "Praise", PRAISE, {"topic": topic}),
+        *_line([(row, row.complaint) for row in rows], report.period, "Complaint", COMPLAINT, {"topic": topic}),
+    ]
+    shares = {"title": {"text": "Share of reviews"}, "tickformat": "~%", "rangemode": "tozero"}
+    return figure(traces, height=340, xaxis=_time_axis(report), yaxis=shares)
+
+
+def _line(points: Sequence[Point], period: str, name: str, color: str, query: dict[str, str]) -> list[Trace]:
+    """A line in its 95% band. With a topic in the query it shows shares, and `name` is the polarity."""
+    show = percent if query else number
+    starts = [row.start for row, _ in points]
+    band = {
+        "type": "scatter",
+        "mode": "none",
+        "x": starts + starts[::-1],
+        "y": [estimate.high for _, estimate in points] + [estimate.low for _, estimate in points[::-1]],
+        "fill": "toself",
+        "fillcolor": faded(color, 0.11),
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": name,
+    }
+    line = {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": name,
+        "legendgroup": name,
+        "x": starts,
+        "y": [estimate.value for _, estimate in points],
+        "line": {"color": color, "width": 2},
+        "marker": {"size": 5},
+        "hoverinfo": "text",
+        "hovertext": [
+            f"<b>{period_name(row.start, period)}</b><br>{name}: {show(estimate.value)} "
+            f"({show(estimate.low)} to {show(estimate.high)})<br>{counted(row.reviews, 'review')}"
+            for row, estimate in points
+        ],
+        "customdata": [opens(**query, **_dates(row), polarity=name.lower() if query else None) for row, _ in points],
+    }
+    return [band, line]
+
+
+def _dates(row: PeriodRow | TopicPeriod) -> dict[str, date]:
+    return {"from": row.start, "to": row.end}
+
+
+def _time_axis(report: Trends) -> Trace:
+    axis: Trace = {"type": "date", "showgrid": False}
+    if len(report.periods) <= 6:  # Plotly would tick days or hours.
+        starts = [row.start for row in report.periods]
+        axis |= {"tickvals": starts, "ticktext": [period_name(start, report.period) for start in starts]}
+    return axis

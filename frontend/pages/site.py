@@ -1,0 +1,62 @@
+"""What needs no key: static files, signing in, and error pages."""
+
+import re
+from http import HTTPStatus
+from pathlib import PurePath
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from ...service.errors import NotFoundError, RateLimitError, SignInError
+from .. import access
+from ..access import PUBLIC, VIEWER
+from ..assets import MEDIA_TYPES, assets, static_folder
+from ..render import render
+
+router = APIRouter()
+
+TITLES = {403: "You may not do that", 404: "Nothing is here", 409: "Not ready", 422: "That cannot be shown"}
+LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+@router.get("/static/{digest}/{name}", dependencies=[PUBLIC])
+def static_file(digest: str, name: str) -> Response:
+    if name not in assets():
+        raise NotFoundError("There is no such file. Reload the page.")
+    lasting = (
+        {"Cache-Control": "public, max-age=31536000, immutable"} if f"/static/{digest}/" == static_folder() else {}
+    )
+    return Response(assets()[name], media_type=MEDIA_TYPES[PurePath(name).suffix], headers=lasting)
+
+
+@router.get("/sign-in", dependencies=[PUBLIC])
+def sign_in_page(request: Request, token: str = "", next: str = "/") -> Response:
+    if token:
+        return sign_in(request, token, next)
+    return render(request, "sign_in.html", next=next, problem=None)
+
+
+@router.post("/sign-in", dependencies=[PUBLIC])
+def sign_in(request: Request, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/") -> Response:
+    response = RedirectResponse(next if LOCAL_PATH.fullmatch(next) else "/", 303)
+    try:
+        access.sign_in(request, response, key)
+    except (SignInError, RateLimitError) as error:
+        if request.state.principal and request.method == "GET":
+            return response  # A used link, opened again by someone who is still signed in.
+        status = 401 if isinstance(error, SignInError) else 429
+        return render(request, "sign_in.html", status, next=next, problem=str(error))
+    return response
+
+
+@router.post("/sign-out", status_code=204, dependencies=[VIEWER])
+def sign_out(request: Request, response: Response) -> None:
+    access.sign_out(request, response)
+
+
+def error_page(request: Request, status: int, detail: str) -> Response:
+    title = TITLES.get(status, "Something went wrong")
+    if detail == HTTPStatus(status).phrase:
+        detail = "Check the address, or start again from the datasets."
+    return render(request, "error.html", status, title=title, detail=detail, status=status)

@@ -1,0 +1,37 @@
+"""What templates know of a fit, on a page or in the one-file report."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from ..engine.analyses.filters import NO_FILTERS, Filters
+from ..engine.record import Record
+from .figures.theme import colour
+
+Pair = tuple[str, str]
+
+
+class FitView:
+    def __init__(self, record: Record, fit_id: str = "", filters: Filters = NO_FILTERS) -> None:
+        self.id = fit_id
+        self.record = record
+        self.filters = filters
+        self.topics = [topic for topic in record.topics if not topic.hidden]
+        self.topic_options = [(topic.id, topic.name) for topic in self.topics]
+        self.names = {topic.id: topic.name for topic in record.topics}
+        self.colours = {topic.id: colour(topic.colour) for topic in record.topics}
+        self.polarity = "complaint" if any(term.kind == "complaint" for term in record.terms) else None
+        """Which sentences lie behind a driver that costs stars. None where the drivers are shares."""
+
+    def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
+        """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name."""
+        own = [*pairs, *((name, value) for name, value in query.items() if value is not None)]
+        replaced = {name for name, _ in own}
+        kept = [pair for pair in self.filters.to_query() if pair[0] not in replaced]
+        return address(f"/fits/{self.id}/{page}".rstrip("/"), [*kept, *own])
+
+    def api(self, report: str, /, *pairs: Pair, **query: object) -> str:
+        return "/api/v1" + self.url(report, *pairs, **query)
+
+
+def address(path: str, query: Sequence[tuple[str, object]]) -> str:
+    return f"{path}?{urlencode(query, doseq=True)}" if query else path
