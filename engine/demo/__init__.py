@@ -1,1 +1,5 @@
-"""Synthetic reviews with planted effects."""
+"""Synthetic reviews with known effects."""
+
+from .reviews import demo_reviews, planted_effects
+
+__all__ = ["demo_reviews", "planted_effects"]

@@ -14,7 +14,7 @@ from .stop_words import find_stop_words
 from .tokens import Tokens
 
 MAX_WORDS = 20_000
-"""The most common words that one corpus contributes. Seeds and a previous vocabulary's terms come on top."""
+"""The most common words that are kept. Seeds come on top."""
 LONGEST_WORD = 40
 UNSEEDED = -1
 
@@ -52,14 +52,11 @@ class Vocabulary:
         return cls(terms, arrays["seed_topic"], bool(arrays["split_at_commas"]))
 
 
-def build_vocabulary(
-    tokens: Tokens, aspects: Aspects, preset: str | None = None, previous: Vocabulary | None = None
-) -> Vocabulary:
-    """Every seed that occurs and the words in enough reviews, commonest first, after the terms of `previous`."""
-    old = previous.terms if previous else []
+def build_vocabulary(tokens: Tokens, aspects: Aspects, preset: str | None = None) -> Vocabulary:
+    """Every seed that occurs and the words in enough reviews, commonest first."""
     seeds = parse_seeds(aspects)
     words = tokens.types.to_list()
-    phrases = sorted({*seed_phrases(seeds, words), *(term for term in old if " " in term)})
+    phrases = seed_phrases(seeds, words)
     candidates = words + phrases
     reviews = TermMatcher(candidates).count_reviews(tokens)
 
@@ -73,9 +70,9 @@ def build_vocabulary(
         return -reviews[number], candidates[number]
 
     chosen = set(sorted((common if len(common) else usable).tolist(), key=by_use)[:MAX_WORDS])
-    claims = claim_terms(seeds, [*candidates, *old])
+    claims = claim_terms(seeds, candidates)
     chosen.update(number for number, term in enumerate(candidates) if term in claims and reviews[number])
-    terms = list(dict.fromkeys([*old, *(candidates[number] for number in sorted(chosen, key=by_use))]))
+    terms = [candidates[number] for number in sorted(chosen, key=by_use)]
     if not terms:
         raise InputError(
             "The reviews hold no usable words, only numbers, punctuation, ratings or words such as 'the'. "
