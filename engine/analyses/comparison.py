@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from ..arrays import Array
 from ..errors import InputError
-from .drivers import SHARE_STEP
+from ..record import SHARE_STEP
 from .filters import Filters
 from .intervals import Z, mean_rating, rating_error
 from .report import Estimate, Report
@@ -66,7 +66,8 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
             raise InputError(f"No review is in {side.label}. Widen that side of the comparison, or the filter.")
 
     rated = [mask & ~np.isnan(ratings) for mask in masks]
-    gap, explained, parts = None, None, {}
+    gap = explained = None
+    parts: dict[int, Estimate] = {}
     if fit.record.scale and all(mask.any() for mask in rated):
         gap = _rating_gap(ratings, rated, fit.record.scale)
         parts, explained = _explain(fit, rated)

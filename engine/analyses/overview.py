@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from ..record import Topic, Verdict
+from ..record import SHARE_STEP, Topic, Verdict
 from ..result import Fit
 from .change import Change, ChangeReport, what_changed
-from .drivers import SHARE_STEP, Driver, drivers
+from .drivers import Driver, drivers
 from .intervals import mean_rating
 from .report import Estimate, Report
 from .segments import segment_estimates

@@ -114,7 +114,7 @@ def mention_rows(fit: "Fit", topic: str | None, polarity: Polarity | None) -> Ar
 
 def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Array:
     """High for a clause that is surely on its topic and of a readable length; if `lively`, clear in its feeling too."""
-    length = (mentions["stop"] - mentions["start"]).to_numpy()[rows].astype(np.float32)
+    length = (mentions["stop"].to_numpy()[rows] - mentions["start"].to_numpy()[rows]).astype(np.float32)
     scores: Array = mentions["probability"].to_numpy()[rows] * length / (length * length + READABLE**2)
     return scores * np.abs(mentions["sentiment"].to_numpy()[rows]) if lively else scores
 

@@ -53,16 +53,17 @@ def topics(fit: "Fit") -> TopicReport:
 
 def _typical_sentences(fit: "Fit") -> list[Sentence]:
     mentions = fit.annotations.mentions
-    likely, places = mentions["probability"].to_numpy() >= LIKELY, mentions["topic"].to_numpy()
+    places = mentions["topic"].to_numpy()
+    likely = np.flatnonzero(mentions["probability"].to_numpy() >= LIKELY)
+    order = np.argsort(places[likely], kind="stable")
+    edges = np.cumsum(np.bincount(places[likely], minlength=len(fit.record.topics)))[:-1]
+    by_topic = zip(np.split(likely[order], edges), np.split(typicality(mentions, likely)[order], edges), strict=True)
     chosen = []
-    for k, topic in enumerate(fit.record.topics):
-        rows = np.flatnonzero(likely & (places == k))
-        scores = typicality(mentions, rows)
+    for topic, (rows, scores) in zip(fit.record.topics, by_topic, strict=True):
         best = np.argpartition(-scores, min(POOL, len(rows) - 1))[:POOL] if len(rows) else rows
         # Copies of one clause have equal figures, and must not crowd out the rest.
         _, distinct = np.unique(-scores[best] + 1j * mentions["sentiment"].to_numpy()[rows[best]], return_index=True)
-        rows = rows[best[distinct[:CANDIDATES]]]
-        chosen += _covering(fit, rows, topic)
+        chosen += _covering(fit, rows[best[distinct[:CANDIDATES]]], topic)
     return quote(fit, np.array(chosen, np.int64))
 
 

@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from whystars.engine.analyses.anchors import Anchor
 from whystars.engine.analyses.drivers import drivers
 from whystars.engine.analyses.edits import TopicEdit, apply_edits, merges, refit_settings
 from whystars.engine.analyses.notebook import fit_html
 from whystars.engine.analyses.overview import overview
 from whystars.engine.analyses.sentences import sentences
 from whystars.engine.errors import InputError
-from whystars.engine.record import Term
+from whystars.engine.record import Term, Topic
 from whystars.engine.settings import FitSettings
 
 MERGE = {"t3": TopicEdit(merge_into="noise")}
@@ -78,3 +79,14 @@ def test_seeds_make_and_free_aspects_in_the_next_fit(fit):
     unseeded = replace(fit, record=fit.record.model_copy(update={"settings": FitSettings(model="lda")}))
     with pytest.raises(InputError, match="takes no seed words"):
         refit_settings(unseeded, edits)
+
+
+def test_an_edit_follows_a_free_topics_words_and_not_its_number():
+    def topic(name, words, seeds=()):
+        return Topic(id=name, name=name, colour=0, words=list(words), seeds=list(seeds))
+
+    anchor = Anchor(id="t7", words=list("abcdefghij"))
+    assert anchor.find([topic("t7", "aklmnopqrs"), topic("t9", "abcdefgxyz")]) == "t9"
+    assert anchor.find([topic("t7", "aklmnopqrs"), topic("rooms", "abcdefghij", "a")]) is None
+    assert anchor.find([topic("t7", "abcdnopqrs")]) == "t7"
+    assert Anchor(id="rooms", words=["bed"]).find([topic("rooms", "xyz", "x")]) == "rooms"

@@ -1,0 +1,129 @@
+"""Routes for any report: a function of a fit becomes a typed GET, with CSV and XLSX of each table."""
+
+import inspect
+from collections.abc import Callable, Collection
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from fastapi import APIRouter, Query, Request, Response
+
+from ..engine.analyses.filters import Filters
+from ..engine.analyses.report import Report
+from ..engine.analyses.spreadsheets import file_name, to_csv, to_xlsx
+from ..engine.errors import InputError
+from ..engine.reading.table import EXTRA
+from ..frontend.access import VIEWER, Db
+from ..service import reports
+
+Format = Literal["csv", "xlsx"]
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+    "html": "text/html",
+}
+TEXTS = {"type": "array", "items": {"type": "string"}}
+FILTERS: dict[str, tuple[dict[str, Any], str]] = {
+    "from": ({"type": "string", "examples": ["2024-01-01"]}, "The first day, or month, of the reviews."),
+    "to": ({"type": "string", "examples": ["2024-06"]}, "The last day, or month."),
+    "state": (TEXTS, "Two-letter codes."),
+    "item": (TEXTS, f"Any of these items. The file's own columns work the same way, as `{EXTRA}NAME`."),
+    "rating_min": ({"type": "number"}, "The lowest rating."),
+    "rating_max": ({"type": "number"}, "The highest rating."),
+}
+
+
+def add_report(router: APIRouter, name: str, function: Callable[..., Report]) -> None:
+    """Serve `function(fit, ...)` at /fits/{fit_id}/NAME, and its tables at /fits/{fit_id}/NAME/{table}.{format}.
+
+    The function's other parameters become query parameters. One of type `Filters` becomes `PARAMETER.state` and so on.
+    """
+    signature = inspect.signature(function)
+    kind = signature.return_annotation
+    own = list(signature.parameters.values())[1:]
+    nested = [one.name for one in own if Filters in (one.annotation, *get_args(one.annotation))]
+    plain = [_in_query(one) for one in own if one.name not in nested]
+    prefixes = ["", *(f"{parameter}." for parameter in nested)]
+
+    def read(request: Request, values: dict[str, Any]) -> dict[str, Any]:
+        filters = read_filters(request, [one.name for one in plain], prefixes)
+        return values | {"filters": filters[0]} | dict(zip(nested, filters[1:], strict=True))
+
+    def get(request: Request, session: Db, fit_id: str, **values: Any) -> Response:
+        report = reports.report(session, fit_id, function, **read(request, values))
+        return Response(report.model_dump_json(), media_type="application/json")
+
+    def get_table(request: Request, session: Db, fit_id: str, table: str, format: Format, **values: Any) -> Response:
+        report = reports.unpaged(session, fit_id, function, **read(request, values))
+        return table_file(report, table, format, name, read(request, values)["filters"].describe())
+
+    slug = name.replace("-", "_").replace("/", "_")
+    shared: dict[str, Any] = {
+        "dependencies": [VIEWER],
+        "openapi_extra": filter_parameters(prefixes, signature.parameters),
+    }
+    path = f"/fits/{{fit_id}}/{name}"
+    router.get(path, name=f"get_{slug}", description=inspect.getdoc(function), response_model=kind, **shared)(
+        _taking(get, plain)
+    )
+    if kind.table_names():
+        whole = [one for one in plain if "cursor" not in signature.parameters or one.name not in ("cursor", "limit")]
+        router.get(f"{path}/{{table}}.{{format}}", name=f"download_{slug}", **table_route(kind), **shared)(
+            _taking(get_table, whole)
+        )
+
+
+def read_filters(request: Request, others: Collection[str] = (), prefixes: Collection[str] = ("",)) -> list[Filters]:
+    """One filter for each prefix. An unknown parameter is refused: a mistyped filter would answer for all reviews."""
+    known = [*others, *(prefix + key for prefix in prefixes for key in FILTERS)]
+    for key in request.query_params:
+        if key not in known and not key.startswith(tuple(prefix + EXTRA for prefix in prefixes)):
+            raise InputError(f"There is no parameter {key[:80]!r} here. Choose from: {', '.join(known)}, {EXTRA}NAME.")
+    return [Filters.from_query(request.query_params.multi_items(), prefix) for prefix in prefixes]
+
+
+def filter_parameters(prefixes: Collection[str] = ("",), taken: Collection[str] = ()) -> dict[str, Any]:
+    """The `openapi_extra` of a route that calls `read_filters`."""
+    parameters = [
+        {"name": prefix + key, "in": "query", "schema": schema, "description": description}
+        for prefix in prefixes
+        for key, (schema, description) in FILTERS.items()
+        if prefix + key not in taken
+    ]
+    return {"parameters": parameters}
+
+
+def table_file(report: Report, table: str, format: Format, *title: str) -> Response:
+    frame = report.to_polars(table)
+    data = to_csv(frame) if format == "csv" else to_xlsx({table: frame})
+    return attachment(data, *dict.fromkeys([title[0], table, *title[1:]]), suffix=format)
+
+
+def table_route(kind: type[Report]) -> dict[str, Any]:
+    return file_route("csv", "xlsx") | {"description": f"One whole table: {', '.join(kind.table_names())}."}
+
+
+def attachment(data: bytes | str, *title: str, suffix: str) -> Response:
+    disposition = f'attachment; filename="{file_name(*title, suffix=suffix)}"'
+    return Response(data, headers={"Content-Disposition": disposition}, media_type=MEDIA_TYPES[suffix])
+
+
+def file_route(*suffixes: str) -> dict[str, Any]:
+    """The route options that describe an `attachment`."""
+    content: dict[str, Any] = {MEDIA_TYPES[suffix]: {} for suffix in suffixes}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
+def _in_query(parameter: inspect.Parameter) -> inspect.Parameter:
+    """FastAPI would look for a list in the body."""
+    kind = parameter.annotation
+    kinds = [kind, *get_args(kind), *(inner for outer in get_args(kind) for inner in get_args(outer))]
+    listed = any(get_origin(one) in (list, tuple) for one in kinds)
+    return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Query()] if listed else kind)
+
+
+def _taking(endpoint: Callable[..., Response], parameters: list[inspect.Parameter]) -> Callable[..., Response]:
+    """Show FastAPI these parameters in place of the endpoint's `**values`."""
+    signature = inspect.signature(endpoint)
+    fixed = list(signature.parameters.values())[:-1]
+    endpoint.__signature__ = signature.replace(parameters=fixed + parameters)  # type: ignore[attr-defined]
+    return endpoint

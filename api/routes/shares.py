@@ -1,0 +1,43 @@
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from ...frontend.access import EDITOR, Db
+from ...service import shares
+from ...service.settings import get_settings
+from ...service.shares import DAYS, MAX_DAYS, Share
+from ..reporting import filter_parameters, read_filters
+
+router = APIRouter(tags=["share links"], dependencies=[EDITOR])
+
+
+class NewShare(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    days: int = Field(DAYS, ge=1, le=MAX_DAYS, description="How long the link works.", examples=[7])
+
+
+class CreatedShare(Share):
+    url: str = Field(description="Shown only this once.")
+
+
+@router.post("/fits/{fit_id}/shares", status_code=201, openapi_extra=filter_parameters())
+def create_share(
+    request: Request, response: Response, session: Db, fit_id: str, body: NewShare | None = None
+) -> CreatedShare:
+    """A read-only link to the report on the reviews that pass the filter. Whoever has it needs no key."""
+    [filters] = read_filters(request)
+    share, token = shares.create_share(session, fit_id, filters, body.days if body else DAYS)
+    response.headers["Cache-Control"] = "no-store"
+    base = str(get_settings().public_url or request.base_url).rstrip("/")
+    return CreatedShare(**dict(share), url=f"{base}/shared/{token}")
+
+
+@router.get("/fits/{fit_id}/shares")
+def list_shares(session: Db, fit_id: str) -> list[Share]:
+    return shares.list_shares(session, fit_id)
+
+
+@router.delete("/shares/{share_id}", status_code=204)
+def revoke_share(session: Db, share_id: str) -> None:
+    """The link stops working at once."""
+    shares.revoke_share(session, share_id)

@@ -1,0 +1,33 @@
+from fastapi import APIRouter
+
+from ...engine.analyses.edits import TopicEdit
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import topic_edits
+from ...service.jobs import Accepted
+
+router = APIRouter(tags=["topic edits"])
+
+
+@router.get("/fits/{fit_id}/topic-edits", dependencies=[VIEWER])
+def list_topic_edits(session: Db, fit_id: str) -> dict[str, TopicEdit]:
+    """The dataset's edits that apply to this fit, by topic id."""
+    return topic_edits.get_edits(session, fit_id)
+
+
+@router.patch("/fits/{fit_id}/topics/{topic}", dependencies=[EDITOR])
+def edit_topic(session: Db, fit_id: str, topic: str, body: TopicEdit) -> TopicEdit:
+    """Rename, hide, merge or seed a topic, in every fit of the dataset that has it. Omitted fields are kept."""
+    return topic_edits.edit_topic(session, fit_id, topic, body)
+
+
+@router.delete("/fits/{fit_id}/topics/{topic}", status_code=204, dependencies=[EDITOR])
+def reset_topic(session: Db, fit_id: str, topic: str) -> None:
+    """Undo a topic's edits."""
+    topic_edits.reset_topic(session, fit_id, topic)
+
+
+@router.post("/fits/{fit_id}/refit", status_code=202, dependencies=[EDITOR])
+def refit(session: Db, fit_id: str) -> Accepted:
+    """Fit the dataset's present reviews again, starting from this fit, with the edited seeds."""
+    row = topic_edits.refit(session, fit_id)
+    return Accepted(id=row.id, job=row.job_id)
