@@ -125,6 +125,41 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_jobs_status"), ["status"], unique=False)
 
     op.create_table(
+        "outside_measures",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("values", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("errors", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_outside_measures_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outside_measures")),
+    )
+    with op.batch_alter_table("outside_measures", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_outside_measures_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
+        "topic_edits",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("topic", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("hidden", sa.Boolean(), nullable=False),
+        sa.Column("merge_into", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("seeds", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_topic_edits_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_topic_edits")),
+    )
+    with op.batch_alter_table("topic_edits", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_topic_edits_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
         "blob_chunks",
         sa.Column("blob_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -197,3 +232,26 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name=op.f("fk_fit_words_fit_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("fit_id", "topic", "rank", name=op.f("pk_fit_words")),
     )
+    op.create_table(
+        "merged_effects",
+        sa.Column("fit_id", sa.Text(), nullable=False),
+        sa.Column("merges", sa.Text(), nullable=False),
+        sa.Column("draws", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name=op.f("fk_merged_effects_fit_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("fit_id", "merges", name=op.f("pk_merged_effects")),
+    )
+    op.create_table(
+        "shares",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("fit_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("filters", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name=op.f("fk_shares_fit_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_shares")),
+        sa.UniqueConstraint("digest", name=op.f("uq_shares_digest")),
+    )
+    with op.batch_alter_table("shares", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_shares_fit_id"), ["fit_id"], unique=False)
