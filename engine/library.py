@@ -4,8 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
+from .analyses.agreement import GoldSource, teach
 from .errors import InputError
 from .fitting import Progress, fit_reviews
 from .reading import read_reviews
@@ -23,19 +22,20 @@ def fit(
     threads: int | None = None,
     progress: Progress | None = None,
     previous: Fit | None = None,
-    labels: pl.DataFrame | None = None,
+    gold: GoldSource | None = None,
     **settings: Any,
 ) -> Fit:
     """Fit a model to a file, a frame or the result of `read_reviews`.
 
     `aspects` is a pack's name, a TOML file or seed words by aspect. The other settings are the fields of
     `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous` makes it a re-fit that keeps
-    its topics, and `labels`, from `read_gold`, are sentences to learn from.
+    its topics, and `gold` is a file or frame of labelled sentences to learn from.
     """
     if threads is not None and threads < 1:
         raise InputError(f"The number of threads cannot be {threads}. Give 1 or more.")
     checked = checked_settings(aspects=aspects_setting(aspects), **settings)
     reviews = read_reviews(source, rating=None if checked.use_rating else "none")
+    reviews, labels = (reviews, None) if gold is None else teach(reviews, gold)
     return fit_reviews(reviews, checked, threads=threads, progress=progress, previous=previous, labels=labels)
 
 

@@ -60,7 +60,7 @@ def fit(
     sheet: columns.Sheet = None,
 ) -> None:
     """Fit a model to a file of reviews."""
-    from ...engine.analyses.gold import read_gold
+    from ...engine.analyses.agreement import teach
     from ...engine.fitting import fit_reviews
     from ...engine.library import aspects_setting
     from ...engine.reading import read_reviews
@@ -101,7 +101,8 @@ def fit(
     )
     skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in reviews.report.skipped.items())
     print(f"Read {len(reviews):,} reviews.{skipped}", *reviews.report.notes, sep="\n", file=sys.stderr)
-    earlier, taught = load(previous) if previous else None, read_gold(gold) if gold else None
+    earlier = load(previous) if previous else None
+    reviews, taught = teach(reviews, gold) if gold else (reviews, None)
     with writing_to(out), progress_bar() as progress:
         result = fit_reviews(reviews, settings, threads=threads, progress=progress, previous=earlier, labels=taught)
         progress(0.99, "Writing the results")

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from whystars.engine.kernels.lanes import as_lane_table
+from whystars.engine.kernels.probit import draw_latent, level_log_likelihood, moments
+from whystars.engine.kernels.random import draw_gammas
+from whystars.engine.kernels.unit_sweep import thin_counts
+
+LEVEL = 1e-4
+"""Of each test. There are about thirty."""
+EDGES = np.array([-np.inf, -0.5, 0.7, np.inf])
+
+
+@pytest.mark.parametrize("shape", [0.2, 0.5, 0.999, 1, 3.3, 40, 3e6])
+def test_gamma_draws_have_the_gamma_distribution(shape):
+    values = np.full(200_001, shape, np.float32)
+    draw_gammas(values, key=int(shape * 1000))
+    assert stats.kstest(values.astype(float), "gamma", (shape,)).pvalue > LEVEL
+
+
+def test_gamma_draws_keep_their_places_and_are_independent():
+    shapes = np.tile(np.array([0, 0.01, 5, 0, 0.5], np.float32), (100_000, 1))
+    values = shapes.copy()
+    draw_gammas(values, key=1)
+    assert ((values > 0) == (shapes > 0)).all()
+    assert (np.abs(values.mean(axis=0, dtype=float) - shapes[0]) <= 4 * np.sqrt(shapes[0] / len(values))).all()
+    series = np.stack([values[1:, 2], values[1:, 4], values[:-1, 2]])
+    assert np.abs(np.corrcoef(series) - np.eye(3)).max() < 4 / np.sqrt(len(values))
+
+
+@pytest.mark.parametrize("trials", [1, 16, 17, 100])
+def test_thinned_counts_are_binomial(trials):
+    out = np.empty((50_000, 2), np.int32)
+    thin_counts(np.full((50_000, 16), trials, np.int32), np.full(out.shape, 0.3, np.float32), out, trials)
+    observed = np.bincount(out.ravel(), minlength=trials + 1)
+    expected = stats.binom.pmf(np.arange(trials + 1), trials, 0.3) * out.size
+    common = expected > 10
+    assert stats.chi2.sf(((observed - expected) ** 2 / expected)[common].sum(), common.sum()) > LEVEL
+
+
+@pytest.mark.parametrize("centre", [0, -2, 3, 25, -25])
+@pytest.mark.parametrize("level", [0, 1, 2])
+def test_latent_ratings_and_their_likelihood_hold_far_into_the_tails(centre, level):
+    count, noise = 30_001, 0.8
+    mean, levels, latent = np.full(count, centre, np.float32), np.full(count, level, np.int32), np.empty(count, "f4")
+    low, high = (EDGES[level : level + 2] - centre) / noise
+    draw_latent(mean, levels, EDGES, noise, latent, 100 * level + centre + 50)
+    assert stats.kstest(latent.astype(float), stats.truncnorm(low, high, centre, noise).cdf).pvalue > LEVEL
+
+    lower, upper = special.log_ndtr([-high, -low] if low + high > 0 else [low, high])
+    expected = upper + np.log1p(-np.exp(lower - upper))
+    assert level_log_likelihood(mean, levels, EDGES, noise) / count == pytest.approx(expected, rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("topics", [3, 17, 128])
+def test_moments_leave_out_the_unrated(topics):
+    rng = np.random.default_rng(topics)
+    shares, levels = rng.dirichlet(np.ones(topics), 1001), rng.integers(-1, 3, 1001, dtype=np.int32)
+    latent = (rng.standard_normal(1001) * (levels >= 0)).astype(np.float32)
+    cross, target, square = moments(as_lane_table(shares), latent, levels, topics)
+    rated = shares[levels >= 0]
+    assert cross == pytest.approx(rated.T @ rated, rel=1e-5)
+    assert target == pytest.approx(shares.T @ latent, abs=1e-4)
+    assert square == pytest.approx(latent.astype(float) @ latent)

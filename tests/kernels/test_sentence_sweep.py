@@ -1,0 +1,56 @@
+"""One sentence against counts too large for any corpus in a test. tests/proofs has the proofs of whole samplers."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from whystars.engine.kernels.lanes import as_lane_table, lane_table
+from whystars.engine.kernels.sentence_sweep import count_repeats, sweep_sentences
+
+BETA = 0.01
+
+
+def exact_chances(words, others, shares):
+    copies = np.bincount(words, minlength=len(others))[:, None]
+    totals = others.sum(axis=0) + BETA * len(others)
+    logs = (special.gammaln(others + BETA + copies) - special.gammaln(others + BETA)).sum(axis=0)
+    return special.softmax(logs - special.gammaln(totals + len(words)) + special.gammaln(totals) + np.log(shares))
+
+
+def sampled_chances_agree(words, others, shares, draws=6000):
+    topics, words, bounds = len(shares), np.array(words, np.int32), np.array([0, len(words)])
+    counts = lane_table(len(others), topics, np.int32)
+    counts[:, :topics] = others
+    np.add.at(counts[:, 0], words, 1)
+    before, totals = counts.sum(axis=1), counts.sum(axis=0, dtype=np.int32)
+    topic, seen = np.zeros(1, np.uint8), np.zeros(topics)
+    data = words, count_repeats(words, bounds, len(others)), bounds, np.array([0, 1]), topic, counts, totals
+    table = as_lane_table(shares)
+    for key in np.random.default_rng(0).integers(2**63, size=draws).tolist():
+        sweep_sentences(*data, table, BETA, topics, key)
+        seen[topic[0]] += 1
+    assert (counts.sum(axis=1) == before).all()
+    assert (counts.sum(axis=0) == totals).all()
+    expected = exact_chances(words, others, shares) * draws
+    assert expected.max() < 0.95 * draws
+    common = expected > 5
+    assert seen[~common].sum() <= stats.poisson.isf(1e-4, expected[~common].sum() + 1e-9)
+    return stats.chi2.sf(((seen - expected)[common] ** 2 / expected[common]).sum(), common.sum()) > 1e-4
+
+
+@pytest.mark.parametrize("topics", [2, 16, 17, 33, 128])
+@pytest.mark.parametrize("length", [1, 7, 300])
+def test_a_sentence_is_drawn_by_its_conditional(topics, length):
+    rng = np.random.default_rng(topics + length)
+    others = rng.poisson(rng.integers(100, 1000, (30, 1)) * length, (30, topics))
+    assert sampled_chances_agree(rng.integers(30, size=length), others, rng.dirichlet(np.full(topics, 20)))
+
+
+def test_counts_past_the_precision_of_float32_stay_exact():
+    others = np.array([[2**25 + 1, 2**26 + 1, 2**24 + 1], [2**26 + 1, 2**25 + 1, 2**27 + 1], [0, 0, 0]])
+    assert sampled_chances_agree([0, 1, 0, 2], others, np.array([0.3, 0.3, 0.4]))
+
+
+def test_a_topic_that_falls_far_behind_in_a_sentence_can_still_win_it():
+    others = np.kron(np.eye(2, dtype=int), np.full((40, 1), 1000))
+    assert sampled_chances_agree(np.arange(80), others, np.array([0.3, 0.7]))
