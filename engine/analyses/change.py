@@ -35,7 +35,7 @@ class Change(BaseModel):
 
     topic: str
     name: str
-    by: str | None = Field(description="The segment's column. Null for all reviews.")
+    by: str | None = Field(description="The segment's column, as filters name it. Null for all reviews.")
     segment: str | None
     direction: Literal["rose", "fell"]
     before: float
@@ -87,7 +87,7 @@ def what_changed(
         for span, rows in zip(spans, (earlier, later), strict=True)
     )
     inside, places = earlier | later, shown_topics(fit)
-    everything = Segments("", [""], Clusters.of(np.where(inside, 0, -1), 1, codes(fit.reviews["item"])[0]))
+    everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, codes(fit.reviews["item"])[0]))
     scopes = [everything, *(Segments.of(fit, column, inside) for column in dict.fromkeys(by))]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
@@ -169,7 +169,7 @@ def _change(
     return Change(
         topic=topic.id,
         name=topic.name,
-        by=scope.by or None,
+        by=scope.column or None,
         segment=scope.values[at[0]] if scope.by else None,
         direction=direction,
         before=before,

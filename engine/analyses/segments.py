@@ -1,6 +1,7 @@
 """What reviews say in each state, or in each value of any other column."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
@@ -51,6 +52,7 @@ class OverallFigure(BaseModel):
 
 class SegmentReport(Report):
     by: str
+    column: str = Field(description="The name of `by` in the review table and in filters.")
     reviews: int = Field(description="Reviews that are in a segment.")
     missing: int = Field(description="Reviews with no value in the column.")
     abroad: int | None = Field(description="Reviews from outside the US. Null unless `by` is state.")
@@ -85,7 +87,7 @@ def segment_columns(fit: "Fit") -> dict[str, str]:
     return columns
 
 
-def shown_topics(fit: "Fit", wanted: list[str] | None = None) -> list[int]:
+def shown_topics(fit: "Fit", wanted: Sequence[str] | None = None) -> list[int]:
     """The places of these topic ids, or of every topic that is not hidden."""
     places = {topic.id: k for k, topic in enumerate(fit.record.topics) if not topic.hidden}
     for topic in wanted or ():
@@ -99,6 +101,7 @@ class Segments:
     """The reviews, grouped by one column and clustered by item."""
 
     by: str
+    column: str
     values: list[str]
     clusters: Clusters
 
@@ -106,13 +109,14 @@ class Segments:
     def of(fit: "Fit", by: str, inside: Array | None = None) -> "Segments":
         """`inside` leaves out the reviews where it is false."""
         columns = segment_columns(fit)
-        if by not in columns and by not in columns.values():
+        by = next((name for name, column in columns.items() if column == by), by)
+        if by not in columns:
             raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
-        group, values = codes(fit.reviews[columns.get(by, by)])
+        group, values = codes(fit.reviews[columns[by]])
         if inside is not None:
             group = np.where(inside, group, -1)
         items = None if by == "item" else codes(fit.reviews["item"])[0]
-        return Segments(by, values, Clusters.of(group, len(values), items))
+        return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
 
     def name(self, place: int) -> str:
         value = self.values[place]
@@ -176,7 +180,8 @@ def segment_estimates(
     inside = int((segments.clusters.index >= 0).sum())
     abroad = _abroad(fit.reviews) if by == "state" else None
     return SegmentReport(
-        by=by,
+        by=segments.by,
+        column=segments.column,
         reviews=inside,
         missing=fit.reviews.height - inside - (abroad or 0),
         abroad=abroad,

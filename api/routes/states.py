@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+
+from ...engine.analyses.change import what_changed
+from ...engine.analyses.segments import segment_estimates
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import measures
+from ...service.measures import AddedMeasures, MeasureView
+from ..reporting import add_report
+
+router = APIRouter(tags=["states and changes"])
+
+add_report(router, "states", segment_estimates)
+add_report(router, "outside", measures.outside)
+add_report(router, "changes", what_changed)
+
+
+@router.post("/datasets/{dataset_id}/measures", status_code=201, dependencies=[EDITOR])
+def add_measures(
+    session: Db,
+    dataset_id: str,
+    file: UploadFile,
+    value: Annotated[str | None, Form(description="The measure's column. By default, all columns of numbers.")] = None,
+    error: Annotated[str | None, Form(description="The column of its standard errors.")] = None,
+    state: Annotated[str | None, Form(description="The column of states.")] = None,
+) -> AddedMeasures:
+    """Upload a table with one row per state. Each measure replaces any of the same name."""
+    return measures.add_measures(session, dataset_id, file.file, value, error, state)
+
+
+@router.get("/datasets/{dataset_id}/measures", dependencies=[VIEWER])
+def list_measures(session: Db, dataset_id: str) -> list[MeasureView]:
+    return measures.list_measures(session, dataset_id)
+
+
+@router.delete("/measures/{measure_id}", status_code=204, dependencies=[EDITOR])
+def delete_measure(session: Db, measure_id: str) -> None:
+    measures.delete_measure(session, measure_id)

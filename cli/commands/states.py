@@ -1,0 +1,181 @@
+"""`whystars states`, `outside` and `changes`: analyses of a saved fit."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ...engine.analyses.report import Report
+
+app = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print the main table as CSV.")]
+
+
+def _option(metavar: str, meaning: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=meaning, **more)
+
+
+def _day(meaning: str) -> Any:
+    return _option("YYYY-MM-DD", meaning, formats=["%Y-%m-%d"])
+
+
+@app.command()
+def states(
+    folder: Folder,
+    by: Annotated[str, _option("COL", "state, item, author or any other column of the reviews.")] = "state",
+    topic: Annotated[str | None, _option("ID", "One topic.")] = None,
+    measure: Annotated[str | None, _option("NAME", "mention, share, complaint, praise, sentiment or rating.")] = None,
+    limit: Annotated[int, _option("N", "Past this many segments, list the highest and lowest.", min=2)] = 100,
+    json: Json = False,
+    csv: Csv = False,
+) -> None:
+    """Estimate each topic by state or by another column, with intervals."""
+    from ...engine.analyses.segments import segment_estimates
+    from ...engine.storage import load
+    from ...frontend.figures.segments import LOOKS, MARKS, select
+
+    fit = load(folder)
+    chosen: Any = measure
+    report = segment_estimates(fit, by, topic, chosen, limit)
+    if _printed(report, json, csv):
+        return
+    names = {each.id: each.name for each in fit.record.topics}
+    # With nothing chosen, every table would be thousands of lines: show the first.
+    for overall in report.overall if topic or measure else report.overall[:1]:
+        look = LOOKS[overall.measure]
+        about = names[overall.topic] if overall.topic else "all reviews"
+        _table(
+            f"{look.title}, {about}: {look.show(overall.estimate)} overall",
+            [report.by, "estimate", "low", "high", "raw", "reviews", ""],
+            (
+                [row.name, *map(look.show, (row.estimate, row.low, row.high, row.raw)), f"{row.reviews:,}", mark]
+                for row in select(report, overall.topic, overall.measure)[0]
+                for mark in [f"{MARKS[row.differs]} {row.differs}" if row.differs else "too few" * row.too_few]
+            ),
+        )
+    abroad = f", and {report.abroad:,} more are from abroad" if report.abroad else ""
+    _say(f"{report.reviews:,} reviews count. {report.missing:,} have no {report.by}{abroad}.")
+    if not (topic or measure):
+        _say(f"For more, give --measure, or --topic with one of: {', '.join(names)}.")
+
+
+@app.command()
+def outside(
+    folder: Folder,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A file with one row per state.")],
+    value: Annotated[str | None, _option("COL", "The measure. By default, every column of numbers.")] = None,
+    error: Annotated[str | None, _option("COL", "The column of its standard errors.")] = None,
+    state: Annotated[str | None, _option("COL", "The column of states.")] = None,
+    predictors: Annotated[str, _option("NAME", "polarity_share, share, complaint or sentiment.")] = "polarity_share",
+    topic: Annotated[list[str] | None, _option("ID", "A topic to add. By default, the largest aspects.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Do not shrink each state's predictors.")] = False,
+    json: Json = False,
+    csv: Csv = False,
+) -> None:
+    """Regress outside measures on each state's ratings, and then on its aspects too."""
+    from ...engine.analyses.outside import regress_outside
+    from ...engine.reading.measures import read_measures
+    from ...engine.storage import load
+    from ...frontend.formats import number, p_value, significant
+
+    chosen: Any = predictors
+    report = regress_outside(load(folder), read_measures(table, value, error, state), chosen, topic, not raw)
+    if _printed(report, json, csv):
+        return
+    for result in report.results:
+        _table(
+            f"{result.measure}, {result.states} states",
+            ["per standard deviation of", "estimate", "low", "high", "p"],
+            (
+                [row.predictor, *map(significant, (row.estimate, row.low, row.high)), p_value(row.p_value)]
+                for row in report.coefficients
+                if (row.measure, row.model) == (result.measure, "aspects")
+            ),
+        )
+        _say(
+            f"R²: {number(result.ratings_r2)} with ratings alone, {number(result.aspects_r2)} with aspects.",
+            f"Leave-one-out R²: {number(result.ratings_left_out_r2)} and {number(result.aspects_left_out_r2)}.",
+            f"Likelihood ratio {number(result.likelihood_ratio, 1)} on {result.predictors} degrees of freedom, "
+            f"p {p_value(result.p_value)}.",
+            result.finding,
+            *result.notes,
+            "",
+        )
+    _say(report.caveat)
+
+
+@app.command()
+def changes(
+    folder: Folder,
+    start: Annotated[datetime | None, _day("The recent period's first day.")] = None,
+    end: Annotated[datetime | None, _day("Its last day. By default, the latest review's.")] = None,
+    baseline_start: Annotated[datetime | None, _day("By default the baseline is as long as the recent period.")] = None,
+    baseline_end: Annotated[datetime | None, _day("By default the day before --start.")] = None,
+    by: Annotated[list[str] | None, _option("COL", "A column to look within. By default, state and item.")] = None,
+    level: Annotated[float, _option("RATE", "The share of alerts that may be false.")] = 0.05,
+    json: Json = False,
+    csv: Csv = False,
+) -> None:
+    """Find the complaints that rose or fell between two periods."""
+    from ...engine.analyses.change import what_changed
+    from ...engine.storage import load
+    from ...frontend.formats import percent, points
+
+    first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
+    report = what_changed(load(folder), first, last, early, late, tuple(by or ("state", "item")), level)
+    if _printed(report, json, csv):
+        return
+    for name, period in (("Baseline", report.baseline), ("Recent", report.recent)):
+        if period:
+            _say(f"{name}: {period.start} to {period.end}, {period.reviews:,} reviews.")
+    if report.note:
+        _say(report.note)
+        return
+    _table(
+        "Reviews that complain",
+        ["topic", "before", "after", "change", "low", "high"],
+        (
+            [row.name, percent(row.before, 1), percent(row.after, 1), *map(points, (row.difference, row.low, row.high))]
+            for row in report.overall
+        ),
+    )
+    _say(*[alert.message for alert in report.alerts] or [f"None of {report.tests:,} changes is beyond chance."])
+
+
+def _printed(report: "Report", json: bool, csv: bool) -> bool:
+    from ...engine.analyses.spreadsheets import to_csv
+
+    if json and csv:
+        raise typer.BadParameter("Give --json or --csv, not both.")
+    if json or csv:
+        sys.stdout.buffer.write(to_csv(report.to_polars()) if csv else f"{report.model_dump_json()}\n".encode())
+    return json or csv
+
+
+def _plain(text: str) -> str:
+    """Names come from users' files, and a terminal would obey their control characters."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _say(*lines: str) -> None:
+    print(*map(_plain, lines), sep="\n")
+
+
+def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [Column(_plain(name), justify="right" if k else "left") for k, name in enumerate(headings)]
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    _say(title)
+    Console(markup=False, emoji=False, highlight=False).print(table)

@@ -1,0 +1,42 @@
+"""How each topic's complaints moved between two periods."""
+
+from collections.abc import Sequence
+
+from ...engine.analyses.change import Change, Period
+from ..formats import percent, points
+from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, error_bars, figure, label, named_rows, opens
+
+
+def evidence(change: Change, period: Period) -> dict[str, str]:
+    """The query of the complaints behind a change, in one period."""
+    query = {"topic": change.topic, "polarity": "complaint", "from": str(period.start), "to": str(period.end)}
+    return query | ({change.by: change.segment} if change.by and change.segment else {})
+
+
+def change_chart(changes: Sequence[Change], recent: Period) -> Figure:
+    values = [change.difference for change in changes]
+    looks = {"rose": (COMPLAINT, "triangle-up", 13), "fell": (PRAISE, "triangle-down", 13)}
+    colours, symbols, sizes = zip(
+        *(looks[change.direction] if change.alert else (MUTED, "circle", 8) for change in changes), strict=True
+    )
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": values,
+        "y": list(range(len(changes))),
+        "marker": {"color": colours, "symbol": symbols, "size": sizes, "opacity": 1},
+        "error_x": error_bars(values, [each.low for each in changes], [each.high for each in changes], RULE),
+        "hoverinfo": "text",
+        "hovertext": [
+            f"<b>{label(change.name)}</b><br>{percent(change.before, 1)} to {percent(change.after, 1)} of reviews<br>"
+            f"{points(change.difference)} ({points(change.low)} to {points(change.high)})"
+            for change in changes
+        ],
+        "customdata": [opens(*evidence(change, recent).items()) for change in changes],
+    }
+    return figure(
+        [trace],
+        height=90 + 28 * len(changes),
+        xaxis={"title": {"text": "Change in the share that complain"}, "tickformat": "+.1~%"},
+        yaxis=named_rows([change.name for change in changes]),
+    )

@@ -1,0 +1,114 @@
+"""The map and the ranking by any column, outside measures, and what changed."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.change import what_changed
+from ...engine.analyses.outside import Predictors
+from ...engine.analyses.segments import MIN_REVIEWS, Measure, segment_estimates
+from ...engine.errors import InputError
+from ...service import measures
+from ..access import VIEWER
+from ..context import FitPage
+from ..figures import change, segments
+from ..figures.outside import coefficient_chart, outside_scatter
+
+router = APIRouter(dependencies=[VIEWER])
+
+RANKED = 40
+PREDICTORS = [
+    ("polarity_share", "Positive and negative share"),
+    ("share", "Share of the words"),
+    ("complaint", "Reviews that complain"),
+    ("sentiment", "Sentiment"),
+]
+
+
+@router.get("/fits/{fit_id}/map")
+def map_page(
+    page: FitPage, by: str | None = None, topic: str | None = None, measure: Measure | Literal["overall"] = "sentiment"
+) -> HTMLResponse:
+    """The measure `overall` is the rating of all reviews, whatever they discuss."""
+    columns = {column.key: column.label for column in page.choices.columns}
+    by = by or next(iter(columns), "state")
+    topic = topic or next((each.id for each in page.topics), None)
+    shown_topic = None if measure == "overall" else topic
+    shown: Measure = "rating" if measure == "overall" or topic is None else measure
+    query = {"by": by, "topic": shown_topic, "measure": None if by == "state" and shown_topic else shown}
+    report = page.report(segment_estimates, **query, limit=100 if by == "state" else RANKED)
+    rows, overall = segments.select(report, shown_topic, shown)
+    draw = segments.state_map if by == "state" else segments.ranked_segments
+    options = [(key, look.title) for key, look in segments.LOOKS.items() if page.record.scale or key != "rating"]
+    return page.render(
+        "map.html",
+        tab="map",
+        report=report,
+        columns=columns,
+        topic=topic,
+        shown_topic=shown_topic,
+        measure=measure,
+        options=options + [("overall", "Mean rating of all reviews")] * bool(page.record.scale),
+        look=segments.LOOKS[shown],
+        rows=rows,
+        overall=overall,
+        figure=draw(report, shown_topic, shown) if overall else None,
+        export=page.api("states", **query, limit=5000),
+        segments=segments,
+        min_reviews=MIN_REVIEWS,
+    )
+
+
+@router.get("/fits/{fit_id}/outside")
+def outside_page(
+    page: FitPage,
+    measure: str | None = None,
+    predictors: Predictors = "polarity_share",
+    topics: Annotated[list[str] | None, Query()] = None,
+) -> HTMLResponse:
+    stored = measures.list_measures(page.session, page.dataset.id)
+    chosen = next((each for each in stored if each.id == measure), stored[0] if stored else None)
+    query = {"measure": chosen and chosen.id, "predictors": predictors, "topics": tuple(topics or ())}
+    report, problem = None, None
+    try:
+        report = page.report(measures.outside, **query) if chosen else None
+    except InputError as error:
+        problem = str(error)
+    return page.render(
+        "outside.html",
+        tab="map",
+        stored=stored,
+        chosen=chosen,
+        query=query,
+        predictor_options=PREDICTORS,
+        report=report,
+        problem=problem,
+        scatter=report and outside_scatter(report.points),
+        coefficients=report and coefficient_chart(report.coefficients),
+    )
+
+
+@router.get("/fits/{fit_id}/changes")
+def changes_page(
+    page: FitPage,
+    start: date | None = None,
+    end: date | None = None,
+    baseline_start: date | None = None,
+    baseline_end: date | None = None,
+) -> HTMLResponse:
+    days = {"start": start, "end": end, "baseline_start": baseline_start, "baseline_end": baseline_end}
+    report, figure = None, None
+    try:
+        report = page.report(what_changed, **days)
+        problem = report.note
+    except InputError as error:
+        problem = str(error)
+    if report and report.recent and report.baseline:
+        periods = (report.recent, report.baseline)
+        days = dict(zip(days, (day for period in periods for day in (period.start, period.end)), strict=True))
+        figure = change.change_chart(report.overall, report.recent) if report.overall else None
+    return page.render(
+        "changes.html", tab="trends", report=report, problem=problem, days=days, figure=figure, evidence=change.evidence
+    )
