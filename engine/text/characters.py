@@ -52,3 +52,8 @@ def character_tables() -> tuple[Array, Array]:
         lower[ord(character)] = ord(character.lower()[0])
     lower[kinds == scan.APOSTROPHE] = ord("'")
     return kinds, lower
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether the character's script is written without spaces between words."""
+    return bool(character_tables()[0][ord(character)] == scan.UNSPACED)

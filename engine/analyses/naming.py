@@ -1,0 +1,125 @@
+"""Words, phrases and a name that tell a reader what each topic is about."""
+
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import numpy as np
+
+from ..arrays import Array
+from ..text.characters import is_unspaced
+from ..text.corpus import Corpus
+from ..text.stop_words import NEGATIONS
+from ..text.tokens import Tokens
+from ..text.vocabulary import UNSEEDED, Vocabulary
+
+WORDS = 15
+PHRASES = 8
+LEAST_PAIR_LIFT = 3.0
+"""How much more often than by chance two words must be neighbours to count as a phrase."""
+LEAST_SEED_SHARE = 0.5
+"""A suggested seed has at least this share of its uses in the topic, after allowing for chance."""
+
+
+@dataclass(frozen=True)
+class TopicWords:
+    words: list[str]
+    """The most probable terms."""
+    distinctive: list[str]
+    """Terms that are common here and rare elsewhere."""
+    phrases: list[str]
+    """The same for pairs of words that stand side by side in the reviews."""
+    name: str
+    """Unique among the topics."""
+    suggested_seeds: list[str]
+
+
+def describe_topics(
+    tokens: Tokens, vocabulary: Vocabulary, corpus: Corpus, unit_topic: Array, word_probabilities: Array
+) -> list[TopicWords]:
+    """One description per topic, from each unit's topic and the (terms, topics) probabilities."""
+    terms, topics = vocabulary.terms, word_probabilities.shape[1]
+    token_topic = np.repeat(unit_topic, np.diff(corpus.unit_start))
+    counts = _tally(corpus.words, token_topic, len(terms), topics)
+    telling = np.array([term not in NEGATIONS for term in terms])
+    sizes = counts.sum(axis=0)
+    scores = _distinctiveness(counts, sizes) * telling[:, None]
+    pairs, pair_counts = _count_pairs(tokens, vocabulary, corpus, unit_topic, topics)
+    pair_scores = _distinctiveness(pair_counts, sizes)
+    # One standard error below a term's count, so that a handful of uses suggests nothing.
+    loyal = counts - np.sqrt(counts) >= LEAST_SEED_SHARE * (counts.sum(axis=1, keepdims=True) + 2)
+    suggestions = scores * loyal * (vocabulary.seed_topic == UNSEEDED)[:, None]
+
+    described: dict[int, TopicWords] = {}
+    for topic in np.argsort(-sizes, kind="stable").tolist():  # the larger topic has first pick of a name
+        words = [terms[term] for term in _best(word_probabilities[:, topic], WORDS)]
+        distinctive = {terms[term]: counts[term, topic] for term in _best(scores[:, topic], WORDS)}
+        phrases = {pairs[pair]: pair_counts[pair, topic] for pair in _best(pair_scores[:, topic], PHRASES)}
+        parts = _name_parts(distinctive or dict.fromkeys(words, 1), phrases)
+        taken = {other.name for other in described.values()}
+        names = [", ".join(parts[:length]) for length in (2, 3, 4)] if parts else []
+        name = next((name for name in names if name not in taken), f"topic {topic + 1}")
+        seeds = [terms[term] for term in _best(suggestions[:, topic], PHRASES)]
+        described[topic] = TopicWords(words, list(distinctive), list(phrases), name, seeds)
+    return [described[topic] for topic in range(topics)]
+
+
+def _tally(rows: Array, topic: Array, height: int, topics: int) -> Array:
+    return np.bincount(rows.astype(np.int64) * topics + topic, minlength=height * topics).reshape(height, topics)
+
+
+def _best(scores: Array, most: int) -> Array:
+    positive = np.flatnonzero(scores > 0)
+    return positive[np.argsort(-scores[positive], kind="stable")[:most]]
+
+
+def _distinctiveness(counts: Array, sizes: Array) -> Array:
+    """A row's count in a topic, times the square of its log lift there. Zero unless it is over-represented."""
+    expected = counts.sum(axis=1, keepdims=True) * (sizes / max(sizes.sum(), 1))
+    return np.asarray(counts * np.log(np.maximum((counts + 1) / (expected + 1), 1)) ** 2)
+
+
+def _count_pairs(
+    tokens: Tokens, vocabulary: Vocabulary, corpus: Corpus, unit_topic: Array, topics: int
+) -> tuple[list[str], Array]:
+    """The recurring pairs of neighbouring vocabulary words, and their (pairs, topics) counts."""
+    types = tokens.types.to_list()
+    usable = np.array([word in vocabulary.index and word not in NEGATIONS for word in types], bool)[tokens.words]
+    begins = np.append(usable[:-1] & usable[1:], False)
+    begins[tokens.clause_start[1:] - 1] = False
+    at = np.flatnonzero(begins)
+    unit = np.searchsorted(tokens.clause_start[corpus.unit_clauses[:, 0]], at, side="right") - 1
+    codes = tokens.words[at].astype(np.int64) * len(types) + tokens.words[at + 1]
+    distinct, pair, uses = np.unique(codes, return_inverse=True, return_counts=True)
+    first, second = np.divmod(distinct, len(types))
+    frequency = np.bincount(tokens.words, minlength=len(types)).astype(float)
+    by_chance = frequency[first] * frequency[second] / max(len(tokens.words), 1)
+    kept = (uses >= 3) & (uses >= LEAST_PAIR_LIFT * by_chance) & (first != second)
+    counted = kept[pair]
+    counts = _tally((np.cumsum(kept) - 1)[pair[counted]], unit_topic[unit[counted]], int(kept.sum()), topics)
+    return [_write_pair(types[a], types[b]) for a, b in zip(first[kept], second[kept], strict=True)], counts
+
+
+def _write_pair(first: str, second: str) -> str:
+    """Character bigrams of a script without spaces overlap, and are written as the three characters they were."""
+    return first + second[1:] if is_unspaced(second[0]) and first[-1] == second[0] else f"{first} {second}"
+
+
+def _name_parts(words: dict[str, int], phrases: dict[str, int]) -> list[str]:
+    """The words in order, each as its phrase where that accounts for much of its use, with no stem twice."""
+    parts: list[str] = []
+    for word, uses in words.items():
+        fuller = (phrase for phrase, count in phrases.items() if _holds(phrase, word) and count >= 0.35 * uses)
+        part = next(fuller, word)
+        used = " ".join(parts).split()
+        if not any(_same_stem(new, old) for new in part.split() for old in used):
+            parts.append(part)
+    return parts
+
+
+def _holds(phrase: str, word: str) -> bool:
+    return word in (phrase if is_unspaced(word[0]) else phrase.split())
+
+
+def _same_stem(first: str, second: str) -> bool:
+    shared = len(commonprefix([first, second]))  # noqa: RUF071
+    return shared >= min(len(first), len(second), 5) and (shared >= 3 or first == second)
