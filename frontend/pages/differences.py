@@ -1,0 +1,82 @@
+"""How reviews differ over time and between groups: the Trends and Compare pages."""
+
+from datetime import timedelta
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.change import what_changed
+from ...engine.analyses.comparison import compare
+from ...engine.analyses.filters import FilterChoices, Filters, filter_choices
+from ...engine.analyses.overview import overview
+from ...engine.analyses.trends import trends
+from ...engine.errors import InputError
+from ..access import VIEWER
+from ..context import FitPage
+from ..figures.comparison import gap_chart
+from ..figures.trends import Period, rating_trend, readable_period, topic_trend, volume_trend
+
+router = APIRouter(dependencies=[VIEWER])
+
+
+
+@router.get("/fits/{fit_id}/trends")
+def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
+    if topic not in dict(page.topic_options):
+        first = [finding.topic for finding in page.report(overview).findings if finding.topic]
+        topic = next(iter([*first, *dict(page.topic_options)]), "")
+    report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
+    changes = page.report(what_changed)
+    return page.render(
+        "trends.html",
+        "trends",
+        report=report,
+        topic=topic,
+        topic_figure=topic_trend(report, topic),
+        rating_figure=rating_trend(report),
+        volume_figure=volume_trend(report),
+        changes=changes,
+        change=next((change for change in changes.overall if change.topic == topic), None),
+        alerts=[alert for alert in changes.alerts if alert.topic == topic and alert.segment],
+    )
+
+
+@router.get("/fits/{fit_id}/compare")
+def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
+    choices = page.report(filter_choices)
+    columns = {column.key: column for column in choices.columns if column.distinct > 1}
+    ways = {key: column.label for key, column in columns.items()}
+    if choices.first_date != choices.last_date:
+        ways["period"] = "period"
+    query = page.request.query_params.multi_items()
+    segment, other = Filters.from_query(query, "segment."), Filters.from_query(query, "other.")
+    if by not in ways:
+        by = next((name if name in ways else "period" for name, _ in segment.to_query()), next(iter(ways), ""))
+    if by and not segment:
+        segment = _first_segment(choices, by)
+    report = problem = None
+    try:
+        report = page.report(compare, segment=segment, other=other) if segment else None
+    except InputError as error:
+        problem = str(error)
+    return page.render(
+        "compare.html",
+        "compare",
+        choices=choices,
+        ways=ways,
+        by=by,
+        column=columns.get(by),
+        segment=segment,
+        other=other,
+        report=report,
+        problem=problem,
+        figure=report and gap_chart(report, segment),
+    )
+
+
+def _first_segment(choices: FilterChoices, by: str) -> Filters:
+    """What to show before anything is chosen: the latest year or half of the dates, or the largest group."""
+    if by == "period" and choices.first_date and choices.last_date:
+        days = min(364, (choices.last_date - choices.first_date).days // 2)
+        return Filters(date_from=choices.last_date - timedelta(days), date_to=choices.last_date)
+    return Filters().narrow(by, max(choices.of(by), key=lambda choice: choice.reviews).value)

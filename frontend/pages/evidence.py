@@ -1,0 +1,62 @@
+"""What lies behind the figures: the Reviews and Method pages, and the sentences panel."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.method import method
+from ...engine.analyses.search import search_reviews
+from ...engine.analyses.sentences import sentences
+from ..access import VIEWER
+from ..context import FitPage
+from ..figures.method import topic_count_chart, trace_chart
+
+router = APIRouter(dependencies=[VIEWER])
+
+Polarity = Literal["", "complaint", "praise", "neutral"]
+
+
+@router.get("/fits/{fit_id}/sentences")
+def sentences_page(
+    page: FitPage,
+    topic: str = "",
+    polarity: Polarity = "",
+    order: Literal["typical", "strongest", "newest"] = "typical",
+    cursor: str | None = None,
+) -> HTMLResponse:
+    """A whole page, so that its link works anywhere. The panel shows the list from it."""
+    query = {"topic": topic or None, "polarity": polarity or None, "order": order}
+    return page.render("sentences.html", "reviews", query=query, report=page.report(sentences, cursor=cursor, **query))
+
+
+@router.get("/fits/{fit_id}/reviews")
+def reviews_page(
+    page: FitPage,
+    q: str = "",
+    topic: str = "",
+    polarity: Polarity = "",
+    order: Literal["newest", "lowest", "highest"] = "newest",
+    review: str | None = None,
+    cursor: str | None = None,
+) -> HTMLResponse:
+    search = {"q": q, "topic": topic or None, "polarity": polarity or None, "order": order, "review": review}
+    report = page.report(search_reviews, cursor=cursor, **search)
+    return page.render("reviews.html", "reviews", search=search, cursor=cursor, report=report)
+
+
+@router.get("/fits/{fit_id}/method")
+def method_page(page: FitPage, quantity: str = "") -> HTMLResponse:
+    report = page.report(method)
+    quantities = {trace.quantity: trace.quantity for trace in report.traces}
+    quantity = quantity if quantity in quantities else next(iter(quantities), "")
+    curve = report.topic_curve
+    return page.render(
+        "method.html",
+        "method",
+        report=report,
+        quantities=quantities,
+        quantity=quantity,
+        trace_figure=trace_chart(report, quantity) if quantity else None,
+        curve_figure=topic_count_chart(curve, len(page.record.topics)) if curve else None,
+    )

@@ -1,0 +1,83 @@
+"""What to fix and what it is worth: the Overview, Drivers and Topics pages."""
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.drivers import drivers, what_if
+from ...engine.analyses.overview import overview
+from ...engine.analyses.topics import topics
+from ...engine.errors import InputError
+from ...service import topic_edits
+from ..access import VIEWER
+from ..context import FitPage
+from ..figures.drivers import driver_chart, priority_chart
+from ..figures.topics import topic_chart
+
+router = APIRouter(dependencies=[VIEWER])
+
+PHRASES = {"complaint": "complaints about", "praise": "praise for", "share": "talk about"}
+CHANGES = {
+    -1.0: "stop altogether",
+    -0.75: "fall by three quarters",
+    -0.5: "halve",
+    -0.25: "fall by a quarter",
+    -0.1: "fall by a tenth",
+    0.1: "rise by a tenth",
+    0.25: "rise by a quarter",
+    0.5: "rise by half",
+    1.0: "double",
+}
+
+
+@router.get("/fits/{fit_id}")
+def overview_page(page: FitPage) -> HTMLResponse:
+    report = page.report(overview)
+    return page.render(
+        "overview.html",
+        "overview",
+        report=report,
+        priority_figure=priority_chart(report.priorities, page.polarity) if report.priorities else None,
+        topic_figure=None if report.priorities else topic_chart(page.report(topics).topics),
+    )
+
+
+@router.get("/fits/{fit_id}/drivers")
+def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLResponse:
+    """`driver` is the what-if's kind and topic, as in `complaint:rooms`. By default it is the costliest."""
+    report = page.report(drivers)
+    offered = {f"{one.kind}:{one.topic}": one for one in report.drivers}
+    if driver not in offered:
+        driver = next((key for key, one in offered.items() if one.stars < 0), next(iter(offered), ""))
+    outcome = problem = None
+    if chosen := offered.get(driver):
+        try:
+            outcome = page.report(what_if, topic=chosen.topic, kind=chosen.kind, change=change)
+        except InputError as error:
+            problem = str(error)
+    return page.render(
+        "drivers.html",
+        "drivers",
+        report=report,
+        figure=driver_chart(report.drivers),
+        options=[(key, f"{PHRASES[one.kind]} {one.name}") for key, one in offered.items()],
+        driver=driver,
+        changes=CHANGES if change in CHANGES else {change: f"change by {change:+.0%}", **CHANGES},
+        change=change,
+        outcome=outcome,
+        problem=problem,
+    )
+
+
+@router.get("/fits/{fit_id}/topics")
+def topics_page(page: FitPage) -> HTMLResponse:
+    report = page.report(topics)
+    edits = topic_edits.get_edits(page.session, page.id)
+    seeds = {topic: edit.seeds for topic, edit in edits.items() if edit.seeds is not None}
+    return page.render(
+        "topics.html",
+        "topics",
+        report=report,
+        figure=topic_chart(report.topics),
+        edits=edits,
+        reseeded=[topic for topic in page.topics if set(seeds.get(topic.id, topic.seeds)) != set(topic.seeds)],
+    )
