@@ -52,7 +52,8 @@ def write_reviews(subjects: list[str], opinions: Array, ratings: Array, rng: np.
     tone = opinions[review, subject]
     again = np.flatnonzero(rng.random(len(review)) < 0.12)  # some guests make a point twice
     place = rng.random(len(review))
-    review, subject, tone, place = (np.append(column, column[again]) for column in (review, subject, tone, place))
+    said = np.append(np.arange(len(review)), again)
+    review, subject, tone, place = review[said], subject[said], tone[said], place[said]
     opens = np.flatnonzero((rng.random(len(ratings)) < 0.45) | ~opinions.any(axis=1))
     closes = np.flatnonzero(rng.random(len(ratings)) < 0.45)
 

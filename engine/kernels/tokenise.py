@@ -6,7 +6,7 @@ from ..arrays import Array
 from .compiler import inline, kernel
 
 # Kinds of character. The first four begin a word.
-LETTER, DIGIT, UNSPACED, EMOJI, ACCENT, INVISIBLE, APOSTROPHE, SPACE, PERIOD, FINAL, COMMA, OTHER = range(12)
+LETTER, DIGIT, UNSPACED, EMOJI, ACCENT, INVISIBLE, APOSTROPHE, SPACE, NEWLINE, PERIOD, FINAL, COMMA, OTHER = range(13)
 
 # What stands before a word, as bits.
 SPACED, DOT, END, PAUSE, TAG, CAPITAL = (1 << bit for bit in range(6))
@@ -29,7 +29,7 @@ def _decode(data: Array, at: int) -> tuple[int, int]:
     point = np.int64(lead & (0x7F >> size))
     for offset in range(1, size):
         point = point << 6 | np.int64(data[at + offset] & 0x3F)
-    return point, at + size  # type: ignore[return-value]
+    return point, at + size
 
 
 @inline
@@ -45,6 +45,7 @@ def scan_words(
     lower: Array,
     salt: int,
     slots: Array,
+    keys: Array,
     letters: Array,
     spelling_start: Array,
     spellings: Array,
@@ -68,30 +69,43 @@ def scan_words(
         character = opening = 0
         gap, attached, in_run = END, False, False
         while at < end:
+            if data[np.uintp(at)] == 32:
+                at, character, opening = at + 1, character + 1, character + 1
+                gap, attached, in_run = gap | SPACED, False, False
+                continue
             point, after = _decode(data, at)
             kind = kinds[np.uintp(point)]
             if kind > EMOJI:
                 at, character, in_run = after, character + 1, False
                 if kind == PERIOD:
                     gap |= END if gap & DOT else DOT
-                elif kind == FINAL:
+                elif kind in (FINAL, NEWLINE):
                     gap |= END
                 elif kind == COMMA:
                     gap |= PAUSE
                 elif point == 60 or point == 38:  # "<" and "&" may open markup
                     gap, attached = gap | TAG, False
-                if kind == SPACE or (kind == FINAL and (point < 32 or point == 0x85 or point >> 1 == 0x1014)):
+                elif point == 62:
+                    attached, opening = False, character
+                if kind in (SPACE, NEWLINE):
                     gap, attached, opening = gap | SPACED, False, character
                 elif attached:
                     spans[count - 1, 1] = opening = character
                 continue
 
             first = last = spelling_start[distinct]
-            if lower[np.uintp(point)] != point:
-                gap |= CAPITAL
-            letters[np.uintp(last)] = lower[np.uintp(point)]
-            at, character, last = after, character + 1, last + 1
-            stop = character
+            gap |= CAPITAL * (lower[np.uintp(point)] != point)
+            # Most words are a few ASCII letters. At five bits a letter, such a word is its own key.
+            key = np.int64(0)
+            while at < end and np.uint8((data[np.uintp(at)] | 32) - 97) < 26:
+                letters[np.uintp(last)] = data[np.uintp(at)] | 32
+                key = key << 5 | data[np.uintp(at)] & 31
+                at, last = at + 1, last + 1
+            plain = last
+            if last == first:
+                letters[last] = lower[point]
+                at, last = after, last + 1
+            stop = character = character + last - first
             if kind == UNSPACED:
                 # Overlapping pairs of characters stand in for words. A character on its own stands for itself.
                 if _kind_at(data, at, end, kinds) == UNSPACED:
@@ -101,12 +115,10 @@ def scan_words(
                     opening, in_run = character, False
                     continue
             elif kind != EMOJI:
-                while at < end:
+                while at < end and data[np.uintp(at)] != 32:
                     point, after = _decode(data, at)
                     previous, kind = kind, kinds[np.uintp(point)]
                     if kind > DIGIT and kind != ACCENT and kind != INVISIBLE:
-                        if kind == SPACE:
-                            break
                         following = _kind_at(data, after, end, kinds)
                         # ",", ".", "/" and ":" stay inside a number, and "/" inside "a/c".
                         number = previous == DIGIT and following == DIGIT and point in (44, 46, 47, 58)
@@ -119,22 +131,25 @@ def scan_words(
                     at, character = after, character + 1
                 stop = character
 
-            digest = np.uint64(salt)
-            for place in range(first, last):
-                digest = (digest ^ np.uint64(letters[np.uintp(place)])) * np.uint64(0x9E3779B97F4A7C15)
-            slot = np.int64(digest >> np.uint64(32)) & mask
+            if last != plain or last - first > 12:
+                for place in range(first, last):
+                    key = (key ^ key >> 29 ^ letters[place]) * salt
+                key |= -1 << 63  # a negative key is only a hash
+            slot = (key ^ key >> 31) * salt >> 32 & mask
             while True:
                 known = slots[np.uintp(slot)] - 1
                 if known < 0:
                     known, distinct = distinct, distinct + 1
                     slots[slot], letters[last], spelling_start[distinct] = distinct, 32, last + 1
+                    keys[known] = key
                     break
-                other = spelling_start[np.uintp(known)]
-                if spelling_start[np.uintp(known + 1)] - other == last - first + 1:
-                    place = first
-                    while place < last and letters[np.uintp(place)] == letters[np.uintp(other + place - first)]:
-                        place += 1
-                    if place == last:
+                if keys[np.uintp(known)] == key:
+                    if key >= 0:
+                        break
+                    place, other = first, spelling_start[known]
+                    while place < last and letters[place] == letters[other]:
+                        place, other = place + 1, other + 1
+                    if place == last and letters[other] == 32:
                         break
                 slot = (slot + 1) & mask
             row = np.uintp(count)

@@ -26,7 +26,8 @@ _EMOJI_BLOCKS = ((0x231A, 0x2400), (0x2600, 0x27C0), (0x2B00, 0x2B60), (0x1F000,
 _MARKS = {
     scan.APOSTROPHE: "'’‘ʼ`´′＇‛ʹ\x92",
     scan.PERIOD: ".",
-    scan.FINAL: "!?\n\r\v\f\x85\u2028\u2029…。．｡！？‼⁇⁈⁉؟۔।॥։።။។•",
+    scan.NEWLINE: "\n\r\v\f\x85\u2028\u2029",
+    scan.FINAL: "!?…。．｡！？‼⁇⁈⁉؟۔।॥։።။។•",
     scan.COMMA: ",;，；、､،؛\u037e၊",
     scan.INVISIBLE: "\xad\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0e\ufe0f🏻🏼🏽🏾🏿",
 }

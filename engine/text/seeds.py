@@ -52,7 +52,7 @@ def seed_phrases(seeds: Sequence[Seed], words: Sequence[str]) -> list[str]:
     """The phrases that the seeds could stand for in a corpus of these words."""
     phrases = [seed for seed in seeds if " " in seed.term]
     sorted_words = sorted(words) if phrases else []
-    found = set()
+    found: set[str] = set()
     for seed in phrases:
         head, _, last = seed.term.rpartition(" ")
         ending = Seed(seed.aspect, seed.written, last, seed.is_prefix)

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from string import ascii_lowercase
 
 from ..kernels import tokenise as scan
 
 _ROLE_WORDS = {
     scan.TITLE: "dr drs dra mr mrs ms mme mlle prof sr sra srta st ste mt vs approx",
     scan.ABBREVIATION: "etc eg ie am pm min mins hr hrs ft sq oz lb lbs ave blvd rd hwy apt appt dept inc jr incl esp",
+    scan.INITIAL: " ".join(ascii_lowercase),
     scan.OPENER: "he she they we i it the this there my our his her very great would will",
     scan.DOMAIN: "com net org gov edu",
     scan.CONTRAST: """but however although though whereas except pero aunque mais cependant pourtant toutefois
@@ -45,6 +47,8 @@ _REWRITTEN: dict[str, tuple[str, ...]] = {
     "theyre": ("they", "re"),
     "youre": ("you", "re"),
 }
+SPECIAL = frozenset({*_ROLES, *_BEFORE_TAIL, *_REWRITTEN})
+"""Any other spelling of ASCII letters is one word, itself, with no role."""
 _ENDING = re.compile(r"(.+)'(s|d|m|ll|re|ve)")
 _ELISION = re.compile(r"([cdjlmnst]|qu|jusqu|lorsqu|un|all|dall|dell|nell|sull)'(.{2,}|[ayè])")
 _NUMBER = re.compile(r"\d{1,3}([.,]\d)?")
@@ -56,10 +60,7 @@ def interpret(spelling: str) -> tuple[int, tuple[str, ...], str | None]:
     if not spelling.isascii():
         spelling = unicodedata.normalize("NFKC", spelling).lower().replace(" ", "") or spelling
     role = _ROLES.get(spelling, 0)
-    if spelling.isalpha():
-        if len(spelling) == 1 and spelling.isascii():
-            role |= scan.INITIAL
-    elif _NUMBER.fullmatch(spelling):
+    if _NUMBER.fullmatch(spelling):
         role |= scan.NUMBER
     elif _SCORE.fullmatch(spelling):
         role |= scan.SCORE

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,11 +11,11 @@ import polars as pl
 from ..arrays import Array
 from ..kernels import tokenise as scan
 from .characters import character_tables
-from .spellings import interpret
+from .spellings import SPECIAL, interpret
 
-BATCH_BYTES = 1 << 22
-BATCH_SPELLINGS = 1 << 16
-_SALT = secrets.randbits(63)
+BATCH_BYTES = 1 << 24
+BATCH_SPELLINGS = 1 << 17
+_SALT = secrets.randbits(63) | 1
 """Keeps a text from being written to collide in the hash table. No result depends on it."""
 
 
@@ -90,7 +91,7 @@ def tokenise(texts: pl.Series) -> Tokens:
     parts, done = [], 0
     while done < len(texts):
         stop = max(done + 1, int(np.searchsorted(text_start, text_start[done] + BATCH_BYTES)) - 1)
-        data = np.frombuffer("".join(texts[done:stop].to_list()).encode(), np.uint8)
+        data = np.frombuffer(b"".join(texts[done:stop].cast(pl.Binary).to_list()), np.uint8)
         parts.append(_tokenise_batch(data, text_start[done : stop + 1] - text_start[done], lexicon))
         done += len(parts[-1])
     return _join(parts, lexicon.words)
@@ -106,12 +107,15 @@ class _Lexicon:
 
     def rows(self, spellings: list[str]) -> Array:
         known = self._spellings
-        new = [spelling for spelling in spellings if spelling not in known]
-        known.update(zip(new, range(len(known), len(known) + len(new)), strict=True))
-        self._rows = np.concatenate([self._rows, np.array(list(map(self._row, new)), np.int32).reshape(-1, 4)])
-        return self._rows[np.fromiter(map(known.__getitem__, spellings), np.int64, len(spellings))]
+        numbers = np.array([known.setdefault(spelling, len(known)) for spelling in spellings], np.int64)
+        new = [spellings[at] for at in np.flatnonzero(numbers >= len(self._rows)).tolist()]
+        added = np.fromiter(chain.from_iterable(map(self._row, new)), np.int32, 4 * len(new))
+        self._rows = np.concatenate([self._rows, added.reshape(-1, 4)])
+        return self._rows[numbers]
 
     def _row(self, spelling: str) -> tuple[int, int, int, int]:
+        if spelling.isascii() and spelling.isalpha() and spelling not in SPECIAL:
+            return 0, self.words.setdefault(spelling, len(self.words)), -1, -1
         role, words, stem = interpret(spelling)
         return role, self._number(words[0]), self._number(words[1] if words[1:] else None), self._number(stem)
 
@@ -129,10 +133,10 @@ def _tokenise_batch(data: Array, text_start: Array, lexicon: _Lexicon) -> Tokens
     slots = np.zeros(1 << (longest + min(len(data), BATCH_SPELLINGS)).bit_length() + 1, np.int32)
     letters, spelling_start = np.empty(len(data) + most, np.uint32), np.empty(most + 1, np.int64)
     spellings, gaps, spans = np.empty(most, np.int32), np.empty(most, np.uint8), np.empty((most, 2), np.uint32)
-    word_start = np.empty(len(text_start), np.int64)
+    keys, word_start = np.empty(most, np.int64), np.empty(len(text_start), np.int64)
     kinds, lower = character_tables()
     reviews, distinct = scan.scan_words(
-        data, text_start, kinds, lower, _SALT, slots, letters, spelling_start, spellings, gaps, spans, word_start
+        data, text_start, kinds, lower, _SALT, slots, keys, letters, spelling_start, spellings, gaps, spans, word_start
     )
     rows = lexicon.rows(letters[: spelling_start[distinct]].tobytes().decode("utf-32-le").split(" ")[:-1])
 

@@ -83,7 +83,7 @@ def build_vocabulary(tokens: Tokens, aspects: Aspects, preset: str | None = None
 
 
 def _reviews_needed(reviews: int) -> int:
-    """2 up to a thousand reviews, 4 at 10,000 and 19 at a million."""
+    """2 up to about 3,500 reviews, 4 at 10,000 and 19 at a million."""
     return max(2, int(reviews ** (1 / 3) / 5.1))
 
 
