@@ -1,19 +1,16 @@
 """The FastAPI app: every `router` in api/routes under /api/v1, and every one in frontend/pages at the root."""
 
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 
-from .. import frontend
 from ..frontend import pages
 from ..service.features import load_features, modules_of
-from . import operations, problems, routes
+from . import docs, operations, problems, routes
 from .idempotency import idempotent
 from .middleware import Gate, Observed, UnitOfWork
 
@@ -34,6 +31,7 @@ def create_app() -> FastAPI:
         exception_handlers={HTTPException: problems.answer, RequestValidationError: problems.answer},
     )
     app.include_router(operations.router)
+    app.include_router(docs.router)
     for module in modules_of(routes):
         if hasattr(module, "router"):
             app.include_router(module.router, prefix=problems.API, dependencies=[Depends(idempotent)])
@@ -42,5 +40,4 @@ def create_app() -> FastAPI:
         if hasattr(module, "router"):
             app.include_router(module.router, include_in_schema=False)
         app.state.error_page = getattr(module, "error_page", app.state.error_page)
-    app.mount("/static", StaticFiles(directory=Path(frontend.__file__).with_name("static"), check_dir=False), "static")
     return app

@@ -60,12 +60,14 @@ def load(session: Session, name: str) -> bytes | None:
 
 
 def names(session: Session, prefix: str) -> list[str]:
-    return [name for name in session.scalars(select(Blob.name).where(Blob.name.startswith(prefix, True))) if name]
+    return [
+        name for name in session.scalars(select(Blob.name).where(Blob.name.startswith(prefix, autoescape=True))) if name
+    ]
 
 
 def remove(session: Session, prefix: str) -> None:
     """Delete every blob whose name starts with the prefix."""
-    session.execute(delete(Blob).where(Blob.name.startswith(prefix, True)))
+    session.execute(delete(Blob).where(Blob.name.startswith(prefix, autoescape=True)))
 
 
 @every_tick(seconds=600)

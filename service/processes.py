@@ -2,9 +2,9 @@
 
 import os
 import socket
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+import psutil
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
@@ -23,8 +23,8 @@ def _lately() -> datetime:
     return now() - timedelta(seconds=get_settings().lease_seconds)
 
 
-def announce(duties: Sequence[str]) -> None:
-    rows = upsert(Process).values([{"name": own_name(), "duty": duty, "seen_at": now()} for duty in duties])
+def announce(duty: str) -> None:
+    rows = upsert(Process).values(name=own_name(), duty=duty, seen_at=now())
     with transaction() as session:
         session.execute(rows.on_conflict_do_update(index_elements=["name", "duty"], set_={"seen_at": now()}))
 
@@ -37,7 +37,7 @@ def withdraw() -> None:
 def alive(session: Session, duty: str, *, here: bool = False) -> int:
     query = select(func.count()).where(Process.duty == duty, Process.seen_at > _lately())
     if here:
-        query = query.where(Process.name.startswith(f"{socket.gethostname()}:", True))
+        query = query.where(Process.name.startswith(f"{socket.gethostname()}:", autoescape=True))
     return session.scalar(query) or 0
 
 
@@ -46,6 +46,15 @@ def idle_slots(session: Session, queue: str) -> int:
     busy = select(Job.worker).where(Job.status == "running", Job.lease_until > now(), Job.worker.is_not(None))
     slots = select(func.count()).where(Process.duty == queue, Process.seen_at > _lately(), Process.name.not_in(busy))
     return session.scalar(slots) or 0
+
+
+def forget_dead_here() -> None:
+    """Those of this host that were killed, and so could not withdraw."""
+    with transaction() as session:
+        for process in session.scalars(select(Process)).all():
+            host, _, pid = process.name.rpartition(":")
+            if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
+                session.delete(process)
 
 
 @every_tick(seconds=600)

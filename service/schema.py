@@ -28,7 +28,7 @@ def _revisions() -> list[str]:
     return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
 
 
-def _current_revision() -> str | None:
+def current_revision() -> str | None:
     try:
         with get_engine().connect() as connection:
             revision = MigrationContext.configure(connection).get_current_revision()
@@ -40,13 +40,13 @@ def _current_revision() -> str | None:
 
 
 def check_schema() -> None:
-    if _current_revision() != _revisions()[0]:
+    if current_revision() != _revisions()[0]:
         raise UnavailableError("The database's tables are missing or out of date. Run `whystars migrate`.")
 
 
 def migrate() -> None:
     """All or nothing, and one process at a time."""
-    if _current_revision() == _revisions()[0]:
+    if current_revision() == _revisions()[0]:
         return
     with get_engine().connect() as connection:
         if is_embedded():

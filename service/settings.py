@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from ..engine.errors import InputError
 
 PREFIX = "WHYSTARS_"
+PORT_FILE = "port"
+"""In the data folder: where `whystars up` last listened, for `whystars login`."""
 
 
 class Settings(BaseSettings):

@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from .base import Base, Created, DatasetId, Id
+from .datasets import Dataset
 from .jobs import Job
 
 
@@ -31,6 +32,7 @@ class FitRow(Base):
     r2: Mapped[float | None]
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+    dataset: Mapped[Dataset] = relationship()
 
 
 class OfFit:

@@ -27,12 +27,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def until(condition, seconds=120, what="the condition"):
+def until(condition, seconds=120, what="the condition", pause=0.1):
     """Poll until the condition gives something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what() if callable(what) else what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

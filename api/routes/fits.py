@@ -1,0 +1,40 @@
+from fastapi import APIRouter
+
+from ...engine.analyses.summary import Summary
+from ...engine.settings import FitSettings
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import fits, results
+from ...service.fits import FitView
+from ...service.jobs import Accepted
+
+router = APIRouter(tags=["fits"])
+
+
+@router.post("/datasets/{dataset_id}/fits", status_code=202, dependencies=[EDITOR])
+def start_fit(session: Db, dataset_id: str, settings: FitSettings | None = None) -> Accepted:
+    """Fit the reviews that the dataset has now. When the job succeeds, the fit becomes the current one."""
+    row = fits.request_fit(session, dataset_id, settings or FitSettings())
+    return Accepted(id=row.id, job=row.job_id)
+
+
+@router.get("/datasets/{dataset_id}/fits", dependencies=[VIEWER])
+def list_fits(session: Db, dataset_id: str) -> list[FitView]:
+    """Every fit of the dataset, newest first."""
+    return [FitView.of(row) for row in fits.list_fits(session, dataset_id)]
+
+
+@router.get("/fits/{fit_id}", dependencies=[VIEWER])
+def get_fit(session: Db, fit_id: str) -> FitView:
+    return FitView.of(fits.get_fit(session, fit_id))
+
+
+@router.delete("/fits/{fit_id}", status_code=204, dependencies=[EDITOR])
+def delete_fit(session: Db, fit_id: str) -> None:
+    """Delete a fit that has ended and is not the current one."""
+    fits.delete_fit(session, fit_id)
+
+
+@router.get("/fits/{fit_id}/summary", dependencies=[VIEWER])
+def get_summary(session: Db, fit_id: str) -> Summary:
+    """The same document as the `summary.json` of `whystars fit`."""
+    return results.load_summary(session, fit_id)

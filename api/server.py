@@ -1,0 +1,42 @@
+"""Serves the app with uvicorn."""
+
+import errno
+import socket
+from collections.abc import Callable
+
+import structlog
+import uvicorn
+
+from ..engine.errors import InputError
+from ..service.settings import get_settings
+
+log = structlog.get_logger()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Stop what is using it, or choose another with --port.") from error
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.") from error
+    # asyncio sets this only on sockets that it made itself. Without it each small answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(listener: socket.socket, on_ready: Callable[[], None] = lambda: None) -> None:
+    """Returns after SIGINT or SIGTERM, which uvicorn then raises again."""
+    from .app import create_app
+
+    config = uvicorn.Config(
+        create_app(),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=get_settings().trusted_proxies,
+        timeout_graceful_shutdown=3,
+    )
+    log.info("api ready", port=listener.getsockname()[1])
+    on_ready()
+    uvicorn.Server(config).run([listener])

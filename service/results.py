@@ -1,0 +1,90 @@
+"""A finished fit in the database: its parts as blobs, and its summaries as plain tables."""
+
+import io
+from collections.abc import Iterable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ..engine import storage
+from ..engine.analyses.summary import Summary
+from ..engine.result import Fit
+from ..engine.scorer import Scorer
+from . import blobs
+from .errors import NotFoundError
+from .fits import finished_fit
+from .memo import Memo
+from .tables.datasets import Dataset
+from .tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
+
+SUMMARY = "summary.json"
+
+
+_fits: Memo[Fit] = Memo(3)
+_scorers: Memo[Scorer] = Memo(8)
+
+
+def _prefix(row: FitRow) -> str:
+    return f"fits/{row.id}/parts/"
+
+
+def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
+    """The slow half of saving, which holds no lock for long."""
+    parts = storage.to_parts(fit) | {SUMMARY: summary.model_dump_json().encode()}
+    return {name: blobs.stage(dataset_id, io.BytesIO(data)) for name, data in parts.items()}
+
+
+def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
+    for name, blob in staged.items():
+        blobs.publish(session, blob, _prefix(row) + name)
+    row.version, row.reviews, row.verdict = fit.record.version, fit.reviews.height, summary.verdict.level
+    if summary.holdout:
+        row.rmse, row.r2 = summary.holdout.rmse, summary.holdout.r2
+    for topic in summary.topics:
+        session.add(FitTopic(fit_id=row.id, topic=topic.id, name=topic.name, share=topic.share))
+        session.add_all(
+            FitWord(fit_id=row.id, topic=topic.id, rank=n, word=word) for n, word in enumerate(topic.words, 1)
+        )
+    for driver in summary.drivers:
+        figures = driver.model_dump(include={"topic", "kind", "stars", "low", "high", "reach"})
+        session.add(FitDriver(fit_id=row.id, **figures))
+    for state in summary.states or []:
+        for topic_id, found in state.topics.items():
+            figures = found.model_dump(include={"share", "sentiment"})
+            session.add(FitState(fit_id=row.id, topic=topic_id, state=state.state, reviews=state.reviews, **figures))
+    session.flush()
+
+
+def _load_parts(session: Session, row: FitRow, names: Iterable[str]) -> dict[str, bytes]:
+    parts = {}
+    for name in names:
+        if (data := blobs.load(session, _prefix(row) + name)) is None:
+            raise NotFoundError("This fit has just been deleted. Choose another.")
+        parts[name] = data
+    return parts
+
+
+def read_fit(session: Session, fit_id: str) -> Fit:
+    """The fit with the reviews that it was fitted on, less any deleted since."""
+    row = finished_fit(session, fit_id)
+    names = {name.removeprefix(_prefix(row)) for name in blobs.names(session, _prefix(row))}
+    parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
+    from .reviews import load_reviews
+
+    return storage.from_parts(parts, load_reviews(session, row.dataset_id, as_of=row.revision).table)
+
+
+def load_fit(session: Session, fit_id: str) -> Fit:
+    """`read_fit` through a cache. The result is shared: do not change it."""
+    row = finished_fit(session, fit_id)
+    deletions = session.scalar(select(Dataset.deletions).where(Dataset.id == row.dataset_id))
+    return _fits.get((row.id, deletions), lambda: read_fit(session, fit_id))
+
+
+def load_scorer(session: Session, fit_id: str) -> Scorer:
+    row = finished_fit(session, fit_id)
+    return _scorers.get(row.id, lambda: storage.scorer_from_parts(_load_parts(session, row, storage.SCORER_PARTS)))
+
+
+def load_summary(session: Session, fit_id: str) -> Summary:
+    return Summary.model_validate_json(_load_parts(session, finished_fit(session, fit_id), [SUMMARY])[SUMMARY])

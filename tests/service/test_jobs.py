@@ -1,0 +1,235 @@
+"""The job machinery on both databases, with small handlers of the tests' own."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from support.programs import until
+from whystars.engine.errors import InputError
+from whystars.service import attempts, broker, datasets, jobs
+from whystars.service.database import transaction
+from whystars.service.tables.base import now
+from whystars.service.tables.jobs import Job
+
+
+@pytest.fixture
+def server(service_on_both):
+    return service_on_both
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    messages = []
+    monkeypatch.setattr(broker, "wake", lambda job_id, queue: messages.append(job_id))
+    return messages
+
+
+@pytest.fixture
+def ended():
+    return []
+
+
+@pytest.fixture
+def define(monkeypatch, ended):
+    def register(handler):
+        kind = jobs.Kind(handler, "imports", lambda session, job: ended.append((job.kind, job.status)))
+        monkeypatch.setitem(jobs.KINDS, handler.__name__, kind)
+        return handler.__name__
+
+    return register
+
+
+def queue(kind, **arguments):
+    with transaction() as session:
+        return jobs.enqueue(session, kind, arguments).id
+
+
+def row(job_id):
+    with transaction() as session:
+        return jobs.get_job(session, job_id)
+
+
+def backdate(job_id, column):
+    with transaction() as session:
+        jobs.change(session, job_id, **{column: now() - timedelta(seconds=1)})
+
+
+def dataset_names():
+    with transaction() as session:
+        return [dataset.name for dataset in datasets.list_datasets(session)]
+
+
+def nothing(attempt):
+    pass
+
+
+def test_a_message_is_sent_after_a_commit_and_never_after_a_rollback(server, define, sent):
+    with transaction() as session:
+        jobs.enqueue(session, define(nothing), {})
+        session.rollback()
+        kept = jobs.enqueue(session, "nothing", {})
+        assert sent == []
+    assert sent == [kept.id]
+
+
+def test_many_copies_of_a_message_run_a_job_once(server, define, ended):
+    runs = []
+    job_id = queue(define(lambda attempt: runs.append(attempt.number)))
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(attempts.run_job, [job_id] * 12))
+    assert runs == [1]
+    assert ended == [("<lambda>", "succeeded")]
+
+
+def test_the_sweep_sends_a_lost_message_again_once_per_lease(server, define, sent):
+    job_id = queue(define(nothing))
+    jobs.sweep()
+    assert sent == [job_id]
+    backdate(job_id, "send_at")
+    jobs.sweep()
+    jobs.sweep()
+    assert sent == [job_id, job_id]
+
+
+def test_a_users_mistake_fails_at_once_with_its_message(server, define):
+    def refuse(attempt):
+        raise InputError("No text. Add some.")
+
+    job = server.wait(queue(define(refuse)), "failed")
+    assert (job["error"], job["crashes"]) == ("No text. Add some.", 0)
+
+
+def test_a_job_that_always_raises_fails_after_three_attempts_without_quoting_its_data(server, define, ended):
+    def crash(attempt):
+        raise KeyError("private words")
+
+    job = server.wait(queue(define(crash)), "failed")
+    assert row(job["id"]).attempt == job["crashes"] == 3
+    assert "3 times" in job["error"]
+    assert "KeyError" in job["error"]
+    assert "private" not in job["error"]
+    assert ended == [("crash", "failed")]
+
+
+def test_a_worker_whose_lease_ran_out_can_write_nothing(server, define, ended, monkeypatch):
+    monkeypatch.setattr(attempts, "HEARTBEAT_SECONDS", 600)
+
+    def write(attempt):
+        if attempt.number == 1:
+            backdate(attempt.job_id, "lease_until")
+            jobs.sweep()
+        with attempt.finishing() as session:
+            datasets.create_dataset(session, f"attempt {attempt.number}")
+
+    def overtaken(attempt):
+        if attempt.number == 1:
+            backdate(attempt.job_id, "lease_until")
+            jobs.sweep()
+            with transaction() as session:
+                jobs.change(session, attempt.job_id, status="running", attempt=2, lease_until=jobs.lease_end())
+        with attempt.transaction() as session:
+            datasets.create_dataset(session, "late")
+
+    server.wait(queue(define(write)))
+    server.wait(queue(define(overtaken)), "running")
+    assert dataset_names() == ["attempt 2"]
+    assert ended == [("write", "succeeded")]
+
+
+def test_the_heartbeat_shows_progress_renews_the_lease_and_carries_a_cancel(server, define, ended):
+    def spin(attempt):
+        until(lambda: attempt.progress(0.25, "Spinning"), 30)
+
+    job_id = queue(define(spin))
+    worker = threading.Thread(target=attempts.run_job, args=[job_id])
+    worker.start()
+    until(lambda: row(job_id).stage == "Spinning")
+    lease = row(job_id).lease_until
+    until(lambda: row(job_id).lease_until > lease)
+    answer = server.api.post(f"/jobs/{job_id}/cancel")
+    assert (answer.status_code, answer.json()["status"], answer.json()["progress"]) == (202, "cancelled", 0.25)
+    worker.join(2)
+    assert not worker.is_alive()
+    assert server.api.post(f"/jobs/{job_id}/cancel").status_code == 202
+    assert ended == [("spin", "cancelled")]
+
+
+def test_a_finished_job_cannot_be_cancelled(server, define):
+    job = server.wait(queue(define(nothing)))
+    assert server.api.post(f"/jobs/{job['id']}/cancel").status_code == 409
+
+
+def test_a_stopping_worker_hands_its_job_back_without_counting_a_crash(server, define):
+    job_id = queue(define(lambda attempt: attempt.progress(0.5)))
+    attempts.run_job(job_id, stopping=lambda: True)
+    assert (row(job_id).status, row(job_id).crashes) == ("queued", 0)
+    server.wait(job_id)
+
+
+def test_a_job_waits_for_answers_as_often_as_it_needs(server, define):
+    def ask(attempt):
+        if attempt.number <= 4:
+            with attempt.asking():
+                pass
+
+    job_id = queue(define(ask))
+    for _ in range(4):
+        server.wait(job_id, "needs_input")
+        jobs.sweep()
+        with transaction() as session:
+            jobs.resume(session, job_id)
+    server.wait(job_id)
+
+
+def test_a_delayed_retry_does_not_run_early(server, define):
+    def later(attempt):
+        if not attempt.arguments:
+            with attempt.transaction() as session:
+                attempt.retry_in(session, 600, {"again": True})
+
+    job_id = queue(define(later))
+    attempts.run_job(job_id)
+    attempts.run_job(job_id)
+    assert (row(job_id).status, row(job_id).attempt) == ("queued", 1)
+    backdate(job_id, "run_after")
+    server.wait(job_id)
+
+
+def split_job(define, part, count):
+    def whole(attempt):
+        if attempt.number == 1:
+            attempt.split(define(part), [{"index": index} for index in range(count)], "In parts")
+
+    job_id = queue(define(whole))
+    attempts.run_job(job_id)
+    with transaction() as session:
+        return job_id, session.scalars(select(Job.id).where(Job.parent_id == job_id)).all()
+
+
+def test_of_parts_that_end_together_exactly_one_queues_the_merge(server, define, sent):
+    together = threading.Barrier(6)
+    job_id, parts = split_job(define, lambda attempt: together.wait(), 6)
+    jobs.sweep()
+    assert row(job_id).status == "running"
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(attempts.run_job, parts))
+    assert sent.count(job_id) == 2
+    server.wait(job_id)
+
+
+def test_a_failed_part_fails_the_whole_and_cancels_the_rest(server, define, ended):
+    def part(attempt):
+        raise InputError("Too big.")
+
+    job_id, _ = split_job(define, part, 3)
+    assert server.wait(job_id, "failed")["error"] == "Too big."
+    assert sorted(ended) == [("part", "cancelled"), ("part", "cancelled"), ("part", "failed"), ("whole", "failed")]
+
+
+def test_cancelling_the_whole_cancels_its_parts(server, define):
+    job_id, parts = split_job(define, nothing, 2)
+    server.api.post(f"/jobs/{job_id}/cancel")
+    assert [row(part).status for part in parts] == ["cancelled"] * 2

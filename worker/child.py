@@ -1,0 +1,31 @@
+"""A worker or the scheduler as a child process. It ends when its stdin closes, so it cannot outlive its parent."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+from ..service.logs import set_up_logging
+from . import app
+from .scheduler import run_scheduler
+
+HAND_BACK_SECONDS = 3
+
+
+def end_with_parent() -> None:
+    os.read(0, 1)
+    app.stopping.value = True
+    deadline = time.monotonic() + HAND_BACK_SECONDS
+    while app.busy.value and time.monotonic() < deadline:
+        time.sleep(0.05)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    set_up_logging()
+    if sys.argv[1] == "scheduler":
+        run_scheduler()
+    else:
+        app.run_worker(sys.argv[1])

@@ -1,0 +1,42 @@
+"""The scheduler: a loop over the service's chores. It needs only the database, and any number may run."""
+
+import signal
+import threading
+import time
+
+import structlog
+
+from ..service import processes
+from ..service.features import CHORES, Chore, load_features
+from ..service.settings import get_settings
+
+log = structlog.get_logger()
+
+
+def tick(due: dict[Chore, float]) -> None:
+    """Run the chores whose time has come. One that fails is tried again, and does not hold up the others."""
+    for chore, seconds in CHORES.items():
+        if time.monotonic() >= due.get(chore, 0):
+            try:
+                chore()
+                due[chore] = time.monotonic() + seconds
+            except Exception:
+                log.exception("chore failed", chore=chore.__name__)
+
+
+def stay_listed() -> None:
+    processes.announce("scheduler")
+
+
+def run_scheduler() -> None:
+    stop, settings = threading.Event(), get_settings()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    load_features()
+    CHORES[stay_listed] = settings.lease_seconds / 3
+    due: dict[Chore, float] = {}
+    log.info("scheduler ready")
+    while not stop.is_set():
+        tick(due)
+        stop.wait(settings.tick_seconds)
+    processes.withdraw()
