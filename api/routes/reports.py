@@ -18,6 +18,7 @@ from ...engine.analyses.trends import trends
 from ...frontend.access import VIEWER, Db
 from ...frontend.bundle import report_html
 from ...service import reports
+from ...service.fits import get_fit
 from ..reporting import (
     Format,
     add_report,
@@ -73,5 +74,6 @@ def download_parquet(request: Request, session: Db, fit_id: str) -> Response:
 def download_report(request: Request, session: Db, fit_id: str) -> Response:
     """The one-file report, which opens offline and prints."""
     [filters] = read_filters(request)
-    page = report_html(reports.open_fit(session, fit_id, filters), filters.describe())
-    return attachment(page, "whystars report", filters.describe(), suffix="html")
+    title = get_fit(session, fit_id).dataset.name
+    page = report_html(reports.open_fit(session, fit_id, filters), filters.describe(), title)
+    return attachment(page, title, "report", filters.describe(), suffix="html")

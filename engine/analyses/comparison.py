@@ -93,7 +93,7 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
         gap=gap,
         explained=explained,
         unexplained=gap.value - explained.value if gap and explained else None,
-        text=_describe(labels, gap, aspects),
+        text=_describe(labels, gap, explained, aspects),
         aspects=aspects,
     )
 
@@ -143,16 +143,21 @@ def _explain(fit: "Fit", sides: list[Array]) -> tuple[dict[int, Estimate], Estim
     return {int(k): part(places == k) for k in set(places)}, part(np.ones(len(terms)))
 
 
-def _describe(labels: tuple[str, str], gap: Estimate | None, aspects: list[AspectGap]) -> str:
+def _describe(
+    labels: tuple[str, str], gap: Estimate | None, explained: Estimate | None, aspects: list[AspectGap]
+) -> str:
     if gap is None:
         return "One side has no ratings, so only what is written can be compared."
     pair = f"{labels[0]} against {labels[1]}"
     if gap.low <= 0 <= gap.high:
         return f"Ratings do not clearly differ for {pair}: the gap is between {gap.low:+.2f} and {gap.high:+.2f} stars."
     text = f"Ratings are {abs(gap.value):.2f} stars {'higher' if gap.value > 0 else 'lower'} for {pair}."
+    if explained is None:
+        return text
+    text += f" What the reviews say accounts for {explained.value:+.2f} of the {gap.value:+.2f}."
     causes = [
         f"{aspect.name} ({aspect.stars.value:+.2f})"
         for aspect in aspects
         if aspect.stars and min(aspect.stars.low * gap.value, aspect.stars.high * gap.value) > 0
     ]
-    return f"{text} The clearest reasons: {', '.join(causes[:3])}." if causes else f"{text} No one topic explains it."
+    return f"{text} The clearest reasons: {', '.join(causes[:3])}." if causes else f"{text} No one topic stands out."

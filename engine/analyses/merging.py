@@ -40,7 +40,7 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     elif by_share:
         draws["stars"] = _share_effects(fit, adder)[:, :, places]
     elif fit.record.terms:
-        draws["stars"] = _label_effects(fit, notes, terms, places)
+        draws["stars"] = label_effects(fit, notes, terms, places)
 
     learned = ~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy()
     for j, (term, k) in enumerate(zip(terms, places, strict=True)):
@@ -94,7 +94,7 @@ def _pool_words(topic: Topic, parts: list[Topic]) -> Topic:
     return topic.model_copy(update={field: interleave(field) for field in ("words", "distinctive")})
 
 
-def _label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[int]) -> Array:
+def label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[int]) -> Array:
     """(1, DRAWS, terms): the regression of the rating, repeated over draws of the reviews' labels."""
     if not terms or fit.record.scale is None:
         return np.zeros((1, DRAWS, len(terms)))

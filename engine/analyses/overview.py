@@ -62,13 +62,13 @@ def overview(fit: Fit) -> Overview:
     fixes = [driver for driver in costs if driver.high < 0 and not topics[driver.topic].tentative]
     keeps = [d for d in effects if d.kind != "complaint" and d.low > 0 and not topics[d.topic].tentative]
 
-    findings = [_fix(fixes[0], first=True)] if fixes else list(_commonest(fit, "complaint"))[:1]
-    if findings and findings[0].topic:
-        worst = topics[findings[0].topic]
-        findings += [*_where(fit, worst), *_trend(fit, worst)]
-    findings += [_keep(keeps[0])] if keeps else list(_commonest(fit, "praise"))[:1]
-    if len(findings) < MOST and len(fixes) > 1:
-        findings.insert(len(findings) - (findings[-1].polarity == "praise"), _fix(fixes[1], first=False))
+    first = [_fix(fixes[0], first=True)] if fixes else list(_commonest(fit, "complaint"))[:1]
+    worst = topics.get(first[0].topic or "") if first else None
+    places, changes = (_where(fit, worst), _trend(fit, worst)) if worst else ([], [])
+    keep = [_keep(keeps[0])] if keeps else list(_commonest(fit, "praise"))[:1]
+    # Each of the four questions is answered before a second place or a second fix takes any room.
+    findings = first + places[: MOST - len(first + changes + keep)] + changes
+    findings += [_fix(driver, first=False) for driver in fixes[1:2] if len(findings + keep) < MOST] + keep
     findings += list(_commonest(fit, "mention"))[: max(0, FEWEST - len(findings))]
     return Overview(
         reviews=fit.reviews.height,
@@ -97,7 +97,7 @@ def _worth(driver: Driver) -> str:
     if driver.kind == "share":
         return f"It takes {_percent(driver.reach)} of the words, and each 10 points more go with {worth}."
     verb = "complain about" if driver.kind == "complaint" else "praise"
-    return f"{_percent(driver.reach)} of reviews {verb} it, and they give {worth}."
+    return f"{_percent(driver.reach)} of reviews {verb} it, and they give {worth} than similar reviews."
 
 
 def _fix(driver: Driver, first: bool) -> Finding:
@@ -166,7 +166,7 @@ def _where(fit: Fit, topic: Topic) -> list[Finding]:
 
 
 def _trend(fit: Fit, topic: Topic) -> list[Finding]:
-    """Looks at the latest weeks for a sudden change, and at the latest year for a slow one."""
+    """Tests the latest weeks for a sudden change and the latest year for a slow one. Adds any other topic's rise."""
     first, last = fit.reviews.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
     if first == last:
         return []
@@ -176,18 +176,20 @@ def _trend(fit: Fit, topic: Topic) -> list[Finding]:
     own = [pair for pair in changes if pair[0].topic == topic.id]
     if not own:
         return []
-    change, report = next((pair for pair in reversed(own) if pair[0].alert), own[0])
+    chosen = [next((pair for pair in reversed(own) if pair[0].alert), own[0])]
+    others = {other.id for other in fit.record.topics if other is not topic and not other.restates_verdict}
+    rises = [pair for pair in changes if pair[0].alert and pair[0].direction == "rose" and pair[0].topic in others]
+    chosen += sorted(rises, key=lambda pair: -pair[0].difference)[:1]
+    return [_movement(change, report) for change, report in chosen]
+
+
+def _movement(change: Change, report: ChangeReport) -> Finding:
     course = {"rose": "are rising", "fell": "are falling"}[change.direction] if change.alert else "show no clear change"
-    text = f"They went {_movement(change, report)}."
-    verdicts = {topic.id, *(other.id for other in fit.record.topics if other.restates_verdict)}
-    rises = [(c, r) for c, r in changes if c.alert and c.direction == "rose" and c.topic not in verdicts]
-    if rises:
-        rise, period = max(rises, key=lambda pair: pair[0].difference)
-        text += f" Complaints about {rise.name} rose {_movement(rise, period)}."
-    headline = f"Complaints about {topic.name} {course}"
-    return [Finding(kind="trend", headline=headline, text=text, topic=topic.id, polarity="complaint")]
-
-
-def _movement(change: Change, report: ChangeReport) -> str:
     since = f" since {report.recent.start.day} {report.recent.start:%B %Y}" if report.recent else ""
-    return f"from {_percent(change.before)} of reviews to {_percent(change.after)}{since}"
+    return Finding(
+        kind="trend",
+        headline=f"Complaints about {change.name} {course}",
+        text=f"They are in {change.after:.1%} of reviews{since}, against {change.before:.1%} in the period before.",
+        topic=change.topic,
+        polarity="complaint",
+    )

@@ -22,6 +22,8 @@ LIKELY = 0.5
 """A clause is shown under a topic that it is at least this likely to be about."""
 READABLE = 60
 """The length, in characters, of a clause that makes its point and no other."""
+CLEAR = 0.7
+"""Sentiment beyond this is stronger, but no more typical."""
 CONTEXT = 160
 UNDATED = -1e9
 
@@ -62,12 +64,14 @@ def sentences(
     mentions = fit.annotations.mentions
     rows = mention_rows(fit, topic, polarity)
     review = mentions["review"].to_numpy()[rows]
-    if order == "typical":
-        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise"))
-    elif order == "strongest":
+    if order == "strongest":
         scores = np.abs(mentions["sentiment"].to_numpy()[rows])
+    elif order == "newest" and fit.reviews["date"].count():
+        scores = days(fit.reviews)[review]
     else:
-        scores = days(fit.reviews)[review] if fit.reviews["date"].count() else typicality(mentions, rows)
+        # The best-formed clauses tend to say the same thing. A fixed lot for each review makes them a fair sample.
+        lot = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
+        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * lot[review]
 
     def identify(places: Array) -> tuple[pl.Series, Array]:
         start, topics = (mentions[column].to_numpy()[rows[places]].astype(np.int64) for column in ("start", "topic"))
@@ -116,7 +120,7 @@ def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Arr
     """High for a clause that is surely on its topic and of a readable length; if `lively`, clear in its feeling too."""
     length = (mentions["stop"].to_numpy()[rows] - mentions["start"].to_numpy()[rows]).astype(np.float32)
     scores: Array = mentions["probability"].to_numpy()[rows] * length / (length * length + READABLE**2)
-    return scores * np.abs(mentions["sentiment"].to_numpy()[rows]) if lively else scores
+    return scores * np.abs(mentions["sentiment"].to_numpy()[rows]).clip(0, CLEAR) if lively else scores
 
 
 def days(table: pl.DataFrame) -> Array:

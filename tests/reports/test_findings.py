@@ -39,6 +39,16 @@ def test_the_overview_claims_no_place_or_trend_where_none_was_planted():
     assert headlines[1:3] == ["No state is clearly worst for rooms", "Complaints about rooms show no clear change"]
 
 
+def test_a_rise_in_another_topic_is_a_finding_of_its_own(fit):
+    costly_service = fit.draws["stars"] * np.where(np.arange(8) == 1, 10, 1)
+    findings = overview(replace(fit, draws=fit.draws | {"stars": costly_service})).findings
+    assert [finding.headline for finding in findings if finding.kind == "trend"] == [
+        "Complaints about service show no clear change",
+        "Complaints about rooms are rising",
+    ]
+    assert [finding.kind for finding in findings] == ["fix", "where", "trend", "trend", "keep"]
+
+
 def bare(fit):
     """Without ratings, dates, states or items."""
     gone = [pl.lit(None, fit.reviews.schema[name]).alias(name) for name in ("rating", "date", "state", "item")]
@@ -94,7 +104,8 @@ def test_a_gap_is_put_down_to_the_aspect_that_causes_it(fit):
     assert report.aspects[0].topic == "rooms"
     assert report.explained.value == pytest.approx(sum(aspect.stars.value for aspect in report.aspects))
     assert abs(report.unexplained) < 0.08  # Three standard errors of the ratings' noise.
-    assert "lower for TX against the rest. The clearest reasons: rooms (-0.2" in report.text
+    assert "lower for TX against the rest." in report.text
+    assert "The clearest reasons: rooms (-0.2" in report.text
     mirrored = compare(fit, Filters(state=("CA", "NY")), TEXAS)
     assert mirrored.explained.low == pytest.approx(-report.explained.high)
 
