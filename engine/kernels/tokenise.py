@@ -29,12 +29,12 @@ def _decode(data: Array, at: int) -> tuple[int, int]:
     point = np.int64(lead & (0x7F >> size))
     for offset in range(1, size):
         point = point << 6 | np.int64(data[at + offset] & 0x3F)
-    return point, at + size
+    return point, at + size  # type: ignore[return-value]
 
 
 @inline
 def _kind_at(data: Array, at: int, end: int, kinds: Array) -> int:
-    return kinds[_decode(data, at)[0]] if at < end else SPACE  # type: ignore[no-any-return]
+    return kinds[_decode(data, at)[0]] if at < end else SPACE
 
 
 @kernel

@@ -14,6 +14,7 @@ from ..errors import InputError, LimitError
 from ..settings import MAX_TOPICS
 from .matching import TermMatcher
 from .seeds import claim_terms, parse_seeds, seed_phrases
+from .stop_words import ENGLISH, Languages
 from .tokens import Tokens
 
 Seeds = dict[str, list[str]]
@@ -25,7 +26,7 @@ SAMPLE = 3000
 LEAST_FIT = 0.15
 """The share of reviews that must use a pack's signs."""
 LEAST_SIGNS = 4
-"""How many different signs must occur, so that one word shared with another language or trade is not enough."""
+"""How many different signs must occur, so that one word shared with another trade is not enough."""
 
 _PACKS = files(__package__) / "packs"
 _EXAMPLE = 'as in service = ["staff", "front desk", "help*"]'
@@ -74,15 +75,16 @@ def choose_aspects(setting: str | Seeds | None, tokens: Tokens) -> ChosenAspects
 
 
 def pack_fits(tokens: Tokens) -> dict[str, float]:
-    """By pack, the share of sampled reviews that hold one of its signs: the words that give its trade away."""
+    """By pack, the share of sampled reviews that are in English and hold a sign: a word that gives its trade away."""
     sample = tokens.sample(SAMPLE)
     words = sample.types.gather(np.unique(sample.words)).to_list()
+    english = Languages(sample).of_review == ENGLISH
     fits = {}
     for name in pack_names():
         signs = parse_seeds({name: _pack(name)["signs"]})
         terms = list(claim_terms(signs, words + seed_phrases(signs, words)))
         found, start = TermMatcher(terms).match(sample)
-        users = np.count_nonzero(np.diff(start[sample.review_clause_start]))
+        users = np.count_nonzero(np.diff(start[sample.review_clause_start])[english])
         fits[name] = float(users / len(sample)) if len(np.unique(found)) >= LEAST_SIGNS else 0.0
     return fits
 

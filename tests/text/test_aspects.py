@@ -23,7 +23,7 @@ def test_packs_are_valid_and_list_no_seed_twice(name):
         ("doctors", ["Dr. Lee rushed the appointment", "A good surgeon", "The nurse was kind"]),
         ("products", ["Bought the wrong size", "Thin fabric", "Slow shipping"]),
         ("apps", ["The app crashes", "Too many ads", "Bad update"]),
-        (None, ["El hotel es bonito", "La suite del hotel es grande", "Buen hotel"]),
+        (None, ["El hotel es bonito", "La suite del resort es grande", "Buen hotel, con lobby"]),
         (None, ["The plot dragged", "Fine acting", "A dull ending"]),
         (None, [""]),
     ],
