@@ -23,9 +23,7 @@ from .lanes import (
     LANES,
     WIDTH,
     Lanes,
-    count_below,
     if_below,
-    lane_numbers,
     load,
     maximum,
     shuffle,
@@ -133,13 +131,3 @@ def draw_gammas(values: Array, key: int) -> None:
                 shapes[np.uint64(rejected)], places[np.uint64(rejected)] = -draw, place
                 rejected += draw < 0
             waiting = rejected
-
-
-@inline
-def binomial(trials: int, chance: float, key: int, counter: int) -> int:
-    """Successes in so many trials. Uses one counter value for every sixteen trials or part of them."""
-    successes = 0
-    for done in range(0, trials, WIDTH):
-        draws = if_below(lane_numbers(0), trials - done, uniform_lanes(key, counter + done // WIDTH), 2.0)
-        successes += count_below(draws, chance)
-    return successes

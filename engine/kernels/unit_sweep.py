@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from .compiler import inline, kernel
 from .lanes import WIDTH, first, load, maximum, splat, store, total
-from .random import binomial, uniform
+from .random import uniform
 from .units import add_to_topic, move_words, pick, unit_likelihood
 
 REFINEMENTS = 5
@@ -83,17 +83,6 @@ def sweep_units(
         _sweep(*data, WIDTH, likelihood, counts, weights)
     else:
         _sweep(*data, stride, likelihood, counts, weights)
-
-
-@kernel
-def thin_counts(counts: Array, chance: Array, out: Array, key: int) -> None:
-    """out ~ Binomial(counts, chance), cell by cell. `counts` may have padding that the other two lack."""
-    counter = 0
-    for word in range(len(counts)):
-        for topic in range(out.shape[1]):
-            trials = counts[word, topic]
-            out[word, topic] = binomial(trials, chance[word, topic], key, counter)
-            counter += (trials + WIDTH - 1) // WIDTH
 
 
 @kernel

@@ -1,37 +1,34 @@
 """`aspects`: what each clause is about, and what praise and complaints about it are worth.
 
-A clause has one topic. Each of its words comes from that topic or from a background that all topics share. A seed
-can come only from its own aspect or from the background. The rating has no part in the topics; each kept draw of
-them is followed by one draw of the rating regression.
+A clause has one topic. Each of its words comes from that topic or from a background, which is the corpus's own
+word frequencies. A seed can come only from its own aspect or from the background. The rating has no part in the
+topics; each kept draw of them is followed by one draw of the rating regression.
 """
 
 import numpy as np
 
 from ..analyses.effects import EffectRegression
 from ..arrays import Array, Arrays, prefixed, under
+from ..kernels.background import mix_with_background, thin_counts
 from ..kernels.labels import label_reviews, seed_mentions
-from ..kernels.lanes import as_lane_table
-from ..kernels.random import new_key
-from ..kernels.unit_sweep import thin_counts
-from ..kernels.units import IMPOSSIBLE
+from ..kernels.lanes import as_lane_table, lane_table
+from ..kernels.random import draw_gammas, new_key
 from ..record import DriverKind
 from ..text.corpus import Corpus
 from .assignments import (
     assigned,
-    column_sums,
-    draw_word_probabilities,
     first_assignments,
     mean_word_probabilities,
     redraw_units,
-    word_fit,
 )
 from .base import Inference, Model, Problem, log_table
 
-TOPIC_WEIGHT = 0.7
+TOPIC_WEIGHT = 0.55
 """The chance that a word comes from its clause's topic."""
-SHARE_PRIOR = 0.5
-WORD_PRIOR = 0.1
-BACKGROUND_PRIOR = 0.1
+SEEDS_IN_BACKGROUND = 0.15
+"""A seed's weight in the background, per use. At full weight, aspects give their seeds away and drift from them."""
+SHARE_PRIOR = 1.0
+WORD_PRIOR = 0.2
 SEED_PRIOR = 1.0
 KINDS: tuple[DriverKind, DriverKind] = "complaint", "praise"
 
@@ -41,17 +38,17 @@ class Aspects(Model):
 
     unit = "clause"
     seeded = True
-    start_sweeps = 300
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         topics, seeds = problem.topics, np.flatnonzero(problem.seed_topic >= 0)
         self.share_prior = np.full(topics, problem.settings.share_prior or SHARE_PRIOR)
-        self.word_prior = np.full((problem.corpus.terms, topics + 1), problem.settings.word_prior or WORD_PRIOR, "f4")
-        """(terms, topics + 1): the last column is the background's."""
-        self.word_prior[:, topics] = BACKGROUND_PRIOR
-        self.word_prior[seeds, :topics] = 0
+        self.word_prior = lane_table(problem.corpus.terms, topics)
+        self.word_prior[problem.seed_topic < 0, :topics] = problem.settings.word_prior or WORD_PRIOR
         self.word_prior[seeds, problem.seed_topic[seeds]] = SEED_PRIOR
+        uses = np.bincount(problem.corpus.words, minlength=problem.corpus.terms) + 1.0
+        uses[seeds] *= SEEDS_IN_BACKGROUND
+        self.background = uses / uses.sum()
         self.seeds = seed_mentions(problem.corpus.words, problem.corpus.unit_start, problem.seed_topic)
         """(units, topics) of the clauses that hold a seed, in order."""
         self.drivers = [] if problem.levels is None else [t for t in range(topics) if t not in problem.no_drivers]
@@ -62,45 +59,46 @@ class Aspects(Model):
             self.regression = EffectRegression(problem.levels, items)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
-        corpus, topics = self.problem.corpus, self.problem.topics
+        corpus, topics, aspects = self.problem.corpus, self.problem.topics, len(self.problem.aspects)
         if parameters:
-            own, background = parameters["word_probabilities"], parameters["word_background_probabilities"]
-            state = first_assignments(corpus, self.share_prior, rng, mixture(own, background))
-            self._split(state, own / mixture(own, background) * TOPIC_WEIGHT, rng)
-            return state
-        # Clauses with a seed begin in its aspect, and the others in free topics.
-        free = min(len(self.problem.aspects), topics - 1) if len(self.problem.aspects) < topics else 0
-        topic = rng.integers(free, topics, size=corpus.units, dtype=np.uint8)
-        order = rng.permutation(len(self.seeds[0]))
-        topic[self.seeds[0][order]] = self.seeds[1][order]
-        state = assigned(corpus, topic, topics)
-        self._split(state, np.full((corpus.terms, topics), TOPIC_WEIGHT), rng)
+            near = parameters["word_probabilities"]
+            state = first_assignments(corpus, self.share_prior, rng, mixture(near, self.background))
+            weights = as_lane_table(near) * (self.word_prior > 0)
+        else:
+            # Clauses with a seed begin in its aspect, and the others in free topics.
+            topic = rng.integers(aspects if aspects < topics else 0, topics, size=corpus.units, dtype=np.uint8)
+            order = rng.permutation(len(self.seeds[0]))
+            topic[self.seeds[0][order]] = self.seeds[1][order]
+            state = assigned(corpus, topic, topics)
+            weights = np.multiply(state["word_topic"], self.word_prior > 0, dtype=np.float32) + self.word_prior
+        state["own"] = np.empty_like(state["word_topic"])
+        self._mix(weights)
+        thin_counts(state["word_topic"], weights, state["own"], new_key(rng))
         return state
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
         """φ given the words' sources; then topics given φ with the sources summed out; then the sources."""
-        phi = draw_word_probabilities(self._weights(state), rng)
-        mixed = mixture(phi[:, :-1], phi[:, -1])
-        redraw_units(self.problem.corpus, state, as_lane_table(np.log(mixed), IMPOSSIBLE), self.share_prior, rng)
-        self._split(state, phi[:, :-1] / mixed * TOPIC_WEIGHT, rng)
-
-    def _split(self, state: Arrays, chance: Array, rng: np.random.Generator) -> None:
-        chance = np.where(self.word_prior[:, :-1] > 0, chance, 0).astype(np.float32)
-        state["own"] = np.empty(chance.shape, np.int32)
-        thin_counts(state["word_topic"], chance, state["own"], new_key(rng))
+        table = self._weights(state)
+        draw_gammas(table, new_key(rng))
+        redraw_units(self.problem.corpus, state, self._mix(table), self.share_prior, rng)
+        thin_counts(state["word_topic"], table, state["own"], new_key(rng))
 
     def _weights(self, state: Arrays) -> Array:
-        """The Dirichlet weights of each topic's and the background's word probabilities."""
-        weights = self.word_prior.copy()
-        weights[:, :-1] += state["own"]
-        weights[:, -1] += np.einsum("wt->w", state["word_topic"]) - np.einsum("wt->w", state["own"])
+        """A lane table of the Dirichlet weights of each topic's word probabilities."""
+        weights: Array = np.add(state["own"], self.word_prior, dtype=np.float32)
         return weights
 
+    def _mix(self, weights: Array) -> Array:
+        log_words = lane_table(len(weights), self.problem.topics)
+        mix_with_background(weights, self.background, TOPIC_WEIGHT, self.problem.topics, log_words)
+        return log_words
+
     def parameters(self, state: Arrays) -> Arrays:
-        phi = mean_word_probabilities(self._weights(state))
+        # If every term is a seed, a free topic has no word of its own.
+        weights = self._weights(state)[:, : self.problem.topics] + 1e-12
         return {
-            "word_probabilities": phi[:, :-1],
-            "word_background_probabilities": phi[:, -1],
+            "word_probabilities": mean_word_probabilities(weights),
+            "word_background_probabilities": self.background,
             "share_prior": self.share_prior,
         }
 
@@ -108,12 +106,10 @@ class Aspects(Model):
         return [(topic, kind) for topic in self.drivers for kind in KINDS]
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        counts = state["word_topic"][:, : self.problem.topics]
-        phi = mean_word_probabilities(self._weights(state))
-        sizes = column_sums(counts)
+        counts, tokens = state["word_topic"].astype(np.float32), len(self.problem.corpus.words)
         kept = {
-            "topic_share": sizes / sizes.sum(),
-            "log_likelihood": word_fit(counts, mixture(phi[:, :-1], phi[:, -1])),
+            "topic_share": np.ones(len(counts), np.float32).dot(counts)[: self.problem.topics] / tokens,
+            "log_likelihood": np.asarray(np.vdot(counts, self._mix(self._weights(state))) / tokens),
         }
         if self.problem.levels is None or not self.drivers:
             return kept | {"stars": np.empty(0)}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from whystars.engine.kernels.background import thin_counts
 from whystars.engine.kernels.lanes import as_lane_table
 from whystars.engine.kernels.probit import draw_latent, level_log_likelihood, moments
 from whystars.engine.kernels.random import draw_gammas
-from whystars.engine.kernels.unit_sweep import thin_counts
 
 LEVEL = 1e-4
 """Of each test. There are about thirty."""
@@ -32,7 +32,7 @@ def test_gamma_draws_keep_their_places_and_are_independent():
 @pytest.mark.parametrize("trials", [1, 16, 17, 100])
 def test_thinned_counts_are_binomial(trials):
     out = np.empty((50_000, 2), np.int32)
-    thin_counts(np.full((50_000, 16), trials, np.int32), np.full(out.shape, 0.3, np.float32), out, trials)
+    thin_counts(np.full(out.shape, trials, np.int32), np.full(out.shape, 0.3, np.float32), out, trials)
     observed = np.bincount(out.ravel(), minlength=trials + 1)
     expected = stats.binom.pmf(np.arange(trials + 1), trials, 0.3) * out.size
     common = expected > 10

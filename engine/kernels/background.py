@@ -1,0 +1,52 @@
+"""Words that come either from their clause's topic or from a shared background."""
+
+import numpy as np
+
+from ..arrays import Array
+from .compiler import kernel
+from .lane_math import log
+from .lanes import WIDTH, count_below, if_below, lane_numbers, load, maximum, splat, store
+from .random import uniform_lanes
+from .units import IMPOSSIBLE
+
+
+@kernel
+def mix_with_background(weights: Array, background: Array, own_share: float, topics: int, log_words: Array) -> None:
+    """Mix φ, which is the lane table `weights` with each column scaled to sum to one, with the background.
+
+    `log_words` gets log p(word | topic). `weights` gets the chance that such a word came from the topic.
+    """
+    stride = weights.shape[1]
+    for block in range(0, stride, WIDTH):
+        sums = splat(0.0)
+        for start in range(0, len(weights), 128):
+            part = splat(0.0)
+            for word in range(start, min(start + 128, len(weights))):
+                part += load(weights, word * stride + block)
+            sums += part
+        factor = own_share / maximum(sums, 1e-30)
+        for word in range(len(weights)):
+            own = load(weights, word * stride + block) * factor
+            mixed = own + (1 - own_share) * background[word]
+            store(weights, word * stride + block, own / mixed)
+            store(log_words, word * stride + block, if_below(lane_numbers(block), topics, log(mixed), IMPOSSIBLE))
+
+
+@kernel
+def thin_counts(counts: Array, chance: Array, out: Array, key: int) -> None:
+    """out ~ Binomial(counts, chance), cell by cell, for three tables of one shape."""
+    cells = np.empty(counts.shape[1] + 1, np.uint64)
+    counter = 0
+    for word in range(len(counts)):
+        filled = 0
+        for topic in range(counts.shape[1]):
+            out[word, topic], cells[np.uint64(filled)] = 0, topic
+            filled += counts[word, topic] > 0
+        for i in range(filled):
+            cell = cells[i]
+            trials, successes = counts[word, cell], 0
+            for done in range(0, trials, WIDTH):
+                draws = if_below(lane_numbers(0), trials - done, uniform_lanes(key, counter), 2.0)
+                successes += count_below(draws, chance[word, cell])
+                counter += 1
+            out[word, cell] = successes
