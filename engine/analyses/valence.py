@@ -36,10 +36,10 @@ NEGATED_PRAISE, NEGATED_COMPLAINT = -0.75, -0.5
 
 MIN_UNIT = 1.5
 """Keeps the scores of a corpus that says nothing about its ratings from being scaled up into opinions."""
-LEXICON_SHARE = 0.15
+LEXICON_SHARE = 0.3
 """The lexicon's own say in sentiment. Among nearly all top ratings, praise predicts little and is still praise."""
 TYPICAL_CLAUSE = 6
-POLARITY_THRESHOLD = 0.3
+POLARITY_THRESHOLD = 0.35
 
 
 @dataclass(frozen=True)
