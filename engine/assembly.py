@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from .analyses.learning import learn_labels
+from .analyses.merging import label_effects
 from .analyses.naming import describe_topics
 from .analyses.subrating_model import fit_subratings
 from .annotations import Annotations
@@ -42,7 +43,7 @@ def assemble(
     assert posterior is not None
     topics, changes, last_number = _topics(material, plan, posterior, previous)
     scorer = material.scorer(posterior.parameters, tuple(topic.id for topic in topics))
-    if labels is not None and labels.height:
+    if labels is not None and labels.height and material.settings.model == "aspects":
         scorer = _taught(scorer, labels, material.table.filter(~pl.col("held_out"))["text"])
     annotations = _annotate(material, scorer, threads, report)
     scorer = replace(
@@ -82,7 +83,25 @@ def assemble(
         topic_changes=changes,
     )
     annotations = scorer.with_subratings(material.table, material.tokens, annotations)
-    return Fit(record, material.table, annotations, posterior.draws, scorer)
+    fit = Fit(record, material.table, annotations, posterior.draws, scorer)
+    return fit if labels is None or not labels.height else _after_labels(fit, labels.height)
+
+
+def _after_labels(fit: Fit, labelled: int) -> Fit:
+    """Say what became of the labels. The drivers are estimated again from the aspects as the labels corrected them."""
+    record, notes = fit.record.model_copy(deep=True), fit.annotations
+    if fit.scorer.learner is None:
+        record.notes.append("The labels were not used: only the aspects model learns, from labels that name its topics.")
+        return replace(fit, record=record)
+    taught = ", ".join(record.topics[k].id for k in fit.scorer.learner.topics)
+    record.notes.append(f"The fit learnt {taught} from labelled sentences or reviews ({labelled:,}).")
+    if not record.terms:
+        return replace(fit, record=record)
+    places = [fit.scorer.topic_ids.index(term.topic) for term in record.terms]
+    rated = fit.reviews.select(~pl.col("held_out") & pl.col("rating").is_not_null()).to_series().to_numpy()
+    for term, k in zip(record.terms, places, strict=True):
+        term.reviews = round(float(getattr(notes, term.kind)[rated, k].sum()))
+    return replace(fit, record=record, draws=fit.draws | {"stars": label_effects(fit, notes, record.terms, places)})
 
 
 def _topics(

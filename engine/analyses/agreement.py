@@ -130,7 +130,9 @@ def read_gold(source: GoldSource, kind: GoldKind = "inclusive", split: Split | N
 
 def hold_out(reviews: Reviews, entries: pl.DataFrame) -> Reviews:
     """Keep the entries' reviews, known by id or by their whole text, out of any fit."""
-    held = pl.col("id").is_in(entries["review"].implode()) | pl.col("text").is_in(entries["text"].implode())
+    held = pl.col("id").is_in(entries["review"].implode())
+    if "text" in entries.columns:
+        held |= pl.col("text").is_in(entries["text"].implode())
     before = pl.col("held_out") if "held_out" in reviews.table.columns else pl.lit(False)
     return replace(reviews, table=reviews.table.with_columns(held_out=held | before))
 
@@ -139,3 +141,14 @@ def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:
     """What a fit may see of these labels: the reviews with the test split held out, and the training split."""
     labels = read_labels(source)
     return hold_out(reviews, labels.filter(pl.col("split") == "test")), read_gold(labels, split="train")
+
+
+def taught(reviews: Reviews, spans: pl.DataFrame | None) -> tuple[Reviews, pl.DataFrame | None]:
+    """The same, from labels that hold offsets and no text: review, start, stop, aspects, asked and split."""
+    if spans is None:
+        return reviews, None
+    test = spans.filter(pl.col("split") == "test").select("review")
+    texts = reviews.table.select(review="id", text="text")
+    train = spans.join(test, "review", "anti", maintain_order="left").join(texts, "review", maintain_order="left")
+    excerpt = pl.col("text").str.slice("start", pl.col("stop") - pl.col("start"))
+    return hold_out(reviews, test), train.select(excerpt, "aspects", "asked")

@@ -3,14 +3,16 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from typing import Literal
+from typing import IO, Literal
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Array
 from ..errors import InputError, LimitError
+from ..reading.sources import read_table
 from ..settings import MAX_TOPICS
+from ..text.tokens import tokenise
 
 UNCLASSIFIABLE = "unclassifiable"
 LABEL_SCHEMA = pl.Schema(
@@ -34,18 +36,10 @@ def split_of(review: str) -> Split:
     return "test" if hashlib.blake2b(review.encode(), digest_size=1, person=b"gold").digest()[0] % 2 else "train"
 
 
-def read_sheet(source: str | os.PathLike[str] | bytes) -> pl.DataFrame:
-    """A UTF-8 CSV as text columns with lower-case names."""
-    name = "The file" if isinstance(source, bytes) else os.fspath(source)
-    try:
-        if not isinstance(source, bytes):
-            with open(source, "rb") as file:  # noqa: PTH123 - polars would take a path for a URL or a pattern
-                source = file.read()
-        table = pl.read_csv(source, infer_schema=False)
-        return table.rename({column: column.strip().lower() for column in table.columns})
-    except (OSError, pl.exceptions.PolarsError) as error:
-        reason = str(getattr(error, "strerror", None) or error).splitlines()[0]
-        raise InputError(f"{name} cannot be read ({reason}). Give a comma-separated UTF-8 file.") from error
+def read_sheet(source: str | os.PathLike[str] | IO[bytes]) -> pl.DataFrame:
+    """A file in any format that reviews may have, as text columns with lower-case names."""
+    table = read_table(source)
+    return table.select(**{name.strip().lower(): pl.nth(at) for at, name in enumerate(table.columns)})
 
 
 def split_aspects(cell: pl.Expr) -> pl.Expr:
@@ -110,3 +104,15 @@ def indicators(aspects: pl.Series, names: Sequence[str]) -> Array:
     for column, name in enumerate(names):
         counts[:, column] = aspects.list.count_matches(pl.lit(name)).to_numpy()
     return counts
+
+
+def sentence_spans(texts: pl.Series) -> pl.DataFrame:
+    """One row per sentence: the `row` of its text, and its `start` and `stop` there."""
+    tokens = tokenise(texts)
+    return pl.DataFrame(
+        {
+            "row": np.repeat(np.arange(len(texts)), np.diff(tokens.review_start)),
+            "start": tokens.clause_span[tokens.sentence_start[:-1], 0],
+            "stop": tokens.clause_span[tokens.sentence_start[1:] - 1, 1],
+        }
+    )

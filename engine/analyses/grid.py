@@ -1,18 +1,22 @@
 """A grid of priors and seed weights, ranked on one split of a gold set and reported on the other."""
 
 import itertools
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from threading import Event
 from typing import Annotated, Any, Literal, Self
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+import polars.selectors as cs
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from ..errors import InputError
 from ..fitting import fit_reviews
+from ..library import aspects_setting
+from ..machine import usable_cores
 from ..reading import read_reviews
-from ..reading.table import Reviews
+from ..reading.table import SUBRATING, Reviews
 from ..settings import FitSettings, Prior
 from .agreement import GoldKind, hold_out, read_gold
 from .evaluation import MethodScore, evaluate
@@ -88,7 +92,8 @@ def run_cell(
     reviews: Reviews, labels: pl.DataFrame, kind: GoldKind, cell: FitSettings, progress: Callable[[float, str], None]
 ) -> CellResult:
     """Fit one cell on one thread without any labelled review, and score it on both splits."""
-    fit = fit_reviews(hold_out(reviews, labels), cell, threads=1, progress=progress)
+    bare = replace(reviews, table=reviews.table.drop(cs.starts_with(SUBRATING)))
+    fit = fit_reviews(hold_out(bare, labels), cell, threads=1, progress=progress)
     return CellResult(
         settings=cell,
         train=evaluate(fit, labels, kind=kind, split="train", mistakes=0).methods[0],
@@ -124,7 +129,12 @@ def search_grid(
     **settings: Any,
 ) -> GridReport:
     """Run every cell, `threads` at a time. `source` is what `read_reviews` takes; `settings` are `GridSettings`."""
-    grid = GridSettings(**settings)
+    settings["aspects"] = aspects_setting(settings.get("aspects"))
+    try:
+        grid = GridSettings(**{name: value for name, value in settings.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"The grid's {next(iter(first['loc']), 'size')} cannot be used. {first['msg']}.") from error
     labels = read_labels(gold)
     check_splits(labels, grid.kind)
     reviews = source if isinstance(source, Reviews) else read_reviews(source, rating="none", date="none")
@@ -134,7 +144,7 @@ def search_grid(
         if stopped.is_set():
             raise InterruptedError
 
-    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    pool = ThreadPoolExecutor(threads or usable_cores())
     try:
         for result in pool.map(lambda cell: run_cell(reviews, labels, grid.kind, cell, stop_with_the_rest), cells):
             results.append(result)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..arrays import Array
 
-MAX_STEPS = 40
+MAX_STEPS = 20
 TOLERANCE = 3e-3
 
 

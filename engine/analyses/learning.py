@@ -14,7 +14,7 @@ from scipy import optimize, sparse, special
 from ..arrays import Array, Arrays
 from ..text.corpus import Corpus
 from ..text.tokens import Tokens
-from .gold import aspect_names, indicators
+from .gold import indicators
 
 Reader = Callable[[pl.Series], tuple[Tokens, Corpus, Array]]
 
@@ -22,7 +22,7 @@ FLOOR = 0.01
 PENALTY = 1.0
 POSITIVE_WEIGHT = 1.5
 """F1 is highest when an aspect is given at a probability of about 0.4, and this moves that point to one half."""
-ANCHOR_REVIEWS, ANCHOR_WEIGHT = 300, 100.0
+ANCHOR_REVIEWS, ANCHOR_WEIGHT = 300, 300.0
 """Unlabelled clauses keep the sampler's answers with this total weight. Corrections are all mistakes, and alone
 they would teach that the sampler is always wrong."""
 MIN_REMEMBERED_TERMS = 3
@@ -37,7 +37,7 @@ class Learner:
     sentences: Array
     """Sorted fingerprints of the labelled sentences. Each keeps its labels wherever it occurs."""
     answers: Array
-    """(sentences, aspects) Boolean."""
+    """(sentences, aspects) int8: 1 for yes, 0 for no and -1 where the aspect was not offered."""
 
     def apply(self, tokens: Tokens, corpus: Corpus, probabilities: Array) -> Array:
         """(units, topics) float32: the corrected probability that each clause mentions each topic."""
@@ -46,13 +46,17 @@ class Learner:
             return corrected
         start = _sentence_start(tokens, corpus)
         odds = _log_odds(probabilities[:, self.topics]) + _Features(corpus, probabilities, start).times(self.weights)
-        learnt = special.expit(odds)
-
         sentence = np.repeat(np.arange(len(start) - 1), np.diff(start))
+        best = odds == np.maximum.reduceat(odds, start[:-1])[sentence]
+        whole = -np.expm1(-np.add.reduceat(np.logaddexp(0, odds), start[:-1]))[sentence]
+        learnt, sampled = np.where(best, whole, special.expit(odds)), probabilities[:, self.topics]
+        # Small chances on every clause would add up to a mention in any long review, and blur the drivers.
+        learnt = np.where(learnt >= 0.5, np.maximum(learnt, sampled), np.minimum(learnt, sampled))
+
         prints = _fingerprints(corpus, start)[sentence]
         known = np.isin(prints, self.sentences)
-        best = (odds == np.maximum.reduceat(odds, start[:-1])[sentence])[known]
-        learnt[known] = self.answers[np.searchsorted(self.sentences, prints[known])] * np.maximum(learnt[known], best)
+        answers = self.answers[np.searchsorted(self.sentences, prints[known])]
+        learnt[known] = np.where(answers < 0, learnt[known], answers * np.maximum(learnt[known], best[known]))
         corrected[:, self.topics] = learnt
         return corrected
 
@@ -84,7 +88,7 @@ class _Features:
 
 def _describe(corpus: Corpus, start: Array, probabilities: Array) -> sparse.csr_array:
     length = np.diff(start)
-    values = np.repeat(WORD_SCALE * length**-0.25, length)
+    values = np.repeat(length**-0.25, length)
     words = sparse.csr_array((values, corpus.words, start), shape=(len(length), corpus.terms))
     dense = np.column_stack(
         [np.full(len(length), 3.0), np.log(length), np.where(probabilities > FLOOR, probabilities, 0)]
@@ -92,12 +96,8 @@ def _describe(corpus: Corpus, start: Array, probabilities: Array) -> sparse.csr_
     return sparse.hstack([sparse.csr_array(dense), words], format="csr", dtype=np.float32)
 
 
-WORD_SCALE = 1.0
-OFFSET = 1.0
-
-
 def _log_odds(probabilities: Array) -> Array:
-    return np.asarray(OFFSET * special.logit(np.clip(probabilities, FLOOR, 1 - FLOOR)))
+    return np.asarray(special.logit(np.clip(probabilities, FLOOR, 1 - FLOOR)))
 
 
 def _groups(start: Array) -> sparse.csr_array:
@@ -126,7 +126,8 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
 
     An optional list column `asked` names the aspects that the rater could choose from; others stay unknown.
     """
-    names = [name for name in aspect_names(labels) if name in topic_ids]
+    offered = labels["asked" if "asked" in labels.columns else "aspects"].explode().drop_nulls().unique()
+    names = [name for name in topic_ids if name in offered]
     if not names:
         return None
     topics = np.array([topic_ids.index(name) for name in names])
@@ -166,7 +167,8 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
 
     # Later labels of the same sentence win.
     first = np.searchsorted(start, entry_start)
-    single = np.flatnonzero((np.diff(first) == 1) & asked.all(axis=1))[::-1]
+    single = np.flatnonzero(np.diff(first) == 1)[::-1]
     prints, latest = np.unique(_fingerprints(corpus, start)[first[single]], return_index=True)
     weights = best.x.reshape(features.width, len(names)).astype(np.float32)
-    return Learner(topics, weights, prints[prints > 0], truth[single[latest]][prints > 0])
+    answers = np.where(asked, truth, -1).astype(np.int8)[single[latest]]
+    return Learner(topics, weights, prints[prints > 0], answers[prints > 0])

@@ -1,0 +1,63 @@
+"""What labelled sentences add to `aspects`, beside a tf-idf classifier trained on the same labels."""
+
+import argparse
+
+import numpy as np
+import polars as pl
+from common import data_file, print_table
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegressionCV
+
+import whystars
+from whystars.engine.analyses.gold import aspect_names, indicators
+from whystars.engine.analyses.scores import count
+
+
+def split(gold, labelled, seed):
+    """The first `labelled` sentences of the shuffled reviews, and the sentences of all other reviews."""
+    order = gold["review"].unique(maintain_order=True).shuffle(seed).to_frame()
+    train = order.join(gold, "review", maintain_order="left_right").head(labelled)
+    return train, gold.join(train, "review", "anti", maintain_order="left")
+
+
+def tfidf_f1(train, test, names, ngrams):
+    """Class-weighted logistic regression, with each aspect's penalty chosen by cross-validated F1."""
+    vectorizer = TfidfVectorizer(ngram_range=(1, ngrams), sublinear_tf=True)
+    known, unknown = vectorizer.fit_transform(train["text"].to_list()), vectorizer.transform(test["text"].to_list())
+    model = LogisticRegressionCV(
+        Cs=[1, 4, 16], cv=3, scoring="f1", class_weight="balanced", l1_ratios=[0], use_legacy_attributes=False
+    )
+    found = [model.fit(known, column).predict(unknown) for column in (indicators(train["aspects"], names) > 0).T]
+    return count(indicators(test["aspects"], names) > 0, np.column_stack(found)).f1.mean()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reviews", type=int, default=20_000)
+    parser.add_argument("--labelled", type=int, nargs="+", default=[2000])
+    parser.add_argument("--seed", type=int, default=0, help="Which reviews are labelled.")
+    arguments = parser.parse_args()
+    table = pl.read_csv(data_file("hotels_tripadvisor.csv.gz"), columns=["id", "text", "rating"])
+    reviews = whystars.read_reviews(table.head(arguments.reviews))
+    aspects = data_file("../aspects/hotel.toml")
+    gold = whystars.read_gold(data_file("gold/hotels_sentences.csv"))
+    plain = whystars.fit(reviews, aspects=aspects, use_rating=False)
+
+    def row(labelled):
+        train, test = split(gold, labelled, arguments.seed)
+        before = whystars.evaluate(plain, test, mistakes=0)
+        taught = whystars.fit(
+            reviews, aspects=aspects, use_rating=False, gold=train.with_columns(split=pl.lit("train"))
+        )
+        after = whystars.evaluate(taught, test, split="all", mistakes=0).macro_f1
+        tfidf = max(tfidf_f1(train, test, aspect_names(gold), ngrams) for ngrams in (1, 2))
+        scores = before.keyword_macro_f1, before.macro_f1, tfidf, after
+        return labelled, test.height, *(f"{score:.3f}" for score in scores), f"{after - before.macro_f1:+.3f}"
+
+    header = ["Labelled", "Test sentences", "Keyword match", "No labels", "tf-idf classifier", "With labels", "Gain"]
+    print("Macro-F1 on the sentences of other reviews.\n")
+    print_table(header, map(row, arguments.labelled))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,191 @@
+"""Commands that check a fit against people: evaluate, agreement and grid, and the sub-rating profiles."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from .. import columns
+
+if TYPE_CHECKING:
+    from ...engine.analyses.agreement import Agreement
+    from ...engine.analyses.evaluation import MethodScore
+    from ...engine.analyses.report import Estimate
+
+app = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `fit` wrote.")]
+Gold = Annotated[Path, typer.Argument(metavar="GOLD", help="Columns text and aspects; optionally review_id and rater.")]
+Kind = Annotated[Literal["inclusive", "full", "partial"], typer.Option(help="The gold set of several raters.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+
+
+def show(header: Sequence[str], rows: Iterable[Sequence["str | float | Estimate | None"]]) -> None:
+    def cell(value: "str | float | Estimate | None") -> str:
+        if value is None:
+            return "-"
+        if isinstance(value, float):
+            return f"{value:.3f}"
+        if isinstance(value, str | int):
+            return "".join(character if character.isprintable() else " " for character in str(value))
+        return f"{value.value:.3f} ({value.low:.2f} to {value.high:.2f})"
+
+    lines = [list(header), *([cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), sep="\n", end="\n\n")
+
+
+def show_methods(methods: "list[MethodScore]") -> None:
+    show(["Method", "Macro-F1", "Accuracy"], [(row.method, row.macro_f1, row.accuracy) for row in methods])
+
+
+def show_agreement(report: "Agreement") -> None:
+    rows = [(row.aspect, row.kappa, row.entries, row.unanimous) for row in report.aspects]
+    show(["Aspect", "Fleiss' kappa", "Any rater", "All raters"], [("overall", report.kappa, None, None), *rows])
+    show(["Gold set", "Entries", "Labels"], [(row.kind, row.entries, row.labels) for row in report.sets])
+
+
+@app.command()
+def evaluate(
+    folder: Folder,
+    gold: Gold,
+    kind: Kind = "inclusive",
+    split: Annotated[
+        Literal["all", "train", "test"] | None, typer.Option(help="By default all, or test if the fit had labels.")
+    ] = None,
+    keywords: Annotated[Path | None, typer.Option(metavar="FILE", help="An aspects file for keyword match.")] = None,
+    mistakes: Annotated[int | None, typer.Option(min=0, help="Wrong entries to list: 10, or all in JSON.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Score a fit on labelled sentences or reviews, beside keyword match and the majority label."""
+    from ...engine.analyses import evaluation
+    from ...engine.storage import load
+    from ...engine.text.aspects import read_aspects
+
+    seeds = read_aspects(keywords) if keywords else None
+    listed = 10 if mistakes is None and not as_json else mistakes
+    report = evaluation.evaluate(load(folder), gold, kind=kind, split=split, keywords=seeds, mistakes=listed)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    print(f"{report.entries:,} entries ({kind} set, split: {report.split}). Intervals are 95%.")
+    if report.seen:
+        print(f"{report.seen:,} of them are from reviews that the fit was trained on.")
+    print()
+    show_methods(report.methods)
+    topics = {match.aspect: " ".join(match.topics) or None for match in report.matches}
+    keyword_f1 = {row.aspect: row.f1.value for row in report.aspects if row.method == "keyword match"}
+    show(
+        ["Aspect", "Topics", "Labelled", "Precision", "Recall", "F1", "Keyword F1"],
+        [
+            (row.aspect, topics[row.aspect], row.labelled, row.precision, row.recall, row.f1, keyword_f1[row.aspect])
+            for row in report.aspects
+            if row.method == "model"
+        ],
+    )
+    names = list(dict.fromkeys(cell.labelled for cell in report.confusion))
+    counts = {(cell.labelled, cell.found): cell.entries for cell in report.confusion}
+    show(["Labelled \\ found", *names], [(row, *(counts[row, column] for column in names)) for row in names])
+    if report.agreement:
+        show_agreement(report.agreement)
+    if report.mistakes:
+        print(f"{len(report.mistakes):,} of {report.wrong:,} entries with a mistake:")
+        rows = [(" ".join(row.missed), " ".join(row.extra), row.text[:100]) for row in report.mistakes]
+        show(["Missed", "Extra", "Text"], rows)
+
+
+@app.command()
+def agreement(gold: Gold, as_json: Json = False) -> None:
+    """Fleiss' kappa and the three gold sets, from a file with a rater column."""
+    from ...engine.analyses.agreement import agreement
+
+    report = agreement(gold)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        show_agreement(report)
+
+
+@app.command()
+def grid(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")],
+    gold: Gold,
+    model: Annotated[Literal["seeded-lda", "aspects"], typer.Option()] = "seeded-lda",
+    aspects: Annotated[str | None, typer.Option(metavar="FILE|PACK")] = None,
+    topics: Annotated[int | None, typer.Option(help="All topics, seeded ones included.")] = None,
+    sweeps: int | None = None,
+    seed: int = 0,
+    share_prior: Annotated[list[float] | None, typer.Option(help="A value of alpha. Repeatable.")] = None,
+    word_prior: Annotated[list[float] | None, typer.Option(help="A value of delta. Repeatable.")] = None,
+    seed_weight: Annotated[list[float] | None, typer.Option(help="A share of the reviews. Repeatable.")] = None,
+    measure: Annotated[Literal["macro_f1", "accuracy"], typer.Option(help="What ranks the cells.")] = "macro_f1",
+    kind: Kind = "inclusive",
+    threads: Annotated[int | None, typer.Option(min=1, help="Models fitted at once.")] = None,
+    text: columns.Text = None,
+    id: columns.Id = None,
+    sheet: columns.Sheet = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a grid of priors and seed weights. Rank it on one split of the labels and report on the other."""
+    from ...engine.analyses.grid import search_grid
+    from ...engine.reading import read_reviews
+    from ..progress import progress_bar
+
+    reviews = read_reviews(file, text=text, id=id, sheet=sheet, rating="none", date="none", subrating=["none"])
+    with progress_bar() as progress:
+        report = search_grid(
+            reviews,
+            gold,
+            threads=threads,
+            progress=progress,
+            model=model,
+            aspects=aspects,
+            topics=topics,
+            seed=seed,
+            measure=measure,
+            kind=kind,
+            sweeps=sweeps,
+            share_priors=share_prior,
+            word_priors=word_prior,
+            seed_weights=seed_weight,
+        )
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    show(
+        ["Rank", "Share prior", "Word prior", "Seed weight", "Training split", "Test split"],
+        [(row.rank, row.share_prior, row.word_prior, row.seed_weight, row.train, row.test) for row in report.cells],
+    )
+    print("The first model on the test split:")
+    show_methods(report.methods)
+
+
+@app.command()
+def subratings(
+    folder: Folder,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the most reviewed items to list.")] = 20,
+    split: Annotated[Literal["held-out", "paper"], typer.Option(help="Where errors are measured.")] = "held-out",
+    as_json: Json = False,
+) -> None:
+    """Each item's sub-rating profile, and the error of each way to predict sub-ratings."""
+    from ...engine.analyses.subratings import subratings
+    from ...engine.storage import load
+
+    report = subratings(load(folder), limit, split)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    print("Scores are implied by sentiment." if report.implied else "* includes estimates of missing values.")
+    scores = {
+        (row.item, row.subrating): f"{row.score.value:.2f}{'*' * ('est' in row.basis)}" for row in report.profiles
+    }
+    items = {row.item: row.reviews for row in report.profiles}
+    show(
+        ["Item", "Reviews", *(column.name for column in report.subratings)],
+        [(item or "(all)", n, *(scores.get((item, c.id)) for c in report.subratings)) for item, n in items.items()],
+    )
+    if errors := {(row.method, row.subrating): row.rmse for row in report.errors}:
+        names = [column.id for column in report.subratings]
+        methods = dict.fromkeys(method for method, _ in errors)
+        show([f"RMSE, {split} split", *names], [(m, *(errors.get((m, name)) for name in names)) for m in methods])
