@@ -40,6 +40,7 @@ _MODULES = {
     "segment_estimates": "analyses.segments",
     "what_changed": "analyses.change",
     "regress_outside": "analyses.outside",
+    "read_measures": "reading.measures",
     "read_gold": "analyses.agreement",
     "agreement": "analyses.agreement",
     "evaluate": "analyses.evaluation",

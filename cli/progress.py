@@ -2,9 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+COMPILING = "Compiling for this machine. This takes about half a minute, and happens only once."
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell, self._told = tell, False
+
+    def on_start(self, started: Any) -> None:
+        # numba also compiles small helpers of its own when it loads cached code.
+        if not self._told and ".engine.kernels." in started.data["dispatcher"].py_func.__module__:
+            self._told = True
+            self._tell()
+
+    def on_end(self, _: Any) -> None:
+        pass
 
 
 @contextmanager
@@ -19,4 +37,5 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
                 console.print(f"{done:4.0%} {stage}", soft_wrap=True)
             bar.update(task, completed=done, description=stage)
 
-        yield report
+        with event.install_listener("numba:compile", _FirstCompile(lambda: console.print(COMPILING, soft_wrap=True))):
+            yield report

@@ -6,11 +6,12 @@ import numpy as np
 
 from ..arrays import Array
 from .compiler import inline, kernel
-from .lanes import WIDTH, first, load, maximum, splat, store, total
+from .lanes import WIDTH, first, load, maximum, one_hot, splat, store, total
 from .random import uniform
-from .units import add_to_topic, move_words, pick, unit_likelihood
+from .units import accumulate, locate, move_words, unit_likelihoods
 
 REFINEMENTS = 5
+GROUP_UNITS = 192
 
 
 @inline
@@ -25,29 +26,49 @@ def _sweep(
     topics: int,
     key: int,
     stride: int,
-    likelihood: Array,
-    counts: Array,
-    weights: Array,
 ) -> None:
-    for review in range(len(review_start) - 1):
-        begin, end = review_start[review], review_start[review + 1]
-        for block in range(0, stride, WIDTH):
-            store(counts, block, splat(0.0))
-        for unit in range(begin, end):
-            start, stop = unit_start[np.uint64(unit)], unit_start[np.uint64(unit + 1)]
-            unit_likelihood(words, start, stop, log_table, stride, likelihood, (unit - begin) * stride)
-            add_to_topic(counts, 0, stride, topic[np.uint64(unit)], 1.0)
-        for unit in range(begin, end):
-            old = int(topic[np.uint64(unit)])
-            add_to_topic(counts, 0, stride, old, -1.0)
-            for block in range(0, stride, WIDTH):
-                prior = load(counts, block) + load(alpha, block)
-                store(weights, block, prior * load(likelihood, (unit - begin) * stride + block))
-            new = pick(weights, stride, topics, uniform(key, unit))
-            add_to_topic(counts, 0, stride, new, 1.0)
-            if new != old:
-                topic[np.uint64(unit)] = new
-                move_words(words, unit_start[np.uint64(unit)], unit_start[np.uint64(unit + 1)], word_topic, old, new)
+    """Reviews are independent given φ, so those of a group take turns: no draw waits for the one just before it."""
+    room = max(GROUP_UNITS, _most_units(review_start))
+    likelihood, counts = np.empty(room * stride, np.float32), np.empty(room * stride, np.float32)
+    cursors, ends, rows = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
+    moved, origin = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64)
+    review = 0
+    while review < len(review_start) - 1:
+        base, active = review_start[review], 0
+        while review < len(review_start) - 1 and review_start[review + 1] - base <= room:
+            begin, end, row = review_start[review], review_start[review + 1], active * stride
+            review += 1
+            if begin < end:
+                cursors[active], ends[active], rows[active] = begin, end, row
+                active += 1
+                counts[row : row + stride] = 0
+                for unit in range(begin, end):
+                    counts[np.uint64(row + topic[np.uint64(unit)])] += np.float32(1)
+        unit_likelihoods(words, unit_start, base, review_start[review], log_table, stride, likelihood)
+        moves = 0
+        while active:
+            for turn in range(active):
+                unit, row = cursors[turn], rows[turn]
+                old, at = topic[np.uint64(unit)], (unit - base) * stride
+                for block in range(0, stride, WIDTH):
+                    others = load(counts, row + block) - one_hot(old - block)
+                    store(likelihood, at + block, (others + load(alpha, block)) * load(likelihood, at + block))
+                accumulate(likelihood, at, stride)
+            left = 0
+            for turn in range(active):
+                unit, row, end = cursors[turn], rows[turn], ends[turn]
+                old, at = topic[np.uint64(unit)], (unit - base) * stride
+                new = topic[np.uint64(unit)] = locate(likelihood, at, stride, topics, uniform(key, unit))
+                counts[np.uint64(row + old)] -= np.float32(1)
+                counts[np.uint64(row + new)] += np.float32(1)
+                moved[np.uint64(moves)], origin[np.uint64(moves)] = unit, old
+                moves += new != old
+                cursors[np.uint64(left)], ends[np.uint64(left)], rows[np.uint64(left)] = unit + 1, end, row
+                left += unit + 1 < end
+            active = left
+        for i in range(moves):
+            unit = moved[i]
+            move_words(words, unit_start[unit], unit_start[unit + 1], word_topic, origin[i], topic[unit])
 
 
 @inline
@@ -75,14 +96,14 @@ def sweep_units(
     `log_table` holds log p(w | t). Modifies `topic`, and `word_topic` to match.
     """
     stride = word_topic.shape[1]
-    likelihood = np.empty(_most_units(review_start) * stride, np.float32)
-    counts, weights = np.empty(stride, np.float32), np.empty(stride, np.float32)
     data = words, unit_start, review_start, topic, word_topic, log_table, alpha, topics, key
     # A constant stride lets the compiler drop the loops over blocks.
     if stride == WIDTH:
-        _sweep(*data, WIDTH, likelihood, counts, weights)
+        _sweep(*data, WIDTH)
+    elif stride == 2 * WIDTH:
+        _sweep(*data, 2 * WIDTH)
     else:
-        _sweep(*data, stride, likelihood, counts, weights)
+        _sweep(*data, stride)
 
 
 @kernel
@@ -101,9 +122,7 @@ def infer_units(
     alpha_sum = alpha.sum()
     for review in range(len(counts)):
         begin, end, row = review_start[review], review_start[review + 1], review * stride
-        for unit in range(begin, end):
-            start, stop, at = unit_start[unit], unit_start[unit + 1], (unit - begin) * stride
-            log_likelihood[review] += unit_likelihood(words, start, stop, log_table, stride, likelihood, at)
+        log_likelihood[review] = unit_likelihoods(words, unit_start, begin, end, log_table, stride, likelihood)
         for step in range(1 + REFINEMENTS):
             for unit in range(begin, end):
                 mass = splat(0.0)

@@ -15,36 +15,60 @@ IMPOSSIBLE = -1e9
 
 
 @inline
-def pick(weights: Array, stride: int, topics: int, chance: np.float32) -> int:
-    """The topic that a uniform draw picks from one padded row of weights, which is overwritten."""
+def accumulate(weights: Array, at: int, stride: int) -> None:
+    """Replace the padded row of weights at this offset by its running sums."""
     mass = splat(0.0)
-    for block in range(0, stride, WIDTH):
+    for block in range(at, at + stride, WIDTH):
         sums = cumulative(load(weights, block)) + mass
         store(weights, block, sums)
         mass = last(sums)
-    topic = 0
-    for block in range(0, stride, WIDTH):
-        topic += count_below(load(weights, block), mass * chance)
+
+
+@inline
+def locate(sums: Array, at: int, stride: int, topics: int, chance: np.float32) -> int:
+    """The topic that a uniform draw picks from the running sums at this offset."""
+    topic, mark = 0, sums[np.uint64(at + stride - 1)] * chance
+    for block in range(at, at + stride, WIDTH):
+        topic += count_below(load(sums, block), mark)
     return min(topic, topics - 1)
 
 
 @inline
-def unit_likelihood(words: Array, start: int, stop: int, log_table: Array, stride: int, out: Array, at: int) -> float:
-    """Write each topic's probability of `words[start:stop]`, over the largest of them, to `out` from offset `at`.
+def pick(weights: Array, stride: int, topics: int, chance: np.float32) -> int:
+    """The topic that a uniform draw picks from one padded row of weights, which is overwritten."""
+    accumulate(weights, 0, stride)
+    return locate(weights, 0, stride, topics, chance)
 
-    Returns the log of that largest probability.
+
+@inline
+def unit_likelihoods(
+    words: Array, unit_start: Array, begin: int, end: int, log_table: Array, stride: int, out: Array
+) -> float:
+    """Write a padded row per unit to `out`: each topic's probability of its words, over the largest of them.
+
+    Returns the sum of the logs of those largest probabilities.
     """
-    best = splat(-3e38)
-    for block in range(0, stride, WIDTH):
-        sums = splat(0.0)
-        for i in range(start, stop):
-            sums += load(log_table, words[np.uint64(i)] * stride + block)
-        store(out, at + block, sums)
-        best = maximum(best, sums)
-    best = largest(best)
-    for block in range(0, stride, WIDTH):
-        store(out, at + block, exp(load(out, at + block) - best))
-    return first(best)  # type: ignore[no-any-return]
+    for unit in range(begin, end):
+        for block in range(0, stride, 2 * WIDTH):
+            second = block + WIDTH * (block + WIDTH < stride)
+            sums, more = splat(0.0), splat(0.0)
+            for i in range(unit_start[np.uint64(unit)], unit_start[np.uint64(unit + 1)]):
+                sums += load(log_table, words[np.uint64(i)] * stride + block)
+                more += load(log_table, words[np.uint64(i)] * stride + second)
+            store(out, (unit - begin) * stride + block, sums)
+            store(out, (unit - begin) * stride + second, more)
+    offset = 0.0
+    for at in range(0, (end - begin) * stride, stride):
+        best = load(out, at)
+        for block in range(at + WIDTH, at + stride, WIDTH):
+            best = maximum(best, load(out, block))
+        best = largest(best)
+        offset += first(best)
+        for block in range(at, at + stride, WIDTH):
+            store(out, block, load(out, block) - best)
+    for at in range(0, (end - begin) * stride, WIDTH):
+        store(out, at, exp(load(out, at)))
+    return offset
 
 
 @inline

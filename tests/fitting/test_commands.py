@@ -1,0 +1,64 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import whystars
+
+COMMAND = Path(sys.executable).with_name("whystars")
+
+
+def run(*arguments):
+    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("commands")
+    whystars.demo_reviews(600).write_csv(folder / "reviews.csv")
+    return folder
+
+
+def test_fit_then_score(folder):
+    fitted = run("fit", folder / "reviews.csv", "--out", folder / "out", "--sweeps", 60, "--chains", 2)
+    assert (fitted.returncode, fitted.stdout) == (0, ""), fitted.stderr
+    assert "Sampling" in fitted.stderr
+    summary = json.loads((folder / "out/summary.json").read_text())
+    assert summary == whystars.load(folder / "out").summary().model_dump(mode="json")
+    assert (summary["model"], summary["chains"], summary["sweeps"], summary["synthetic"]) == ("aspects", 2, 60, True)
+    assert "synthetic" in (folder / "out/report.html").read_text().lower()
+
+    (folder / "new.csv").write_text("id,text\na,The staff were rude.\nb,\nc,The staff were lovely.\n")
+    lines = [json.loads(line) for line in run("score", folder / "out", folder / "new.csv").stdout.splitlines()]
+    assert [line["id"] for line in lines] == ["a", "b", "c"]
+    assert lines[0]["aspects"]["service"]["sentiment"] < 0 < lines[2]["aspects"]["service"]["sentiment"]
+    assert lines[0]["predicted_rating"] < lines[2]["predicted_rating"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--topics", "129"], "128"),
+        (["--topics", "3", "--aspects", "hotels"], "seeded"),
+        (["--model", "bert"], "sentence-lda"),
+        (["--aspects", "missing.toml"], "missing.toml"),
+        (["--model", "lda", "--aspects", "hotels"], "takes no aspects"),
+        (["--out", "/dev/null/out"], "Cannot write"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_message(folder, options, cause):
+    result = run("fit", folder / "reviews.csv", "--out", folder / "unused", *options)
+    assert result.returncode == 2
+    assert cause in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.stderr
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, whystars.cli.app; print(*{'numpy', 'polars', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_every_public_name_of_the_library_resolves():
+    assert all(callable(getattr(whystars, name)) for name in whystars.__all__)
