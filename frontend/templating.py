@@ -14,5 +14,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update({function.__name__: function for function in FORMATS})
-templates.globals.update(static_folder=static_folder, colour=colour, opens=opens, place=place, standalone=False, csrf_token=None)
+templates.globals.update(
+    static_folder=static_folder, colour=colour, opens=opens, place=place, standalone=False, csrf_token=None
+)
 templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": str}

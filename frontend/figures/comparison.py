@@ -16,7 +16,10 @@ def gap_chart(report: Comparison, segment: Filters) -> Figure | None:
         "orientation": "h",
         "x": values,
         "y": list(range(len(rows))),
-        "marker": {"color": [COMPLAINT if value < 0 else PRAISE for value in values], "opacity": 0.9},
+        "marker": {
+            "color": [COMPLAINT if value < 0 else PRAISE for value in values],
+            "opacity": [0.3 if stars.low <= 0 <= stars.high else 0.9 for _, stars in rows],
+        },
         "error_x": error_bars(values, [stars.low for _, stars in rows], [stars.high for _, stars in rows]),
         "hoverinfo": "text",
         "hovertext": [
@@ -27,7 +30,7 @@ def gap_chart(report: Comparison, segment: Filters) -> Figure | None:
     }
     return figure(
         [trace],
-        height=70 + 28 * len(rows),
+        height=70 + 25 * len(rows),
         bargap=0.38,
         xaxis={"title": {"text": "Part of the gap, in stars"}},
         yaxis=named_rows([gap.name for gap, _ in rows]),

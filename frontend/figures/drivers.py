@@ -8,12 +8,15 @@ from ..formats import number, percent, signed
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
 KIND_NAMES = {"complaint": "Complaint", "praise": "Praise", "share": "10 points more of the review"}
-_LABEL_PLACES = {"top right": (1, 1), "top left": (-1, 1), "bottom right": (1, -1), "bottom left": (-1, -1)}
+_SHIFTS = {"complaint": -0.08, "praise": 0.08, "share": 0}
+PRIORITIES = 6
+"""How many the chart shows. More would crowd its labels."""
+_LABEL_PLACES = {"middle right": (1, 0), "middle left": (-1, 0), "top right": (1, 1), "bottom right": (1, -1)}
 
 
 def driver_chart(drivers: Sequence[Driver]) -> Figure:
-    """One row per topic, the costliest first. Bars on thin evidence are pale and come last."""
-    ranked = sorted(drivers, key=lambda driver: (driver.kind == "praise", not driver.supported, driver.stars))
+    """One row per topic, ranked by what its complaints cost in all. Bars on thin evidence are pale and come last."""
+    ranked = sorted(drivers, key=lambda one: (one.kind == "praise", not one.supported, one.stars * one.reach))
     names = {driver.topic: driver.name for driver in ranked}
     row = {topic: place for place, topic in enumerate(names)}
     traces = []
@@ -27,7 +30,8 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
                 "orientation": "h",
                 "name": name,
                 "x": stars,
-                "y": [row[bar.topic] for bar in bars],
+                "y": [row[bar.topic] + _SHIFTS[kind] for bar in bars],
+                "width": 0.6 if kind == "share" else 0.46,
                 "marker": {"color": KIND_COLOURS[kind], "opacity": [0.9 if bar.supported else 0.3 for bar in bars]},
                 "error_x": error_bars(stars, [bar.low for bar in bars], [bar.high for bar in bars]),
                 "hoverinfo": "text",
@@ -43,7 +47,6 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
         traces,
         height=100 + 30 * len(names),
         barmode="overlay",
-        bargap=0.38,
         showlegend=True,
         xaxis={"title": {"text": "Effect on the rating, in stars"}},
         yaxis=named_rows(list(names.values())),
@@ -52,6 +55,7 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
 
 def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figure:
     """Reach against stars lost. `polarity` is None where the drivers are shares and not complaints."""
+    priorities = priorities[:PRIORITIES]
     reach = [point.reach for point in priorities]
     lost = [-point.stars for point in priorities]
     right = 1.2 * max(reach) or 1
@@ -63,13 +67,13 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
         "mode": "markers+text",
         "x": reach,
         "y": lost,
-        "text": [label(point.name, 20) if place else "" for point, place in zip(priorities, places, strict=True)],
+        "text": [label(point.name, 18) if place else "" for point, place in zip(priorities, places, strict=True)],
         "textposition": [place or "top right" for place in places],
         "textfont": {"color": INK, "size": 12},
         "cliponaxis": False,
         "marker": {
             "color": [colour(point.colour) for point in priorities],
-            "size": [8 + 16 * max(point.gain / most, 0) ** 0.5 for point in priorities],
+            "size": [7 + 13 * max(point.gain / most, 0) ** 0.5 for point in priorities],
             "opacity": 1,
             "line": {"color": "#fff", "width": 1.5},
         },
@@ -85,21 +89,21 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
     across = "Reviews that complain" if polarity else "Reviews that discuss it"
     return figure(
         [trace],
-        height=380,
+        height=330,
         xaxis={"title": {"text": across}, "tickformat": "~%", "range": [0, right]},
         yaxis={"title": {"text": "Stars lost"}, "range": [0, top]},
     )
 
 
 def _label_places(points: Sequence[tuple[float, float, int]]) -> list[str | None]:
-    """For each (x, y, characters), in the unit square, the first corner that covers no earlier label or any point."""
+    """For each (x, y, characters), in the unit square, the first side that covers no earlier label or any point."""
     taken = [(x - 0.008, y - 0.012, x + 0.008, y + 0.012) for x, y, _ in points]
     places: list[str | None] = []
     for x, y, characters in points:
         places.append(None)
         for place, (across, up) in _LABEL_PLACES.items():
-            left, right = sorted((x + across * 0.015, x + across * (0.02 + 0.015 * min(characters, 20))))
-            bottom, top = sorted((y + up * 0.02, y + up * 0.075))
+            left, right = sorted((x + across * 0.015, x + across * (0.02 + 0.016 * min(characters, 18))))
+            bottom, top = y + up * 0.045 - 0.03, y + up * 0.045 + 0.03
             covers = any(left < r and right > lf and bottom < t and top > b for lf, b, r, t in taken)
             if left >= 0 and right <= 1.03 and bottom >= 0 and not covers:
                 taken.append((left, bottom, right, top))

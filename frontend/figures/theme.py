@@ -22,6 +22,7 @@ DIVERGING = [[0, COMPLAINT], [0.5, "#f4f1ea"], [1, PRAISE]]
 PALETTE = (
     *("#4560c4", "#e08a1e", "#2a9d8f", "#c2528b", "#7a5bc7", "#6a9a2f", "#3aa0d8", "#a8683a", "#d4574e", "#56708a"),
     *("#b59b12", "#23687a", "#e285b4", "#8c3f63", "#8f9be0", "#3f7a4a", "#e8a379", "#63c2b0", "#9a8f7c", "#2e3a78"),
+    *("#a9c25d", "#9c2f2f", "#b276c9", "#7fb8e6", "#6b4a2b", "#e6c34f", "#4d4d57", "#d96fd0", "#1f9e55", "#b8a9d6"),
 )
 FONT = "Inter, system-ui, sans-serif"
 

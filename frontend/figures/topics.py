@@ -35,7 +35,7 @@ def topic_chart(topics: Sequence[TopicRow]) -> Figure:
     ]
     return figure(
         traces,
-        height=100 + 28 * len(rows),
+        height=100 + 23 * len(rows),
         barmode="overlay",
         barcornerradius=2,
         xaxis={"title": {"text": "Share of reviews"}, "tickformat": "~%"},

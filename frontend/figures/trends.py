@@ -12,12 +12,16 @@ from .theme import ACCENT, COMPLAINT, PRAISE, Figure, Trace, faded, figure, open
 
 Point = tuple[PeriodRow | TopicPeriod, Estimate]
 Period = Literal["month", "quarter", "year"]
+FEWEST = 10
+"""A period with fewer reviews is left off a line, whose scale it would swamp, unless too few others remain."""
 
 
 def readable_period(choices: FilterChoices) -> Period:
     """The finest period that draws a readable line."""
     years = (choices.last_date - choices.first_date).days / 365 if choices.first_date and choices.last_date else 0
-    return "month" if years <= 5 else "quarter" if years <= 12 else "year"
+    if years <= 0.5 or (years <= 5 and choices.reviews >= 12 * years * 2 * FEWEST):
+        return "month"
+    return "quarter" if years <= 2 or (years <= 12 and choices.reviews >= 4 * years * 2 * FEWEST) else "year"
 
 
 def rating_trend(report: Trends) -> Figure | None:
@@ -57,6 +61,8 @@ def topic_trend(report: Trends, topic: str) -> Figure:
 def _line(points: Sequence[Point], period: str, name: str, color: str, query: dict[str, str]) -> list[Trace]:
     """A line in its 95% band. With a topic in the query it shows shares, and `name` is the polarity."""
     show = percent if query else number
+    solid = [point for point in points if point[0].reviews >= FEWEST]
+    points = solid if len(solid) >= max(3, len(points) / 4) else points
     starts = [row.start for row, _ in points]
     band = {
         "type": "scatter",

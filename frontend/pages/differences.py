@@ -19,11 +19,11 @@ from ..figures.trends import Period, rating_trend, readable_period, topic_trend,
 router = APIRouter(dependencies=[VIEWER])
 
 
-
 @router.get("/fits/{fit_id}/trends")
 def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
+    findings = page.report(overview).findings
     if topic not in dict(page.topic_options):
-        first = [finding.topic for finding in page.report(overview).findings if finding.topic]
+        first = [finding.topic for finding in findings if finding.topic]
         topic = next(iter([*first, *dict(page.topic_options)]), "")
     report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed)
@@ -35,6 +35,7 @@ def trends_page(page: FitPage, topic: str = "", period: Period | None = None) ->
         topic_figure=topic_trend(report, topic),
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),
+        finding=next((one for one in findings if (one.kind, one.topic) == ("trend", topic)), None),
         changes=changes,
         change=next((change for change in changes.overall if change.topic == topic), None),
         alerts=[alert for alert in changes.alerts if alert.topic == topic and alert.segment],
@@ -53,7 +54,8 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
     if by not in ways:
         by = next((name if name in ways else "period" for name, _ in segment.to_query()), next(iter(ways), ""))
     if by and not segment:
-        segment = _first_segment(choices, by)
+        worst = [one.value for one in page.report(overview).findings if one.column == by and one.value]
+        segment = Filters().narrow(by, worst[0]) if worst else _first_segment(choices, by)
     report = problem = None
     try:
         report = page.report(compare, segment=segment, other=other) if segment else None
@@ -75,7 +77,7 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
 
 
 def _first_segment(choices: FilterChoices, by: str) -> Filters:
-    """What to show before anything is chosen: the latest year or half of the dates, or the largest group."""
+    """Where no finding points anywhere: the latest year or half of the dates, or the largest group."""
     if by == "period" and choices.first_date and choices.last_date:
         days = min(364, (choices.last_date - choices.first_date).days // 2)
         return Filters(date_from=choices.last_date - timedelta(days), date_to=choices.last_date)

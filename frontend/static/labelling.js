@@ -1,0 +1,94 @@
+// One entry at a time, from the keyboard. Answers are saved in order behind the rater, who never waits for the server.
+(() => {
+  const byId = (id) => document.getElementById(id);
+  const form = byId("labelling");
+  const questions = JSON.parse(form.dataset.questions);
+  const boxes = [...form.querySelectorAll("[type=checkbox]")];
+  const unclassifiable = boxes.at(-1);
+  const comparing = questions.some((question) => question.others.length);
+  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  let place = 0;
+  let unsaved = 0;
+  let saving = Promise.resolve();
+
+  // Past the last entry comes the first without an answer, and only then the end.
+  function show(wanted) {
+    const open = questions.findIndex((question) => !question.aspects);
+    place = wanted < questions.length ? Math.max(wanted, 0) : open < 0 ? questions.length : open;
+    const question = questions[place];
+    form.hidden = !question;
+    byId("end").hidden = Boolean(question) || unsaved > 0;
+    if (!question) return;
+    const labelled = questions.filter(({ aspects }) => aspects).length;
+    form.querySelector("progress").value = labelled;
+    byId("place").textContent = `${place + 1} of ${questions.length}`;
+    byId("tally").textContent = comparing ? "" : `${labelled} labelled`;
+    Object.assign(byId("text"), { textContent: question.text, scrollTop: 0 });
+    byId("others").hidden = !comparing;
+    byId("others").replaceChildren(
+      ...question.others.flatMap(([name, aspects]) => [element("dt", name), element("dd", aspects.join(", ") || "Unclassifiable")]),
+    );
+    for (const box of boxes) box.checked = box === unclassifiable ? question.aspects?.length === 0 : Boolean(question.aspects?.includes(box.value));
+  }
+
+  function warn(message) {
+    Object.assign(byId("problem"), { hidden: !message, textContent: message });
+  }
+
+  async function send(question, aspects, before) {
+    try {
+      const body = JSON.stringify({ entry: question.entry, aspects });
+      const answer = await fetch(form.dataset.save, { method: "POST", headers: { "Content-Type": "application/json" }, body });
+      if (!answer.ok) throw new Error(answer.status < 500 ? "Reload the page to see why." : "Try again.");
+      byId("saving").textContent = unsaved > 1 ? "Saving…" : "Saved";
+    } catch (error) {
+      question.aspects = before;
+      byId("saving").textContent = "Not saved";
+      warn(`An answer was not saved. ${error instanceof TypeError ? "Check your connection and give it again." : error.message}`);
+      show(Math.min(place, questions.indexOf(question)));
+    }
+    unsaved -= 1;
+    if (form.hidden) show(place);
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const chosen = boxes.filter((box) => box.checked);
+    if (!chosen.length) return warn("Choose at least one aspect, or Unclassifiable.");
+    const question = questions[place];
+    const before = question.aspects;
+    const aspects = chosen.map((box) => box.value).filter(Boolean);
+    question.aspects = aspects;
+    unsaved += 1;
+    byId("saving").textContent = "Saving…";
+    saving = saving.then(() => send(question, aspects, before));
+    warn("");
+    show(place + 1);
+  });
+
+  form.addEventListener("change", ({ target }) => {
+    for (const box of boxes) if ((box === unclassifiable) !== (target === unclassifiable)) box.checked = false;
+  });
+
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest("[data-move]");
+    if (!button) return;
+    show(place + Number(button.dataset.move));
+    byId("text").focus({ preventScroll: true });
+  });
+
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("details")) return;
+    const box = boxes.find((one) => one.ariaKeyShortcuts === event.key.toLowerCase());
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (move) show(place + move);
+    else if (form.hidden) return;
+    else if (box) box.click();
+    else if (event.key === "Enter" && !event.target.closest("a, button")) form.requestSubmit();
+    else return;
+    event.preventDefault();
+  });
+
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+  show(comparing ? 0 : questions.length);
+})();
