@@ -22,7 +22,7 @@ LIKELY = 0.5
 """A clause is shown under a topic that it is at least this likely to be about."""
 READABLE = 60
 """The length, in characters, of a clause that makes its point and no other."""
-CLEAR = 0.7
+CLEAR = 0.5
 """Sentiment beyond this is stronger, but no more typical."""
 CONTEXT = 160
 UNDATED = -1e9
