@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("deletions", sa.Integer(), nullable=False),
         sa.Column("scale_low", sa.Double(), nullable=True),
         sa.Column("scale_high", sa.Double(), nullable=True),
+        sa.Column("answers", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
     )
     op.create_table(
@@ -160,6 +161,21 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_topic_edits_dataset_id"), ["dataset_id"], unique=False)
 
     op.create_table(
+        "withdrawals",
+        sa.Column("key", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("added", sa.Integer(), nullable=False),
+        sa.Column("withdrawn", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_withdrawals_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_withdrawals")),
+    )
+    with op.batch_alter_table("withdrawals", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_withdrawals_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
         "blob_chunks",
         sa.Column("blob_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -190,6 +206,29 @@ def upgrade() -> None:
     with op.batch_alter_table("fits", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_fits_dataset_id"), ["dataset_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_fits_job_id"), ["job_id"], unique=False)
+
+    op.create_table(
+        "uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=True),
+        sa.Column("filename", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("undone", sa.Boolean(), nullable=False),
+        sa.Column("answers", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("asked", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("fields", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_uploads_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_uploads_job_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_uploads")),
+    )
+    with op.batch_alter_table("uploads", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_uploads_dataset_id"), ["dataset_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_uploads_job_id"), ["job_id"], unique=False)
 
     op.create_table(
         "fit_drivers",
@@ -240,6 +279,30 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name=op.f("fk_merged_effects_fit_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("fit_id", "merges", name=op.f("pk_merged_effects")),
     )
+    op.create_table(
+        "reviews",
+        sa.Column("key", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("upload_id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("characters", sa.Integer(), nullable=False),
+        sa.Column("rating", sa.Double(), nullable=True),
+        sa.Column("date", sa.Date(), nullable=True),
+        sa.Column("item", sa.Text(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.Column("subratings", sa.Text(), nullable=True),
+        sa.Column("extra", sa.Text(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["upload_id"], ["uploads.id"], name=op.f("fk_reviews_upload_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_reviews")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("reviews", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_reviews_dataset_id_id"), ["dataset_id", "id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_reviews_upload_id"), ["upload_id"], unique=False)
+
     op.create_table(
         "shares",
         sa.Column("id", sa.Text(), nullable=False),
