@@ -1,6 +1,8 @@
 """What a user can say about a file, and what the reader asks when a file has two readings."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
@@ -52,12 +54,23 @@ class Choices(BaseModel):
 
     @classmethod
     def parse(cls, **given: Any) -> "Choices":
-        try:
+        with _explained():
             return cls(**given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"The {first['loc'][0]} option cannot be {first['input']!r}: {reason}.") from error
+
+    @classmethod
+    def from_json(cls, document: str) -> "Choices":
+        with _explained():
+            return cls.model_validate_json(document)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        option, reason = (*first["loc"], "columns")[0], first["msg"].removeprefix("Value error, ")
+        raise InputError(f"The {option} option cannot be {first['input']!r:.80}: {reason}.") from error
 
 
 class Question(BaseModel):

@@ -1,48 +1,249 @@
-"""Read a clean table of reviews."""
+"""The one reader behind the library, the command line, uploads and JSON batches."""
 
-from pathlib import Path
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
-from .choices import Choices
-from .report import Columns, ImportReport
-from .table import EXTRA, REVIEW_SCHEMA, SUBRATING, Reviews
+from ..errors import InputError
+from . import cells, limits, names
+from .choices import AmbiguityError, Choices, Question
+from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
+from .dates import Dates, plan_dates
+from .identity import Identities
+from .ratings import Ratings, plan_ratings, plan_subratings
+from .report import LISTED_ROWS, ImportReport
+from .sheet import Batch, Sheet, unique_names
+from .sources import open_sheet
+from .states import read_states
+from .table import EXTRA, PLACE, REVIEW_SCHEMA, SUBRATING, Reviews
+
+NO_TEXT = "no text"
+TOO_LONG = f"text longer than {limits.MAX_CHARACTERS:,} characters"
+MAX_ID_CHARACTERS = 500
+LONG_ID = f"id longer than {MAX_ID_CHARACTERS} characters"
+
+_USA = r"(?i)^(u\.?s\.?a?\.?|united states.*|america|pr|puerto rico)$"
 
 
-def read_reviews(source: Any, *, for_scoring: bool = False, **options: Any) -> Reviews:
+class Reader:
+    """Decides how to read a sheet from its whole columns, then converts it a batch at a time."""
+
+    def __init__(self, sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bool, strict: bool) -> None:
+        self._sheet, self._for_scoring = sheet, for_scoring
+        self._ratings, self._dates = Ratings(), Dates()
+        columns, questions = find_columns(sheet, choices, usual, for_scoring)
+        if columns.rating:
+            with self._deferring(questions):
+                self._ratings = plan_ratings(
+                    columns.rating, sheet.column(columns.rating), choices, usual, strict=strict
+                )
+        if columns.date:
+            with self._deferring(questions):
+                self._dates = plan_dates(columns.date, sheet.column(columns.date), choices.date_order, usual.date_order)
+        if questions:
+            raise AmbiguityError(questions, sheet.preview())
+        self._subratings = {
+            name: plan_subratings(sheet.column(name), self._ratings.scale) for name in columns.subrating
+        }
+        self._country, self._abroad = find_country(sheet), False
+        notes = [*sheet.notes, *self._ratings.notes, *filter(None, [self._dates.note])]
+        if columns.state:
+            places = sheet.column(columns.state)
+            unread = places.filter(
+                read_states(places["cell"]).is_null() & cells.without_placeholders(places["cell"]).is_not_null()
+            )
+            if unread.height:
+                notes.append(
+                    f"Places in {columns.state!r} that are no US state were given none: {cells.describe_rows(unread)}."
+                )
+                self._abroad = True
+            if not names.STATE.match(columns.state):
+                columns.extra.append(columns.state)
+        if not columns.rating and not for_scoring and choices.rating is None:
+            notes.append("No column of ratings was found.")
+        self._decimal = {name for name in columns.extra if cells.has_decimal_commas(sheet.sample.get_column(name))}
+        self.report = ImportReport(
+            rows=sheet.height,
+            columns=columns,
+            scale=self._ratings.scale,
+            labels=self._ratings.labels,
+            date_order=self._dates.order,
+            notes=notes,
+        )
+        """Its counts are complete once `batches` has run out."""
+
+    @contextmanager
+    def _deferring(self, questions: list[Question]) -> Iterator[None]:
+        """Gather questions, to ask them together. Scoring can do without ratings and dates, so it asks none."""
+        try:
+            yield
+        except InputError as error:
+            if self._for_scoring:
+                return
+            if not isinstance(error, AmbiguityError):
+                raise
+            questions += error.questions
+
+    def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Parts of the review table, each with the rows that were skipped: `row`, `reason` and the file's columns."""
+        identities = Identities()
+        superseded = self._superseded()
+        if len(superseded):
+            self.report.repeats = len(superseded)
+            self.report.notes.append(
+                f"{len(superseded):,} rows, starting with row {superseded[0]}, have an id that comes again. "
+                "Each id is one review, as its last row has it."
+            )
+        done = 0
+        for batch in self._sheet.batches():
+            table = self._convert(batch)
+            if self._for_scoring:
+                position = pl.int_range(done + 1, done + table.height + 1).cast(pl.String)
+                text = pl.when(batch.faults.is_null() & (pl.col("text").str.len_chars() <= limits.MAX_CHARACTERS)).then(
+                    "text"
+                )
+                table = table.with_columns(pl.col("id").fill_null(position), text.otherwise(pl.lit("")))
+                reasons = batch.faults.clear(table.height)
+            else:
+                reasons = table.select(reason=pl.coalesce(batch.faults, _fault())).to_series()
+            done += table.height
+            left_out = reasons.is_not_null()
+            headings = unique_names(["row", "reason", *batch.cells.columns])
+            skipped = pl.DataFrame(dict(zip(headings, [batch.rows, reasons, *batch.cells], strict=True))).filter(
+                left_out
+            )
+            self._count(table.filter(~left_out), skipped)
+            yield identities.fill(table.filter(~left_out & ~batch.rows.is_in(superseded.implode()))), skipped
+        if not self.report.imported:
+            reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
+            raise InputError(
+                f"No row could be imported ({reasons_seen}). The text was sought in {', '.join(self.report.columns.text)}. "
+                "Name another column with --text, or correct the file."
+            )
+
+    def _superseded(self) -> pl.Series:
+        """The rows whose id comes again, in a row that can be imported."""
+        column = self.report.columns.id
+        if not column or self._for_scoring or not self._sheet.column(column)["cell"].is_duplicated().any():
+            return pl.Series(dtype=pl.Int64)
+        usable = pl.concat(
+            pl.DataFrame({"row": batch.rows, "id": self._labels(batch, column), "text": self._text(batch)})
+            .filter(batch.faults.is_null(), _fault().is_null(), pl.col("id").is_not_null())
+            .drop("text")
+            for batch in self._sheet.batches(list(dict.fromkeys([column, *self.report.columns.text])))
+        )
+        return usable.filter(~pl.col("id").is_last_distinct())["row"]
+
+    def _count(self, table: pl.DataFrame, skipped: pl.DataFrame) -> None:
+        report = self.report
+        report.imported += table.height
+        report.unrated += table["rating"].null_count()
+        for reason, rows in skipped.group_by("reason", maintain_order=True).agg("row").rows():
+            report.skipped[reason] = report.skipped.get(reason, 0) + len(rows)
+            report.skipped_rows[reason] = (report.skipped_rows.get(reason, []) + rows)[:LISTED_ROWS]
+
+    def _text(self, batch: Batch) -> pl.Series:
+        parts = pl.DataFrame(
+            {str(at): cells.read_text(_cells(batch, name)) for at, name in enumerate(self.report.columns.text)}
+        )
+        return parts.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).fill_null("")).to_series()
+
+    def _labels(self, batch: Batch, name: str | None) -> pl.Series:
+        return cells.without_placeholders(cells.plain_text(_cells(batch, name)))
+
+    def _convert(self, batch: Batch) -> pl.DataFrame:
+        columns = self.report.columns
+        state = read_states(_cells(batch, columns.state))
+        if self._country:  # WA is in Australia too
+            state = state.set(~self._labels(batch, self._country).str.contains(_USA).fill_null(True), None)
+        table = {
+            "id": self._labels(batch, columns.id),
+            "text": self._text(batch),
+            "rating": self._ratings.read(_cells(batch, columns.rating)),
+            "date": self._dates.read(_cells(batch, columns.date)),
+            "item": self._labels(batch, columns.item),
+            "author": self._labels(batch, columns.author),
+            "state": state,
+        }
+        for name, short in _short_names(columns.subrating, GIVEN_SUBRATING):
+            table[SUBRATING + short] = self._subratings[name].read(_cells(batch, name))
+        for name, short in _short_names(columns.extra, GIVEN_EXTRA):
+            extra = cells.plain_text(_cells(batch, name))
+            table[EXTRA + short] = extra.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if name in self._decimal else extra
+        if self._abroad and PLACE not in table:
+            table[PLACE] = self._labels(batch, columns.state).set(state.is_not_null(), None)
+        return pl.DataFrame(table)
+
+
+def _cells(batch: Batch, name: str | None) -> pl.Series:
+    return batch.cells.get_column(name) if name else batch.faults.clear(len(batch.rows))
+
+
+def _short_names(columns: list[str], prefix: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+    return zip(columns, unique_names(prefix.sub("", name) for name in columns), strict=True)
+
+
+def _fault() -> pl.Expr:
+    return (
+        pl.when(pl.col("text") == "")
+        .then(pl.lit(NO_TEXT))
+        .when(pl.col("text").str.len_chars() > limits.MAX_CHARACTERS)
+        .then(pl.lit(TOO_LONG))
+        .when(pl.col("id").str.len_chars() > MAX_ID_CHARACTERS)
+        .then(pl.lit(LONG_ID))
+    )
+
+
+@contextmanager
+def open_reviews(
+    source: Any, choices: Choices, usual: Choices | None = None, *, for_scoring: bool = False, strict: bool = True
+) -> Iterator[Reader]:
+    """Read in batches, in bounded memory. `usual` holds a dataset's scale and its answers for earlier files."""
+    usual = usual or Choices()
+    with open_sheet(source, choices.sheet or usual.sheet) as sheet:
+        if not sheet.height or not sheet.names:
+            raise InputError("There are no rows of reviews to read. Give a table with a row for each review.")
+        yield Reader(sheet, choices, usual, for_scoring, strict)
+
+
+def read_reviews(
+    source: Any,
+    *,
+    text: str | Sequence[str] | None = None,
+    rating: str | None = None,
+    scale: str | tuple[float, float] | None = None,
+    labels: str | Sequence[str] | None = None,
+    subrating: str | Sequence[str] | None = None,
+    date: str | None = None,
+    date_order: str | None = None,
+    state: str | None = None,
+    item: str | None = None,
+    author: str | None = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    for_scoring: bool = False,
+) -> Reviews:
+    """Read reviews from a path, a polars or pandas frame, or a list of dicts.
+
+    Columns are found by name and by content. A keyword names one instead, and "none" says that there is none. Raises
+    `AmbiguityError`, which names the keyword to give, where the source has two plausible readings.
+
+    With `for_scoring`, every row is kept, in order, and nothing is asked about ratings or dates.
+    """
     if isinstance(source, Reviews):
         return source
-    Choices.parse(**options)
-    if isinstance(source, str | Path):
-        frame = pl.read_csv(source, infer_schema=False)
-    elif isinstance(source, list):
-        frame = pl.json_normalize(source, infer_schema_length=None)
-    else:
-        frame = pl.DataFrame(source)
-    frame = frame.cast(pl.String).with_columns(
-        pl.lit(None, pl.String).alias(c) for c in REVIEW_SCHEMA if c not in frame
-    )
-    texts = [name for name in ("title", "text") if name in frame]
-    others = [name for name in frame.columns if name not in (*REVIEW_SCHEMA, *texts, "subratings", "extra")]
-    subratings = [
-        name
-        for name in others
-        if set(frame[name].drop_nulls().unique()) <= {*"12345", "1.0", "2.0", "3.0", "4.0", "5.0"}
-    ]
-    table = frame.select(
-        pl.col("id").fill_null(pl.int_range(1, pl.len() + 1).cast(pl.String)),
-        pl.concat_str(texts, separator="\n", ignore_nulls=True).fill_null("").alias("text"),
-        pl.col("rating").cast(pl.Float64),
-        pl.col("date").str.to_date("%Y-%m-%d"),
-        "item",
-        "author",
-        "state",
-        *(pl.col(n).cast(pl.Float64).alias(SUBRATING + n.removeprefix("subratings.")) for n in subratings),
-        *(pl.col(n).alias(EXTRA + n.removeprefix("extra.")) for n in others if n not in subratings),
-    ).filter(for_scoring | (pl.col("text") != ""))
-    highest = table["rating"].max()
-    scale = None if highest is None else (1.0, 5.0 if highest <= 5 else 10.0)
-    return Reviews(
-        table, scale, ImportReport(rows=frame.height, imported=table.height, columns=Columns(text=texts), scale=scale)
-    )
+    choices = Choices.parse(
+        text=text or None, rating=rating, scale=scale, labels=labels or None, subrating=subrating or None, date=date,
+        date_order=date_order, state=state, item=item, author=author, id=id, sheet=sheet,
+    )  # fmt: skip
+    if for_scoring and isinstance(source, list) and not any(source):
+        empty = {"id": [str(row + 1) for row in range(len(source))], "text": [""] * len(source)}
+        return Reviews(
+            pl.DataFrame({name: empty.get(name, [None] * len(source)) for name in REVIEW_SCHEMA}, REVIEW_SCHEMA), None
+        )
+    with open_reviews(source, choices, for_scoring=for_scoring) as reader:
+        tables, skipped = zip(*reader.batches(), strict=True)
+    return Reviews(pl.concat(tables, rechunk=True), reader.report.scale, reader.report, pl.concat(skipped))

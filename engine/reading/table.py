@@ -23,6 +23,8 @@ SUBRATING = "subrating:"
 """Prefix of the Float64 columns that hold sub-ratings."""
 EXTRA = "extra:"
 """Prefix of the String columns that hold the file's other columns."""
+PLACE = EXTRA + "other place"
+"""What the state column said, where that is no US state."""
 SYNTHETIC = EXTRA + "synthetic"
 """Generated reviews have "true" in this column."""
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from sqlalchemy.orm import Mapped, mapped_column
 
 from .base import Base, Created, Id
@@ -18,3 +20,5 @@ class Dataset(Base):
     """Rises whenever reviews are deleted, so that no process goes on showing them from a cache."""
     scale_low: Mapped[float | None]
     scale_high: Mapped[float | None]
+    answers: Mapped[dict[str, Any] | None]
+    """What users have said about how to read its files."""

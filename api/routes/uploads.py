@@ -1,0 +1,88 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Response, UploadFile
+
+from ...engine.reading.choices import Choices, DateOrder
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import reviews, skipped_rows, uploads
+from ...service.jobs import Accepted
+from ...service.reviews import ReviewIn, ReviewView
+from ...service.uploads import UploadView
+
+router = APIRouter(tags=["reviews"])
+
+
+@router.post("/datasets/{dataset_id}/uploads", status_code=202, dependencies=[EDITOR])
+def upload_file(
+    session: Db,
+    dataset_id: str,
+    file: UploadFile,
+    columns: Annotated[str | None, Form(description="Answers in advance, as the JSON that `/columns` takes.")] = None,
+) -> Accepted:
+    """Import a file of reviews. The job's status becomes `needs_input` if the file has two plausible readings."""
+    return uploads.start_upload(session, dataset_id, file.file, file.filename, Choices.from_json(columns or "{}"))
+
+
+@router.get("/datasets/{dataset_id}/uploads", dependencies=[VIEWER])
+def list_uploads(
+    session: Db,
+    dataset_id: str,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> list[UploadView]:
+    return [UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id, limit, offset)]
+
+
+@router.get("/uploads/{upload_id}", dependencies=[VIEWER])
+def get_upload(session: Db, upload_id: str) -> UploadView:
+    """The import report, or the open questions with a preview of the file."""
+    return UploadView.of(uploads.get_upload(session, upload_id))
+
+
+@router.post("/uploads/{upload_id}/columns", status_code=202, dependencies=[EDITOR])
+def answer_questions(session: Db, upload_id: str, body: Choices) -> Accepted:
+    """Answer the open questions. The import goes on, and the dataset remembers the answers."""
+    return uploads.answer(session, upload_id, body)
+
+
+@router.post("/uploads/{upload_id}/undo", dependencies=[EDITOR])
+def undo_upload(session: Db, upload_id: str) -> UploadView:
+    """Take back what an upload added or updated, but for reviews that another upload also held."""
+    return UploadView.of(uploads.undo(session, upload_id))
+
+
+@router.get(
+    "/uploads/{upload_id}/skipped.csv",
+    dependencies=[VIEWER],
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}}}},
+)
+def download_skipped_rows(session: Db, upload_id: str) -> Response:
+    """The rows that were left out, each with its number and the reason."""
+    rows = skipped_rows.load(session, uploads.get_upload(session, upload_id))
+    disposition = {"Content-Disposition": 'attachment; filename="skipped-rows.csv"'}
+    return Response(rows.write_csv(), media_type="text/csv", headers=disposition)
+
+
+@router.post("/datasets/{dataset_id}/reviews", dependencies=[EDITOR])
+def add_reviews(
+    session: Db,
+    dataset_id: str,
+    body: list[ReviewIn],
+    scale: Annotated[str | None, Query(description="Such as `1-10`. The dataset's first ratings fix it.")] = None,
+    date_order: DateOrder | None = None,
+) -> UploadView:
+    """Import up to 10,000 reviews at once."""
+    choices = Choices.parse(scale=scale, date_order=date_order)
+    return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices))
+
+
+@router.get("/datasets/{dataset_id}/reviews/{review_id:path}", dependencies=[VIEWER])
+def get_review(session: Db, dataset_id: str, review_id: str) -> ReviewView:
+    return reviews.get_review(session, dataset_id, review_id)
+
+
+@router.delete("/datasets/{dataset_id}/reviews/{review_id:path}", status_code=204, dependencies=[EDITOR])
+def delete_review(session: Db, dataset_id: str, review_id: str) -> None:
+    """Delete every version of a review, from every fit's pages too. This cannot be undone."""
+    reviews.delete_review(session, dataset_id, review_id)

@@ -1,0 +1,94 @@
+"""Cleaning of text and numbers, a column at a time."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import polars as pl
+
+MISSING = frozenset(
+    {
+        "n/a",
+        "na",
+        "n.a.",
+        "n.a",
+        "n/a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "(null)",
+        "nil",
+        "none",
+        "\\n",
+        "undefined",
+    }
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "…", "?", "(blank)", "(empty)", "#value!", "#ref!", "#name?"}
+)
+"""What people and programs write in a cell that has no value."""
+_NO_TEXT = MISSING | {
+    "no negative", "no positive", "no comment", "no comments", "no comment.", "no review", "no review text", "no text",
+    "no title", "none.", "not applicable", "[deleted]", "[removed]", "(no comment)", "k.a.", "kein kommentar",
+    "sin comentarios", "pas de commentaire", "there are no comments available for this review",
+    "the user didn't write a review, and has left just a rating.",
+}  # fmt: skip
+_ENTITY = r"&(?:amp;)*(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+_BREAK = r"(?i)(?:_x000D_)?\r\n?|_x000D_|[ \t]*(?:</?br ?/?>|</p>\s*<p>|</?p>)[ \t]*"
+_DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|^-?0,|\.\d{3},"
+
+
+def _without(cells: pl.Series, placeholders: frozenset[str]) -> pl.Series:
+    empty = cells.str.head(64).str.to_lowercase().is_in([*placeholders, ""])
+    return cells.set(empty.fill_null(False), None)
+
+
+def without_placeholders(cells: pl.Series) -> pl.Series:
+    return _without(cells, MISSING)
+
+
+def _unescape(text: str) -> str:
+    text = re.sub(_ENTITY, lambda entity: html.unescape(re.sub("&(amp;)+", "&", entity[0])), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def plain_text(cells: pl.Series) -> pl.Series:
+    """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
+    rows = cells.str.contains(_ENTITY + r"|[\u0300-\u036f]").arg_true()
+    if len(rows):
+        cells = cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)])
+    return cells.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
+
+
+def read_text(cells: pl.Series) -> pl.Series:
+    """What a reviewer wrote, or null."""
+    return _without(plain_text(cells), _NO_TEXT)
+
+
+def has_decimal_commas(cells: pl.Series) -> bool:
+    """Whether the column holds only numbers, some with a comma that cannot be grouping thousands."""
+    cells = without_placeholders(cells).drop_nulls()
+    return bool(cells.str.contains(r"^-?\d+(?:,\d+)?$").all() and cells.str.contains(_DECIMAL_COMMA).any())
+
+
+def read_numbers(cells: pl.Series) -> pl.Series:
+    """Finite numbers, or null. The whole column decides whether a comma marks decimals or thousands."""
+    bare = cells.cast(pl.String).str.replace_all(r"[\s$€£%']", "").str.replace("−", "-")
+    if bare.str.contains(_DECIMAL_COMMA).any():
+        bare = bare.str.replace_all(r"\.(\d{3})\b", "$1").str.replace(",", ".")
+    numbers = bare.str.replace_all(",", "").cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def translate(cells: pl.Series, meanings: Mapping[str, object], dtype: type[pl.DataType]) -> pl.Series:
+    """Each cell's meaning, or null."""
+    spellings, values = pl.Series(list(meanings), dtype=pl.String), pl.Series(list(meanings.values()), dtype=dtype)
+    return cells.replace_strict(spellings, values, default=None, return_dtype=dtype)
+
+
+def describe_rows(column: pl.DataFrame) -> str:
+    """Where some cells are, for a message. `column` has `row` and `cell`, and is not empty."""
+    row, cell = column["row"][0], column["cell"][0]
+    more = f", and {column.height - 1:,} more" if column.height > 1 else ""
+    return f"row {row} has {cell[:40]!r}{more}"

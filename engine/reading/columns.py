@@ -1,0 +1,181 @@
+"""Give each of a file's columns its role: the one a user chose, or else the one found for it."""
+
+import re
+
+from ..errors import InputError
+from . import names
+from .choices import NONE, AmbiguityError, Choices, Question
+from .finding import find_rating, find_subratings, find_text, names_the_item, prefer
+from .profile import Profile
+from .report import Columns
+from .sheet import Sheet
+
+ROLES = ("text", "rating", "date", "item", "author", "state", "id", "subrating")
+GIVEN_SUBRATING = re.compile(r"^(?:sub_?ratings\.|subrating:)", re.IGNORECASE)
+GIVEN_EXTRA = re.compile(r"^extra[.:]")
+
+
+def _lookup(given: str, available: list[str]) -> str | None:
+    alike = [name for name in available if names.compact(name) == names.compact(given)]
+    return given if given in available else alike[0] if len(alike) == 1 else None
+
+
+def chosen_columns(available: list[str], choices: Choices, usual: Choices) -> dict[str, list[str]]:
+    """The columns that a user named, now or for an earlier file that had the same ones."""
+    chosen = {}
+    for role in ROLES:
+        given = getattr(choices, role)
+        value = getattr(usual, role) if given is None else given
+        if value is None or (role == "rating" and given is None and value == NONE):
+            continue
+        wanted = [value] if isinstance(value, str) else value
+        found = {name: _lookup(name, available) for name in wanted if name != NONE or name in available}
+        missing = [name for name, column in found.items() if column is None]
+        if missing and given is not None:
+            raise InputError(
+                f"There is no column {missing[0]!r} for the {role}. The columns are: {', '.join(available)}."
+            )
+        if not missing and (found or role != "text"):
+            chosen[role] = list(dict.fromkeys(column for column in found.values() if column))
+    return chosen
+
+
+def _find_date(columns: list[Profile], notes: list[str]) -> list[Profile]:
+    def is_date(column: Profile) -> bool:
+        named = column.match(names.DATE) or column.words & {"updated", "day", "month", "unix", "epoch"}
+        numbers = column.share(lambda cell: (re.fullmatch(r"[\d.,]+", cell) and cell.count(".") < 2) or len(cell) < 8)
+        least = 0.3 if column.exactly(names.DATE) else 0.8
+        return (
+            column.date_share >= least
+            and bool(named or numbers < 0.5)
+            and not column.words & names.NOT_DATE | column.words & {"version"}
+        )
+
+    found = prefer(
+        [column for column in columns if is_date(column)],
+        lambda column: not column.words & names.OTHER_DATE,
+        lambda column: column.exactly(names.DATE),
+        lambda column: column.filled * 2 > len(column.cells),
+        lambda column: column.words & (names.PUBLISHED | names.REVIEW),
+        lambda column: column.match(names.DATE),
+    )
+    unread = [column for column in columns if column.exactly(names.DATE) and column.filled]
+    if unread and not found:
+        notes.append(f"{unread[0].name!r} was not read as dates: it has {unread[0].examples[0][:40]!r}.")
+    return found
+
+
+def _find_state(columns: list[Profile]) -> list[Profile]:
+    def is_state(column: Profile) -> bool:
+        if column.exactly(names.STATE):
+            return column.state_share > (0.5 if "state" not in column.words else 0) or not column.filled
+        if column.match(names.STATE) or column.match(names.ADDRESS):
+            places = (
+                "city" not in column.words or column.share(lambda cell: "," in cell) > 0.5
+            )  # New York is a city too
+            return places and column.state_share >= 0.3
+        unnamed = not column.words & names.NOT_STATE and not names.is_known(column.name)
+        return unnamed and column.distinct >= 3 and column.state_share >= 0.9
+
+    return prefer(
+        [column for column in columns if is_state(column)],
+        lambda column: column.filled,
+        lambda column: not column.words & names.PERSON,
+        lambda column: column.match(names.STATE),
+    )
+
+
+def _find_item(columns: list[Profile]) -> list[Profile]:
+    def is_item(column: Profile) -> bool:
+        rated = column.looks_rated and not column.words & names.ID and column.words != {"item"}
+        return column.filled > 0 and not rated and column.length < 40 and not column.exactly(names.BODY)
+
+    columns = [column for column in columns if is_item(column)]
+    found = [
+        c for c in columns if (c.exactly(names.ITEM) and not c.words & names.REVIEW) or c.words == {"reviews", "item"}
+    ]
+    found = found or [column for column in columns if column.exactly(names.SITE) and len(column.words) > 1]
+    return prefer(found, lambda c: "item" in c.words, lambda c: c.is_writing and not c.words & names.ID)
+
+
+def _find_id(columns: list[Profile]) -> list[Profile]:
+    """A column of ids that mostly repeat, or that repeat for different texts, is of something other than reviews."""
+
+    def is_id(column: Profile) -> bool:
+        return (
+            column.exactly(names.REVIEW_ID)
+            and column.filled > 0
+            and column.distinct >= min(0.9 * column.filled, column.filled - 1)
+            and (column.distinct > 1 or column.filled == 1)
+            and not column.share(lambda cell: re.fullmatch(r"\d[.,]\d+E\+\d+", cell))
+        )
+
+    return prefer([column for column in columns if is_id(column)], lambda column: len(column.words) > 1)
+
+
+def find_country(sheet: Sheet) -> str | None:
+    return next((name for name in sheet.names if names.COUNTRY.match(name) == names.EXACT), None)
+
+
+def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bool) -> tuple[Columns, list[Question]]:
+    profiles = {cells.name: Profile(cells, sheet.captions.get(cells.name, "")) for cells in sheet.sample}
+    roles = chosen_columns(sheet.names, choices, usual)
+    questions: list[Question] = []
+
+    def free() -> list[Profile]:
+        taken = {name for columns in roles.values() for name in columns}
+        return [
+            column
+            for name, column in profiles.items()
+            if not (name in taken or names.is_reply(name) or GIVEN_SUBRATING.match(name) or GIVEN_EXTRA.match(name))
+        ]
+
+    def settle(role: str, found: list[Profile]) -> Profile | None:
+        roles.setdefault(role, [column.name for column in found[:1]])
+        return profiles[roles[role][0]] if roles[role] else None
+
+    if "text" not in roles:
+        try:
+            roles["text"] = [column.name for column in find_text(free())]
+        except AmbiguityError as error:
+            questions += error.questions
+    settle("id", _find_id(free()))
+    settle("date", [] if "date" in roles else _find_date(free(), sheet.notes))
+    settle("state", _find_state(free()))
+    authors = [
+        column for column in free() if column.exactly(names.AUTHOR) and column.filled and not column.exactly(names.BODY)
+    ]
+    authors = prefer(authors, lambda c: c.words == {"author"}, lambda c: c.words & names.ID)
+    items = _find_item(free())
+    body = profiles[roles["text"][-1]] if roles.get("text") else None
+    if body and (titles := [column for column in free() if column.filled and names_the_item(column, body)]):
+        items = prefer(items + titles, lambda column: not column.words & names.ID)
+    for column in free():
+        if column.exactly(names.BARE_NAME) and column.filled:
+            repeated = column.distinct * 2 <= column.filled
+            if repeated or (authors and not items and authors[0].words - names.ID == authors[0].words):
+                items = prefer([*items, column], lambda column: not column.words & names.ID)
+            else:
+                authors.append(column)
+    item = settle("item", items)
+    settle("author", authors)
+    if "rating" not in roles:
+        try:
+            found = find_rating(free(), item, sheet.notes)
+            settle("rating", [found] if found else [])
+        except AmbiguityError as error:
+            questions += [] if for_scoring or usual.rating == NONE else error.questions
+    if "subrating" not in roles:
+        given = [name for name in sheet.names if GIVEN_SUBRATING.match(name)]
+        roles["subrating"] = given + [column.name for column in find_subratings(free(), settle("rating", []))]
+    taken = {name for columns in roles.values() for name in columns}
+    extra = [name for name in sheet.names if name not in taken and not _is_padding(profiles[name])]
+    single = {role: roles[role][0] for role in ROLES[1:-1] if roles.get(role)}
+    return Columns(text=roles.get("text", []), subrating=roles["subrating"], extra=extra, **single), questions
+
+
+def _is_padding(column: Profile) -> bool:
+    """A nameless column that is empty, or that only numbers the rows."""
+    nameless = re.fullmatch(r"column \d+|Unnamed: \d+|index|unread", column.name)
+    numbering = column.distinct == len(column.cells) and column.share(str.isdigit) == 1 and not column.looks_rated
+    return bool(nameless) and (not column.filled or numbering)

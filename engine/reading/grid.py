@@ -1,0 +1,150 @@
+"""Rows of cells, from delimited text or a workbook: find the header, and keep what lies below it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+
+from . import limits, names
+from .cells import MISSING
+from .dates import readings
+from .ratings import parse_rating
+from .sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
+from .wording import known_label
+
+HEAD_ROWS = 100
+TOO_MANY_CELLS = "more cells than the header"
+REPEATED_HEADER = "repeated header"
+
+Row = list[str]
+
+
+def _filled(row: Row) -> Row:
+    return [cell for cell in map(str.strip, row) if cell and cell.lower() not in MISSING]
+
+
+def _is_value(cell: str) -> bool:
+    return bool(parse_rating(cell) or cell.isdigit() or any(readings(cell)) or known_label(cell))
+
+
+def known_names(row: Row) -> int:
+    """How many usual column names a row has, if it could be a header."""
+    cells = _filled(row[: limits.MAX_COLUMNS])
+    known = sum(map(names.is_known, cells))
+    values = known and sum(not names.is_known(cell) and _is_value(cell) for cell in cells)
+    return known if known > values else 0
+
+
+def _typed_columns(rows: Sequence[Row]) -> set[int]:
+    """The positions of the columns that hold ratings, numbers or dates."""
+    columns = (_filled(list(column)) for column in zip_longest(*rows, fillvalue=""))
+    return {at for at, cells in enumerate(columns) if cells and sum(map(_is_value, cells)) >= 0.7 * len(cells)}
+
+
+def _labels_over_values(row: Row, typed: set[int]) -> int:
+    """How many typed columns this row puts a word in. 0 if it has a value in any of them."""
+    cells = _filled([cell for at, cell in enumerate(row) if at in typed])
+    return 0 if any(map(_is_value, cells)) else len(cells)
+
+
+def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
+    """Where the table starts, and whether its first row is a header."""
+    widths = [len(_filled(row)) for row in rows]
+    usual = sorted(widths)[len(widths) * 3 // 4]
+    wide = [at for at, width in enumerate(widths) if width >= min(usual, max(2, usual / 2))]
+    typed = _typed_columns(rows[len(rows) // 2 :])
+    first_values = next(
+        (at for at in wide if widths[at] >= usual and any(map(_is_value, _filled(rows[at])))), len(rows)
+    )
+    for least in (2, 1):
+        for at in wide[:30] if usual > 1 else wide[:3]:
+            if known_names(rows[at]) >= least and (least == 2 or at <= first_values):
+                return at, True
+    first = wide[0]
+    if typed:
+        return first, _labels_over_values(rows[first], typed) > 0
+    return first, all(len(cell.split()) <= 2 and cell[-1] not in ".!" for cell in _filled(rows[first]))
+
+
+def _is_more_header(row: Row, header: Row, typed: set[int]) -> bool:
+    cells = _filled(row)
+    if any(cell.startswith('{"ImportId"') or cell == "Open-Ended Response" for cell in cells):
+        return True
+    labels = _labels_over_values(row, typed)
+    if not labels:
+        return all(set(cell) <= set("-=:") for cell in cells)
+    echoes = any(names.compact(a) == names.compact(b) != "" for a, b in zip(row, header, strict=False))
+    described = [cell for at, cell in enumerate(row) if at in typed]
+    return (
+        labels > 1
+        or echoes
+        or known_names(row) > 0
+        or any(names.RATING.match(c) or c.endswith(("?", ")")) for c in described)
+    )
+
+
+def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
+    """Number the rows as a spreadsheet does, and drop the empty ones."""
+    empty = 0
+    for number, row in enumerate(rows, 1):
+        if row and (row[0].strip() or len(row) == 1 or "".join(row).strip()):
+            if len(row) > limits.MAX_COLUMNS:
+                limits.check_columns(len(row) if "".join(row[limits.MAX_COLUMNS :]).strip() else 0)
+                del row[limits.MAX_COLUMNS :]
+            yield number, row
+        else:
+            empty += 1
+            limits.check_rows(empty)
+
+
+def load_grid(sheet: Sheet, grid: Iterable[Row]) -> None:
+    numbered = _numbered(grid)
+    head = list(islice(numbered, HEAD_ROWS))
+    rows = [row for _, row in head]
+    if not any(map(_filled, rows)):
+        return
+    start, has_header = _find_header(rows)
+    header = rows[start] if has_header else [""] * max(map(len, rows[start:]))
+    end = start + has_header
+    typed = _typed_columns(rows[end + 2 :] or rows[end + 1 :])
+    while (
+        has_header
+        and end < min(len(rows) - 1, start + 4)
+        and _filled(rows[end])
+        and _is_more_header(rows[end], header, typed)
+    ):
+        end += 1
+    below = rows[start + 1 : end]
+    header = [name.strip() or "".join(below[0][at : at + 1] if below else []) for at, name in enumerate(header)]
+    sheet.names = unique_names(header)
+    sheet.captions = dict(zip(sheet.names, below[0], strict=False)) if below else {}
+    if not has_header:
+        sheet.notes.append("The file has no header, so its columns are named by position.")
+    if start or below:
+        sheet.notes.append(
+            f"The data starts at row {head[min(end, len(head) - 1)][0]}, below a title or further header rows."
+        )
+    _load_rows(sheet, chain(head[end:], numbered), rows[start] if has_header and len(header) > 1 else None)
+
+
+def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | None) -> None:
+    width = len(sheet.names)
+    while True:
+        numbers, rows, size = [], [], 0
+        faults: list[str | None] = []
+        for number, row in islice(numbered, BATCH_ROWS):
+            fault = REPEATED_HEADER if row == header else None
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    fault = TOO_MANY_CELLS
+                    row[width - 1] = ",".join(row[width - 1 :])
+                row = row[:width] + [""] * (width - len(row))
+            if width > 1 and not row[0].strip() and not "".join(row).strip():
+                continue
+            numbers.append(number)
+            rows.append(row)
+            faults.append(fault)
+            size += sum(map(len, row))
+            if size > BATCH_CHARACTERS:
+                break
+        if not rows:
+            return
+        sheet.add(numbers, faults, map(strings, zip(*rows, strict=True), sheet.names))

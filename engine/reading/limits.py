@@ -1,0 +1,38 @@
+"""How much the reader takes. Past a limit it refuses at once, and names the limit."""
+
+from ..errors import LimitError
+
+MAX_BYTES = 2 * 1024**3
+MAX_COLUMNS = 500
+MAX_DEPTH = 20
+MAX_CHARACTERS = 100_000
+MAX_REVIEWS = 5_000_000
+MAX_ROW_CHARACTERS = 16_000_000
+MAX_DOCUMENT_CHARACTERS = 256_000_000
+MAX_WORKBOOK_CELLS = 30_000_000
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise LimitError("The file holds more than the limit of 2 GB, uncompressed. Split it into smaller files.")
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise LimitError(f"The file has more than the limit of {MAX_COLUMNS} columns. Export fewer of them.")
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_REVIEWS:
+        raise LimitError(f"The file has more than the limit of {MAX_REVIEWS:,} rows. Export fewer of them.")
+
+
+def check_row_length(characters: int, row: int) -> None:
+    if characters > MAX_ROW_CHARACTERS:
+        raise LimitError(
+            f"Row {row} is longer than the limit of {MAX_ROW_CHARACTERS:,} characters. Write one review to a row."
+        )
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"The JSON is nested deeper than the limit of {MAX_DEPTH} levels. Export it flatter.")

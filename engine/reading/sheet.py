@@ -1,0 +1,138 @@
+"""A file's cells as text, in batches that wait on disk once they outgrow memory."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from . import limits
+from .choices import Preview
+
+BATCH_ROWS = 10_000
+BATCH_CHARACTERS = 16_000_000
+HELD_BYTES = 128_000_000
+SAMPLE_ROWS = 2000
+SAMPLE_RUN = 50
+
+Cells = Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: pl.Series
+    """Each row's number, as a user would count it in the file."""
+    faults: pl.Series
+    """Why a row cannot be read, or null."""
+    cells: pl.DataFrame
+
+
+def cell_text(value: object) -> str | None:
+    """A typed value, spelled as a clean CSV file would spell it."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return None if value != value else str(value).removesuffix(".0")
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def strings(values: Cells, name: str = "") -> pl.Series:
+    try:
+        return pl.Series(name, values, pl.String)
+    except (UnicodeEncodeError, TypeError):  # JSON can spell half an emoji
+        return pl.Series(name, [value and value.encode(errors="ignore").decode() for value in values], pl.String)
+
+
+def tidy_name(name: object) -> str:
+    return re.sub(r"[\s\x00-\x1f\ufeff\u200b\ud800-\udfff]+", " ", str(name)).strip()
+
+
+def unique_names(names: Iterable[object]) -> list[str]:
+    """Tidy names, number the repeated ones, and call a blank one after its position."""
+    taken: dict[str, None] = {}
+    for position, given in enumerate(names, 1):
+        name = tidy_name(given) or f"column {position}"
+        while name in taken:
+            name = f"{name} ({position})"
+        taken[name] = None
+    return list(taken)
+
+
+class Sheet:
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.names: list[str] = []
+        self.captions: dict[str, str] = {}
+        """What further header rows say about a column, such as a survey's question."""
+        self.notes: list[str] = []
+        self.height = 0
+        self._size = 0
+        self._batches: list[tuple[pl.Series, pl.Series, pl.DataFrame | Path]] = []
+
+    def add(self, rows: Sequence[int], faults: Cells, columns: Iterable[pl.Series]) -> None:
+        """Append rows. A cell loses its outer spaces, and an empty one becomes null."""
+        cells = pl.DataFrame([_trim(column) for column in columns])
+        self.names = list(dict.fromkeys([*self.names, *cells.columns]))
+        self.height += len(rows)
+        self._size += sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in cells)
+        limits.check_columns(len(self.names))
+        limits.check_rows(self.height)
+        limits.check_bytes(self._size)
+        stored: pl.DataFrame | Path = cells
+        if cells.width and self._size + 16 * self.height * len(self.names) > HELD_BYTES:
+            stored = self.scratch / f"batch-{len(self._batches)}.arrow"
+            cells.write_ipc(stored, compression="lz4")
+        self._batches.append((pl.Series("row", rows, pl.Int64), strings(faults, "reason"), stored))
+
+    def batches(self, names: Sequence[str] | None = None) -> Iterator[Batch]:
+        wanted = self.names if names is None else names
+        for rows, faults, stored in self._batches:
+            held = stored.columns if isinstance(stored, pl.DataFrame) else list(pl.read_ipc_schema(stored))
+            positions = [at for at, name in enumerate(held) if name in wanted] or [0]
+            cells = stored if isinstance(stored, pl.DataFrame) else pl.read_ipc(stored, columns=positions)
+            absent = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+            columns = [cells.get_column(name) if name in held else absent.alias(name) for name in wanted]
+            yield Batch(rows, faults, pl.DataFrame(columns))
+
+    def column(self, name: str) -> pl.DataFrame:
+        """A whole column as `row` and `cell`, without empty cells and unreadable rows."""
+        parts = (
+            pl.DataFrame({"row": batch.rows, "cell": batch.cells.to_series()}).filter(batch.faults.is_null())
+            for batch in self.batches([name])
+        )
+        return pl.concat(parts).drop_nulls()
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """Runs of neighbouring rows, from all through the file."""
+        every = -(-self.height // SAMPLE_ROWS)
+        parts, start = [], 0
+        for batch in self.batches():
+            position = pl.int_range(start, start + len(batch.rows), eager=True)
+            start += len(batch.rows)
+            part = batch.cells.filter((position // SAMPLE_RUN % every == 0) & batch.faults.is_null())
+            # Through Python, since a filtered column would keep its whole batch's text alive.
+            parts.append(pl.DataFrame([strings(c.str.slice(0, 2000).to_list(), c.name) for c in part]))
+        return pl.concat(parts)
+
+    def preview(self) -> Preview:
+        rows = [[cell and cell[:200] for cell in row] for row in self.sample.head(8).rows()]
+        return Preview(columns=self.names, rows=rows)
+
+
+def _trim(column: pl.Series) -> pl.Series:
+    cell = pl.first().str.replace_all("\0", "", literal=True).str.strip_chars()
+    return (
+        column.to_frame("cell")
+        .select(cell)
+        .select(pl.when(pl.first() != "").then(pl.first()))
+        .to_series()
+        .alias(column.name)
+    )

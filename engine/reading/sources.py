@@ -1,0 +1,185 @@
+"""Open whatever a user hands over. A file's kind is told from its first bytes, never from its name."""
+
+import gzip
+import os
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import charset_normalizer
+import polars as pl
+
+from ..errors import InputError
+from . import limits
+from .choices import ask
+from .delimited import delimited_rows
+from .grid import load_grid
+from .records import load_json, load_records, unwrap
+from .sheet import BATCH_ROWS, Sheet, unique_names
+from .workbook import check_workbook, workbook_rows
+
+_FORMATS = "Use CSV, TSV, XLSX, JSON, JSON Lines or Parquet, or a gzip or zip of one."
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MAX_WRAPPERS = 3
+
+
+@contextmanager
+def open_sheet(source: Any, wanted: str | None = None) -> Iterator[Sheet]:
+    """Load a path, an open binary file, a polars or pandas frame, or dicts. `wanted` picks one of several tables."""
+    with tempfile.TemporaryDirectory(prefix="whystars-") as scratch:
+        sheet = Sheet(Path(scratch))
+        if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
+            _load_file(sheet, source, wanted)
+        elif isinstance(source, pl.DataFrame | pl.LazyFrame | pl.Series):
+            _load_frame(sheet, (source.to_frame("text") if isinstance(source, pl.Series) else source).lazy())
+        elif hasattr(source, "itertuples"):
+            frame = source.reset_index() if any(source.index.names) else source
+            rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+            names = unique_names(frame.columns)
+            load_records(sheet, (dict(zip(names, row, strict=True)) for row in rows))
+        elif isinstance(source, Iterable) and not isinstance(source, bytes):
+            load_records(sheet, unwrap(source, wanted) if isinstance(source, Mapping) else source)
+        else:
+            raise InputError(f"Reviews cannot be read from a {type(source).__name__}. Give a path, a frame or dicts.")
+        yield sheet
+
+
+def read_table(source: Any) -> pl.DataFrame:
+    """Any table, with every column as text. Empty cells are null."""
+    with open_sheet(source) as sheet:
+        parts = [pl.DataFrame(schema=dict.fromkeys(sheet.names, pl.String))]
+        for batch in sheet.batches():
+            for at in batch.faults.is_not_null().arg_true().head(1):
+                raise InputError(f"Row {batch.rows[at]} cannot be read: {batch.faults[at]}. Correct the row.")
+            parts.append(batch.cells)
+        return pl.concat(parts)
+
+
+def _load_frame(sheet: Sheet, frame: pl.LazyFrame) -> None:
+    schema = frame.collect_schema()
+    limits.check_columns(len(schema))
+    limits.check_rows(frame.select(pl.len()).collect().item())
+    batches = frame.collect_batches(chunk_size=BATCH_ROWS)
+    if any(dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object) for dtype in schema.values()):
+        load_records(sheet, (row for batch in batches for row in batch.iter_rows(named=True)))
+        return
+    names = sheet.names = unique_names(schema)
+    for batch in batches:
+        rows = range(sheet.height + 1, sheet.height + batch.height + 1)
+        sheet.add(rows, [None] * batch.height, map(_as_text, batch, names))
+
+
+def _as_text(column: pl.Series, name: str) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").alias(name)
+    return column.cast(pl.String).alias(name)
+
+
+def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
+    try:
+        path = _copy(source, sheet.scratch / "given") if hasattr(source, "read") else Path(source).expanduser()
+        if not path.is_file():  # a pipe can be read only once
+            with path.open("rb") as stream:
+                path = _copy(stream, sheet.scratch / "given")
+        limits.check_bytes(path.stat().st_size)
+        for layer in range(_MAX_WRAPPERS + 1):
+            inner = _unpack(path, sheet.scratch / f"unpacked-{layer}", wanted, sheet.notes)
+            if inner is None:
+                _load_plain(sheet, path, wanted)
+                return
+            path = inner
+        raise InputError(f"The file is compressed more than {_MAX_WRAPPERS} times over. Unpack it first.")
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InputError(f"The compressed file is damaged or incomplete ({error}). Export it again.") from error
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{source} cannot be opened: {error.strerror}. Give the path of a file.") from error
+
+
+def _copy(stream: IO[Any] | gzip.GzipFile, target: Path) -> Path:
+    with target.open("wb") as file:
+        while chunk := stream.read(1 << 20):
+            file.write(chunk.encode() if isinstance(chunk, str) else chunk)
+            limits.check_bytes(file.tell())
+    return target
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
+
+
+def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> Path | None:
+    """The file inside a gzip or zip. None for any other file."""
+    magic = _magic(path)
+    if magic.startswith(b"\x1f\x8b"):
+        with gzip.open(path) as stream:
+            if path.stat().st_size * 1100 > limits.MAX_BYTES:  # deflate's best ratio: measure before filling a disk
+                limits.check_bytes(stream.seek(limits.MAX_BYTES + 1))
+                stream.seek(0)
+            return _copy(stream, target)
+    if magic not in (b"PK\x03\x04", b"PK\x05\x06"):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise InputError("The zip has a password. Unpack it first.")
+        if "xl/workbook.xml" in archive.namelist():
+            check_workbook(archive)
+            return None
+        if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+            raise InputError(f"The file is a kind of document that cannot be read. {_FORMATS}")
+        files = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+        tables = [name for name in files if PurePosixPath(name).suffix.lower() in _TABLE_SUFFIXES] or files
+        if not tables:
+            raise InputError(f"The zip is empty. {_FORMATS}")
+        if len(tables) > 1 and wanted not in files:
+            raise ask("sheet", "Which file in the zip holds the reviews?", tables[:100])
+        name = wanted if wanted in files else tables[0]
+        if len(files) > 1:
+            notes.append(f"Of the zip's {len(files)} files, only {name!r} was read.")
+        with archive.open(name) as member:
+            return _copy(member, target)
+
+
+def _encoding(path: Path) -> str:
+    """Judged on the first stretch of lines that is not plain ASCII."""
+    with path.open("rb") as file:
+        while (data := file.read(1 << 18) + file.readline(1 << 26)).isascii() and data:
+            pass
+    matches = charset_normalizer.from_bytes(data + b" " * (len(data) % 2), cp_isolation=_ENCODINGS, threshold=1.0)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in possible), "utf_8")
+
+
+def _load_plain(sheet: Sheet, path: Path, wanted: str | None) -> None:
+    magic = _magic(path)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        load_grid(sheet, workbook_rows(path, wanted, sheet.notes))
+        return
+    if magic == b"PAR1":
+        try:
+            _load_frame(sheet, pl.scan_parquet(path, glob=False))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
+        return
+    encoding = _encoding(path)
+    if encoding == "cp1252":
+        sheet.notes.append("The file is not UTF-8, and was read as Windows-1252.")
+    try:
+        with path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline="") as text:
+            start = text.read(4096).lstrip()
+            text.seek(0)
+            if start.count("\0") > 8 or re.match(r"%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf", start, re.IGNORECASE):
+                raise InputError(f"The file is not a table. {_FORMATS}")
+            if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
+                load_json(sheet, text, wanted)
+            else:
+                load_grid(sheet, delimited_rows(text))
+    except UnicodeError as error:
+        raise InputError(f"The file is not text in one encoding. Save it as UTF-8. {_FORMATS}") from error

@@ -1,0 +1,104 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ..errors import InputError, LimitError
+from . import limits, names
+from .choices import ask
+from .grid import Row
+from .sheet import cell_text
+
+_CELL = re.compile(rb"""\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+_SHARED = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
+
+
+def _pieces(archive: zipfile.ZipFile, name: str, end: bytes) -> Iterator[bytes]:
+    """A member's XML, in pieces that stop at the end of an element."""
+    rest = b""
+    with archive.open(name) as member:
+        while chunk := member.read(1 << 22):
+            piece, mark, rest = (rest + chunk).rpartition(end)
+            if len(rest) > 4 * limits.MAX_ROW_CHARACTERS:
+                raise LimitError(
+                    f"A row of the workbook is past the limit of {limits.MAX_ROW_CHARACTERS:,} characters. Shorten it."
+                )
+            yield piece + mark
+    yield rest
+
+
+def check_workbook(archive: zipfile.ZipFile) -> None:
+    """Refuse a workbook that is small only as a file: calamine lays out every cell, and copies shared text to each."""
+    lengths: list[int] = []
+    for name in archive.namelist():
+        if name.lower().endswith("sharedstrings.xml"):
+            for piece in _pieces(archive, name, b"si>"):
+                lengths += map(len, re.split(rb"</(?:\w+:)?si>", piece)[:-1])
+                _check_cells(len(lengths))
+    size = 0
+    for name in archive.namelist():
+        if re.search(r"worksheets/[^/]+$", name):
+            width = height = 0
+            for piece in _pieces(archive, name, b"row>"):
+                cells = _CELL.findall(piece)
+                width = max([width, *map(_column_number, {letters for letters, _ in cells})])
+                height = max([height, *map(int, {row for _, row in cells})])
+                size += sum(lengths[at] for at in map(int, _SHARED.findall(piece)) if at < len(lengths))
+                limits.check_columns(width)
+                limits.check_bytes(size)
+                _check_cells(width * height)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _check_cells(count: int) -> None:
+    if count > limits.MAX_WORKBOOK_CELLS:
+        raise LimitError(f"A sheet spans more than the limit of {limits.MAX_WORKBOOK_CELLS:,} cells. Save it as CSV.")
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    if sheet.start is None:
+        return iter([])
+    left = sheet.start[1]
+    rows = ([cell_text(value) or "" for value in row] for row in sheet.iter_rows())
+    return (row[-sheet.width :] if left and any(row) else row if any(row) else [] for row in rows)
+
+
+def _promise(sheet: CalamineSheet) -> int:
+    """How much a sheet looks like a table of reviews."""
+    head = list(islice(filter(None, _rows(sheet)), 30))
+    roles = (names.BODY, names.RATING)
+    named = max(
+        (sum(any(role.match(cell) == names.EXACT for cell in row) for role in roles) for row in head[:-1]), default=0
+    )
+    return 2 * named + (len(head) > 1 and sheet.width > 1) if head else -1
+
+
+def workbook_rows(path: Path, wanted: str | None, notes: list[str]) -> Iterator[Row]:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            shown = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+            if wanted in book.sheet_names:
+                shown = [wanted]
+            elif len(shown) > 1:
+                promise = {name: _promise(book.get_sheet_by_name(name, load_merged_cells=False)) for name in shown}
+                shown = [name for name in shown if promise[name] == max(promise.values())]
+                if len(shown) > 1 or wanted:
+                    raise ask("sheet", "Which sheet of the workbook holds the reviews?", list(promise))
+                notes.append(f"Of the workbook's {len(promise)} sheets, only {shown[0]!r} was read.")
+            return _rows(book.get_sheet_by_name(shown[0], load_merged_cells=False)) if shown else iter([])
+    except CalamineError as error:
+        raise InputError(
+            f"The workbook cannot be read ({error}). Save it again as XLSX or CSV, without a password."
+        ) from error

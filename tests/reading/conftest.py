@@ -1,0 +1,1 @@
+from support.servers import postgres, service, service_on_both  # noqa: F401
