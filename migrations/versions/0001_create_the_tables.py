@@ -96,6 +96,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_browser_sessions")),
     )
     op.create_table(
+        "gold_samples",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("unit", sa.Text(), nullable=False),
+        sa.Column("aspects", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_gold_samples_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_gold_samples")),
+    )
+    with op.batch_alter_table("gold_samples", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gold_samples_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -208,6 +224,43 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_fits_job_id"), ["job_id"], unique=False)
 
     op.create_table(
+        "gold_raters",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("sample_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gold_samples.id"], name=op.f("fk_gold_raters_sample_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_gold_raters")),
+        sa.UniqueConstraint("digest", name=op.f("uq_gold_raters_digest")),
+        sa.UniqueConstraint("sample_id", "name", name=op.f("uq_gold_raters_sample_id_name")),
+    )
+    with op.batch_alter_table("gold_raters", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gold_raters_sample_id"), ["sample_id"], unique=False)
+
+    op.create_table(
+        "grids",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("sample_id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_grids_job_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gold_samples.id"], name=op.f("fk_grids_sample_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_grids")),
+    )
+    with op.batch_alter_table("grids", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_grids_job_id"), ["job_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_grids_sample_id"), ["sample_id"], unique=False)
+
+    op.create_table(
         "uploads",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=False),
@@ -272,6 +325,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("fit_id", "topic", "rank", name=op.f("pk_fit_words")),
     )
     op.create_table(
+        "grid_cells",
+        sa.Column("grid_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("result", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["grid_id"], ["grids.id"], name=op.f("fk_grid_cells_grid_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("grid_id", "number", name=op.f("pk_grid_cells")),
+    )
+    op.create_table(
         "merged_effects",
         sa.Column("fit_id", sa.Text(), nullable=False),
         sa.Column("merges", sa.Text(), nullable=False),
@@ -318,3 +379,64 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("shares", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_shares_fit_id"), ["fit_id"], unique=False)
+
+    op.create_table(
+        "corrections",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("review_key", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("aspects", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("asked", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_corrections_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["review_key"], ["reviews.key"], name=op.f("fk_corrections_review_key"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_corrections")),
+        sa.UniqueConstraint("review_key", "start", name=op.f("uq_corrections_review_key_start")),
+    )
+    with op.batch_alter_table("corrections", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_corrections_dataset_id"), ["dataset_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_corrections_review_key"), ["review_key"], unique=False)
+
+    op.create_table(
+        "gold_entries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("sample_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("review_key", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["review_key"], ["reviews.key"], name=op.f("fk_gold_entries_review_key"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sample_id"], ["gold_samples.id"], name=op.f("fk_gold_entries_sample_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_gold_entries")),
+        sa.UniqueConstraint("sample_id", "number", name=op.f("uq_gold_entries_sample_id_number")),
+    )
+    with op.batch_alter_table("gold_entries", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gold_entries_review_key"), ["review_key"], unique=False)
+        batch_op.create_index(batch_op.f("ix_gold_entries_sample_id"), ["sample_id"], unique=False)
+
+    op.create_table(
+        "gold_labels",
+        sa.Column("rater_id", sa.Text(), nullable=False),
+        sa.Column("entry_id", sa.Text(), nullable=False),
+        sa.Column("aspects", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("blind_aspects", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["entry_id"], ["gold_entries.id"], name=op.f("fk_gold_labels_entry_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["gold_raters.id"], name=op.f("fk_gold_labels_rater_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("rater_id", "entry_id", name=op.f("pk_gold_labels")),
+    )
+    with op.batch_alter_table("gold_labels", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gold_labels_entry_id"), ["entry_id"], unique=False)
