@@ -28,8 +28,9 @@ def create_app() -> FastAPI:
             Middleware(GZipMiddleware, compresslevel=1),
             Middleware(UnitOfWork),
         ],
-        exception_handlers={HTTPException: problems.answer, RequestValidationError: problems.answer},
     )
+    for error in (HTTPException, RequestValidationError):
+        app.add_exception_handler(error, problems.answer)
     app.include_router(operations.router)
     app.include_router(docs.router)
     for module in modules_of(routes):

@@ -51,7 +51,7 @@ def _hash_form(form: FormData) -> bytes:
         if isinstance(value, str):
             parts.append((name, value))
         else:
-            parts.append((name, hashlib.file_digest(value.file, "sha256").hexdigest()))  # type: ignore[arg-type]
+            parts.append((name, hashlib.file_digest(value.file, "sha256").hexdigest()))  # type: ignore[call-overload]
             value.file.seek(0)
     return ascii(parts).encode()
 

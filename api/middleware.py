@@ -48,7 +48,8 @@ class Observed:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request, request_id, started, status = Request(scope), secrets.token_hex(8), time.perf_counter(), 0
         request.state.principal = request.state.receipt = None
 
@@ -70,12 +71,13 @@ class Observed:
                 await problems.answer(request, error)(scope, receive, send_with_headers)
             finally:
                 _record(request, status, time.perf_counter() - started)
-        return None
 
 
 def _record(request: Request, status: int, seconds: float) -> None:
     """The route's pattern, never the address itself, which can hold a token or a search for review text."""
     route = getattr(request.scope.get("route"), "path", "other")
+    if route != "other" and request.scope["path"].startswith(problems.API):
+        route = problems.API + route
     metrics.observe(request.method, route, status, seconds)
     key = request.state.principal and request.state.principal.key_id
     write = log.debug if route in PROBES else log.info
@@ -90,7 +92,8 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in PROBES:
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request = Request(scope)
         _check_host(request)
         if not scope["path"].startswith("/static/"):
@@ -111,7 +114,7 @@ class Gate:
                 raise HTTPException(413, too_large)  # FastAPI's body parser passes on no other kind of error.
             return message
 
-        return await self.app(scope, receive_within_limit, send)
+        await self.app(scope, receive_within_limit, send)
 
 
 def _check_host(request: Request) -> None:
@@ -141,7 +144,8 @@ class UnitOfWork:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         state = Request(scope).state
         state.session = session = new_session()
         held: list[Message] = []
@@ -172,7 +176,6 @@ class UnitOfWork:
         finally:
             if session.in_transaction():
                 await _on_own_thread(session.close)
-        return None
 
 
 async def _on_own_thread(function: Callable[[], Result]) -> Result:

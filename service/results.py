@@ -1,19 +1,23 @@
 """A finished fit in the database: its parts as blobs, and its summaries as plain tables."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ..engine import storage
 from ..engine.analyses.summary import Summary
+from ..engine.errors import LimitError
+from ..engine.reading import read_reviews
 from ..engine.result import Fit
 from ..engine.scorer import Scorer
 from . import blobs
 from .errors import NotFoundError
 from .fits import finished_fit
 from .memo import Memo
+from .reviews import MAX_BATCH, ReviewIn, load_reviews
 from .tables.datasets import Dataset
 from .tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
 
@@ -69,8 +73,6 @@ def read_fit(session: Session, fit_id: str) -> Fit:
     row = finished_fit(session, fit_id)
     names = {name.removeprefix(_prefix(row)) for name in blobs.names(session, _prefix(row))}
     parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
-    from .reviews import load_reviews
-
     return storage.from_parts(parts, load_reviews(session, row.dataset_id, as_of=row.revision).table)
 
 
@@ -88,3 +90,13 @@ def load_scorer(session: Session, fit_id: str) -> Scorer:
 
 def load_summary(session: Session, fit_id: str) -> Summary:
     return Summary.model_validate_json(_load_parts(session, finished_fit(session, fit_id), [SUMMARY])[SUMMARY])
+
+
+def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[dict[str, Any]]:
+    """One result per review, in order. Nothing is stored."""
+    if len(reviews) > MAX_BATCH:
+        raise LimitError(f"The request has more than the limit of {MAX_BATCH:,} reviews. Send several.")
+    scorer = load_scorer(session, fit_id)
+    if not reviews:
+        return []
+    return scorer.score(read_reviews([review.row() for review in reviews], text="text", for_scoring=True).table)

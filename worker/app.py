@@ -4,9 +4,11 @@ import ctypes
 import multiprocessing
 import threading
 import time
+import warnings
 
 import structlog
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from ..service import attempts, broker, processes
 from ..service.database import get_engine
@@ -52,6 +54,8 @@ def run_worker(queue: str) -> None:
     def begin_stopping(**_: object) -> None:
         stopping.value = True
 
+    # Its warning about root is for workers that unpickle their messages. These take only JSON.
+    warnings.simplefilter("ignore", SecurityWarning)
     get_engine().dispose()
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_process_init.connect(prepare_child, weak=False)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from fastapi import APIRouter
 
 from ...engine.analyses.summary import Summary
@@ -6,6 +8,7 @@ from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import fits, results
 from ...service.fits import FitView
 from ...service.jobs import Accepted
+from ...service.reviews import ReviewIn
 
 router = APIRouter(tags=["fits"])
 
@@ -38,3 +41,15 @@ def delete_fit(session: Db, fit_id: str) -> None:
 def get_summary(session: Db, fit_id: str) -> Summary:
     """The same document as the `summary.json` of `whystars fit`."""
     return results.load_summary(session, fit_id)
+
+
+@router.post("/fits/{fit_id}/score", dependencies=[VIEWER])
+def score_with_fit(session: Db, fit_id: str, reviews: list[ReviewIn]) -> list[dict[str, Any]]:
+    """Each review's predicted rating, aspects and sub-ratings, in order, as `whystars score` prints them."""
+    return results.score(session, fit_id, reviews)
+
+
+@router.post("/datasets/{dataset_id}/score", dependencies=[VIEWER])
+def score_with_current_fit(session: Db, dataset_id: str, reviews: list[ReviewIn]) -> list[dict[str, Any]]:
+    """The same, from the dataset's current fit."""
+    return results.score(session, fits.current_fit_id(session, dataset_id), reviews)

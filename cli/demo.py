@@ -1,0 +1,57 @@
+"""`whystars up --demo`: synthetic reviews go through the same import and fit as a user's."""
+
+import io
+import sys
+import time
+from collections.abc import Callable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ..engine.demo import demo_reviews
+from ..engine.errors import WhystarsError
+from ..engine.settings import FitSettings
+from ..service import datasets, fits, jobs, uploads
+from ..service.database import transaction
+from ..service.tables.datasets import Dataset
+from ..service.tables.jobs import Job
+from .progress import progress_bar
+
+NAME = "Demo: synthetic hotel reviews"
+FILE_NAME = "synthetic-reviews.csv"
+
+
+def _next_job(session: Session) -> Job | None:
+    """The job that the demo waits for, started if need be. So a start that was broken off goes on where it was."""
+    dataset = session.scalar(select(Dataset).where(Dataset.synthetic).order_by(Dataset.created_at))
+    if dataset is None:
+        dataset = datasets.create_dataset(session, NAME, synthetic=True)
+        session.commit()
+    if dataset.current_fit:
+        return None
+    for job in jobs.list_jobs(session, dataset.id, only_open=True):
+        if job.status != "needs_input":
+            return job
+    if dataset.reviews:
+        return fits.request_fit(session, dataset.id, FitSettings()).job
+    file = io.BytesIO(demo_reviews().write_csv().encode())
+    return jobs.get_job(session, uploads.start_upload(session, dataset.id, file, FILE_NAME).job)
+
+
+def prepare_demo(start_workers: Callable[[], None]) -> None:
+    while True:
+        with transaction() as session:
+            job = _next_job(session)
+        if job is None:
+            return
+        start_workers()
+        if job.kind == "fit":
+            print("Fitting the demo. The first fit on a machine also compiles, which takes a minute.", file=sys.stderr)
+        with progress_bar() as show:
+            while job.status in ("queued", "running"):
+                show(job.progress, f"Demo {job.kind}: {job.stage or 'Starting'}")
+                time.sleep(0.2)
+                with transaction() as session:
+                    job = jobs.get_job(session, job.id)
+        if job.status != "succeeded":
+            raise WhystarsError(f"The demo's {job.kind} did not succeed. {job.error or ''} Start without --demo.")

@@ -1,0 +1,148 @@
+"""A fit on workers. It resumes from checkpoints in the database, and shares its pieces with idle workers."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+from ..engine.analyses.agreement import taught
+from ..engine.errors import LimitError
+from ..engine.fitting import FitRun, estimate_memory
+from ..engine.machine import usable_cores
+from ..engine.settings import FitSettings
+from . import blobs, fits, processes, results
+from .attempts import Attempt
+from .database import transaction
+from .jobs import job_kind
+from .reviews import load_reviews, measure_reviews
+from .settings import get_settings
+from .tables.fits import FitRow
+
+GB = 2**30
+CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def worker_memory() -> int:
+    """The setting, or else the smaller of the machine's memory and the container's limit."""
+    if stated := get_settings().worker_memory:
+        return stated
+    limits = [psutil.virtual_memory().total]
+    with contextlib.suppress(OSError, ValueError):
+        limits.append(int(CGROUP_LIMIT.read_text()))
+    return min(limits)
+
+
+def worker_threads() -> int:
+    return get_settings().threads or usable_cores()
+
+
+def refuse_if_too_big(row: FitRow, settings: FitSettings) -> None:
+    with transaction() as session:
+        reviews, characters = measure_reviews(session, row.dataset_id, as_of=row.revision)
+    need, have = estimate_memory(reviews, characters, settings), worker_memory()
+    if need > have:
+        raise LimitError(
+            f"This fit needs about {need / GB:.1f} GB of memory, and the worker has {have / GB:.1f} GB. "
+            "Use fewer chains, topics or reviews, or give the worker more memory."
+        )
+
+
+class Bench:
+    """One fit, ready to run on this worker, and its checkpoint store. It serves whichever attempt holds it."""
+
+    def __init__(self, attempt: Attempt, row: FitRow) -> None:
+        self.attempt, self.dataset_id = attempt, row.dataset_id
+        settings = FitSettings.model_validate(row.settings)
+        refuse_if_too_big(row, settings)
+        attempt.progress(0, "Loading the reviews")
+        with transaction() as session:
+            reviews = load_reviews(session, row.dataset_id, as_of=row.revision)
+            previous = results.read_fit(session, row.previous_id) if row.previous_id else None
+        # Only a deletion or an upgrade can change a fit's inputs, and its checkpoints are then void.
+        self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
+        labels = self._frozen_labels()
+        if labels is not None:
+            reviews, labels = taught(reviews, labels)
+        self.run = FitRun(
+            reviews,
+            settings,
+            checkpoints=self,
+            previous=previous,
+            labels=labels,
+            threads=worker_threads(),
+            progress=lambda done, stage: self.attempt.progress(done, stage),
+        )
+
+    def load(self, name: str) -> bytes | None:
+        with transaction() as session:
+            return blobs.load(session, self.prefix + name)
+
+    def save(self, name: str, data: bytes) -> None:
+        if len(data) <= blobs.CHUNK_BYTES:
+            with self.attempt.transaction() as session:
+                blobs.save(session, self.dataset_id, self.prefix + name, data)
+        else:
+            staged = blobs.stage(self.dataset_id, io.BytesIO(data))
+            with self.attempt.transaction() as session:
+                blobs.publish(session, staged, self.prefix + name)
+
+    def _frozen_labels(self) -> pl.DataFrame | None:
+        """The labels as they were when the fit first started, since an analyst may go on labelling."""
+        data = self.load("labels.parquet")
+        if data is None:
+            buffer = io.BytesIO()
+            with transaction() as session:
+                found = [
+                    frame for source in fits.LABELS_SOURCES if (frame := source(session, self.dataset_id)) is not None
+                ]
+            if found:
+                pl.concat(found).write_parquet(buffer)
+            self.save("labels.parquet", data := buffer.getvalue())
+        return pl.read_parquet(data) if data else None
+
+
+_kept: dict[tuple[object, ...], Bench] = {}
+"""The last fit that this process left unfinished, so that its next part need not tokenise the reviews again."""
+
+
+@contextlib.contextmanager
+def _bench_for(attempt: Attempt) -> Iterator[Bench]:
+    with transaction() as session:
+        row = fits.get_fit(session, attempt.arguments["fit"])
+        key = (row.id, row.previous_id, row.dataset.deletions)
+    bench = _kept.pop(key, None)
+    _kept.clear()
+    bench = bench or Bench(attempt, row)
+    bench.attempt = attempt
+    yield bench
+    _kept[key] = bench
+
+
+@job_kind("fit", queue="fits", on_end=fits.fit_ended)
+def run_fit(attempt: Attempt) -> None:
+    with _bench_for(attempt) as bench:
+        while pending := bench.run.pending():
+            with transaction() as session:
+                shares = min(1 + processes.idle_slots(session, "fits"), -(-len(pending) // worker_threads()))
+            if shares > 1:
+                parts = [attempt.arguments | {"pieces": pending[start::shares]} for start in range(shares)]
+                attempt.split("fit pieces", parts, f"Sampling on {shares} workers")
+                return
+            bench.run.advance(pending)
+        fit = bench.run.finish()
+    _kept.clear()
+    attempt.progress(0.99, "Saving the results")
+    summary = fit.summary()
+    staged = results.stage_parts(bench.dataset_id, fit, summary)
+    with attempt.finishing() as session:
+        results.publish(session, fits.get_fit(session, attempt.arguments["fit"]), fit, summary, staged)
+
+
+@job_kind("fit pieces", queue="fits")
+def run_pieces(attempt: Attempt) -> None:
+    with _bench_for(attempt) as bench:
+        bench.run.advance(attempt.arguments["pieces"])

@@ -1,0 +1,119 @@
+"""Fits as jobs, in this process."""
+
+from importlib.metadata import version
+
+import pytest
+from sqlalchemy import func, select, text
+
+from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
+from support.servers import configured, fit, upload
+from whystars.service import attempts, fit_jobs, processes, results
+from whystars.service.database import transaction
+from whystars.service.tables.blobs import Blob
+from whystars.service.tables.jobs import Job, Process
+
+SHORT = {"chains": 2, "sweeps": 40}
+
+
+@pytest.fixture
+def dataset(service):
+    return upload(service, demo_csv(400))
+
+
+def test_a_fit_is_recorded_and_its_summary_is_in_plain_tables(service_on_both):
+    api = service_on_both.api
+    dataset = upload(service_on_both, demo_csv(400))
+    fit_id = fit(service_on_both, dataset, seed=2**63 - 1)
+    check_main_job(service_on_both, dataset, fit_id, 400)
+    [listed] = api.get(f"/datasets/{dataset}/fits").json()
+    assert (listed["status"], listed["current"], listed["reviews"]) == ("succeeded", True, 400)
+    assert (listed["version"], listed["settings"]["seed"]) == (version("whystars"), 2**63 - 1)
+    summary = api.get(f"/fits/{fit_id}/summary").json()
+    with transaction() as session:
+        assert results.load_fit(session, fit_id).summary().model_dump(mode="json") == summary
+        drivers = session.execute(text("SELECT topic, kind, stars FROM fit_drivers")).all()
+        words = session.execute(text("SELECT topic, word FROM fit_words WHERE rank = 1")).all()
+        states = session.execute(text("SELECT DISTINCT state, reviews FROM fit_states")).all()
+    assert set(drivers) == {(one["topic"], one["kind"], one["stars"]) for one in summary["drivers"]}
+    assert set(words) == {(one["id"], one["words"][0]) for one in summary["topics"]}
+    assert set(states) == {(one["state"], one["reviews"]) for one in summary["states"]}
+    assert checkpoints(fit_id) == []
+
+
+def test_what_cannot_work_is_refused_before_any_job(service, dataset):
+    empty = service.api.post("/datasets", json={"name": "empty"}).json()["id"]
+    assert service.api.post(f"/datasets/{empty}/fits").status_code == 409
+    assert service.api.post(f"/datasets/{empty}/score", json=[{"text": "Fine."}]).status_code == 409
+    for body in ({"aspects": "no-such-pack"}, {"topics": 129}, {"sweps": 3}):
+        assert service.api.post(f"/datasets/{dataset}/fits", json=body).status_code == 422
+    assert service.api.get(f"/datasets/{dataset}/fits").json() == []
+    fit_id, _ = start_fit(service, dataset)
+    assert "Wait for it" in service.api.get(f"/fits/{fit_id}/summary").json()["detail"]
+
+
+def test_an_upload_after_the_request_does_not_change_the_fit(service, dataset):
+    before = fit(service, dataset)
+    during, job = start_fit(service, dataset, **SHORT)
+    accepted = service.api.post(f"/datasets/{dataset}/uploads", files={"file": ("more.csv", demo_csv(100, 1))})
+    attempts.run_job(accepted.json()["job"])
+    assert service.api.get(f"/datasets/{dataset}").json()["reviews"] == 500
+    service.wait(job)
+    assert same_draws(before, during)
+    assert not same_draws(before, fit(service, dataset))
+
+
+def test_a_resumed_fit_repeats_no_finished_piece_and_gives_the_same_draws(service, dataset, monkeypatch):
+    unbroken, saved, save = fit(service, dataset), [], fit_jobs.Bench.save
+    monkeypatch.setattr(fit_jobs.Bench, "save", lambda bench, name, data: (saved.append(name), save(bench, name, data)))
+    resumed, job = start_fit(service, dataset, **SHORT)
+    attempts.run_job(job, stopping=lambda: "round-0-0" in saved)
+    assert service.api.get(f"/jobs/{job}").json()["status"] == "queued"
+    assert checkpoints(resumed)
+    service.wait(job)
+    assert saved.count("round-0-0") == saved.count("start-0") == 1
+    assert same_draws(unbroken, resumed)
+
+
+def test_chains_are_shared_with_an_idle_worker_and_give_the_same_draws(service, dataset):
+    alone = fit(service, dataset)
+    with transaction() as session:
+        session.add(Process(name="another:1", duty="fits"))
+        session.flush()
+        assert processes.idle_slots(session, "fits") == 1
+    shared = fit(service, dataset)
+    with transaction() as session:
+        parts = session.scalars(select(Job.arguments).where(Job.parent_id.is_not(None))).all()
+    assert [len(part["pieces"]) for part in parts] == [1] * 4
+    assert same_draws(alone, shared)
+
+
+def test_a_fit_too_big_for_the_worker_is_refused_with_an_estimate(service, dataset):
+    good = fit(service, dataset)
+    with configured(worker_memory="100MiB"):
+        job = service.wait(start_fit(service, dataset)[1], "failed")
+    assert "needs about" in job["error"]
+    assert "the worker has 0.1 GB" in job["error"]
+    assert service.api.get(f"/datasets/{dataset}").json()["current_fit"] == good
+
+
+def test_a_deleted_review_leaves_a_cached_fit(service, dataset):
+    fit_id = fit(service, dataset)
+
+    def ids():
+        with transaction() as session:
+            return set(results.load_fit(session, fit_id).reviews["id"])
+
+    before = ids()
+    service.api.delete(f"/datasets/{dataset}/reviews/demo-0-7").raise_for_status()
+    assert before - ids() == {"demo-0-7"}
+
+
+def test_only_an_ended_fit_that_is_not_current_can_be_deleted(service, dataset):
+    old, current = fit(service, dataset), fit(service, dataset)
+    queued, _ = start_fit(service, dataset)
+    assert [service.api.delete(f"/fits/{one}").status_code for one in (queued, current, old)] == [409, 409, 204]
+    assert service.api.get(f"/fits/{old}/summary").status_code == 404
+    with transaction() as session:
+        assert session.scalar(select(func.count()).where(Blob.name.contains(old))) == 0
+    assert service.api.delete(f"/datasets/{dataset}").status_code == 204
+    assert service.api.get(f"/fits/{current}").status_code == 404
