@@ -16,9 +16,13 @@ PENALTIES = (2.0, 6.0, 20.0)
 KEYWORD_LETTERS = 5
 
 
+def any_given(values: Array) -> Array:
+    return np.asarray(~np.isnan(values).all(axis=1))
+
+
 def paper_split(table: pl.DataFrame, values: Array) -> tuple[Array, Array]:
     """Validation and test masks: of each item's reviews that have sub-ratings, the first two and the next three."""
-    usable = pl.lit(pl.Series(~np.isnan(values).all(axis=1))) & pl.col("item").is_not_null()
+    usable = pl.lit(pl.Series(any_given(values))) & pl.col("item").is_not_null()
     place = table.with_columns(usable=usable).select(pl.col("usable").cum_sum().over("item") * pl.col("usable"))
     return place.to_series().is_between(1, 2).to_numpy(), place.to_series().is_between(3, 5).to_numpy()
 

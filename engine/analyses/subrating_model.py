@@ -14,7 +14,7 @@ from ..reading.table import SUBRATING
 from ..record import Topic
 from ..text.tokens import Tokens
 from .joint_ridge import frequent_keys, name_keys, one_hot, solve
-from .subrating_baselines import column_means, m1, m2, only, related_topics
+from .subrating_baselines import any_given, column_means, m1, m2, only, related_topics
 
 METHODS = ("mean", "M1", "M2", "whystars", "whystars with the overall rating")
 PENALTY = {"rating": 1.0, "text": 5.0, "word": 10.0, "item": 12.0, "author": 6.0}
@@ -48,7 +48,7 @@ class Regression:
     @staticmethod
     def fit(table: pl.DataFrame, tokens: Tokens, annotations: Annotations, values: Array) -> tuple["Regression", Array]:
         """Learn from the values that are not NaN. Also returns `both` for these reviews."""
-        train = ~np.isnan(values).all(axis=1)
+        train = any_given(values)
         bag = _bag(tokens, np.arange(len(tokens.types), dtype=np.int32), len(tokens.types))
         reviews = np.bincount(bag[train].indices, minlength=len(tokens.types))
         usable = np.flatnonzero((reviews >= MIN_WORD_REVIEWS) & (reviews <= MAX_WORD_SHARE * train.sum()))
@@ -157,8 +157,8 @@ class SubratingModel:
     @staticmethod
     def from_arrays(arrays: Arrays) -> "SubratingModel":
         regression = Regression(*(arrays[field.name] for field in fields(Regression))) if "weights" in arrays else None
-        own = (arrays[name] for name in ("bounds", "errors", "tested", "curve"))
-        return SubratingModel(arrays["names"].tolist(), *own, regression=regression)
+        own = {name: arrays[name] for name in ("bounds", "errors", "tested", "curve")}
+        return SubratingModel(arrays["names"].tolist(), **own, regression=regression)
 
 
 def fit_subratings(

@@ -62,11 +62,13 @@ def subratings(
     `split=paper` measures the errors afresh on Yenugula's split of each item's reviews.
     """
     model = fit.scorer.subratings
+    assert model is not None
     topics = fit.record.topics
     shown = {topic.id: topic.name for topic in topics if not topic.hidden and not topic.restates_verdict}
     items = fit.reviews["item"].drop_nulls().value_counts().sort("count", "item", descending=[True, False])
     given = subrating_values(fit.reviews, model.names)
-    columns, profiles = [], []
+    columns = []
+    profiles: list[ProfileScore] = []
     for k, name in enumerate(model.names):
         if model.implied and name not in shown:
             continue

@@ -1,0 +1,170 @@
+from typing import Literal
+
+import polars as pl
+from fastapi import APIRouter, Response, UploadFile
+
+from ...engine.analyses.agreement import Agreement, GoldKind
+from ...engine.analyses.evaluation import Evaluation
+from ...engine.analyses.gold import Split, read_sheet
+from ...engine.analyses.grid import GridReport, GridSettings
+from ...engine.analyses.spreadsheets import to_csv
+from ...engine.analyses.subratings import subratings
+from ...frontend.access import EDITOR, VIEWER, Db
+from ...service import corrections, grids, raters, samples
+from ...service.jobs import Accepted
+from ..reporting import Format, add_report, attachment, file_route, table_file, table_route
+
+router = APIRouter(tags=["gold sets and sub-ratings"])
+add_report(router, "subratings", subratings)
+
+AnySplit = Split | Literal["all"] | None
+
+
+@router.post("/datasets/{dataset_id}/samples", status_code=201, dependencies=[EDITOR])
+def create_sample(session: Db, dataset_id: str, body: samples.NewSample) -> samples.SampleView:
+    """Draw reviews or sentences to label. Later fits leave out the sample's test reviews."""
+    return samples.describe(session, samples.create_sample(session, dataset_id, body))
+
+
+@router.get("/datasets/{dataset_id}/samples", dependencies=[VIEWER])
+def list_samples(session: Db, dataset_id: str) -> list[samples.SampleView]:
+    return samples.list_samples(session, dataset_id)
+
+
+@router.get("/samples/{sample_id}", dependencies=[VIEWER])
+def get_sample(session: Db, sample_id: str) -> samples.SampleView:
+    return samples.describe(session, samples.get_sample(session, sample_id))
+
+
+@router.delete("/samples/{sample_id}", status_code=204, dependencies=[EDITOR])
+def delete_sample(session: Db, sample_id: str) -> None:
+    """Delete a sample with its raters, labels and grids."""
+    samples.delete_sample(session, sample_id)
+
+
+@router.get("/samples/{sample_id}/labels.csv", dependencies=[VIEWER], **file_route("csv"))
+def download_labels(session: Db, sample_id: str) -> Response:
+    """Every rater's labels, in the form that `whystars evaluate` reads."""
+    sample = samples.get_sample(session, sample_id)
+    labels = samples.labels(session, sample.id).with_columns(pl.col("aspects").list.join(";"))
+    return attachment(to_csv(labels.rename({"review": "review_id"})), sample.name, "labels", suffix="csv")
+
+
+@router.get("/samples/{sample_id}/agreement", dependencies=[VIEWER])
+def get_agreement(session: Db, sample_id: str, blind: bool = False) -> Agreement:
+    """Fleiss' kappa and the three gold sets. `blind` uses the labels from before raters saw their disagreements."""
+    return samples.sample_agreement(session, sample_id, blind=blind)
+
+
+@router.get("/samples/{sample_id}/agreement/{table}.{format}", dependencies=[VIEWER], **table_route(Agreement))
+def download_agreement(session: Db, sample_id: str, table: str, format: Format, blind: bool = False) -> Response:
+    return table_file(samples.sample_agreement(session, sample_id, blind=blind), table, format, "agreement")
+
+
+@router.post("/samples/{sample_id}/raters", status_code=201, dependencies=[EDITOR])
+def add_rater(session: Db, response: Response, sample_id: str, body: raters.NewRater) -> raters.RaterLink:
+    response.headers["Cache-Control"] = "no-store"
+    return raters.add_rater(session, sample_id, body.name)
+
+
+@router.post("/raters/{rater_id}/link", dependencies=[EDITOR])
+def renew_link(session: Db, response: Response, rater_id: str) -> raters.RaterLink:
+    """A new link. The earlier one stops working, and the labels stay."""
+    response.headers["Cache-Control"] = "no-store"
+    return raters.renew_link(session, raters.get_rater(session, rater_id))
+
+
+@router.delete("/raters/{rater_id}", status_code=204, dependencies=[EDITOR])
+def remove_rater(session: Db, rater_id: str) -> None:
+    """Remove a rater with their labels."""
+    raters.remove_rater(session, rater_id)
+
+
+@router.get("/raters/{rater_id}/labels", dependencies=[VIEWER])
+def list_labels(session: Db, rater_id: str) -> list[raters.Question]:
+    """The sample's entries with this rater's answers."""
+    return raters.questions(session, raters.get_rater(session, rater_id))
+
+
+@router.post("/raters/{rater_id}/labels", dependencies=[EDITOR])
+def save_labels(session: Db, rater_id: str, body: list[raters.Answer]) -> raters.Saved:
+    return raters.save_answers(session, raters.get_rater(session, rater_id), body)
+
+
+@router.post("/raters/{rater_id}/disagreements", dependencies=[EDITOR])
+def open_disagreements(session: Db, rater_id: str) -> list[raters.Question]:
+    """The entries that others labelled otherwise. From now on this rater's answers no longer count as blind."""
+    return raters.disagreements(session, raters.get_rater(session, rater_id))
+
+
+@router.get("/raters/{rater_id}/sheet.csv", dependencies=[VIEWER], **file_route("csv"))
+def download_sheet(session: Db, rater_id: str) -> Response:
+    """A sheet for this rater to fill in."""
+    rater = raters.get_rater(session, rater_id)
+    return attachment(to_csv(raters.sheet(session, rater)), rater.sample.name, rater.name, suffix="csv")
+
+
+@router.post("/raters/{rater_id}/sheet", dependencies=[EDITOR])
+def upload_sheet(session: Db, rater_id: str, file: UploadFile) -> raters.Saved:
+    """Take a filled-in sheet back. One wrong row saves nothing."""
+    return raters.save_sheet(session, raters.get_rater(session, rater_id), read_sheet(file.file))
+
+
+@router.get("/fits/{fit_id}/evaluation", dependencies=[VIEWER])
+def get_evaluation(
+    session: Db, fit_id: str, sample: str, kind: GoldKind = "inclusive", split: AnySplit = None
+) -> Evaluation:
+    """Score the fit on a sample's gold set. By default all entries count, or the test split if the fit had labels."""
+    return samples.score_fit(session, fit_id, sample, kind, split)
+
+
+@router.get("/fits/{fit_id}/evaluation/{table}.{format}", dependencies=[VIEWER], **table_route(Evaluation))
+def download_evaluation(
+    session: Db,
+    fit_id: str,
+    table: str,
+    format: Format,
+    sample: str,
+    kind: GoldKind = "inclusive",
+    split: AnySplit = None,
+) -> Response:
+    return table_file(samples.score_fit(session, fit_id, sample, kind, split), table, format, "evaluation")
+
+
+@router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR])
+def correct_sentence(session: Db, fit_id: str, body: corrections.NewCorrection) -> corrections.CorrectionView:
+    """Say what one sentence is about. The dataset's next `aspects` fit learns from it."""
+    return corrections.correct(session, fit_id, body)
+
+
+@router.get("/datasets/{dataset_id}/corrections", dependencies=[VIEWER])
+def list_corrections(session: Db, dataset_id: str) -> list[corrections.CorrectionView]:
+    return corrections.list_corrections(session, dataset_id)
+
+
+@router.delete("/corrections/{correction_id}", status_code=204, dependencies=[EDITOR])
+def delete_correction(session: Db, correction_id: str) -> None:
+    corrections.delete_correction(session, correction_id)
+
+
+@router.post("/samples/{sample_id}/grids", status_code=202, dependencies=[EDITOR])
+def start_grid(session: Db, sample_id: str, body: GridSettings | None = None) -> Accepted:
+    """Fit one model for each mix of priors and seed weight. The aspects default to the sample's."""
+    grid = grids.request_grid(session, sample_id, body or GridSettings())
+    return Accepted(id=grid.id, job=grid.job_id)
+
+
+@router.get("/samples/{sample_id}/grids", dependencies=[VIEWER])
+def list_grids(session: Db, sample_id: str) -> list[grids.GridView]:
+    return grids.list_grids(session, sample_id)
+
+
+@router.get("/grids/{grid_id}", dependencies=[VIEWER])
+def get_grid(session: Db, grid_id: str) -> GridReport:
+    """The cells that are done, ranked on the training split and reported on the test split."""
+    return grids.ranking(session, grid_id)
+
+
+@router.get("/grids/{grid_id}/{table}.{format}", dependencies=[VIEWER], **table_route(GridReport))
+def download_grid(session: Db, grid_id: str, table: str, format: Format) -> Response:
+    return table_file(grids.ranking(session, grid_id), table, format, "grid")

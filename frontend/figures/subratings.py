@@ -1,0 +1,43 @@
+"""One item's sub-ratings beside those of all reviews."""
+
+from ...engine.analyses.subratings import SubratingReport
+from .theme import ACCENT, RULE, Figure, Trace, error_bars, figure, label, named_rows, opens
+
+
+def profile(report: SubratingReport, item: str | None) -> Figure:
+    """A hollow mark is a score that no review gave."""
+    traces = [_marks(report, None, RULE, 0.14), _marks(report, item, ACCENT, -0.14)] if item else []
+    names = [column.name for column in report.subratings]
+    return figure(
+        traces or [_marks(report, None, ACCENT, 0)],
+        height=110 + 42 * len(names),
+        showlegend=True,
+        xaxis={"title": {"text": "Implied score" if report.implied else "Mean sub-rating"}},
+        yaxis=named_rows(names),
+    )
+
+
+def _marks(report: SubratingReport, item: str | None, colour: str, shift: float) -> Trace:
+    places = {column.id: (place, column) for place, column in enumerate(report.subratings)}
+    rows = [row for row in report.profiles if row.item == item]
+    values = [row.score.value for row in rows]
+    columns = [places[row.subrating][1] for row in rows]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": label(item or "All reviews", 40),
+        "x": values,
+        "y": [places[row.subrating][0] + shift for row in rows],
+        "error_x": error_bars(values, [row.score.low for row in rows], [row.score.high for row in rows], colour),
+        "marker": {
+            "size": 10,
+            "color": [colour if row.given else "#fff" for row in rows],
+            "line": {"color": colour, "width": 2},
+        },
+        "hovertext": [
+            f"{label(column.name)}: {row.score.value:.2f} ({row.basis})"
+            for row, column in zip(rows, columns, strict=True)
+        ],
+        "hoverinfo": "text",
+        "customdata": [opens(topic=column.topic, item=item) for column in columns],
+    }

@@ -1,0 +1,55 @@
+"""A rater's own pages. The link is their key, and opens nothing but their sample."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response, UploadFile
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.gold import read_sheet
+from ...engine.analyses.spreadsheets import file_name, to_csv
+from ...service import datasets, raters
+from ...service.tables.gold import Rater
+from ..access import PUBLIC, Db
+from ..render import render
+
+router = APIRouter(dependencies=[PUBLIC])
+
+KEYS = "123456789abcdefghijklmnopqrstu"
+
+
+def _rater(session: Db, token: str) -> Rater:
+    return raters.rater_of(session, token)
+
+
+Holder = Annotated[Rater, Depends(_rater)]
+
+
+@router.get("/label/{token}")
+def labelling_page(request: Request, session: Db, rater: Holder, token: str, compare: bool = False) -> HTMLResponse:
+    questions = (raters.disagreements if compare else raters.questions)(session, rater)
+    return render(
+        request,
+        "labelling.html",
+        home=f"/label/{token}",
+        rater=rater,
+        synthetic=datasets.get_dataset(session, rater.sample.dataset_id).synthetic,
+        compare=compare,
+        choices=list(zip(KEYS, rater.sample.aspects, strict=False)),
+        questions=[question.model_dump() for question in questions],
+    )
+
+
+@router.post("/label/{token}")
+def answer(session: Db, rater: Holder, body: raters.Answer) -> raters.Saved:
+    return raters.save_answers(session, rater, [body])
+
+
+@router.get("/label/{token}/sheet.csv")
+def own_sheet(session: Db, rater: Holder) -> Response:
+    disposition = f'attachment; filename="{file_name(rater.sample.name, rater.name, suffix="csv")}"'
+    return Response(to_csv(raters.sheet(session, rater)), 200, {"Content-Disposition": disposition}, "text/csv")
+
+
+@router.post("/label/{token}/sheet")
+def return_sheet(session: Db, rater: Holder, file: UploadFile) -> raters.Saved:
+    return raters.save_sheet(session, rater, read_sheet(file.file))

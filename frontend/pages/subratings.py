@@ -1,0 +1,36 @@
+from typing import Literal
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from ...engine.analyses.subratings import subratings
+from ...engine.errors import InputError
+from ..access import VIEWER
+from ..context import FitPage
+from ..figures.subratings import profile
+
+router = APIRouter(dependencies=[VIEWER])
+
+
+@router.get("/fits/{fit_id}/subratings")
+def subratings_page(
+    page: FitPage, show: str | None = None, split: Literal["held-out", "paper"] = "held-out"
+) -> HTMLResponse:
+    try:
+        report, problem = page.report(subratings, split=split), None
+    except InputError as error:
+        report, problem = page.report(subratings), str(error)
+    items = {row.item: row.reviews for row in report.profiles}
+    item = show if show and show in items else next(filter(None, items), None)
+    return page.render(
+        "subratings.html",
+        tab="subratings",
+        report=report,
+        problem=problem,
+        items=items,
+        item=item,
+        options=[(name, name) for name in items if name],
+        scores={(row.item, row.subrating): row for row in report.profiles},
+        errors={(row.method, row.subrating): row.rmse for row in report.errors},
+        figure=profile(report, item) if items else None,
+    )
