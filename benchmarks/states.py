@@ -1,6 +1,8 @@
 """State estimates and alerts in simulation, and the study of Wallace et al. (2014) on real doctor reviews.
 
-python benchmarks/states.py [simulations] [study]
+python benchmarks/states.py [simulations] [factorial-lda] [aspects]
+
+By default it runs all three. The last two are the study under that model.
 """
 
 import sys
@@ -67,13 +69,15 @@ def timings(rng):
         yield name, f"{1000 * np.median(seconds):.0f}"
 
 
-def study():
+def study(models):
     reviews = whystars.read_reviews(data_file("doctors_us.csv.gz"))
     mapping = {"staff": "systems", "knowledge": "technical", "helpful": "interpersonal"}
     for settings in [
         {"model": "factorial-lda", "topics": 3, "aspects": PAPER_ASPECTS, "subrating_aspects": mapping, "chains": 2},
         {"model": "aspects"},
     ]:
+        if settings["model"] not in models:
+            continue
         fit = whystars.fit(reviews, **settings)
         for shrunk in (False, True):
             for result in regress_outside(fit, data_file("state_outcomes.csv"), shrunk=shrunk).results:
@@ -90,11 +94,13 @@ def study():
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["simulations", "study"]
+    parts = sys.argv[1:] or ["simulations", "factorial-lda", "aspects"]
     if "simulations" in parts:
         rng = np.random.default_rng(0)
         print_table(["State spread", "Item spread", "Raw RMSE", "Shrunk RMSE", "Covered", "Marked"], estimates(rng))
         print_table(["Planted", "Runs", "Any alert", "The right alert"], alerts(rng))
         print_table(["100,000 reviews, 16 topics", "CPU ms"], timings(rng))
-    if "study" in parts:
-        print_table(["Model", "Means", "Measure", "R²", "Leave-one-out R²", "Added", "χ² p", "Corrected p"], study())
+    if set(parts) - {"simulations"}:
+        print_table(
+            ["Model", "Means", "Measure", "R²", "Leave-one-out R²", "Added", "χ² p", "Corrected p"], study(parts)
+        )
