@@ -48,7 +48,7 @@ def reviews_page(
 @router.get("/fits/{fit_id}/method")
 def method_page(page: FitPage, quantity: str = "") -> HTMLResponse:
     report = page.report(method)
-    quantities = {trace.quantity: trace.quantity for trace in report.traces}
+    quantities = list(dict.fromkeys(trace.quantity for trace in report.traces))
     quantity = quantity if quantity in quantities else next(iter(quantities), "")
     curve = report.topic_curve
     return page.render(

@@ -17,7 +17,11 @@ from ..render import render
 router = APIRouter()
 
 TITLES = {403: "You may not do that", 404: "Nothing is here", 409: "Not ready", 422: "That cannot be shown"}
-LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+def local_path(path: str) -> str:
+    """Where a redirect may lead: this path if it is one of this site, and otherwise the first page."""
+    return path if re.fullmatch(r"/(?![/\\])[!-~]*", path) else "/"
 
 
 @router.get("/static/{digest}/{name}", dependencies=[PUBLIC])
@@ -39,7 +43,7 @@ def sign_in_page(request: Request, token: str = "", next: str = "/") -> Response
 
 @router.post("/sign-in", dependencies=[PUBLIC])
 def sign_in(request: Request, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/") -> Response:
-    response = RedirectResponse(next if LOCAL_PATH.fullmatch(next) else "/", 303)
+    response = RedirectResponse(local_path(next), 303)
     try:
         access.sign_in(request, response, key)
     except (SignInError, RateLimitError) as error:

@@ -12,6 +12,7 @@
   }
 
   function valueOf(input) {
+    if (input.type === "file") return input.files[0];
     if (input.type === "checkbox" && !input.name.endsWith("[]")) return input.checked;
     if (input.type === "checkbox" || input.type === "radio") {
       if (!input.checked) return undefined;
@@ -25,14 +26,6 @@
   }
 
   function bodyOf(inputs) {
-    if (inputs.some((input) => input.type === "file")) {
-      const body = new FormData();
-      for (const input of inputs) {
-        const value = input.type === "file" ? input.files[0] : valueOf(input);
-        if (value !== undefined) body.append(input.name.replace(/\[]$/, ""), value);
-      }
-      return body;
-    }
     const body = Object.create(null);
     for (const input of inputs) {
       const value = valueOf(input);
@@ -43,7 +36,12 @@
       if (input.name.endsWith("[]")) (parent[name] ??= []).push(value);
       else parent[name] = value;
     }
-    return JSON.stringify(body);
+    if (!inputs.some((input) => input.type === "file")) return JSON.stringify(body);
+    const parts = new FormData();
+    for (const [name, values] of Object.entries(body)) {
+      for (const value of [values].flat()) parts.append(name, typeof value === "object" && !(value instanceof File) ? JSON.stringify(value) : value);
+    }
+    return parts;
   }
 
   // Unlike fetch, XMLHttpRequest tells how far an upload has come.

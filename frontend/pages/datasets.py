@@ -1,0 +1,87 @@
+"""From a file to a fit: the datasets, their uploads and fits, and a job's progress."""
+
+from typing import Any, get_args
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from ...engine.settings import FitSettings, ModelName
+from ...engine.text.aspects import pack_names
+from ...service import datasets, fits, jobs, reports, reviews, uploads
+from ...service.fits import FitView
+from ...service.uploads import UploadView
+from ..access import VIEWER, Db
+from ..formats import upper_first
+from ..render import render
+from .site import local_path
+
+router = APIRouter(dependencies=[VIEWER])
+
+
+def _fit_form() -> dict[str, Any]:
+    defaults = FitSettings()
+    return {
+        "defaults": defaults,
+        "models": {name: f"{name} (recommended)" if name == defaults.model else name for name in get_args(ModelName)},
+        "packs": [(name, upper_first(name)) for name in pack_names()],
+    }
+
+
+@router.get("/")
+def datasets_page(request: Request, session: Db) -> HTMLResponse:
+    working = [job for job in jobs.list_jobs(session, only_open=True) if job.status != "needs_input"]
+    return render(request, "datasets.html", datasets=datasets.list_datasets(session), working=working)
+
+
+@router.get("/datasets/{dataset_id}")
+def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse:
+    return render(
+        request,
+        "dataset.html",
+        tab="dataset",
+        dataset=datasets.get_dataset(session, dataset_id),
+        uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
+        fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
+        working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
+        **_fit_form(),
+    )
+
+
+@router.get("/datasets/{dataset_id}/fits")
+def side_by_side_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse:
+    return render(
+        request,
+        "side_by_side.html",
+        tab="fits",
+        dataset=datasets.get_dataset(session, dataset_id),
+        report=reports.compare_fits(session, dataset_id),
+        created={row.id: row.created_at for row in fits.list_fits(session, dataset_id)},
+    )
+
+
+@router.get("/uploads/{upload_id}")
+def upload_page(request: Request, session: Db, upload_id: str) -> HTMLResponse:
+    row = uploads.get_upload(session, upload_id)
+    upload = UploadView.of(row)
+    return render(
+        request,
+        "upload.html",
+        tab="dataset",
+        dataset=datasets.get_dataset(session, row.dataset_id),
+        upload=upload,
+        job=row.job,
+        first=reviews.first_reviews(session, row) if upload.status == "succeeded" and not upload.undone else [],
+        **_fit_form(),
+    )
+
+
+@router.get("/jobs/{job_id}")
+def job_page(request: Request, session: Db, job_id: str, then: str = "") -> Response:
+    """Once the job has succeeded this leads to `then`, or to the fit that it made."""
+    job = jobs.get_job(session, job_id)
+    if job.kind == "import":
+        return RedirectResponse(f"/uploads/{job.arguments['upload']}", 303)
+    if job.status == "succeeded" and (then or job.kind == "fit"):
+        return RedirectResponse(local_path(then) if then else f"/fits/{job.arguments['fit']}", 303)
+    dataset = datasets.get_dataset(session, job.dataset_id) if job.dataset_id else None
+    return render(request, "job.html", tab="dataset", job=job, dataset=dataset)

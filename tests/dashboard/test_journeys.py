@@ -1,0 +1,256 @@
+"""What an analyst does, in Chromium against `whystars up` and its workers."""
+
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from support import servers
+from support.browser import check_page, expect_refusal, wait_for_charts
+from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
+
+
+@pytest.fixture(scope="module")
+def key(up):
+    return up.api.headers["Authorization"].removeprefix("Bearer ")
+
+
+@pytest.fixture(scope="module")
+def fit_id(up):
+    return servers.fit(up, servers.upload(up, as_csv(marked_up_reviews(2000))))
+
+
+@pytest.fixture
+def visit(page, up, key):
+    page.request.post(f"{up.url}/sign-in", form={"key": key}, max_redirects=0)
+    return lambda path: page.goto(up.url + path)
+
+
+def heading(page):
+    return page.get_by_role("heading", level=1)
+
+
+def press(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def submit(page, place, name):
+    with page.expect_navigation():
+        press(place, name)
+
+
+def open_tab(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
+    expect(heading(page)).to_have_text(name)
+
+
+def upload(page, content, name="reviews.csv"):
+    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+    press(page, "Upload")
+
+
+def click_point(page, selector):
+    """Plotly lays a clear layer over its points, so click where the point is."""
+    wait_for_charts(page)
+    page.locator(selector).first.click(force=True)
+    expect(page.get_by_role("dialog").locator("mark").first).to_be_visible()
+    return page.get_by_role("dialog")
+
+
+def test_from_the_first_visit_to_words_drivers_and_map(page, up):
+    page.goto(up.link)
+    check_page(page)
+    upload(page, as_csv(marked_up_reviews(2000)), "Spring survey.csv")
+    expect(heading(page)).to_have_text("Imported")
+    expect(page.get_by_role("banner")).to_contain_text("Spring survey")
+    page.get_by_text("Settings", exact=True).click()
+    check_page(page)
+    page.get_by_label("Chains").fill("2")
+    page.get_by_label("Sweeps per chain").fill("40")
+    press(page, "Fit 2,000 reviews")
+    expect(heading(page)).to_have_text("Overview", timeout=300_000)
+    expect(page.get_by_role("heading", name="Fix cleanliness first")).to_be_visible()
+
+    open_tab(page, "Topics")
+    expect(page.locator("#topic-service")).to_contain_text("front desk")
+    open_tab(page, "Drivers")
+    panel = click_point(page, ".bars .point path")
+    expect(panel.get_by_role("heading")).to_have_text("cleanliness")
+    assert panel.locator("mark").count() == panel.locator("mark.complaint").count()
+    press(panel, "Close")
+    open_tab(page, "Map")
+    wait_for_charts(page)
+    assert page.locator(".choroplethlocation").count() == 51
+    open_tab(page, "Uploads and fits")
+    check_page(page)
+
+
+@pytest.mark.parametrize("tab", ["", "/drivers", "/topics", "/trends", "/compare", "/reviews", "/method", "/share"])
+def test_each_page_is_accessible_and_fits_both_widths(page, visit, fit_id, tab):
+    visit(f"/fits/{fit_id}{tab}")
+    check_page(page)
+    assert page.locator("[data-planted]").count() == 0
+
+
+def test_the_sentences_open_and_close_by_keyboard(page, visit, fit_id):
+    visit(f"/fits/{fit_id}")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    link = page.get_by_role("link", name="What they say").first
+    for _ in range(6):
+        page.keyboard.press("Tab")
+    expect(link).to_be_focused()
+    page.keyboard.press("Enter")
+    panel = page.get_by_role("dialog")
+    expect(panel.locator("mark.complaint").first).to_be_visible()
+    check_page(page)
+    panel.get_by_role("link", name="Praise", exact=True).press("Enter")
+    expect(panel.locator("mark.praise").first).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(panel).to_be_hidden()
+    expect(link).to_be_focused()
+
+
+def test_filters_follow_from_page_to_page_and_into_downloads(page, visit, fit_id):
+    visit(f"/fits/{fit_id}/reviews")
+    page.get_by_text("Filter reviews").click()
+    page.get_by_label("Item").select_option(ITEM)
+    page.get_by_label(COLUMN).select_option("business")
+    submit(page, page, "Apply filters")
+    assert dict(parse_qsl(urlsplit(page.url).query)) == {"item": ITEM, f"extra:{COLUMN}": "business"}
+    page.get_by_role("searchbox").fill("data-planted")
+    submit(page, page, "Search")
+    expect(page.locator("article").first).to_contain_text("data-planted")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV of").click()
+    wanted = (pl.col("item") == ITEM) & (pl.col(COLUMN) == "business") & pl.col("text").str.contains("data-planted")
+    assert set(pl.read_csv(download.value.path())["id"]) == set(marked_up_reviews(2000).filter(wanted)["id"])
+
+    open_tab(page, "Trends")
+    page.get_by_role("link", name=re.compile("Remove the filter .*business")).click()
+    page.wait_for_url(lambda url: dict(parse_qsl(urlsplit(url).query)) == {"item": ITEM})
+    expect(click_point(page, ".bars .point path").locator("li").first).to_contain_text(ITEM)
+    assert page.locator("[data-planted]").count() == 0
+
+
+def test_what_if_sorting_and_saving_a_chart(page, visit, fit_id):
+    visit(f"/fits/{fit_id}/drivers")
+    change = page.locator("#what-if .stat strong").first
+    halved = float(change.inner_text().split()[0])
+    with page.expect_navigation():
+        page.get_by_label("Were to").select_option(label="stop altogether")
+    assert float(change.inner_text().split()[0]) == pytest.approx(2 * halved, abs=0.002)
+
+    press(page, "Reach")
+    reach = [float(cell.strip("%")) for cell in page.locator("tbody td:nth-child(4)").all_inner_texts()]
+    assert reach == sorted(reach, reverse=True)
+    wait_for_charts(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save image").click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_topic_edits_show_at_once_and_outlast_a_refit(page, visit, up):
+    first = servers.fit(up, servers.upload(up, as_csv(marked_up_reviews(600))))
+    visit(f"/fits/{first}/topics")
+
+    def edit(topic):
+        page.locator(f"#topic-{topic} summary").click()
+        return page.locator(f"#topic-{topic}")
+
+    edit("room").get_by_label("Name").fill(MARKUP)
+    submit(page, page, "Rename")
+    edit("bed").get_by_label("Merge into").select_option("room")
+    submit(page, page, "Merge")
+    submit(page, edit("parking"), "Hide this topic")
+    free = page.locator("section.topic", has_text="Free topic").first.get_attribute("id").removeprefix("topic-")
+    edit(free).get_by_label("Seed words").fill("shuttle, airport")
+    submit(page, page, "Turn into an aspect")
+    expect(page.get_by_text("take effect when you re-fit")).to_be_visible()
+    press(page, "Re-fit from here")
+    expect(heading(page)).to_have_text("Overview", timeout=300_000)
+    assert first not in page.url
+
+    open_tab(page, "Topics")
+    expect(page.locator("#topic-room h2")).to_have_text(MARKUP)
+    expect(page.locator("svg text", has_text=MARKUP)).to_have_count(1)
+    expect(page.locator(f"#topic-{free} header")).to_contain_text("Aspect")
+    expect(page.locator("#topic-parking, #topic-bed, [data-planted]")).to_have_count(0)
+    open_tab(page, "Uploads and fits")
+    open_tab(page, "Fits side by side")
+    expect(page.locator("tbody tr")).to_have_count(2)
+
+
+def test_a_manager_reads_one_propertys_report_until_its_link_is_revoked(page, visit, fit_id):
+    visit(f"/fits/{fit_id}/share?state=FL")
+    press(page, "Create a link")
+    expect(page.get_by_role("button", name="Revoke")).to_be_visible()
+    link, own_page, cookies = page.locator("output").inner_text(), page.url, page.context.cookies()
+    page.context.clear_cookies()
+    page.goto(link)
+    wait_for_charts(page)
+    expect(page.locator(".lead")).to_contain_text(f"{marked_up_reviews(2000).filter(state='FL').height} reviews")
+    assert page.locator("a").all_inner_texts() == ["Download"]
+
+    page.context.add_cookies(cookies)
+    page.goto(own_page)
+    submit(page, page, "Revoke")
+    page.goto(link)
+    expect(page.get_by_text("Ask its sender for a new one")).to_be_visible()
+    expect_refusal(page, 404)
+
+
+def test_a_file_with_two_readings_is_previewed_asked_about_and_undone(page, visit):
+    rows = [f"The {MARKUP} room was fine on day {day} of our stay,{1 + day % 5},0{day}/04/2026" for day in range(1, 10)]
+    visit("/")
+    upload(page, "\n".join(["review,rating,date", *rows, ",3,01/04/2026"]).encode(), "<b>april.csv")
+    expect(page.get_by_role("cell", name="day 3 of our stay")).to_be_visible()
+    check_page(page)
+    page.get_by_label("Day first").check()
+    press(page, "Import")
+    expect(heading(page)).to_have_text("Imported")
+    expect(page.get_by_role("row", name="No text")).to_contain_text("1")
+    expect(page.get_by_role("banner")).to_contain_text("9 reviews")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Undo this upload")
+    expect(page.get_by_role("banner")).to_contain_text("0 reviews")
+
+
+def test_a_refused_form_keeps_its_input_and_a_long_fit_can_be_cancelled(page, visit, up):
+    visit(f"/datasets/{servers.upload(up, as_csv(marked_up_reviews(1000)))}")
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Sweeps per chain").fill("30000")
+    page.get_by_label("Topics").fill("500")
+    press(page, "Fit 1,000 reviews")
+    expect(page.get_by_role("alert")).to_contain_text("128")
+    expect_refusal(page, 422)
+    page.get_by_label("Topics").fill("6")
+    page.get_by_label("Your own aspects").fill("staff: staff, front desk\nsleep: bed, pillow")
+    press(page, "Fit 1,000 reviews")
+    expect(page.locator("[data-left]")).to_contain_text(re.compile(r"about \d+ \w+ left"))
+    check_page(page)
+    press(page, "Cancel")
+    expect(heading(page)).to_have_text("Cancelled")
+
+
+def test_a_new_key_signs_in_and_out(page, visit, up):
+    visit("/keys")
+    page.get_by_label("Who or what it is for").fill(MARKUP)
+    press(page, "Create key")
+    expect(page.get_by_role("rowheader", name=MARKUP)).to_be_visible()
+    check_page(page)
+    new_key = page.locator("output").inner_text()
+    submit(page, page, "Sign out")
+
+    page.goto(up.url)
+    page.get_by_label("Your key").fill("wrong")
+    submit(page, page, "Sign in")
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect_refusal(page, 401)
+    check_page(page)
+    page.get_by_label("Your key").fill(new_key)
+    submit(page, page, "Sign in")
+    expect(page.get_by_role("link", name="Datasets", exact=True)).to_be_visible()
+    expect(page.get_by_role("link", name="Keys")).to_have_count(0)
