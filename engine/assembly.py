@@ -16,6 +16,7 @@ from .annotations import Annotations
 from .arrays import Array
 from .holdout import holdout_fit
 from .material import Material
+from .models.aspects import KINDS
 from .reading.table import SYNTHETIC
 from .record import Holdout, Record, Term, Topic, TopicChanges
 from .result import Fit
@@ -35,7 +36,6 @@ def assemble(
     material: Material,
     plan: Plan,
     previous: Fit | None,
-    labels: pl.DataFrame | None,
     threads: int,
     report: Callable[[float], None],
 ) -> Fit:
@@ -43,14 +43,14 @@ def assemble(
     assert posterior is not None
     topics, changes, last_number = _topics(material, plan, posterior, previous)
     scorer = material.scorer(posterior.parameters, tuple(topic.id for topic in topics))
-    if labels is not None and labels.height and material.settings.model == "aspects":
-        scorer = _taught(scorer, labels, material.table.filter(~pl.col("held_out"))["text"])
+    if material.labels is not None and material.settings.model == "aspects":
+        scorer = _taught(scorer, material.labels, material.table.filter(~pl.col("held_out"))["text"])
     annotations = _annotate(material, scorer, threads, report)
     scorer = replace(
         scorer, subratings=fit_subratings(material.table, material.tokens, annotations, topics, material.scale)
     )
     holdout, settings, problem = _holdout(material, scorer, annotations), material.settings, posterior.model.problem
-    support = posterior.draws["support"].mean(axis=(0, 1)).round() if "support" in posterior.draws else None
+    terms, drawn = _terms(material, posterior, scorer, topics, annotations)
     record = Record(
         version=version("whystars"),
         settings=settings,
@@ -66,42 +66,56 @@ def assemble(
         details=posterior.model.details(posterior.parameters, posterior.draws, topics),
         topics=topics,
         last_topic_number=last_number,
-        terms=[
-            Term(
-                topic=topics[topic].id,
-                kind=kind,
-                reviews=None if support is None else support[k],
-                rhat=posterior.convergence.rhat[k],
-                ess=posterior.convergence.ess[k],
-            )
-            for k, (topic, kind) in enumerate(posterior.model.terms())
-        ],
+        terms=terms,
         holdout=holdout,
-        verdict=judge(posterior.convergence, holdout, bool(posterior.model.terms()), settings.sweeps is not None),
-        notes=material.notes,
+        verdict=judge(posterior.convergence, holdout, terms, settings.sweeps is not None),
+        notes=material.notes + _label_notes(material, scorer),
         topic_curve=plan.curve,
         topic_changes=changes,
     )
     annotations = scorer.with_subratings(material.table, material.tokens, annotations)
     fit = Fit(record, material.table, annotations, posterior.draws, scorer)
-    return fit if labels is None or not labels.height else _after_labels(fit, labels.height)
+    if drawn or not terms:
+        return fit
+    places = [scorer.topic_ids.index(term.topic) for term in terms]
+    return replace(fit, draws=fit.draws | {"stars": label_effects(fit, annotations, terms, places)})
 
 
-def _after_labels(fit: Fit, labelled: int) -> Fit:
-    """Say what became of the labels. The drivers are estimated again from the aspects as the labels corrected them."""
-    record, notes = fit.record.model_copy(deep=True), fit.annotations
-    if fit.scorer.learner is None:
-        record.notes.append("The labels were not used: only the aspects model learns, from labels that name its topics.")
-        return replace(fit, record=record)
-    taught = ", ".join(record.topics[k].id for k in fit.scorer.learner.topics)
-    record.notes.append(f"The fit learnt {taught} from labelled sentences or reviews ({labelled:,}).")
-    if not record.terms:
-        return replace(fit, record=record)
-    places = [fit.scorer.topic_ids.index(term.topic) for term in record.terms]
-    rated = fit.reviews.select(~pl.col("held_out") & pl.col("rating").is_not_null()).to_series().to_numpy()
-    for term, k in zip(record.terms, places, strict=True):
-        term.reviews = round(float(getattr(notes, term.kind)[rated, k].sum()))
-    return replace(fit, record=record, draws=fit.draws | {"stars": label_effects(fit, notes, record.terms, places)})
+def _terms(
+    material: Material, posterior: Posterior, scorer: Scorer, topics: list[Topic], annotations: Annotations
+) -> tuple[list[Term], bool]:
+    """The regressors, and whether the chains' draws of them stand.
+
+    They do not if the model has no regression, or if labels have since corrected its aspects. The effects then come
+    from the annotations.
+    """
+    found, support = posterior.convergence, posterior.draws.get("support")
+    terms = [
+        Term(topic=topics[topic].id, kind=kind, rhat=found.rhat[k], ess=found.ess[k])
+        for k, (topic, kind) in enumerate(posterior.model.terms())
+    ]
+    drawn = bool(terms) and scorer.learner is None
+    if not terms and material.levels is not None:
+        terms = [Term(topic=topic.id, kind=kind) for topic in topics if not topic.restates_verdict for kind in KINDS]
+    learnt_from = ~material.held_out & ~np.isnan(material.ratings)
+    for k, term in enumerate(terms):
+        if not drawn:
+            chances = getattr(annotations, term.kind)[learnt_from, scorer.topic_ids.index(term.topic)]
+            term.reviews = round(chances.sum(dtype=float))
+        elif support is not None:
+            term.reviews = round(support[:, :, k].mean())
+    return terms, drawn
+
+
+def _label_notes(material: Material, scorer: Scorer) -> list[str]:
+    if material.labels is None:
+        return []
+    source = f"from labelled sentences or reviews ({material.labels.height:,})"
+    if scorer.learner is not None:
+        return [f"The fit learnt {', '.join(scorer.topic_ids[k] for k in scorer.learner.topics)} {source}."]
+    if material.settings.model == "factorial-lda" and material.labelled is not None:
+        return [f"The prior means of the words' weights come {source}."]
+    return ["The labels were not used: only aspects and factorial-lda learn, from labels that name their topics."]
 
 
 def _topics(
@@ -111,7 +125,10 @@ def _topics(
     tokens = material.tokens.sample(NAMING_REVIEWS)
     corpus, inference = scorer.infer(tokens)
     table = scorer.word_probabilities
-    words = describe_topics(tokens, material.vocabulary, corpus, inference.mention.argmax(axis=1), table)
+    # A topic that got no clause has no words but its seeds.
+    used = posterior.draws["topic_share"].any(axis=(0, 1))
+    shown = table * (used | (material.vocabulary.seed_topic[:, None] == np.arange(len(used))))
+    words = describe_topics(tokens, material.vocabulary, corpus, inference.mention.argmax(axis=1), shown)
     topics, changes, last_number = identify_topics(seeds, words, table, material.vocabulary, previous)
     missing, measured = missing_seeds(material.vocabulary, seeds), stability(table, plan.other_starts)
     for index, topic in enumerate(topics):

@@ -93,7 +93,6 @@ class FitRun:
                 self._material,
                 self._plan,
                 self._previous,
-                self._labels,
                 self._threads,
                 lambda done: self._report(0.92 + 0.07 * done, stage),
             )
@@ -117,7 +116,7 @@ class FitRun:
     @cached_property
     def _material(self) -> Material:
         self._report(0.01, "Splitting the reviews into sentences and words")
-        material = Material(self._reviews, self._settings, self._previous)
+        material = Material(self._reviews, self._settings, self._previous, self._labels)
         self._report(0.05, "Learning praise from complaint")
         _ = material.valence
         return material

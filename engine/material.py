@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from .analyses.drivers import MIN_REVIEWS
 from .analyses.restating import restating_topics
@@ -11,7 +12,7 @@ from .arrays import Array, Arrays
 from .errors import InputError
 from .holdout import HELD_OUT_ONE_IN, held_out, identity_hashes
 from .levels import Levels, rating_levels
-from .models.base import Inference, Model, Problem
+from .models.base import Inference, Labelled, Model, Problem
 from .models.registry import model_class
 from .reading.table import Reviews
 from .result import Fit
@@ -28,8 +29,11 @@ TOPIC_COUNTS = (2, 3, 4, 6, 8, 10, 12, 16, 20, 28, 40)
 
 
 class Material:
-    def __init__(self, reviews: Reviews, settings: FitSettings, previous: Fit | None) -> None:
+    def __init__(
+        self, reviews: Reviews, settings: FitSettings, previous: Fit | None, labels: pl.DataFrame | None = None
+    ) -> None:
         self.settings, self.scale = settings, reviews.scale
+        self.labels = labels if labels is not None and labels.height else None
         self.model_class = model_class(settings.model)
         self.notes: list[str] = []
         self._hashes = identity_hashes(reviews.table["id"])
@@ -71,7 +75,18 @@ class Material:
                 )
             return ChosenAspects({}, None, [])
         # A re-fit keeps the pack that was picked for it, so that its topics keep their ids.
-        return choose_aspects(settings.aspects or (previous.record.pack if previous else None), tokens)
+        chosen = choose_aspects(settings.aspects or (previous.record.pack if previous else None), tokens)
+        if settings.aspects or not isinstance(settings.topics, int) or settings.topics >= len(chosen.seeds):
+            return chosen
+        # Nobody asked for this pack, so it gives way to the number of topics.
+        vocabulary = build_vocabulary(tokens, chosen.seeds)
+        uses = np.bincount(
+            vocabulary.seed_topic[encode(tokens, vocabulary, "clause").words] + 1, minlength=len(chosen.seeds) + 1
+        )[1:]
+        kept = np.argsort(-uses, kind="stable")[: settings.topics - settings.topics // 4]
+        seeds = {name: words for k, (name, words) in enumerate(chosen.seeds.items()) if k in kept}
+        note = f"With {settings.topics} topics there is room only for its most discussed aspects: {', '.join(seeds)}."
+        return ChosenAspects(seeds, chosen.pack, [*chosen.notes, note])
 
     def _levels(self) -> Levels | None:
         """Of every review, with held-out ratings hidden. None if the fit has no ratings to explain."""
@@ -111,6 +126,22 @@ class Material:
         ratings = np.where(self.held_out | (self.levels is None), np.nan, self.ratings)
         return fit_valence(self.tokens, ratings, self.scale, self._hashes // HELD_OUT_ONE_IN)
 
+    @cached_property
+    def labelled(self) -> Labelled | None:
+        """The labels, if any names one of the aspects."""
+        if self.labels is None:
+            return None
+        named = np.array(
+            [[aspect in given for aspect in self.aspects.seeds] for given in self.labels["aspects"].to_list()]
+        )
+        if not named.any():
+            return None
+        tokens = tokenise(self.labels["text"])
+        running = np.append(0, np.cumsum(self.valence[0].score(tokens).polarity))
+        return Labelled(
+            encode(tokens, self.vocabulary, "sentence"), named, np.diff(running[tokens.review_clause_start])
+        )
+
     def scores(self, rows: Array) -> ClauseScores:
         """The clause scores that go with `tokens.take(rows)`, for rising rows."""
         scores, start = self.valence[1], self.tokens.review_clause_start
@@ -132,6 +163,7 @@ class Material:
             table=self.table.drop("text")[rows],
             polarity=self.scores(rows).polarity,
             vocabulary=self.vocabulary,
+            labelled=self.labelled,
             no_drivers=frozenset(self.restating(near) if near else ()),
         )
         return self.model_class(problem)

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from .record import Holdout, Verdict
+from .analyses.drivers import MIN_REVIEWS
+from .record import Holdout, Term, Verdict
 from .sampling.convergence import MAX_RHAT, MIN_ESS, Convergence
 
 BAD_RHAT = 1.2
@@ -20,12 +21,12 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-def judge(convergence: Convergence, holdout: Holdout | None, rated: bool, fixed_sweeps: bool) -> Verdict:
-    """`rated` says whether the fit was meant to explain ratings."""
+def judge(convergence: Convergence, holdout: Holdout | None, terms: list[Term], fixed_sweeps: bool) -> Verdict:
+    """A fit without terms does not try to explain ratings, and is not judged on them."""
     doubts = [_sampling_doubt(convergence, fixed_sweeps)]
-    if rated:
+    if terms:
         doubts.append(_prediction_doubt(holdout))
-        if convergence.share_gap is not None and convergence.worst_rhat is None:
+        if all(term.reviews is not None and term.reviews < MIN_REVIEWS for term in terms):
             doubts.append(Doubt("caution", "No effect has enough reviews behind it.", MORE_REVIEWS))
     found = [doubt for doubt in doubts if doubt]
     return Verdict(

@@ -20,6 +20,17 @@ from ..text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
+class Labelled:
+    """Texts whose aspects someone has named."""
+
+    corpus: Corpus
+    aspects: Array
+    """(texts, seeded topics) bool."""
+    sentiment: Array
+    """(texts,): the sum of its clauses' polarities."""
+
+
+@dataclass(frozen=True)
 class Problem:
     """What a sampler sees: training reviews that each have at least one unit."""
 
@@ -37,6 +48,7 @@ class Problem:
     polarity: Array | None = None
     """(clauses,) int8, indexed by `corpus.unit_clauses`: praise 1, complaint -1, neither 0."""
     vocabulary: Vocabulary | None = None
+    labelled: Labelled | None = None
     no_drivers: frozenset[int] = frozenset()
     """Topics that only restate the verdict."""
 
