@@ -64,7 +64,7 @@ class Bench:
             previous = results.read_fit(session, row.previous_id) if row.previous_id else None
         # Only a deletion or an upgrade can change a fit's inputs, and its checkpoints are then void.
         self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
-        labels = self._frozen_labels()
+        labels = self._frozen_labels(row.revision)
         if labels is not None:
             reviews, labels = taught(reviews, labels)
         self.run = FitRun(
@@ -90,14 +90,16 @@ class Bench:
             with self.attempt.transaction() as session:
                 blobs.publish(session, staged, self.prefix + name)
 
-    def _frozen_labels(self) -> pl.DataFrame | None:
+    def _frozen_labels(self, revision: int) -> pl.DataFrame | None:
         """The labels as they were when the fit first started, since an analyst may go on labelling."""
         data = self.load("labels.parquet")
         if data is None:
             buffer = io.BytesIO()
             with transaction() as session:
                 found = [
-                    frame for source in fits.LABELS_SOURCES if (frame := source(session, self.dataset_id)) is not None
+                    frame
+                    for source in fits.LABELS_SOURCES
+                    if (frame := source(session, self.dataset_id, revision)) is not None
                 ]
             if found:
                 pl.concat(found).write_parquet(buffer)

@@ -20,7 +20,7 @@ from .tables.fits import FitRow
 from .tables.jobs import OPEN, Job, Status
 
 FitHook = Callable[[Session, FitRow], None]
-LabelsSource = Callable[[Session, str], pl.DataFrame | None]
+LabelsSource = Callable[[Session, str, int], pl.DataFrame | None]
 END_HOOKS: list[FitHook] = []
 LABELS_SOURCES: list[LabelsSource] = []
 
@@ -32,7 +32,7 @@ def on_fit_end(hook: FitHook) -> FitHook:
 
 
 def labels_source(source: LabelsSource) -> LabelsSource:
-    """Register what gives a dataset's labels to its fits. They hold offsets, never review text."""
+    """Register what gives a dataset's labels, at a revision, to its fits. They hold offsets, never review text."""
     LABELS_SOURCES.append(source)
     return source
 

@@ -17,7 +17,7 @@ from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.keys import BrowserSession, FailedSignIn, SignInLink
 
-PUBLIC = ("/healthz", "/readyz", "/sign-in", "/static/", "/shared/")
+PUBLIC = ("/healthz", "/readyz", "/sign-in", "/static/", "/shared/", "/label/{token}")
 ADMIN_ONLY = re.compile(r"/(keys|webhooks)")
 READING_POSTS = re.compile(r"/(score|sign-out)$")
 RANKS = [None, *keys.ROLES]

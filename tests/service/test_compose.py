@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,27 +17,22 @@ from support.servers import fit, upload
 ROOT = Path(__file__).parents[2]
 
 
-def compose_config(**variables):
-    command = [
-        find_program("docker-compose"),
-        "--env-file",
-        os.devnull,
-        "--file",
-        ROOT / "docker-compose.yml",
-        "config",
-    ]
-    return subprocess.run(command, env={"PATH": os.environ["PATH"]} | variables, capture_output=True, text=True)
+def compose_config(folder, **variables):
+    """In a folder of its own, so that no .env file has a say."""
+    command = [find_program("docker-compose"), "--file", shutil.copy(ROOT / "docker-compose.yml", folder), "config"]
+    environment = {"PATH": os.environ["PATH"]} | variables
+    return subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
-def services():
-    done = compose_config(POSTGRES_PASSWORD="chosen")
+def services(tmp_path_factory):
+    done = compose_config(tmp_path_factory.mktemp("compose"), POSTGRES_PASSWORD="chosen")
     assert done.returncode == 0, done.stderr
     return yaml.safe_load(done.stdout)["services"]
 
 
-def test_it_does_not_start_without_a_password():
-    done = compose_config()
+def test_it_does_not_start_without_a_password(tmp_path):
+    done = compose_config(tmp_path)
     assert done.returncode
     assert "set POSTGRES_PASSWORD" in done.stderr
 
