@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("unit", sa.Text(), nullable=False),
         sa.Column("aspects", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("guidance", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_gold_samples_dataset_id"), ondelete="CASCADE"
         ),
