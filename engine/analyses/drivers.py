@@ -11,6 +11,8 @@ from .report import Report
 MIN_REVIEWS = 20
 """Fewer rated reviews than this do not support an effect."""
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
+RESTATES = "This topic only restates the verdict, so it explains little."
+"""The default model gives such a topic no effect. The papers' models do."""
 VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss"}
 
 
@@ -57,8 +59,8 @@ def drivers(fit: Fit) -> DriverReport:
 
     On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
     """
-    shown = {topic.id for topic in fit.record.topics if not topic.hidden and not topic.restates_verdict}
-    rows = [_driver(fit, k) for k, term in enumerate(fit.record.terms) if term.topic in shown]
+    hidden = {topic.id for topic in fit.record.topics if topic.hidden}
+    rows = [_driver(fit, k) for k, term in enumerate(fit.record.terms) if term.topic not in hidden]
     rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
     return DriverReport(reviews=fit.reviews.height, drivers=rows)
 
@@ -119,7 +121,7 @@ def _driver(fit: Fit, index: int) -> Driver:
         gain_high=-reach * low if has_gain else None,
         reviews=reviews,
         supported=reviews >= MIN_REVIEWS,
-        note=_shortage(reviews, term.kind),
+        note=_shortage(reviews, term.kind) or (RESTATES if fit.record.topics[column].restates_verdict else None),
     )
 
 

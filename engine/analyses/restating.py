@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 
-LEAST_VERDICT_SHARE = 0.25
+LEAST_VERDICT_SHARE = 0.18
 
 _LINES = resources.files("whystars.engine.text").joinpath("verdict_words.txt").read_text("utf-8").splitlines()
 VERDICT_WORDS = frozenset(word for line in _LINES if not line.startswith("#") for word in line.split())

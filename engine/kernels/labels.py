@@ -26,8 +26,37 @@ def seed_mentions(words: Array, unit_start: Array, seed_topic: Array) -> tuple[A
 
 
 @kernel
+def anchored_topics(words: Array, unit_start: Array, anchors: Array) -> Array:
+    """(units, topics) bool: whether the unit holds a word that `anchors`, (terms, topics), marks for the topic."""
+    anchored = np.zeros((len(unit_start) - 1, anchors.shape[1]), np.bool_)
+    for unit in range(len(anchored)):
+        for i in range(unit_start[unit], unit_start[unit + 1]):
+            for topic in range(anchors.shape[1]):
+                anchored[unit, topic] |= anchors[words[i], topic]
+    return anchored
+
+
+@kernel
+def anchored_units(words: Array, unit_start: Array, anchors: Array, topic: Array) -> Array:
+    """(units,) bool: `anchored_topics` for each unit's own topic alone."""
+    # One flat loop, since the processor cannot guess the length of an inner one.
+    anchored = np.zeros(len(topic), np.bool_)
+    unit = 0
+    for i in range(len(words)):
+        anchored[unit] |= anchors[np.uint32(words[i]), topic[unit]]
+        unit += i + 1 == unit_start[unit + 1]
+    return anchored
+
+
+@kernel
 def label_reviews(
-    review_start: Array, topic: Array, seed_unit: Array, seed_topic: Array, polarity: Array, column: Array
+    review_start: Array,
+    topic: Array,
+    anchored: Array,
+    seed_unit: Array,
+    seed_topic: Array,
+    polarity: Array,
+    column: Array,
 ) -> Array:
     """(reviews, 2 × drivers) bool: complaint, then praise, for each topic whose `column` is not negative."""
     present = np.zeros((len(review_start) - 1, 2 * (column.max() + 1)), np.bool_)
@@ -35,7 +64,7 @@ def label_reviews(
     for review in range(len(present)):
         for unit in range(review_start[review], review_start[review + 1]):
             at = column[topic[unit]]
-            present[review, 2 * max(at, 0) + (polarity[unit] > 0)] |= (at >= 0) & (polarity[unit] != 0)
+            present[review, 2 * max(at, 0) + (polarity[unit] > 0)] |= (at >= 0) & (polarity[unit] != 0) & anchored[unit]
         while seed < len(seed_unit) and seed_unit[seed] < review_start[review + 1]:
             at, sign = column[seed_topic[seed]], polarity[seed_unit[seed]]
             present[review, 2 * max(at, 0) + (sign > 0)] |= (at >= 0) & (sign != 0)

@@ -3,6 +3,9 @@
 A clause has one topic. Each of its words comes from that topic or from a background, which is the corpus's own
 word frequencies. A seed can come only from its own aspect or from the background. The rating has no part in the
 topics; each kept draw of them is followed by one draw of the rating regression.
+
+The sampler must put every clause somewhere, even "it was awful". So a clause counts as a mention of its topic only
+if it holds an anchor: a word that is typical of that topic. It also mentions any aspect whose seed it holds.
 """
 
 import numpy as np
@@ -10,7 +13,7 @@ import numpy as np
 from ..analyses.effects import EffectRegression
 from ..arrays import Array, Arrays, prefixed, under
 from ..kernels.background import mix_with_background, thin_counts
-from ..kernels.labels import label_reviews, seed_mentions
+from ..kernels.labels import anchored_topics, anchored_units, label_reviews, seed_mentions
 from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import draw_gammas, new_key
 from ..record import DriverKind
@@ -21,15 +24,21 @@ from .assignments import (
     mean_word_probabilities,
     redraw_units,
 )
-from .base import Inference, Model, Problem, log_table
+from .base import Inference, Model, Problem, expected_shares, log_table, unit_chances
 
 TOPIC_WEIGHT = 0.55
 """The chance that a word comes from its clause's topic."""
 SEEDS_IN_BACKGROUND = 0.15
 """A seed's weight in the background, per use. At full weight, aspects give their seeds away and drift from them."""
 SHARE_PRIOR = 1.0
-WORD_PRIOR = 0.2
+WORD_PRIOR = 0.04
 SEED_PRIOR = 1.0
+LEAST_SEED_RATE = 0.002
+"""An aspect with seeds in a smaller share of the clauses would drift to another subject. It gets its seeds alone."""
+NEVER = 1e-20
+"""A weight that keeps sums above zero, and is too small to count."""
+ANCHOR_SHARE = 0.3
+"""A word anchors a topic that has this share of its uses, or among many topics eight times an even share."""
 KINDS: tuple[DriverKind, DriverKind] = "complaint", "praise"
 
 
@@ -47,10 +56,15 @@ class Aspects(Model):
         self.word_prior[problem.seed_topic < 0, :topics] = problem.settings.word_prior or WORD_PRIOR
         self.word_prior[seeds, problem.seed_topic[seeds]] = SEED_PRIOR
         uses = np.bincount(problem.corpus.words, minlength=problem.corpus.terms) + 1.0
+        self._per_use = (1 / (uses[:, None] + 1)).astype(np.float32)
         uses[seeds] *= SEEDS_IN_BACKGROUND
         self.background = uses / uses.sum()
         self.seeds = seed_mentions(problem.corpus.words, problem.corpus.unit_start, problem.seed_topic)
         """(units, topics) of the clauses that hold a seed, in order."""
+        seed_rate = np.bincount(self.seeds[1], minlength=len(problem.aspects)) / problem.corpus.units
+        rare = np.flatnonzero(seed_rate < LEAST_SEED_RATE)
+        self.share_prior[rare] = NEVER
+        self.word_prior[np.ix_(problem.seed_topic < 0, rare)] = 0
         self.drivers = [] if problem.levels is None else [t for t in range(topics) if t not in problem.no_drivers]
         if problem.levels is not None:
             assert problem.polarity is not None
@@ -94,13 +108,19 @@ class Aspects(Model):
         return log_words
 
     def parameters(self, state: Arrays) -> Arrays:
-        # If every term is a seed, a free topic has no word of its own.
-        weights = self._weights(state)[:, : self.problem.topics] + 1e-12
+        # A topic with no word of its own is the background.
+        weights = self._weights(state)[:, : self.problem.topics] + NEVER * self.background[:, None]
         return {
             "word_probabilities": mean_word_probabilities(weights),
             "word_background_probabilities": self.background,
+            "word_topic_shares": self._word_shares(state),
             "share_prior": self.share_prior,
         }
+
+    def _word_shares(self, state: Arrays) -> Array:
+        """(terms, topics): each topic's share of a word's uses, shrunk so that a rare word anchors little."""
+        shares: Array = np.multiply(state["word_topic"][:, : self.problem.topics], self._per_use, dtype=np.float32)
+        return shares
 
     def terms(self) -> list[tuple[int, DriverKind]]:
         return [(topic, kind) for topic in self.drivers for kind in KINDS]
@@ -115,7 +135,9 @@ class Aspects(Model):
             return kept | {"stars": np.empty(0)}
         column = np.full(self.problem.topics, -1)
         column[self.drivers] = np.arange(len(self.drivers))
-        present = label_reviews(self.problem.corpus.review_start, state["topic"], *self.seeds, self.polarity, column)
+        corpus, topic = self.problem.corpus, state["topic"]
+        anchored = anchored_units(corpus.words, corpus.unit_start, anchors(self._word_shares(state)), topic)
+        present = label_reviews(corpus.review_start, topic, anchored, *self.seeds, self.polarity, column)
         regression = under("regression", state) or self.regression.start(present.shape[1])
         stars = self.regression.draw(regression, present, rng)
         state.update(prefixed("regression", regression))
@@ -127,14 +149,24 @@ class Aspects(Model):
     @classmethod
     def inference_tables(cls, parameters: Arrays) -> Arrays:
         own = parameters["word_probabilities"]
-        return {"log_words": log_table(mixture(own, parameters["word_background_probabilities"]))}
+        return {
+            "log_words": log_table(mixture(own, parameters["word_background_probabilities"])),
+            "anchors": anchors(parameters["word_topic_shares"]),
+        }
 
     @classmethod
     def infer(cls, corpus: Corpus, parameters: Arrays, tables: Arrays) -> Inference:
-        """A clause mentions the topic that it is given, and any aspect whose seed it holds."""
-        inference = super().infer(corpus, parameters, tables)
-        inference.mention[seed_mentions(corpus.words, corpus.unit_start, tables["seed_topic"])] = 1
-        return inference
+        """Shares are those of the review's own clauses: the prior would flatten them in a short review."""
+        mention, counts, log_likelihood = unit_chances(corpus, tables["log_words"], parameters["share_prior"])
+        # Not quite zero, so that a clause with no anchor still has a likeliest topic.
+        mention *= np.maximum(anchored_topics(corpus.words, corpus.unit_start, tables["anchors"]), np.float32(1e-9))
+        mention[seed_mentions(corpus.words, corpus.unit_start, tables["seed_topic"])] = 1
+        return Inference(mention, expected_shares(counts, 1e-6 * parameters["share_prior"]), log_likelihood)
+
+
+def anchors(word_topic_shares: Array) -> Array:
+    """(terms, topics) bool."""
+    return word_topic_shares >= min(ANCHOR_SHARE, 8 / word_topic_shares.shape[1])
 
 
 def mixture(own: Array, background: Array) -> Array:

@@ -66,7 +66,7 @@ def test_coarse_ratings_still_show_the_worst_complaint(make_reviews, rating):
 
 
 def test_thirty_reviews_support_no_complaint(make_reviews):
-    fit = sound_fit(make_reviews(30))
+    fit = sound_fit(make_reviews(30).with_columns(pl.col("rating") - 2))
     assert {driver.supported for driver in drivers(fit).drivers if driver.kind == "complaint"} == {False}
     assert fit.record.verdict.level != "trusted"
 

@@ -1,10 +1,12 @@
 import dataclasses
 
 import numpy as np
+import polars as pl
 import pytest
 
 import whystars
 from whystars.engine.analyses.drivers import drivers, what_if
+from whystars.engine.demo import demo_reviews
 from whystars.engine.errors import InputError
 
 
@@ -73,3 +75,25 @@ def test_share_effects_have_no_gain_and_are_per_ten_points(make_reviews):
     assert {(driver.kind, driver.gain) for driver in report} == {("share", None)}
     answer = what_if(fit, report[0].topic, "share", 0.1 / report[0].reach)
     assert answer.stars == pytest.approx(report[0].stars)
+
+
+def test_an_aspect_with_hardly_any_seeds_takes_no_other_subject(planted_fit):
+    words = {topic.id: topic.words for topic in planted_fit.record.topics}
+    assert (words["pool"], words["spa"]) == (["pool"], [])
+    assert planted_fit.annotations.mention[:, 2:4].sum(axis=0) == pytest.approx([3, 0], abs=1e-3)
+
+
+def test_the_regression_and_the_reports_count_the_same_reviews(planted_fit):
+    training = planted_fit.subset(~planted_fit.reviews["held_out"].to_numpy())
+    for driver in drivers(training).drivers:
+        assert driver.reach * training.reviews.height == pytest.approx(driver.reviews, rel=0.03, abs=2)
+
+
+def test_a_clause_with_no_subject_mentions_nothing_and_a_verdict_is_no_driver():
+    fit = whystars.fit(demo_reviews(1500), chains=2, sweeps=100)
+    mention = fit.scorer.annotate(pl.Series(["It was not", "The shower was not"])).mention
+    assert mention[0].max() < 0.01
+    assert fit.record.topics[mention[1].argmax()].id == "bathroom"
+    verdicts = {topic.id for topic in fit.record.topics if "recommend" in topic.words[:5]}
+    assert verdicts
+    assert not verdicts & {driver.topic for driver in drivers(fit).drivers}
