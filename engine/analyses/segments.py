@@ -1,6 +1,5 @@
 """What reviews say in each state, or in each value of any other column."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
@@ -11,8 +10,10 @@ from pydantic import BaseModel, Field
 
 from ..arrays import Array
 from ..errors import InputError
+from ..reading.names import COUNTRY, EXACT
+from ..reading.reader import _USA as USA
 from ..reading.states import STATE_NAMES
-from ..reading.table import EXTRA, SYNTHETIC
+from ..reading.table import EXTRA, PLACE, SYNTHETIC
 from .pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
 from .report import Report
 
@@ -23,8 +24,6 @@ Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "ratin
 
 MIN_REVIEWS = 20
 FALSE_DISCOVERY_RATE = 0.05
-_COUNTRY = re.compile(rf"(?i){EXTRA}.*country(?:[ _]?(?:code|name))?")
-_US = r"(?i)^\s*(?:united states(?: of america)?|u\.?s\.?(?:a\.?)?)?\s*$"
 
 
 class SegmentEstimate(BaseModel):
@@ -55,7 +54,7 @@ class SegmentReport(Report):
     column: str = Field(description="The name of `by` in the review table and in filters.")
     reviews: int = Field(description="Reviews that are in a segment.")
     missing: int = Field(description="Reviews with no value in the column.")
-    abroad: int | None = Field(description="Reviews from outside the US. Null unless `by` is state.")
+    abroad: int | None = Field(description="Reviews from a place that is no US state. Null unless `by` is state.")
     segments: int
     estimates: list[SegmentEstimate] = Field(description="For each topic and measure, highest first, too few last.")
     overall: list[OverallFigure]
@@ -192,9 +191,13 @@ def segment_estimates(
 
 
 def _abroad(reviews: pl.DataFrame) -> int:
-    """How many reviews have no state, but a country other than the US."""
-    countries = [~pl.col(name).str.contains(_US) for name in reviews.columns if _COUNTRY.fullmatch(name)]
-    return reviews.filter(pl.col("state").is_null() & pl.any_horizontal(False, *countries)).height
+    """How many reviews have no state, but some other place or a country other than the US."""
+    signs = [
+        pl.col(name).is_not_null() if name == PLACE else ~pl.col(name).str.contains(USA)
+        for name in reviews.columns
+        if name == PLACE or (name.startswith(EXTRA) and COUNTRY.match(name.removeprefix(EXTRA)) == EXACT)
+    ]
+    return int(reviews.select((pl.col("state").is_null() & pl.any_horizontal(False, *signs)).sum()).item())
 
 
 def _bounds(fit: "Fit", measure: Measure) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from .theme import INK, MUTED, RULE, Figure, Trace, error_bars, figure, label, n
 # Orange against blue, and purple against green, stay apart under every common kind of colour blindness.
 WORSE_TO_BETTER = ("#c4590c", "#f6b877", "#fbf8f1", "#92bde0", "#2166ac")
 LESS_TO_MORE = ("#2a7f45", "#a6dba0", "#fbf8f1", "#c2a5cf", "#762a83")
-GREY = "#c3c4c7"
+GREY = "#adafb4"
 MARKS = {"higher": "▲", "lower": "▼"}
 
 
@@ -93,7 +93,12 @@ def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
             states("scattergeo", marked, mode="markers", marker=marker),
         ]
     traces = [trace for trace in traces if trace["locations"]]
-    return figure(traces, height=420, geo={"scope": "usa"}, margin={"l": 0, "r": 0, "t": 0, "b": 56})
+    return figure(
+        traces,
+        height=440,
+        geo={"scope": "usa", "projection": {"scale": 1.08}},
+        margin={"l": 0, "r": 0, "t": 0, "b": 56},
+    )
 
 
 def ranked_segments(report: SegmentReport, topic: str | None, measure: Measure) -> Figure:
@@ -143,5 +148,7 @@ def _hover(row: SegmentEstimate) -> str:
     show = LOOKS[row.measure].show
     size = counted(row.reviews, "review") + (f" of {counted(row.items, 'item')}" if row.items else "")
     figures = "Too few to say" if row.too_few else f"{show(row.estimate)} ({show(row.low)} to {show(row.high)})"
+    if not row.too_few:
+        size = f"Plain mean {show(row.raw)}, from {size}"
     mark = f"<br>{MARKS[row.differs]} Clearly {row.differs}" if row.differs else ""
     return f"<b>{label(row.name, 60)}</b><br>{figures}<br>{size}{mark}"

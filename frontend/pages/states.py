@@ -18,7 +18,7 @@ from ..figures.outside import coefficient_chart, outside_scatter
 
 router = APIRouter(dependencies=[VIEWER])
 
-RANKED = 40
+RANKED = 24
 PREDICTORS = [
     ("polarity_share", "Positive and negative share"),
     ("share", "Share of the words"),

@@ -12,6 +12,7 @@ from support.state_data import annotated, state_reviews
 from whystars.engine.analyses.pooling import Clusters, GroupMeans, discoveries, group_means, shrink
 from whystars.engine.analyses.segments import segment_estimates, state_summaries
 from whystars.engine.errors import InputError
+from whystars.engine.reading.table import PLACE
 
 
 def complaints(fit, **options):
@@ -160,5 +161,6 @@ def test_any_reviews_give_finite_ordered_figures(rows, rate, by):
 
 def test_reviews_from_abroad_are_counted_apart_from_those_with_no_state():
     columns = {"state": ["CA", None, None, None, None], "extra:Country": ["USA", "U.S.", None, "France", "Canada"]}
+    columns[PLACE] = [None, None, "Tuscany", None, "Ontario"]
     report = segment_estimates(annotated(np.random.default_rng(0), np.zeros((5, 1)), **columns))
-    assert (report.reviews, report.missing, report.abroad) == (1, 2, 2)
+    assert (report.reviews, report.missing, report.abroad) == (1, 1, 3)
