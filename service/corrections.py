@@ -122,7 +122,7 @@ def test_reviews(session: Session, dataset_id: str) -> pl.DataFrame:
 
 
 @fits.labels_source
-def label_spans(session: Session, dataset_id: str, revision: int | None = None) -> pl.DataFrame | None:
+def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFrame | None:
     """The training labels and corrections of the reviews as they were at this revision, then every test review."""
     rows: list[tuple[object, ...]] = []
     for sample in session.scalars(select(Sample).where(Sample.dataset_id == dataset_id).order_by(Sample.created_at)):

@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from ..engine.analyses.agreement import gold_set, hold_out
 from ..engine.analyses.grid import CellResult, GridReport, GridSettings, check_splits, rank_cells, run_cell
-from ..engine.text.aspects import check_aspects
-from . import corrections, jobs, samples
+from . import corrections, fits, jobs, samples
 from .attempts import Attempt
 from .database import find, transaction
 from .datasets import get_dataset
@@ -34,8 +33,7 @@ def request_grid(session: Session, sample_id: str, settings: GridSettings) -> Gr
     sample = samples.get_sample(session, sample_id)
     labels = samples.labels(session, sample.id)
     check_splits(labels, settings.kind)
-    if isinstance(settings.aspects, dict):
-        check_aspects(settings.aspects)
+    fits.check_settings(settings.cells()[0])
     grid_id = new_id()
     grid = Grid(
         id=grid_id,

@@ -40,6 +40,12 @@ class NewSample(BaseModel):
     seed: int | None = Field(None, ge=0, lt=2**63, description="Set it to draw the same sample again.")
 
 
+class Guidance(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    guidance: str = Field("", max_length=5000, pattern=r"^[^\x00]*$", description="What raters read above each entry.")
+
+
 class RaterView(BaseModel):
     id: str
     name: str
@@ -54,6 +60,7 @@ class SampleView(BaseModel):
     unit: str
     entries: int
     aspects: dict[str, list[str]]
+    guidance: str
     raters: list[RaterView]
     created_at: datetime
 
@@ -109,7 +116,7 @@ def describe(session: Session, sample: Sample) -> SampleView:
     labelled = select(func.count()).where(Label.rater_id == Rater.id).scalar_subquery()
     raters = select(Rater.id, Rater.name, Rater.blind, labelled.label("labelled")).where(Rater.sample_id == sample.id)
     return SampleView(
-        **{name: getattr(sample, name) for name in ("id", "dataset_id", "name", "unit", "aspects", "created_at")},
+        **{name: getattr(sample, name) for name in SampleView.model_fields if name not in ("entries", "raters")},
         entries=session.execute(select(func.count()).where(Entry.sample_id == sample.id)).scalar_one(),
         raters=[RaterView(**row) for row in session.execute(raters.order_by(Rater.created_at)).mappings()],
     )

@@ -1,16 +1,16 @@
 from typing import Literal
 
 import polars as pl
-from fastapi import APIRouter, Response, UploadFile
+from fastapi import APIRouter, Depends, Response, UploadFile
 
 from ...engine.analyses.agreement import Agreement, GoldKind
-from ...engine.analyses.evaluation import Evaluation
+from ...engine.analyses.evaluation import Evaluation, evaluate
 from ...engine.analyses.gold import Split, read_sheet
 from ...engine.analyses.grid import GridReport, GridSettings
 from ...engine.analyses.spreadsheets import to_csv
 from ...engine.analyses.subratings import subratings
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import corrections, grids, raters, samples
+from ...service import corrections, grids, raters, reports, samples
 from ...service.jobs import Accepted
 from ..reporting import Format, add_report, attachment, file_route, table_file, table_route
 
@@ -18,6 +18,14 @@ router = APIRouter(tags=["gold sets and sub-ratings"])
 add_report(router, "subratings", subratings)
 
 AnySplit = Split | Literal["all"] | None
+
+
+def _no_store(response: Response) -> None:
+    response.headers["Cache-Control"] = "no-store"
+
+
+UNKEPT = Depends(_no_store)
+"""For an answer that holds a link or a review's text, which must not be kept as an idempotency receipt."""
 
 
 @router.post("/datasets/{dataset_id}/samples", status_code=201, dependencies=[EDITOR])
@@ -34,6 +42,13 @@ def list_samples(session: Db, dataset_id: str) -> list[samples.SampleView]:
 @router.get("/samples/{sample_id}", dependencies=[VIEWER])
 def get_sample(session: Db, sample_id: str) -> samples.SampleView:
     return samples.describe(session, samples.get_sample(session, sample_id))
+
+
+@router.patch("/samples/{sample_id}", dependencies=[EDITOR])
+def set_guidance(session: Db, sample_id: str, body: samples.Guidance) -> samples.SampleView:
+    sample = samples.get_sample(session, sample_id)
+    sample.guidance = body.guidance
+    return samples.describe(session, sample)
 
 
 @router.delete("/samples/{sample_id}", status_code=204, dependencies=[EDITOR])
@@ -61,16 +76,14 @@ def download_agreement(session: Db, sample_id: str, table: str, format: Format, 
     return table_file(samples.sample_agreement(session, sample_id, blind=blind), table, format, "agreement")
 
 
-@router.post("/samples/{sample_id}/raters", status_code=201, dependencies=[EDITOR])
-def add_rater(session: Db, response: Response, sample_id: str, body: raters.NewRater) -> raters.RaterLink:
-    response.headers["Cache-Control"] = "no-store"
+@router.post("/samples/{sample_id}/raters", status_code=201, dependencies=[EDITOR, UNKEPT])
+def add_rater(session: Db, sample_id: str, body: raters.NewRater) -> raters.RaterLink:
     return raters.add_rater(session, sample_id, body.name)
 
 
-@router.post("/raters/{rater_id}/link", dependencies=[EDITOR])
-def renew_link(session: Db, response: Response, rater_id: str) -> raters.RaterLink:
+@router.post("/raters/{rater_id}/link", dependencies=[EDITOR, UNKEPT])
+def renew_link(session: Db, rater_id: str) -> raters.RaterLink:
     """A new link. The earlier one stops working, and the labels stay."""
-    response.headers["Cache-Control"] = "no-store"
     return raters.renew_link(session, raters.get_rater(session, rater_id))
 
 
@@ -91,7 +104,7 @@ def save_labels(session: Db, rater_id: str, body: list[raters.Answer]) -> raters
     return raters.save_answers(session, raters.get_rater(session, rater_id), body)
 
 
-@router.post("/raters/{rater_id}/disagreements", dependencies=[EDITOR])
+@router.post("/raters/{rater_id}/disagreements", dependencies=[EDITOR, UNKEPT])
 def open_disagreements(session: Db, rater_id: str) -> list[raters.Question]:
     """The entries that others labelled otherwise. From now on this rater's answers no longer count as blind."""
     return raters.disagreements(session, raters.get_rater(session, rater_id))
@@ -118,6 +131,14 @@ def get_evaluation(
     return samples.score_fit(session, fit_id, sample, kind, split)
 
 
+@router.post("/fits/{fit_id}/evaluation", dependencies=[VIEWER, UNKEPT])
+def evaluate_file(
+    session: Db, fit_id: str, file: UploadFile, kind: GoldKind = "inclusive", split: AnySplit = None
+) -> Evaluation:
+    """Score the fit on a file of labels, as `whystars evaluate` does. Nothing is stored."""
+    return evaluate(reports.open_fit(session, fit_id), read_sheet(file.file), kind=kind, split=split)
+
+
 @router.get("/fits/{fit_id}/evaluation/{table}.{format}", dependencies=[VIEWER], **table_route(Evaluation))
 def download_evaluation(
     session: Db,
@@ -131,7 +152,7 @@ def download_evaluation(
     return table_file(samples.score_fit(session, fit_id, sample, kind, split), table, format, "evaluation")
 
 
-@router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR])
+@router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR, UNKEPT])
 def correct_sentence(session: Db, fit_id: str, body: corrections.NewCorrection) -> corrections.CorrectionView:
     """Say what one sentence is about. The dataset's next `aspects` fit learns from it."""
     return corrections.correct(session, fit_id, body)

@@ -15,6 +15,7 @@ from ..settings import MAX_TOPICS
 from ..text.tokens import tokenise
 
 UNCLASSIFIABLE = "unclassifiable"
+MAX_LABELS = 200_000
 LABEL_SCHEMA = pl.Schema(
     {
         "entry": pl.String(),
@@ -52,6 +53,8 @@ def split_aspects(cell: pl.Expr) -> pl.Expr:
 def read_labels(source: GoldSource) -> pl.DataFrame:
     """A table with `LABEL_SCHEMA`, from the columns text and aspects, and optionally review_id, rater and split."""
     table = source if isinstance(source, pl.DataFrame) else read_sheet(source)
+    if table.height > MAX_LABELS:
+        raise LimitError(f"The labels have {table.height:,} rows; the limit is {MAX_LABELS:,}. Use a sample of them.")
     if table.schema == LABEL_SCHEMA:
         return table
     if missing := [name for name in ("text", "aspects") if name not in table.columns]:

@@ -53,17 +53,18 @@ def count(truth: Array, found: Array) -> Counts:
 def resample(truth: Array, found: Array, reviews: Array) -> Counts:
     """(DRAWS, aspects) counts from a Bayesian bootstrap of the reviews, numbered from 0.
 
-    Half a case is added to each outcome (Jeffreys' prior), so three right out of three is no certainty. Every call
-    on the same reviews uses the same weights, so the draws of two methods are paired.
+    Half a case is added to each outcome that the answers allow (Jeffreys' prior), so three right out of three is
+    no certainty. Every call on the same reviews uses the same weights, so two methods' draws are paired.
     """
     rng = np.random.default_rng(0)
     groups = min(int(reviews.max()) + 1, MAX_GROUPS)
     weights = rng.standard_exponential((DRAWS, groups), dtype=np.float32)
     totals = []
-    for outcome in _outcomes(truth, found):
+    says_yes, says_no = found.any(axis=0), ~found.all(axis=0)
+    for outcome, possible in zip(_outcomes(truth, found), (says_yes, says_yes, says_no, says_no), strict=True):
         by_group = np.zeros((groups, truth.shape[1]), np.float32)
         np.add.at(by_group, reviews % groups, outcome)
-        totals.append(weights @ by_group + rng.standard_gamma(0.5, (DRAWS, truth.shape[1])))
+        totals.append(weights @ by_group + possible * rng.standard_gamma(0.5, (DRAWS, truth.shape[1])))
     return Counts(*totals)
 
 

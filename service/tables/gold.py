@@ -23,6 +23,7 @@ class Sample(Base):
     unit: Mapped[str]
     aspects: Mapped[dict[str, Any]]
     """Seed words by aspect id."""
+    guidance: Mapped[str] = mapped_column(default="")
 
 
 class Entry(Base):

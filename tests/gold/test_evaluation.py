@@ -95,14 +95,14 @@ def test_a_grid_ranks_on_the_training_split_alone(reviews, gold):
     settings = {
         "aspects": SEEDS,
         "sweeps": 20,
-        "share_priors": [0.05, 50],
+        "share_priors": [0.05, 1],
         "word_priors": [0.1],
         "threads": 2,
-        "model": "aspects",
+        "seed_weights": [0, 0.1],
     }
     report = whystars.search_grid(small, gold, **settings)
     assert [cell.train for cell in report.cells] == sorted((cell.train for cell in report.cells), reverse=True)
-    assert report.best.share_prior == report.cells[0].share_prior
+    assert report.best.seed_weight == report.cells[0].seed_weight == 0.1
     assert report.methods[0].macro_f1 == report.cells[0].test
     is_test = pl.col("review_id").map_elements(split_of, pl.String) == "test"
     spoilt = gold.with_columns(aspects=pl.when(is_test).then(pl.lit("room")).otherwise("aspects"))

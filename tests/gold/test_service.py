@@ -72,8 +72,10 @@ def test_from_a_sample_to_a_taught_fit_and_a_grid(service_on_both):
     old, new = (study.get(f"/fits/{one}/evaluation", sample=study.sample, split="test") for one in (before, after))
     assert new["macro_f1"] > old["macro_f1"]
     assert new["macro_f1"] == pytest.approx(whystars.evaluate(fit, labels).macro_f1)
+    file = {"file": ("labels.csv", labels.write_csv().encode())}
+    assert study.api.post(f"/fits/{after}/evaluation", files=file).json() == new
 
-    body = {"sweeps": 10, "share_priors": [0.1, 1], "word_priors": [0.1], "model": "aspects"}
+    body = {"sweeps": 10, "share_priors": [0.1, 1], "word_priors": [0.1], "seed_weights": [0.1]}
     started = study.post(f"/samples/{study.sample}/grids", body)
     study.label(study.a, lambda text: [])
     study.server.wait(started["job"])
@@ -141,7 +143,7 @@ def test_a_correction_reaches_the_next_fit_unless_its_review_is_for_testing(serv
     wanted = {"review": review, "at": text.index("staff")}
     assert study.api.post(path, json=wanted | {"aspects": ["plot"]}).status_code == 422
     assert study.api.post(path, json=wanted | {"at": len(text)}).status_code == 422
-    study.post(path, wanted | {"aspects": ["room"]})
+    assert "no-store" in study.api.post(path, json=wanted | {"aspects": ["room"]}).headers["Cache-Control"]
     saved = study.post(path, wanted | {"aspects": ["value"]})
     assert study.get(f"/datasets/{study.dataset}/corrections") == [saved]
 
