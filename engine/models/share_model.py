@@ -22,6 +22,9 @@ class ShareModel(Model):
         self.word_prior = problem.settings.word_prior or 100 / problem.corpus.terms
         self.regression = ShareRegression(problem.levels, problem.topics)
 
+    def word_prior_row(self) -> Array:
+        return as_lane_table(np.full(self.problem.topics, self.word_prior))
+
     def share_weights(self, review_start: Array, topic: Array) -> Array:
         """A lane table of each review's units per topic, plus the prior."""
         weights = lane_table(len(review_start) - 1, self.problem.topics)

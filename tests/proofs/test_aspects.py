@@ -18,6 +18,12 @@ LONG = Layout((3, 2, 4) * 4, (150, 70, 9), terms=5)
 TINY = Layout((2, 1), (2, 3, 1), terms=4)
 
 
+@pytest.fixture(autouse=True)
+def _keep_rare_aspects(monkeypatch):
+    """A fit takes its background and its rare aspects from the words. Here the words come from them."""
+    monkeypatch.setattr("whystars.engine.models.aspects.LEAST_SEED_RATE", 0)
+
+
 class AspectsSubject(Subject):
     """Terms 0 and 1 seed topics 0 and 1. Each word comes from its clause's topic or from a fixed background."""
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -45,7 +47,9 @@ def forget_repeats(model):
     model.repeats = np.zeros_like(model.repeats)
 
 
-@pytest.mark.parametrize(("proof", "layout"), [(conditionals, SPARSE), (enumeration, TINY), (geweke, SPARSE)])
+@pytest.mark.parametrize(
+    ("proof", "layout"), [(conditionals, SPARSE), (enumeration, TINY), (partial(geweke, chains=1000), SPARSE)]
+)
 def test_each_proof_refutes_a_sweep_that_forgets_repeated_words(proof, layout):
     assert proof(broken(SentenceSubject(layout, 2), forget_repeats)).refuted
 

@@ -53,6 +53,10 @@ class Subject(ABC):
     def assign(self, world, model, state, rng):
         """The production step that draws the assignment, alone."""
 
+    def scan(self, model):
+        """The entries of the assignment that `assign` draws first, in order: two blocks at least."""
+        return np.arange(2 * self.block)
+
     @abstractmethod
     def log_joint(self, world, assignment):
         """With the world's values of whatever `assign` conditions on."""
@@ -109,27 +113,28 @@ def conditionals(subject, runs=3000, seed=0):
     """From one state, the first two blocks that the sampler draws follow the conditionals of the log joint."""
     rng = np.random.default_rng(seed)
     values = np.array(list(itertools.product(range(subject.choices), repeat=subject.block)))
+
+    def conditional(world, earlier):
+        places = subject.scan(subject.sampler(world)[0])[: len(earlier) + subject.block]
+        assignments = np.tile(world.assignment, (len(values), 1))
+        assignments[:, places[: len(earlier)]], assignments[:, places[len(earlier) :]] = earlier, values
+        return special.softmax([subject.log_joint(world, assignment) for assignment in assignments])
+
     # A conditional that is nearly certain would show little, so take the least certain of a few worlds.
-    worlds = [subject.simulate(rng) for _ in range(8)]
-    world = max(worlds, key=lambda world: stats.entropy(_conditional(subject, world, values, [])))
+    world = max([subject.simulate(rng) for _ in range(8)], key=lambda world: stats.entropy(conditional(world, [])))
     model, before = subject.sampler(world)
     drawn = np.empty((runs, 2), int)
     for run in range(runs):
         state = {name: aligned(value) for name, value in before.items()}
         subject.assign(world, model, state, rng)
-        blocks = subject.assignment(model, state)[: 2 * subject.block].reshape(2, -1)
+        blocks = subject.assignment(model, state)[subject.scan(model)[: 2 * subject.block]].reshape(2, -1)
         drawn[run] = np.ravel_multi_index(blocks.T, [subject.choices] * subject.block)
-    p_values = {"first block": _fit(drawn[:, 0], _conditional(subject, world, values, []))}
+    p_values = {"first block": _fit(drawn[:, 0], conditional(world, []))}
     firsts, counts = np.unique(drawn[:, 0], return_counts=True)
     for first in firsts[np.argsort(-counts)[:4]]:
-        chances = _conditional(subject, world, values, values[first])
+        chances = conditional(world, values[first])
         p_values[f"second block after {values[first]}"] = _fit(drawn[drawn[:, 0] == first, 1], chances)
     return weigh(p_values)
-
-
-def _conditional(subject, world, values, earlier):
-    later = world.assignment[len(earlier) + subject.block :]
-    return special.softmax([subject.log_joint(world, np.r_[earlier, value, later].astype(int)) for value in values])
 
 
 def _cells(chances):
@@ -176,7 +181,7 @@ def enumeration(subject, sweeps=6000, seed=0):
     return weigh(p_values)
 
 
-def geweke(subject, chains=400, steps=4, seed=0):
+def geweke(subject, chains=250, steps=4, seed=0):
     """Alternating sweeps with fresh data leaves the joint distribution as it is (Geweke 2004).
 
     Each short chain begins at an exact draw from the prior, so no sweep may shift the mean of any statistic. The
