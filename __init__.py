@@ -25,6 +25,7 @@ _MODULES = {
     "overview": "analyses.overview",
     "drivers": "analyses.drivers",
     "what_if": "analyses.drivers",
+    "coefficients": "analyses.coefficients",
     "topics": "analyses.topics",
     "sentences": "analyses.sentences",
     "search_reviews": "analyses.search",

@@ -26,16 +26,17 @@ def sampler(reviews: Reviews, topics: int, **settings: object) -> Model:
     return material.model(topics, material.training_rows)
 
 
-def documents(model: Model) -> list[list[str]]:
-    """Each review that the sampler sees, as its terms."""
+def documents(model: Model, by_unit: bool = False) -> list[list[str]]:
+    """Each review that the sampler sees, or each sentence, as its terms."""
     corpus, terms = model.problem.corpus, np.array(model.problem.vocabulary.terms, object)
-    return [part.tolist() for part in np.split(terms[corpus.words], corpus.unit_start[corpus.review_start[1:-1]])]
+    starts = corpus.unit_start if by_unit else corpus.unit_start[corpus.review_start]
+    return [part.tolist() for part in np.split(terms[corpus.words], starts[1:-1])]
 
 
-def tomotopy_model(model: Model, supervised: bool) -> tomotopy.LDAModel:
+def tomotopy_model(model: Model, supervised: bool, seed: int = 0) -> tomotopy.LDAModel:
     """With the sampler's priors, and at its fastest: a linear response and no tuning of the priors."""
     problem = model.problem
-    priors = {"k": problem.topics, "alpha": 5 / problem.topics, "eta": 100 / problem.corpus.terms, "seed": 0}
+    priors = {"k": problem.topics, "alpha": 5 / problem.topics, "eta": 100 / problem.corpus.terms, "seed": seed}
     peer = tomotopy.SLDAModel(vars="l", **priors) if supervised else tomotopy.LDAModel(**priors)
     peer.optim_interval = 0
     for words, rating in zip(documents(model), problem.table["rating"].fill_null(np.nan), strict=True):

@@ -1,11 +1,17 @@
-"""Whole sweeps on one thread, against tomotopy on the same tokens."""
+"""Whole sweeps on one thread, against tomotopy and topica on the same tokens."""
 
 import argparse
-from collections.abc import Iterator
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
+import topica
 from common import print_table
-from peers import first_reviews, own_sweeps, sampler, tokens_per_second, tomotopy_model
+from peers import documents, first_reviews, own_sweeps, sampler, tokens_per_second, tomotopy_model
 from threadpoolctl import threadpool_limits
+
+from whystars.engine.models.base import Model
 
 ROWS = [
     ("sentence-lda", 10, True),
@@ -14,6 +20,8 @@ ROWS = [
     ("aspects", 10, True),
     ("lda", 10, False),
     ("lda", 50, False),
+    ("seeded-lda", 8, False),
+    ("factorial-lda", 3, True),
 ]
 
 
@@ -22,16 +30,46 @@ def measure(file: str, count: int | None, only: list[str] | None) -> Iterator[li
     for name, topics, rated in ROWS:
         if only and name not in only:
             continue
-        seeds = {"aspects": "none"} if name == "aspects" else {}
-        model = sampler(reviews, topics, model=name, use_rating=rated, **seeds)
-        tokens, peer = len(model.problem.corpus.words), tomotopy_model(model, supervised=rated)
-        run = own_sweeps(model)
-        run(1)
+        model = sampler(reviews, topics, model=name, use_rating=rated)
+        tokens, run = len(model.problem.corpus.words), own_sweeps(model)
+        # Past its first hundred sweeps, factorial-lda takes gradient steps on the word weights too.
+        run(100 if name == "factorial-lda" else 1)
         own = tokens_per_second(run, tokens)
-        theirs = tokens_per_second(lambda sweeps, peer=peer: peer.train(sweeps, workers=1), tokens)
+        against, theirs = peer_speed(name, model, rated, tokens)
         label = f"`{name}`" if rated else f"`{name} --no-rating`"
-        against = "supervised LDA" if rated else "LDA"
-        yield [label, topics, f"{own / 1e6:.1f}", f"{theirs / 1e6:.1f} ({against})", f"{own / theirs:.1f}×"]
+        yield [label, topics, f"{own / 1e6:.1f}", against, f"{theirs / 1e6:.1f}", f"{own / theirs:.1f}×"]
+
+
+def peer_speed(name: str, model: Model, rated: bool, tokens: int) -> tuple[str, float]:
+    problem = model.problem
+    if name == "seeded-lda":
+        seeds = {
+            aspect: [
+                term for term, topic in zip(problem.vocabulary.terms, problem.seed_topic, strict=True) if topic == k
+            ]
+            for k, aspect in enumerate(problem.aspects)
+        }
+        peer = topica.SeededLDA(seeds, residual=problem.topics - len(seeds), num_threads=1)
+        corpus = topica.Corpus.from_documents(documents(model, by_unit=True))
+        fit = partial(peer.fit, corpus, keep_theta_draws=False, progress=False)
+        return "topica SeededLDA", net_tokens_per_second(fit, tokens)
+    if name == "factorial-lda":
+        peer = topica.FactorialLDA([problem.topics, 2], weight_burnin=0)
+        fit = partial(peer.fit, topica.Corpus.from_documents(documents(model)), samples=1, progress=False)
+        return "topica FactorialLDA", net_tokens_per_second(fit, tokens)
+    peer = tomotopy_model(model, supervised=rated)
+    speed = tokens_per_second(lambda sweeps: peer.train(sweeps, workers=1), tokens)
+    return "tomotopy supervised LDA" if rated else "tomotopy LDA", speed
+
+
+def net_tokens_per_second(fit: Callable[..., object], tokens: int) -> float:
+    """For a peer that always starts afresh: a long fit less a short one, which takes out its set-up."""
+    seconds = []
+    for sweeps in (10, 30):
+        began = time.perf_counter()
+        fit(iters=sweeps)
+        seconds.append(time.perf_counter() - began)
+    return 20 * tokens / (seconds[1] - seconds[0])
 
 
 if __name__ == "__main__":
@@ -40,6 +78,7 @@ if __name__ == "__main__":
     parser.add_argument("--reviews", type=int, help="use only the first so many")
     parser.add_argument("--model", action="append", help="measure only this model")
     arguments = parser.parse_args()
+    os.environ["RAYON_NUM_THREADS"] = "1"
     with threadpool_limits(1):
-        header = ["Model", "Topics", "Million tokens a second", "tomotopy", "Ratio"]
+        header = ["Model", "Topics", "Million tokens a second", "Peer", "Its speed", "Ratio"]
         print_table(header, measure(arguments.file, arguments.reviews, arguments.model))
