@@ -1,0 +1,86 @@
+import pytest
+from playwright.sync_api import expect
+
+from support import servers
+from support.browser import check_page, expect_refusal, wait_for_charts
+
+
+@pytest.fixture(scope="module")
+def fit(up, chain):
+    return servers.fit(up, servers.upload(up, chain.write_csv().encode()))
+
+
+@pytest.fixture
+def visit(up, fit, page):
+    page.goto(up.login_link())
+    return lambda address: page.goto(f"{up.url}/fits/{fit}/{address}")
+
+
+def test_the_map_marks_the_planted_state_and_opens_its_sentences(page, visit):
+    visit("map")
+    page.get_by_label("Topic", exact=True).select_option("cleanliness")
+    page.wait_for_url("**topic=cleanliness*")
+    page.get_by_label("Measure", exact=True).select_option("complaint")
+    page.wait_for_url("**measure=complaint*")
+    check_page(page)
+    expect(page.locator(".choroplethlocation")).to_have_count(51)
+    rows = page.locator("table").first.locator("tbody tr")
+    expect(rows.first).to_contain_text("Florida")
+    expect(rows.first).to_contain_text("▲")
+    expect(rows.filter(has_text="Puerto Rico")).to_contain_text("Too few reviews")
+    expect(page.get_by_text("unknown place: 3 reviews")).to_be_visible()
+    with page.expect_request(lambda request: all(part in request.url for part in ("state=FL", "polarity=complaint"))):
+        page.locator(".scattergeo .point").first.click(force=True)
+    expect(page.locator("dialog.panel .quotes li").first).to_contain_text("complaint", ignore_case=True)
+
+
+def test_another_column_is_ranked_and_its_names_stay_text(page, visit):
+    visit("map?by=extra:trip_type&topic=amenities&measure=complaint")
+    check_page(page)
+    expect(page.locator(".ytick").first).to_have_text("business")
+    expect(page.locator(".ytick").filter(has_text="<img src=x")).to_have_count(1)
+    expect(page.locator("main img")).to_have_count(0)
+    page.get_by_role("link", name="business").click()
+    expect(page.locator("dialog.panel .quotes li").first).to_be_visible()
+
+
+def test_a_table_is_uploaded_regressed_and_removed(page, visit, measures_file):
+    visit("outside")
+    file = page.get_by_label("Table of measures")
+    file.set_input_files({"name": "bad.csv", "mimeType": "text/csv", "buffer": b"city,spend\nParis,1\n"})
+    page.get_by_role("button", name="Upload and compare").click()
+    expect(page.get_by_role("alert")).to_contain_text("holds US states")
+    expect_refusal(page, 422)
+    file.set_input_files(measures_file)
+    page.get_by_role("button", name="Upload and compare").click()
+    expect(page.get_by_text("not between people")).to_have_count(1)
+    check_page(page)
+    expect(page.get_by_text("Weighted by standard errors")).to_be_visible()
+
+    page.get_by_text("Choose the topics").click()
+    for box in page.locator("[name=topics]").all():
+        box.set_checked(box.get_attribute("value") == "service")
+    page.get_by_role("button", name="Use these topics").click()
+    expect(page.get_by_text("on 2 degrees of freedom")).to_be_visible()
+    page.get_by_label("Aspects enter as").select_option("complaint")
+    expect(page.get_by_text("on 1 degree of freedom")).to_be_visible()
+    wait_for_charts(page)
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove the measure").click()
+    expect(page.get_by_text("not between people")).to_have_count(0)
+
+
+def test_the_planted_rise_is_listed_and_opens_its_complaints(page, visit):
+    visit("changes")
+    check_page(page)
+    first = page.locator("tbody tr").first
+    expect(first).to_contain_text("check-in")
+    expect(first).to_contain_text("Rose")
+    first.get_by_role("link").last.click()
+    expect(page.locator("dialog.panel .quotes li").first).to_contain_text("2026")
+    page.get_by_role("button", name="Close").click()
+    page.get_by_label("Baseline from").fill("2024-01-01")
+    page.get_by_role("button", name="Compare").click()
+    page.wait_for_url("**baseline_start=2024-01-01*")
+    expect(page.locator("tbody tr").first).to_contain_text("check-in")
