@@ -150,14 +150,18 @@ def _describe(
         return "One side has no ratings, so only what is written can be compared."
     pair = f"{labels[0]} against {labels[1]}"
     if gap.low <= 0 <= gap.high:
-        return f"Ratings do not clearly differ for {pair}: the gap is between {gap.low:+.2f} and {gap.high:+.2f} stars."
+        return f"Ratings do not clearly differ for {pair}: the gap is {_signed(gap.low)} to {_signed(gap.high)} stars."
     text = f"Ratings are {abs(gap.value):.2f} stars {'higher' if gap.value > 0 else 'lower'} for {pair}."
     if explained is None:
         return text
-    text += f" What the reviews say accounts for {explained.value:+.2f} of the {gap.value:+.2f}."
+    text += f" What the reviews say accounts for {_signed(explained.value)} of the {_signed(gap.value)}."
     causes = [
-        f"{aspect.name} ({aspect.stars.value:+.2f})"
+        f"{aspect.name} ({_signed(aspect.stars.value)})"
         for aspect in aspects
         if aspect.stars and min(aspect.stars.low * gap.value, aspect.stars.high * gap.value) > 0
     ]
     return f"{text} The clearest reasons: {', '.join(causes[:3])}." if causes else f"{text} No one topic stands out."
+
+
+def _signed(stars: float) -> str:
+    return f"{stars:+.2f}".replace("-", "−")

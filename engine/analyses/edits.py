@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from ..errors import InputError
 from ..result import Fit
 from ..settings import FitSettings
+from ..text.aspects import check_aspects
 from .merging import merge_topics
 
 Words = Annotated[
@@ -74,4 +75,6 @@ def refit_settings(fit: Fit, edits: Edits) -> FitSettings:
     if settings.model not in SEEDED_MODELS:
         raise InputError(f"The model {settings.model} takes no seed words. Fit the model aspects, and edit that fit.")
     aspects = {name: seeds for name, seeds in wanted.items() if seeds}
-    return FitSettings(**dict(settings) | {"aspects": aspects or "none", "topics": len(topics)})
+    return FitSettings(
+        **dict(settings) | {"aspects": check_aspects(aspects) if aspects else "none", "topics": len(topics)}
+    )

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 
 from ..arrays import Array
 from ..errors import InputError
+from ..reading.states import STATE_NAMES
 from ..reading.table import EXTRA, SYNTHETIC
 from .report import Report
 
@@ -89,9 +90,10 @@ class Filters(BaseModel):
         return self.from_query([*self.to_query(), ("from", str(first)), ("to", str(last))])
 
     def describe(self) -> str:
-        """In plain words, such as "CA or TX, from 2024-01-01"."""
+        """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
         parts = [
-            (f"{column_label(column)} " if column.startswith(EXTRA) else "") + " or ".join(values)
+            (f"{column_label(column)} " if column.startswith(EXTRA) else "")
+            + " or ".join(STATE_NAMES.get(value, value) if column == "state" else value for value in values)
             for column, values in self._lists().items()
         ]
         low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))

@@ -12,6 +12,7 @@ from ..record import SHARE_STEP, Topic, Verdict
 from ..result import Fit
 from .change import Change, ChangeReport, what_changed
 from .drivers import Driver, drivers
+from .edits import TopicEdit, relabel
 from .intervals import mean_rating
 from .report import Estimate, Report
 from .segments import segment_estimates
@@ -56,6 +57,9 @@ def overview(fit: Fit) -> Overview:
     There are three to five findings, or fewer if the reviews support no more.
     """
     topics = {topic.id: topic for topic in fit.record.topics}
+    # A free topic's name is made of its words, and reads as part of the sentence unless it is set apart.
+    quoted = {name: TopicEdit().model_copy(update={"name": f"“{t.name}”"}) for name, t in topics.items() if not t.seeds}
+    fit = relabel(fit, quoted)
     effects = [driver for driver in drivers(fit).drivers if driver.supported and driver.reach]
     costs = [driver for driver in effects if driver.kind != "praise" and driver.stars < 0]
     # Only an effect whose interval excludes zero, of a topic that reproduces, becomes advice.
@@ -63,7 +67,7 @@ def overview(fit: Fit) -> Overview:
     keeps = [d for d in effects if d.kind != "complaint" and d.low > 0 and not topics[d.topic].tentative]
 
     first = [_fix(fixes[0], first=True)] if fixes else list(_commonest(fit, "complaint"))[:1]
-    worst = topics.get(first[0].topic or "") if first else None
+    worst = next((topic for topic in fit.record.topics if first and topic.id == first[0].topic), None)
     places, changes = (_where(fit, worst), _trend(fit, worst)) if worst else ([], [])
     keep = [_keep(keeps[0])] if keeps else list(_commonest(fit, "praise"))[:1]
     # Each of the four questions is answered before a second place or a second fix takes any room.
@@ -78,7 +82,8 @@ def overview(fit: Fit) -> Overview:
         findings=findings,
         priorities=[
             Priority(
-                **driver.model_dump(include=set(Priority.model_fields) - {"gain"}),
+                **driver.model_dump(include=set(Priority.model_fields) - {"gain", "name"}),
+                name=topics[driver.topic].name,
                 colour=topics[driver.topic].colour,
                 gain=-driver.reach * driver.stars / (SHARE_STEP if driver.kind == "share" else 1),
             )

@@ -124,8 +124,6 @@ def check_aspects(aspects: dict[str, Any]) -> Seeds:
                 f"{aspect[:70]!r} cannot be an aspect's id. Begin it with a letter or digit, "
                 "and keep it to 60 characters on one line, with no slash and no space at the end."
             )
-        if re.fullmatch(r"t\d+", aspect):
-            raise InputError(f"The id {aspect} is of the kind that free topics get. Name the aspect after its subject.")
         if not isinstance(seeds, list) or not seeds or not all(isinstance(seed, str) for seed in seeds):
             raise InputError(f"The aspect {aspect} needs a list of one or more seeds in quotes, {_EXAMPLE}.")
     if sum(map(len, aspects.values())) > MAX_SEEDS:

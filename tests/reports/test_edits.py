@@ -76,6 +76,8 @@ def test_seeds_make_and_free_aspects_in_the_next_fit(fit):
     edits = {"t3": TopicEdit(seeds=["traffic"]), "noise": TopicEdit(seeds=[])}
     settings = refit_settings(fit, edits)
     assert (settings.aspects, settings.topics) == ({"rooms": ["room"], "service": ["staff"], "t3": ["traffic"]}, 4)
+    with pytest.raises(InputError, match="holds no word"):
+        refit_settings(fit, {"t3": TopicEdit(seeds=["?"])})
     unseeded = replace(fit, record=fit.record.model_copy(update={"settings": FitSettings(model="lda")}))
     with pytest.raises(InputError, match="takes no seed words"):
         refit_settings(unseeded, edits)

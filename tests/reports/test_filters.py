@@ -41,7 +41,7 @@ def test_every_condition_applies(fit):
     ]
     assert expected
     assert filters.apply(fit).reviews["id"].to_list() == expected
-    assert filters.describe() == "CA or TX, trip work, 2023-03-01 to 2024-02-29, rated 6 to 7"
+    assert filters.describe() == "California or Texas, trip work, 2023-03-01 to 2024-02-29, rated 6 to 7"
 
 
 def test_a_missing_value_fails_a_condition():

@@ -49,6 +49,12 @@ def test_a_rise_in_another_topic_is_a_finding_of_its_own(fit):
     assert [finding.kind for finding in findings] == ["fix", "where", "trend", "trend", "keep"]
 
 
+def test_a_free_topic_that_costs_most_comes_first_in_quotation_marks(fit):
+    costly = fit.draws["stars"] * np.where(np.arange(8) == 3, 20, 1)
+    report = overview(replace(fit, draws=fit.draws | {"stars": costly}))
+    assert (report.findings[0].headline, report.priorities[0].name) == ("Fix “t3” first", "t3")
+
+
 def bare(fit):
     """Without ratings, dates, states or items."""
     gone = [pl.lit(None, fit.reviews.schema[name]).alias(name) for name in ("rating", "date", "state", "item")]
@@ -104,8 +110,8 @@ def test_a_gap_is_put_down_to_the_aspect_that_causes_it(fit):
     assert report.aspects[0].topic == "rooms"
     assert report.explained.value == pytest.approx(sum(aspect.stars.value for aspect in report.aspects))
     assert abs(report.unexplained) < 0.08  # Three standard errors of the ratings' noise.
-    assert "lower for TX against the rest." in report.text
-    assert "The clearest reasons: rooms (-0.2" in report.text
+    assert "lower for Texas against the rest." in report.text
+    assert "The clearest reasons: rooms (−0.2" in report.text
     mirrored = compare(fit, Filters(state=("CA", "NY")), TEXAS)
     assert mirrored.explained.low == pytest.approx(-report.explained.high)
 
@@ -119,7 +125,9 @@ def test_the_intervals_of_a_gap_cover_the_truth():
         assert half_width == pytest.approx(1.96 * np.std([each.value for each in estimates]), rel=0.2)
 
 
-@pytest.mark.parametrize(("segment", "message"), [(Filters(), "Choose a segment"), (Filters(state=("WA",)), "in WA")])
+@pytest.mark.parametrize(
+    ("segment", "message"), [(Filters(), "Choose a segment"), (Filters(state=("WA",)), "in Washington")]
+)
 def test_a_comparison_needs_two_sides(fit, segment, message):
     with pytest.raises(InputError, match=message):
         compare(fit, segment)

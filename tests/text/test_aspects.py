@@ -62,7 +62,6 @@ def test_a_string_is_never_a_path(tmp_path):
         (b"\xff\xfe", "not UTF-8 TOML"),
         (b'food = ["tea"]', r"no \[aspects\] table"),
         (b"[aspects]", "No aspects"),
-        (b'[aspects]\nt7 = ["tea"]', "free topics"),
         (b'[aspects]\n"" = ["tea"]', "cannot be an aspect's id"),
         (b'[aspects]\n"a/b" = ["tea"]', "cannot be an aspect's id"),
         (b'[aspects]\nfood = "tea"', "needs a list"),
