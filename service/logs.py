@@ -10,6 +10,8 @@ from structlog.typing import EventDict, Processor
 
 from .settings import get_settings
 
+PACKAGE = str(Path(__file__).parents[1])
+
 
 def without_messages(_: object, __: str, event: EventDict) -> EventDict:
     """An exception's message can quote the data that caused it, so only its type and its frames are kept."""
@@ -19,7 +21,10 @@ def without_messages(_: object, __: str, event: EventDict) -> EventDict:
         event["error"] = type(error).__name__
         if cause := error.__cause__:
             event["cause"] = type(cause).__name__
-        frames = traceback.extract_tb(error.__traceback__)[-12:]
+        stack = traceback.extract_tb(error.__traceback__)
+        frames = [
+            one for one in stack[:-2] if one.filename.startswith(PACKAGE) and "/.venv/" not in one.filename
+        ] + stack[-2:]
         event["trace"] = [f"{Path(*Path(one.filename).parts[-2:])}:{one.lineno} {one.name}" for one in frames]
     return event
 

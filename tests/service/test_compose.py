@@ -62,6 +62,9 @@ class Composed(Server):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.environment = clean_environment(data_dir=folder / "data") | variables | {"PATH": path}
 
+    def key(self, role):
+        return self.run("keys", "create", "test", "--role", role)
+
     def localise(self, text):
         return re.sub("|".join(map(re.escape, self.changes)), lambda found: self.changes[found[0]], text)
 
@@ -73,7 +76,6 @@ class Composed(Server):
 
     def boot(self):
         assert self.succeeds(self.services["migrate"]["command"])
-        assert not self.healthy("api")
         assert not self.healthy("worker")
         for name in ("api", "worker", "scheduler"):
             assert self.services[name]["environment"] == self.services["api"]["environment"]

@@ -34,7 +34,8 @@ class Scene:
     def fit_under_way(self):
         """A fit that has saved a checkpoint and has most of its work ahead."""
         fit_id, job_id = start_fit(self.cluster, self.dataset, **LONG)
-        until(lambda: checkpoints(fit_id))
+        until(lambda: checkpoints(fit_id) or row(job_id).finished_at)
+        assert row(job_id).status == "running"
         return fit_id, job_id
 
     def check_ends_well(self, fit_id, job_id):

@@ -18,6 +18,8 @@ import psutil
 import psycopg
 import pytest
 
+from whystars.service import broker, database, keys, schema, sessions, settings
+
 WHYSTARS = str(Path(sys.executable).with_name("whystars"))
 
 
@@ -42,9 +44,30 @@ def find_program(name):
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"{name} is not installed")
 
 
-def clean_environment(**settings):
+def clean_environment(**values):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("WHYSTARS_")}
-    return inherited | {f"WHYSTARS_{name.upper()}": str(value) for name, value in settings.items()}
+    return inherited | {f"WHYSTARS_{name.upper()}": str(value) for name, value in values.items()}
+
+
+def reload_settings():
+    """Make this process read WHYSTARS_ variables afresh."""
+    if database.get_engine.cache_info().currsize:
+        database.get_engine().dispose()
+    for cached in (settings.get_settings, database.get_engine, broker.get_celery):
+        cached.cache_clear()
+
+
+@contextlib.contextmanager
+def configured(**values):
+    """Point this process at another database, or change its settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in values.items():
+            patch.setenv(f"WHYSTARS_{name.upper()}", str(value))
+        reload_settings()
+        try:
+            yield
+        finally:
+            reload_settings()
 
 
 class Program:
@@ -167,14 +190,16 @@ class Server(contextlib.AbstractContextManager):
         return self.programs[name]
 
     def key(self, role="admin"):
-        return self.run("keys", "create", f"test {role}", "--role", role)
+        with configured(**self.settings), database.transaction() as session:
+            return keys.create_key(session, f"test {role}", role)[1]
 
     def client(self, role=None, prefix="/api/v1"):
         headers = {"Authorization": f"Bearer {self.key(role)}"} if role else {}
         return httpx.Client(base_url=self.url + prefix, headers=headers, timeout=120, trust_env=False)
 
     def login_link(self):
-        return self.run("login", "--port", self.port)
+        with configured(**self.settings), database.transaction() as session:
+            return sessions.create_link(session, self.port)
 
     def job(self, job_id):
         return self.api.get(f"/jobs/{job_id}").json()
@@ -207,7 +232,8 @@ class Cluster(Server):
         super().__init__(folder, **urls | {"lease_seconds": 4} | settings)
 
     def boot(self):
-        self.run("migrate")
+        with configured(**self.settings):
+            schema.migrate()
         self.start_parts("api", "scheduler", "imports", "fits")
 
     def start_parts(self, *names):

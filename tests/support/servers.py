@@ -4,38 +4,21 @@ import contextlib
 import functools
 
 import pytest
+import structlog
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from support.programs import Cluster, Embedded, Postgres, Redis
+from support.programs import Cluster, Embedded, Postgres, Redis, configured
 from whystars.api.app import create_app
-from whystars.service import attempts, broker, database, keys, settings
+from whystars.service import attempts, database, keys
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
 
+structlog.configure(
+    processors=[structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)]
+)
 shared_app = functools.cache(create_app)
-
-
-def reload_settings():
-    """Make this process read WHYSTARS_ variables afresh."""
-    if database.get_engine.cache_info().currsize:
-        database.get_engine().dispose()
-    for cached in (settings.get_settings, database.get_engine, broker.get_celery):
-        cached.cache_clear()
-
-
-@contextlib.contextmanager
-def configured(**values):
-    """Point this process at another database, or change its settings."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in values.items():
-            patch.setenv(f"WHYSTARS_{name.upper()}", str(value))
-        reload_settings()
-        try:
-            yield
-        finally:
-            reload_settings()
 
 
 class Service:
