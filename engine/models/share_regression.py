@@ -123,6 +123,7 @@ class ShareRegression:
             "stars": SHARE_STEP * slope * contrast,
             "stars_per_unit": np.asarray(slope),
             "coefficients": coefficients,
+            "mean_latent": np.asarray(share @ coefficients),
             "noise": noise,
             "cuts": state["cuts"],
             "pseudo_r2": np.asarray(explained / (explained + noise**2)),
