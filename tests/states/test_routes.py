@@ -60,3 +60,13 @@ def test_pages_explain_thin_and_wrong_choices(served, address, text):
     answer = service.client("viewer", prefix="").get(f"/fits/{fit}/{address}")
     assert answer.status_code == 200
     assert text in answer.text
+
+
+def test_pages_of_reviews_with_no_state_or_date_say_so(served, chain, measures_file):
+    service = served[0]
+    dataset = servers.upload(service, chain.head(400).select("text", "rating").write_csv().encode())
+    fit = servers.fit(service, dataset, model="sentence-lda", topics=3)
+    service.api.post(f"/datasets/{dataset}/measures", files={"file": measures_file.read_bytes()}).raise_for_status()
+    pages = service.client("viewer", prefix=f"/fits/{fit}")
+    for address, text in [("map", "have no states"), ("changes", "have no dates"), ("outside", "ratings in 0 states")]:
+        assert text in pages.get(f"/{address}").raise_for_status().text
