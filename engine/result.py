@@ -44,6 +44,13 @@ class Fit:
             annotations=Annotations.concat([self.annotations, self.scorer.annotate(table)]),
         )
 
+    def follow(self, table: pl.DataFrame) -> "Fit":
+        """The same model over the reviews of this table: those that it has stay as they are, and others are scored."""
+        shared = [name for name in table.columns if name in self.reviews.columns]
+        mine, theirs = (one.select(shared).hash_rows() for one in (self.reviews, table))
+        kept = mine.is_in(theirs.implode()).to_numpy()
+        return (self if kept.all() else self.subset(kept)).extend(table.filter(~theirs.is_in(mine.implode())))
+
     def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
         """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""
         from .reading import read_reviews

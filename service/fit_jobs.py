@@ -14,7 +14,7 @@ from ..engine.errors import LimitError
 from ..engine.fitting import FitRun, estimate_memory
 from ..engine.machine import usable_cores
 from ..engine.settings import FitSettings
-from . import blobs, fits, processes, results
+from . import blobs, fits, processes, promotion, results
 from .attempts import Attempt
 from .database import transaction
 from .jobs import job_kind
@@ -139,9 +139,12 @@ def run_fit(attempt: Attempt) -> None:
     _kept.clear()
     attempt.progress(0.99, "Saving the results")
     summary = fit.summary()
+    trial = promotion.try_out(attempt.arguments["fit"], fit)
     staged = results.stage_parts(bench.dataset_id, fit, summary)
     with attempt.finishing() as session:
-        results.publish(session, fits.get_fit(session, attempt.arguments["fit"]), fit, summary, staged)
+        row = fits.get_fit(session, attempt.arguments["fit"])
+        results.publish(session, row, fit, summary, staged)
+        promotion.conclude(session, row, trial)
 
 
 @job_kind("fit pieces", queue="fits")

@@ -15,6 +15,7 @@ from . import blobs, jobs
 from .database import find
 from .datasets import get_dataset, lock_dataset
 from .errors import ConflictError
+from .features import load_features
 from .tables.base import new_id
 from .tables.fits import FitRow
 from .tables.jobs import OPEN, Job, Status
@@ -45,6 +46,8 @@ class FitView(BaseModel):
     progress: float
     error: str | None
     current: bool
+    pinned: bool
+    passed_over: str | None = Field(description="Why it did not become the current fit.")
     origin: str
     settings: FitSettings
     revision: int = Field(description="The dataset's revision, which names the exact reviews.")
@@ -126,6 +129,8 @@ def delete_fit(session: Session, fit_id: str) -> None:
         raise ConflictError("This fit has not ended. Cancel it first.")
     if lock_dataset(session, row.dataset_id).current_fit == row.id:
         raise ConflictError("This is the dataset's current fit. Make another one current first.")
+    if row.pinned:
+        raise ConflictError("This fit is pinned. Unpin it first.")
     blobs.remove(session, f"fits/{row.id}/")
     session.execute(delete(FitRow).where(FitRow.id == row.id))
     session.execute(delete(Job).where(Job.id == row.job_id))
@@ -134,7 +139,6 @@ def delete_fit(session: Session, fit_id: str) -> None:
 def fit_ended(session: Session, job: Job) -> None:
     row = get_fit(session, job.arguments["fit"])
     blobs.remove(session, f"fits/{row.id}/work/")
-    if job.status == "succeeded" and row.origin == "manual":
-        lock_dataset(session, row.dataset_id).current_fit = row.id
+    load_features()
     for hook in END_HOOKS:
         hook(session, row)

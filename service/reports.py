@@ -17,9 +17,9 @@ from ..engine.errors import InputError, LimitError
 from ..engine.result import Fit
 from .database import upsert
 from .datasets import get_dataset
-from .fits import get_fit, list_fits
+from .fits import list_fits
 from .memo import Memo
-from .results import load_fit
+from .results import edition, load_fit, load_on_show
 from .tables.reports import MergedEffects
 from .topic_edits import get_edits
 
@@ -39,7 +39,7 @@ _reports: Memo[Report] = Memo(50_000, _rows)
 
 
 def open_fit(session: Session, fit_id: str, filters: Filters = NO_FILTERS) -> Fit:
-    return _open(session, fit_id, _deletions(session, fit_id), get_edits(session, fit_id), filters)
+    return _open(session, fit_id, edition(session, fit_id), get_edits(session, fit_id), filters)
 
 
 def report(
@@ -51,9 +51,9 @@ def report(
     **parameters: Any,
 ) -> SomeReport:
     """`function(fit, **parameters)`. The result is shared between callers, so do not change it."""
-    deletions, edits = _deletions(session, fit_id), get_edits(session, fit_id)
-    key = fit_id, deletions, repr(edits), filters, function, repr(sorted(parameters.items()))
-    found = _reports.get(key, lambda: function(_open(session, fit_id, deletions, edits, filters), **parameters))
+    shown, edits = edition(session, fit_id), get_edits(session, fit_id)
+    key = fit_id, shown, repr(edits), filters, function, repr(sorted(parameters.items()))
+    found = _reports.get(key, lambda: function(_open(session, fit_id, shown, edits, filters), **parameters))
     return cast(SomeReport, found)
 
 
@@ -86,14 +86,10 @@ def compare_fits(session: Session, dataset_id: str, fit_ids: Sequence[str] | Non
     return cast(FitComparison, found)
 
 
-def _deletions(session: Session, fit_id: str) -> int:
-    return get_dataset(session, get_fit(session, fit_id).dataset_id).deletions
-
-
-def _open(session: Session, fit_id: str, deletions: int, edits: Edits, filters: Filters) -> Fit:
-    fitted = load_fit(session, fit_id)
+def _open(session: Session, fit_id: str, shown: tuple[int, int], edits: Edits, filters: Filters) -> Fit:
+    fitted = load_on_show(session, fit_id)
     targets = merges(fitted, edits)
-    key = fit_id, deletions, json.dumps(targets)
+    key = fit_id, shown, json.dumps(targets)
     whole = _merged.get(key, lambda: _merge(session, fit_id, fitted, targets)) if targets else fitted
     return relabel(_filtered.get((key, filters), lambda: filters.apply(whole)) if filters else whole, edits)
 

@@ -22,9 +22,12 @@ from .tables.datasets import Dataset
 from .tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
 
 SUMMARY = "summary.json"
+MOST_SCORED = 100_000
+"""With more new reviews than this, reports wait for the next fit rather than score them all on a request."""
 
 
 _fits: Memo[Fit] = Memo(3)
+_followed: Memo[Fit] = Memo(2)
 _scorers: Memo[Scorer] = Memo(8)
 
 
@@ -81,6 +84,24 @@ def load_fit(session: Session, fit_id: str) -> Fit:
     row = finished_fit(session, fit_id)
     deletions = session.scalar(select(Dataset.deletions).where(Dataset.id == row.dataset_id))
     return _fits.get((row.id, deletions), lambda: read_fit(session, fit_id))
+
+
+def edition(session: Session, fit_id: str) -> tuple[int, int]:
+    """Changes whenever `load_on_show` would: the dataset's deletions, and the revision whose reviews are shown."""
+    row = finished_fit(session, fit_id)
+    dataset = row.dataset
+    follows = dataset.current_fit == row.id and dataset.reviews <= (row.reviews or 0) + MOST_SCORED
+    return dataset.deletions, dataset.revision if follows else row.revision
+
+
+def load_on_show(session: Session, fit_id: str) -> Fit:
+    """The fit as reports show it. The current fit also scores the reviews that were added or changed after it."""
+    row, fit, (deletions, revision) = finished_fit(session, fit_id), load_fit(session, fit_id), edition(session, fit_id)
+    if revision == row.revision:
+        return fit
+    return _followed.get(
+        (row.id, deletions, revision), lambda: fit.follow(load_reviews(session, row.dataset_id, as_of=revision).table)
+    )
 
 
 def load_scorer(session: Session, fit_id: str) -> Scorer:

@@ -29,7 +29,9 @@ def _fit_form() -> dict[str, Any]:
 
 @router.get("/")
 def datasets_page(request: Request, session: Db) -> HTMLResponse:
-    working = [job for job in jobs.list_jobs(session, only_open=True) if job.status != "needs_input"]
+    working = [
+        job for job in jobs.list_jobs(session, only_open=True) if job.status != "needs_input" and job.kind != "webhook"
+    ]
     return render(request, "datasets.html", datasets=datasets.list_datasets(session), working=working)
 
 

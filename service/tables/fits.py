@@ -23,6 +23,7 @@ class FitRow(Base):
     """The dataset's revision when the fit was asked for, which names its exact reviews."""
     previous_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
     """The fit that a warm re-fit started from."""
+    pinned: Mapped[bool] = mapped_column(default=False)
 
     # The rest is null until the fit has succeeded.
     version: Mapped[str | None]
@@ -30,6 +31,8 @@ class FitRow(Base):
     verdict: Mapped[str | None]
     rmse: Mapped[float | None]
     r2: Mapped[float | None]
+    passed_over: Mapped[str | None]
+    """Why it did not become the current fit."""
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
     dataset: Mapped[Dataset] = relationship()

@@ -1,0 +1,28 @@
+from zoneinfo import available_timezones
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from ...service import datasets, schedule_runs, schedules, webhooks
+from ...service.schedules import ScheduleView
+from ..access import VIEWER, Caller, Db
+from ..render import render
+
+router = APIRouter(dependencies=[VIEWER])
+
+SHOWN_RUNS = 20
+ZONES = sorted(available_timezones())
+
+
+@router.get("/datasets/{dataset_id}/schedules")
+def schedules_page(request: Request, session: Db, caller: Caller, dataset_id: str) -> HTMLResponse:
+    rows = schedules.list_schedules(session, dataset_id)
+    return render(
+        request,
+        "schedules.html",
+        tab="schedules",
+        dataset=datasets.get_dataset(session, dataset_id),
+        schedules=[(ScheduleView.of(row), schedule_runs.list_runs(session, row.id)[:SHOWN_RUNS]) for row in rows],
+        zones=ZONES,
+        webhooks=webhooks.list_webhooks(session) if caller.can("admin") else [],
+    )

@@ -1,0 +1,150 @@
+import time
+
+import polars as pl
+import pytest
+from sqlalchemy import update
+
+import whystars
+from support import servers
+from support.receiver import Receiver
+from whystars.engine.analyses.challenge import objection
+from whystars.service import database, promotion, webhooks
+from whystars.service.tables.base import now
+from whystars.service.tables.jobs import Job
+
+SOUND = {"chains": 2, "sweeps": 160, "topics": 14}
+
+
+class Feed:
+    """A fitted dataset with a schedule, to which the rest of the reviews come in batches."""
+
+    def __init__(self, server, reviews, first=1200, **schedule):
+        self.server, self.api, self.reviews, self.sent = server, server.api, reviews, first
+        self.dataset = servers.upload(server, reviews.head(first).write_csv().encode())
+        self.first = servers.fit(server, self.dataset, **SOUND)
+        made = self.api.post(f"/datasets/{self.dataset}/schedules", json={"cron": "0 3 1 1 *"} | schedule)
+        self.schedule = "/schedules/" + made.raise_for_status().json()["id"]
+
+    def send(self, count):
+        servers.upload(self.server, self.reviews.slice(self.sent, count).write_csv().encode(), dataset=self.dataset)
+        self.sent += count
+
+    def run(self):
+        self.api.post(f"{self.schedule}/runs").raise_for_status()
+        self.server.run_jobs()
+        return self.get(f"{self.schedule}/runs")[0]
+
+    def get(self, path):
+        return self.api.get(path).raise_for_status().json()
+
+    @property
+    def current(self):
+        return self.get(f"/datasets/{self.dataset}")["current_fit"]
+
+
+def test_new_reviews_are_scored_until_there_are_enough_for_a_refit_that_keeps_names(service, demo):
+    feed = Feed(service, demo, min_new_reviews=100)
+    feed.api.patch(f"/fits/{feed.first}/topics/service", json={"name": "Our people"}).raise_for_status()
+    feed.send(60)
+    changed = {"id": demo["id"][0], "text": "The staff were rude about my tuba.", "rating": 1}
+    feed.api.post(f"/datasets/{feed.dataset}/reviews", json=[changed]).raise_for_status()
+    assert feed.run()["note"] == "New reviews since the last fit: 61. A run needs 100."
+    assert feed.get(f"/fits/{feed.first}/overview")["reviews"] == 1260
+    (found,) = feed.get(f"/fits/{feed.first}/reviews?q=tuba")["reviews"]
+    assert "service" in found["marks"][0]["topics"]
+
+    feed.send(60)
+    run = feed.run()
+    assert (run["outcome"], feed.current) == ("promoted", run["fit_id"])
+    refit = feed.get(f"/fits/{feed.current}")
+    assert (refit["previous_id"], refit["reviews"], refit["settings"]["topics"]) == (feed.first, 1320, 14)
+    names = {topic["id"]: topic["name"] for topic in feed.get(f"/fits/{feed.current}/topics")["topics"]}
+    assert names["service"] == "Our people"
+    assert feed.get(f"/fits/{feed.first}/overview")["reviews"] == 1200
+
+
+def test_an_unreliable_refit_or_a_pin_leaves_the_current_fit_and_pruning_spares_both(service, demo, monkeypatch):
+    monkeypatch.setattr(promotion, "KEPT_SCHEDULED_FITS", 1)
+    feed = Feed(service, demo, min_new_reviews=0)
+    good = feed.run()["fit_id"]
+    assert feed.current == good
+
+    feed.api.patch(feed.schedule, json={"fit": {"sweeps": 5}}).raise_for_status()
+    pinned = feed.run()
+    assert (pinned["outcome"], pinned["note"], feed.current) == ("passed over", "Its verdict is unreliable.", good)
+    feed.api.put(f"/fits/{pinned['fit_id']}/pin").raise_for_status()
+    _, newest = feed.run(), feed.run()
+    kept = {fit["id"] for fit in feed.get(f"/datasets/{feed.dataset}/fits")}
+    assert kept == {feed.first, good, pinned["fit_id"], newest["fit_id"]}
+    assert len(feed.get(f"{feed.schedule}/runs")) == 4
+
+    feed.api.put(f"/datasets/{feed.dataset}/current-fit", json={"fit": feed.first}).raise_for_status()
+    feed.api.patch(feed.schedule, json={"fit": None}).raise_for_status()
+    assert (feed.run()["note"], feed.current) == ("The current fit is pinned.", feed.first)
+    feed.api.delete(f"/fits/{feed.first}/pin").raise_for_status()
+    assert feed.run()["outcome"] == "promoted"
+
+
+def test_a_clearly_worse_fit_is_refused_and_an_equal_one_is_not(demo):
+    good, twin = (whystars.fit(demo, seed=seed, **SOUND) for seed in (0, 1))
+    vague = whystars.fit(demo.with_columns(pl.col("text").str.slice(0, 60)), **SOUND)
+    assert objection(twin, good.scorer) is None
+    assert objection(good, vague.scorer) is None
+    worse = whystars.Fit(good.record, good.reviews, vague.annotations, good.draws, good.scorer)
+    assert "same held-out reviews" in objection(worse, good.scorer)
+
+
+def test_fits_failures_and_a_planted_rise_reach_a_webhook_once_and_signed(service, demo):
+    with Receiver(service.api) as receiver:
+        feed = Feed(service, demo, first=2800, min_new_reviews=1000)
+        recent = {
+            "text": "The wifi was terrible and the pool was closed.",
+            "rating": 2,
+            "date": str(demo["date"][2799]),
+        }
+        batch = [recent | {"id": f"new{i}", "item": item} for i, item in enumerate(demo["item"].head(120))]
+        feed.api.post(f"/datasets/{feed.dataset}/reviews", json=batch).raise_for_status()
+        assert [feed.run()["outcome"], feed.run()["outcome"]] == ["skipped", "skipped"]
+        feed.api.patch(feed.schedule, json={"min_new_reviews": 0, "fit": {"aspects": "hotels", "topics": 2}})
+        assert feed.run()["outcome"] == "failed"
+
+    assert [(data["fit"], data["current"]) for data in receiver.messages("fit.succeeded")] == [(feed.first, True)]
+    assert [data["fit"] for data in receiver.messages("fit.promoted")] == [feed.first]
+    assert ["aspects" in data["error"] for data in receiver.messages("fit.failed")] == [True]
+    alerts = [(data["topic"], data["by"], data["direction"]) for data in receiver.messages("alert.raised")]
+    assert alerts.count(("amenities", None, "rose")) == 1
+    assert b"wifi was terrible" not in b"".join(body for _, body, _ in receiver.requests)
+
+
+@pytest.mark.parametrize(
+    ("statuses", "result"), [([500, 307], "Delivered."), ([307] * 9, "Redirects are not followed")]
+)
+def test_a_message_is_tried_again_under_one_id_and_never_redirected(service, statuses, result):
+    dataset = service.api.post("/datasets", json={"name": "Feed"}).json()["id"]
+    with Receiver(service.api, statuses) as receiver:
+        with database.transaction() as session:
+            webhooks.announce(session, "fit.failed", {"dataset": dataset})
+        for tries in range(1, 10):
+            service.run_jobs()
+            assert len(receiver.requests) == min(tries, len(statuses) + 1, len(webhooks.RETRY_SECONDS) + 1)
+            with database.transaction() as session:
+                session.execute(update(Job).values(run_after=now()))
+    assert len({(path, headers["webhook-id"]) for path, _, headers in receiver.requests}) == 1
+    (listed,) = service.api.get("/webhooks").json()
+    assert result in listed["last_result"]
+    assert "secret" not in listed
+
+
+def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):
+    cluster.start_parts("scheduler2")
+    with Receiver(cluster.api, events=["fit.promoted"]) as receiver:
+        feed = Feed(cluster, demo)
+        feed.send(100)
+        feed.api.patch(feed.schedule, json={"cron": "* * * * * *"}).raise_for_status()
+        deadline = time.monotonic() + 180
+        while len(receiver.requests) < 2 and time.monotonic() < deadline:
+            time.sleep(0.2)
+    runs = feed.get(f"{feed.schedule}/runs")
+    assert [run["fit_id"] for run in runs if run["fit_id"]] == [feed.current]
+    assert len({run["due_at"] for run in runs}) == len(runs)
+    assert [data["replaced"] for data in receiver.messages("fit.promoted")] == [None, feed.first]

@@ -1,0 +1,47 @@
+"""A webhook receiver on loopback, which checks messages with the code that docs/schedules.md shows."""
+
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+_example = {}
+exec(
+    re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/schedules.md").read_text(), re.S)[1], _example
+)
+
+
+class Receiver:
+    """Answers with the given statuses, and then with 204."""
+
+    def __init__(self, api, statuses=(), **webhook):
+        self.requests, statuses = [], list(statuses)
+        requests = self.requests
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                requests.append((self.path, self.rfile.read(int(self.headers["content-length"])), dict(self.headers)))
+                self.send_response(statuses.pop(0) if statuses else 204)
+                self.send_header("location", "/elsewhere")
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        url = f"http://127.0.0.1:{self.server.server_port}/hook"
+        self.webhook = api.post("/webhooks", json={"url": url, **webhook}).raise_for_status().json()
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=[0.02]).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def messages(self, kind):
+        checked = [
+            _example["read_message"](self.webhook["secret"], body, headers) for _, body, headers in self.requests
+        ]
+        return [data for found, data in checked if found == kind]
