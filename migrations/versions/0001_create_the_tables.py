@@ -72,6 +72,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_in_links")),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("last_tried_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_result", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
+    )
+    op.create_table(
         "blobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=False),
@@ -160,6 +171,39 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_outside_measures_dataset_id"), ["dataset_id"], unique=False)
 
     op.create_table(
+        "raised_alerts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("period_end", sa.Date(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_raised_alerts_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_raised_alerts")),
+    )
+    with op.batch_alter_table("raised_alerts", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_raised_alerts_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
+        "schedules",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("min_new_reviews", sa.Integer(), nullable=False),
+        sa.Column("fit", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("next_run_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_schedules_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_schedules")),
+    )
+    with op.batch_alter_table("schedules", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_schedules_dataset_id"), ["dataset_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_schedules_next_run_at"), ["next_run_at"], unique=False)
+
+    op.create_table(
         "topic_edits",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=False),
@@ -210,11 +254,13 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("previous_id", sa.Text(), nullable=True),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("version", sa.Text(), nullable=True),
         sa.Column("reviews", sa.Integer(), nullable=True),
         sa.Column("verdict", sa.Text(), nullable=True),
         sa.Column("rmse", sa.Double(), nullable=True),
         sa.Column("r2", sa.Double(), nullable=True),
+        sa.Column("passed_over", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_fits_dataset_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_fits_job_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["previous_id"], ["fits.id"], name=op.f("fk_fits_previous_id"), ondelete="SET NULL"),
@@ -364,6 +410,27 @@ def upgrade() -> None:
     with op.batch_alter_table("reviews", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_reviews_dataset_id_id"), ["dataset_id", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_reviews_upload_id"), ["upload_id"], unique=False)
+
+    op.create_table(
+        "schedule_runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("schedule_id", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=True),
+        sa.Column("fit_id", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name=op.f("fk_schedule_runs_fit_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_schedule_runs_job_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(
+            ["schedule_id"], ["schedules.id"], name=op.f("fk_schedule_runs_schedule_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_schedule_runs")),
+        sa.UniqueConstraint("schedule_id", "due_at", name=op.f("uq_schedule_runs_schedule_id_due_at")),
+    )
+    with op.batch_alter_table("schedule_runs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_schedule_runs_fit_id"), ["fit_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_schedule_runs_job_id"), ["job_id"], unique=False)
 
     op.create_table(
         "shares",
