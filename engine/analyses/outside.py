@@ -98,7 +98,7 @@ class _Predictor:
 
 def regress_outside(
     fit: "Fit",
-    measures: "MeasureSource | Sequence[OutsideMeasure]",
+    measures: "MeasureSource | list[OutsideMeasure]",
     predictors: Predictors = "polarity_share",
     topics: Sequence[str] | None = None,
     shrunk: bool = True,
@@ -142,9 +142,7 @@ def regress_outside(
     rating = _Predictor("mean rating", None, by_state(ratings)[:, 0])
 
     report = OutsideReport(results=[], coefficients=[], points=[])
-    if isinstance(measures, str) or not isinstance(measures, Sequence):
-        measures = read_measures(measures)
-    for measure in measures:
+    for measure in measures if isinstance(measures, list) else read_measures(measures):
         room = len(set(measure.values) & set(rated)) // STATES_PER_PREDICTOR
         step = 2 if predictors == "polarity_share" else 1
         chosen = aspects if topics else aspects[: max(room // step, 1) * step]

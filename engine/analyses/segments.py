@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 from ..arrays import Array
 from ..errors import InputError
 from ..reading.names import COUNTRY, EXACT
-from ..reading.reader import _USA as USA
-from ..reading.states import STATE_NAMES
+from ..reading.states import STATE_NAMES, USA
 from ..reading.table import EXTRA, PLACE, SYNTHETIC
 from .pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
 from .report import Report

@@ -95,8 +95,8 @@ def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
     traces = [trace for trace in traces if trace["locations"]]
     return figure(
         traces,
-        height=440,
-        geo={"scope": "usa", "projection": {"scale": 1.08}},
+        height=460,
+        geo={"scope": "usa"},
         margin={"l": 0, "r": 0, "t": 0, "b": 56},
     )
 

@@ -18,7 +18,7 @@ from ..figures.outside import coefficient_chart, outside_scatter
 
 router = APIRouter(dependencies=[VIEWER])
 
-RANKED = 24
+RANKED = 20
 PREDICTORS = [
     ("polarity_share", "Positive and negative share"),
     ("share", "Share of the words"),
