@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from ...engine.analyses.coefficients import coefficients
 from ...engine.analyses.method import method
 from ...engine.analyses.search import search_reviews
 from ...engine.analyses.sentences import sentences
@@ -46,15 +47,17 @@ def reviews_page(
 
 
 @router.get("/fits/{fit_id}/method")
-def method_page(page: FitPage, quantity: str = "") -> HTMLResponse:
+def method_page(page: FitPage, quantity: str = "", against: str = "") -> HTMLResponse:
     report = page.report(method)
     quantities = list(dict.fromkeys(trace.quantity for trace in report.traces))
     quantity = quantity if quantity in quantities else next(iter(quantities), "")
     curve = report.topic_curve
+    shares = {term.topic for term in page.record.terms if term.kind == "share"}
     return page.render(
         "method.html",
         "method",
         report=report,
+        coefficients=page.report(coefficients, against=against if against in shares else None),
         quantities=quantities,
         quantity=quantity,
         trace_figure=trace_chart(report, quantity) if quantity else None,

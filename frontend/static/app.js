@@ -22,6 +22,9 @@
   document.addEventListener("sentences", ({ detail }) => {
     const url = new URL(panel.dataset.source, location);
     const own = new URLSearchParams(detail);
+    // A period that the filters cut short stays cut short.
+    if (own.get("from") < url.searchParams.get("from")) own.delete("from");
+    if (own.get("to") > url.searchParams.get("to")) own.delete("to");
     for (const name of own.keys()) url.searchParams.delete(name);
     for (const [name, value] of own) url.searchParams.append(name, value);
     showSentences(url);

@@ -83,6 +83,7 @@
       output.classList.add("secret");
       output.textContent = answer[show].startsWith("/") ? location.origin + answer[show] : answer[show];
       await refresh();
+      form.ariaBusy = null;
     } else if (then) location.assign(fill(then, answer));
     else location.reload();
   }
@@ -98,9 +99,12 @@
       await submit(form, event.submitter);
     } catch (error) {
       form.append(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message }));
+      form.ariaBusy = null;
     }
-    form.ariaBusy = null;
   });
+
+  // A form stays busy until the next page shows, so that a double click starts one job. Going back must not find it so.
+  addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[aria-busy]") && location.reload());
 
   // Filters live in the address, so keep empty ones out of it.
   document.addEventListener("formdata", ({ target, formData }) => {

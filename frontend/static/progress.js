@@ -12,6 +12,8 @@ for (const box of document.querySelectorAll("[data-job]")) {
     return seconds < 90 ? `about ${Math.ceil(seconds / 5) * 5} seconds left` : `about ${Math.round(seconds / 60)} minutes left`;
   }
 
+  const idle = () => (performance.now() > 20_000 ? "Another job is ahead of it, or no worker is running." : "");
+
   async function poll() {
     const answer = await fetch(`/api/v1/jobs/${box.dataset.job}`).catch(() => null);
     if (!answer || answer.status >= 500) {
@@ -23,7 +25,7 @@ for (const box of document.querySelectorAll("[data-job]")) {
     const queued = job.status === "queued";
     box.querySelector("progress").value = job.progress;
     box.querySelector("[data-stage]").textContent = queued ? "Waiting for a free worker" : (job.stage ?? "Starting");
-    box.querySelector("[data-left]").textContent = queued ? "" : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.progress)].filter(Boolean).join(", ");
+    box.querySelector("[data-left]").textContent = queued ? idle() : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.progress)].filter(Boolean).join(", ");
     setTimeout(poll, document.hidden ? 3000 : 500);
   }
 

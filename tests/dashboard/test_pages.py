@@ -142,7 +142,8 @@ def test_filters_that_leave_few_reviews_or_none(site):
     day = site.service.api.get(f"/fits/{site.fit}/reviews").json()["reviews"][0]["date"]
     assert "Top words" in site.tabs(**{"from": day, "to": day})["topics"].text
     for name, page in site.tabs(item="no such item").items():
-        assert ("covers no review" if name == "report" else "No review passes these filters") in page.text
+        own = {"report": "covers no review", "sentences": "No sentence here"}
+        assert own.get(name, "No review passes these filters") in page.text
 
 
 def test_mistakes_get_a_page_that_says_what_to_do(site):
@@ -151,6 +152,29 @@ def test_mistakes_get_a_page_that_says_what_to_do(site):
     assert "Check the address" in site.get("/nowhere", 404).text
     assert "Choose a smaller one" in site.tab("drivers", change=50).text
     assert "Nothing to compare" in site.tab("compare", **{"segment.state": "ZZ"}).text
+
+
+def test_a_dataset_says_what_to_do_next_at_each_stage(site):
+    dataset = site.service.api.post("/datasets", json={"name": "new"}).json()["id"]
+    assert "Upload reviews first" in site.get(f"/datasets/{dataset}").text
+    assert "No finished fit yet" in site.get(f"/datasets/{dataset}/fits").text
+
+    def upload_page(content, status):
+        accepted = site.service.api.post(f"/datasets/{dataset}/uploads", files={"file": (MARKUP, content)}).json()
+        assert site.get(f"/uploads/{accepted['id']}").values("data-job") == [accepted["job"]]
+        site.service.wait(accepted["job"], status)
+        return site.get(f"/uploads/{accepted['id']}")
+
+    assert "Nothing was imported" in upload_page(b"", "failed").text
+    worded = "".join(
+        f"The room was quite a bit like that on day {k},{['zib', 'zab', 'zob'][k % 3]}\n" for k in range(30)
+    )
+    assert upload_page(f"review,rating\n{worded}".encode(), "needs_input").values("name").count("labels[]") == 3
+    assert "waiting for an answer" in site.get(f"/datasets/{dataset}").text
+    assert "200 new" in upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
+    assert "Fit 200 reviews" in site.get(f"/datasets/{dataset}").text
+    fit(site.service, dataset)
+    assert "200 already here" in upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
 
 
 def test_a_fit_that_has_not_finished_shows_its_job(site):
