@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -155,6 +156,7 @@ def run_import(attempt: Attempt) -> None:
 
 def _ask(attempt: Attempt, upload: Upload, error: InputError) -> None:
     """Wait for answers. An answer that does not work is taken back, and its question is asked again."""
+    asked: dict[str, Any]
     if isinstance(error, AmbiguityError):
         questions = [question.model_dump() for question in error.questions]
         asked = {

@@ -43,7 +43,7 @@ class UploadView(ImportReport):
     added: int = Field(0, description="`imported` is `added` + `updated` + `unchanged` + `repeats`.")
     updated: int = 0
     unchanged: int = 0
-    questions: list[Question] = []
+    questions: list[Question] = Field([])
     preview: Preview | None = None
 
     @classmethod

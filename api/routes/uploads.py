@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
+from ...engine.analyses.spreadsheets import to_csv
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import reviews, skipped_rows, uploads
@@ -61,7 +62,7 @@ def download_skipped_rows(session: Db, upload_id: str) -> Response:
     """The rows that were left out, each with its number and the reason."""
     rows = skipped_rows.load(session, uploads.get_upload(session, upload_id))
     disposition = {"Content-Disposition": 'attachment; filename="skipped-rows.csv"'}
-    return Response(rows.write_csv(), media_type="text/csv", headers=disposition)
+    return Response(to_csv(rows), media_type="text/csv", headers=disposition)
 
 
 @router.post("/datasets/{dataset_id}/reviews", dependencies=[EDITOR])

@@ -30,7 +30,7 @@ MISSING = frozenset(
 """What people and programs write in a cell that has no value."""
 _NO_TEXT = MISSING | {
     "no negative", "no positive", "no comment", "no comments", "no comment.", "no review", "no review text", "no text",
-    "no title", "none.", "not applicable", "[deleted]", "[removed]", "(no comment)", "k.a.", "kein kommentar",
+    "```", "no title", "none.", "not applicable", "[deleted]", "[removed]", "(no comment)", "k.a.", "kein kommentar",
     "sin comentarios", "pas de commentaire", "there are no comments available for this review",
     "the user didn't write a review, and has left just a rating.",
 }  # fmt: skip
@@ -40,6 +40,8 @@ _DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|^-?0,|\.\d{3},"
 
 
 def _without(cells: pl.Series, placeholders: frozenset[str]) -> pl.Series:
+    if not cells.count():
+        return cells
     empty = cells.str.head(64).str.to_lowercase().is_in([*placeholders, ""])
     return cells.set(empty.fill_null(False), None)
 
@@ -55,6 +57,8 @@ def _unescape(text: str) -> str:
 
 def plain_text(cells: pl.Series) -> pl.Series:
     """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
+    if not cells.count():
+        return cells
     rows = cells.str.contains(_ENTITY + r"|[\u0300-\u036f]").arg_true()
     if len(rows):
         cells = cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)])
@@ -83,6 +87,8 @@ def read_numbers(cells: pl.Series) -> pl.Series:
 
 def translate(cells: pl.Series, meanings: Mapping[str, object], dtype: type[pl.DataType]) -> pl.Series:
     """Each cell's meaning, or null."""
+    if not meanings:
+        return pl.Series(cells.name, dtype=dtype).clear(len(cells))
     spellings, values = pl.Series(list(meanings), dtype=pl.String), pl.Series(list(meanings.values()), dtype=dtype)
     return cells.replace_strict(spellings, values, default=None, return_dtype=dtype)
 

@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 from ..errors import InputError
 from . import names
 from .choices import NONE, AmbiguityError, Choices, Question
@@ -13,6 +15,9 @@ from .sheet import Sheet
 ROLES = ("text", "rating", "date", "item", "author", "state", "id", "subrating")
 GIVEN_SUBRATING = re.compile(r"^(?:sub_?ratings\.|subrating:)", re.IGNORECASE)
 GIVEN_EXTRA = re.compile(r"^extra[.:]")
+
+_RESOURCE_NAME = re.compile(r"accounts/\S+/reviews/\S+")
+_ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d+")
 
 
 def _lookup(given: str, available: list[str]) -> str | None:
@@ -98,17 +103,16 @@ def _find_item(columns: list[Profile]) -> list[Profile]:
     return prefer(found, lambda c: "item" in c.words, lambda c: c.is_writing and not c.words & names.ID)
 
 
-def _find_id(columns: list[Profile]) -> list[Profile]:
-    """A column of ids that mostly repeat, or that repeat for different texts, is of something other than reviews."""
+def _find_id(columns: list[Profile], body: Profile | None) -> list[Profile]:
+    """Ids that repeat for different texts are of something else, such as the product. An edited review is allowed."""
 
     def is_id(column: Profile) -> bool:
-        return (
-            column.exactly(names.REVIEW_ID)
-            and column.filled > 0
-            and column.distinct >= min(0.9 * column.filled, column.filled - 1)
-            and (column.distinct > 1 or column.filled == 1)
-            and not column.share(lambda cell: re.fullmatch(r"\d[.,]\d+E\+\d+", cell))
-        )
+        if not column.filled or not (column.exactly(names.REVIEW_ID) or column.share(_RESOURCE_NAME.fullmatch) == 1):
+            return False
+        pairs = pl.DataFrame({"id": column.cells, "text": (body or column).cells}).drop_nulls("id").n_unique()
+        allowed = max(column.filled // 50, column.distinct > 1)
+        varied = column.distinct * 2 >= column.filled
+        return varied and pairs - column.distinct <= allowed and not column.share(_ROUNDED_BY_EXCEL.fullmatch)
 
     return prefer([column for column in columns if is_id(column)], lambda column: len(column.words) > 1)
 
@@ -139,7 +143,8 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
             roles["text"] = [column.name for column in find_text(free())]
         except AmbiguityError as error:
             questions += error.questions
-    settle("id", _find_id(free()))
+    body = profiles[roles["text"][-1]] if roles.get("text") else None
+    settle("id", _find_id(free(), body))
     settle("date", [] if "date" in roles else _find_date(free(), sheet.notes))
     settle("state", _find_state(free()))
     authors = [
@@ -147,7 +152,6 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     ]
     authors = prefer(authors, lambda c: c.words == {"author"}, lambda c: c.words & names.ID)
     items = _find_item(free())
-    body = profiles[roles["text"][-1]] if roles.get("text") else None
     if body and (titles := [column for column in free() if column.filled and names_the_item(column, body)]):
         items = prefer(items + titles, lambda column: not column.words & names.ID)
     for column in free():

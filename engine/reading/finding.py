@@ -74,7 +74,9 @@ def _find_body(columns: list[Profile], needed: bool, titled: bool) -> list[Profi
     if not found:
         prose = [column for column in own if column.is_prose and not column.words & (names.NOT_TEXT | names.THING)]
         hinted = [column for column in prose if column.match(names.BODY) or column.match(names.LOOSE_BODY)]
-        found = prefer(loose, lambda column: column.is_prose) or hinted
+        found = (
+            prefer(loose, lambda column: column.is_prose, lambda column: "description" not in column.words) or hinted
+        )
         if loose and prose and not any(column.is_prose for column in loose):
             found = loose + prose
         if not found and not exact:
@@ -158,7 +160,11 @@ def find_subratings(columns: list[Profile], overall: Profile | None) -> list[Pro
             and not column.words & names.ASPECT
         ):
             return False
-        if column.words & names.ASPECT and column.levels[-1] >= 3:
+        if (
+            column.words
+            and column.words <= names.ASPECT | {"for", "in", "and", "work", "life"}
+            and column.levels[-1] >= 3
+        ):
             return True
         if column.match(names.RATING) and column.levels[-1] > 1 and column.share(lambda cell: cell.isalpha()) < 0.5:
             return True

@@ -13,6 +13,9 @@ from .wording import known_label
 HEAD_ROWS = 100
 TOO_MANY_CELLS = "more cells than the header"
 REPEATED_HEADER = "repeated header"
+TOTALS = "row of totals"
+
+_TOTAL_LABELS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
 
 Row = list[str]
 
@@ -132,6 +135,8 @@ def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | 
         faults: list[str | None] = []
         for number, row in islice(numbered, BATCH_ROWS):
             fault = REPEATED_HEADER if row == header else None
+            if row[0][:12].lower() in _TOTAL_LABELS and all(map(_is_value, _filled(row[1:]))):
+                fault = TOTALS
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     fault = TOO_MANY_CELLS

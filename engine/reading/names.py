@@ -37,7 +37,7 @@ THING = _words(
     "restaurante filiale 商品 产品"
 )
 _FILLER = REVIEW | _words("the of your my de du la l d del della da do der des label attributes data node fields im")
-_NAME = _words("name title nom nombre nome naam display full screen nick profile")
+_NAME = _words("name title nom nombre nome naam display full screen nick nickname profile")
 ID = _words("id uid uuid guid identifier")
 
 

@@ -16,9 +16,10 @@ from .wording import known_label, label_key, worded_scale
 MISSING_CODES = (-1, -9, -99, -999, 99, 999)
 MAX_LABELS = 11
 
-_NUMBER = r"\d{1,6}(?:[.,]\d+)?"
+_NUMBER = r"\d{1,6}(?:[.,]\d+)?(?:e[+-]0\d)?"
 _RATING = re.compile(
-    rf"(?:(?:rated|rating|score|note|bewertet mit|noté|(?:ui.bubble.rating )?bubble)[\s:_]*|[★⭐'+]\s*)?(-?{_NUMBER}|\.\d+)"
+    rf"(?:(?:rated|rating|score|note|bewertet mit|noté|(?:ui.bubble.rating )?bubble)[\s:_]*|[★⭐'+]\s*)?"
+    rf"(-?{_NUMBER}|\.\d+)"
     rf"(?:\s*(?:stars?\s*)?(?:/|out of|of|von|sur|de|su|van|av|z|из)\s*({_NUMBER})|\s*(%))?"
     r"(?:\s*[★⭐*星分点점]|[\s:=(–-]+(?!night|day|week|month|year|hour|min|people|person|guest|review|vote)[^\W\d]\D*)?"
 )
@@ -111,7 +112,7 @@ def plan_ratings(name: str, column: pl.DataFrame, choices: Choices, usual: Choic
     outside = [cell for cell, value in values.items() if not scale[0] <= value <= scale[1]]
     if wrong := [cell for cell in outside if values[cell] not in (0, *MISSING_CODES)]:
         raise InputError(
-            f"In {name!r}, {_where(column, wrong)} outside the scale {show_scale(scale)}. "
+            f"In {name!r}, {_where(column, wrong)}, outside the scale {show_scale(scale)}. "
             "Correct the file or change the rating scale."
         )
     notes = [
@@ -158,7 +159,10 @@ def _find_scale(
         above = [cell for cell, value in values.items() if value > limit]
         strays = sum(counts[cell] for cell in above)
         if above and not top and strays <= max(total * 0.02, total >= 8):
-            question = f"Nearly all of {name!r} is at most {limit}, but {_where(column, above)}. Correct the file, or name its scale."
+            question = (
+                f"Nearly all of {name!r} is at most {limit}, but {_where(column, above)}. "
+                "Correct the file, or name its scale."
+            )
             raise ask("scale", question, [show_scale(scale) for scale in plausible])
     if len(plausible) > 1:
         zero = " On a scale from 1, a 0 means no rating." if low == 0 else ""

@@ -17,15 +17,13 @@ from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, unique_names
 from .sources import open_sheet
-from .states import read_states
+from .states import USA, read_states
 from .table import EXTRA, PLACE, REVIEW_SCHEMA, SUBRATING, Reviews
 
 NO_TEXT = "no text"
 TOO_LONG = f"text longer than {limits.MAX_CHARACTERS:,} characters"
 MAX_ID_CHARACTERS = 500
 LONG_ID = f"id longer than {MAX_ID_CHARACTERS} characters"
-
-_USA = r"(?i)^(u\.?s\.?a?\.?|united states.*|america|pr|puerto rico)$"
 
 
 class Reader:
@@ -120,7 +118,8 @@ class Reader:
         if not self.report.imported:
             reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
             raise InputError(
-                f"No row could be imported ({reasons_seen}). The text was sought in {', '.join(self.report.columns.text)}. "
+                f"No row could be imported ({reasons_seen}). "
+                f"The text was sought in {', '.join(self.report.columns.text)}. "
                 "Name another column with --text, or correct the file."
             )
 
@@ -158,7 +157,7 @@ class Reader:
         columns = self.report.columns
         state = read_states(_cells(batch, columns.state))
         if self._country:  # WA is in Australia too
-            state = state.set(~self._labels(batch, self._country).str.contains(_USA).fill_null(True), None)
+            state = state.set(~self._labels(batch, self._country).str.contains(USA).fill_null(True), None)
         table = {
             "id": self._labels(batch, columns.id),
             "text": self._text(batch),

@@ -51,7 +51,8 @@ def strings(values: Cells, name: str = "") -> pl.Series:
 
 
 def tidy_name(name: object) -> str:
-    return re.sub(r"[\s\x00-\x1f\ufeff\u200b\ud800-\udfff]+", " ", str(name)).strip()
+    """One line, and nothing that polars would take for a pattern."""
+    return re.sub(r"[\s\x00-\x1f\ufeff\u200b\ud800-\udfff]+", " ", str(name)).strip().lstrip("^")
 
 
 def unique_names(names: Iterable[object]) -> list[str]:
@@ -78,13 +79,14 @@ class Sheet:
 
     def add(self, rows: Sequence[int], faults: Cells, columns: Iterable[pl.Series]) -> None:
         """Append rows. A cell loses its outer spaces, and an empty one becomes null."""
-        cells = pl.DataFrame([_trim(column) for column in columns])
+        cells = pl.DataFrame(list(columns))
         self.names = list(dict.fromkeys([*self.names, *cells.columns]))
         self.height += len(rows)
         self._size += sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in cells)
         limits.check_columns(len(self.names))
         limits.check_rows(self.height)
         limits.check_bytes(self._size)
+        cells = pl.DataFrame([_trim(column) for column in cells])
         stored: pl.DataFrame | Path = cells
         if cells.width and self._size + 16 * self.height * len(self.names) > HELD_BYTES:
             stored = self.scratch / f"batch-{len(self._batches)}.arrow"

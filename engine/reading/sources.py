@@ -1,5 +1,6 @@
 """Open whatever a user hands over. A file's kind is told from its first bytes, never from its name."""
 
+import glob
 import gzip
 import os
 import re
@@ -65,6 +66,9 @@ def _load_frame(sheet: Sheet, frame: pl.LazyFrame) -> None:
     schema = frame.collect_schema()
     limits.check_columns(len(schema))
     limits.check_rows(frame.select(pl.len()).collect().item())
+    if coded := [at for at, dtype in enumerate(schema.values()) if dtype in (pl.Categorical, pl.Enum)]:
+        sizes = frame.select(pl.nth(coded).cat.len_bytes().cast(pl.Int64).sum())
+        limits.check_bytes(sum(sizes.collect().row(0)))
     batches = frame.collect_batches(chunk_size=BATCH_ROWS)
     if any(dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object) for dtype in schema.values()):
         load_records(sheet, (row for batch in batches for row in batch.iter_rows(named=True)))
@@ -120,7 +124,8 @@ def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> P
     if magic.startswith(b"\x1f\x8b"):
         with gzip.open(path) as stream:
             if path.stat().st_size * 1100 > limits.MAX_BYTES:  # deflate's best ratio: measure before filling a disk
-                limits.check_bytes(stream.seek(limits.MAX_BYTES + 1))
+                while stream.read1(1 << 20):
+                    limits.check_bytes(stream.tell())
                 stream.seek(0)
             return _copy(stream, target)
     if magic not in (b"PK\x03\x04", b"PK\x05\x06"):
@@ -157,16 +162,25 @@ def _encoding(path: Path) -> str:
     return next((name for name in _ENCODINGS if name in possible), "utf_8")
 
 
+def _load_parquet(sheet: Sheet, path: Path) -> None:
+    import duckdb  # slow to import, and polars does not tell a file's uncompressed size
+
+    size = "SELECT coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata(?)"
+    try:
+        with duckdb.connect() as connection:
+            limits.check_bytes(connection.execute(size, [glob.escape(str(path.resolve()))]).fetchall()[0][0])
+        _load_frame(sheet, pl.scan_parquet(path, glob=False))
+    except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
+
+
 def _load_plain(sheet: Sheet, path: Path, wanted: str | None) -> None:
     magic = _magic(path)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         load_grid(sheet, workbook_rows(path, wanted, sheet.notes))
         return
     if magic == b"PAR1":
-        try:
-            _load_frame(sheet, pl.scan_parquet(path, glob=False))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
+        _load_parquet(sheet, path)
         return
     encoding = _encoding(path)
     if encoding == "cp1252":
@@ -177,6 +191,8 @@ def _load_plain(sheet: Sheet, path: Path, wanted: str | None) -> None:
             text.seek(0)
             if start.count("\0") > 8 or re.match(r"%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf", start, re.IGNORECASE):
                 raise InputError(f"The file is not a table. {_FORMATS}")
+            if re.match(r'(```|//|#|/\*).*\s+[\[{]\s*["{]', start):
+                raise InputError("The JSON has a comment or a code fence above it. Remove that line.")
             if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
                 load_json(sheet, text, wanted)
             else:

@@ -23,6 +23,8 @@ _SPELLINGS = {entry.strip()[:2]: entry.strip()[3:].split(", ") for entry in re.s
 STATE_NAMES = {code: names[0] for code, names in sorted(_SPELLINGS.items())}
 """Postal code to name: the 50 states, DC and the territories."""
 TERRITORIES = frozenset({"AS", "GU", "MP", "PR", "VI"})
+USA = r"(?i)^(u\.?s\.?a?\.?|united states.*|america|pr|puerto rico)$"
+"""Matches the names of the country."""
 
 _IGNORED = r"[\s.,'ʻ’]"
 _CODES = {
@@ -41,6 +43,8 @@ def state_code(spelling: str) -> str | None:
 
 def read_states(cells: pl.Series) -> pl.Series:
     """Postal codes from states or from US addresses, which end in a state and perhaps a ZIP code. Null elsewhere."""
+    if not cells.count():
+        return cells.cast(pl.String)
 
     def lookup(spelling: pl.Expr) -> pl.Expr:
         key = spelling.str.to_lowercase().str.replace_all(_IGNORED, "")
