@@ -86,7 +86,7 @@ def test_an_unreliable_refit_or_a_pin_leaves_the_current_fit_and_pruning_spares_
 
 
 def test_a_clearly_worse_fit_is_refused_and_an_equal_one_is_not(demo):
-    good, twin = (whystars.fit(demo, seed=seed, **SOUND) for seed in (0, 1))
+    good, twin = (whystars.fit(demo, seed=seed) for seed in (0, 1))
     vague = whystars.fit(demo.with_columns(pl.col("text").str.slice(0, 60)), **SOUND)
     assert objection(twin, good.scorer) is None
     assert objection(good, vague.scorer) is None
