@@ -27,6 +27,7 @@ class StickyLda(ShareModel):
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
         plain = SentenceLda(self.problem)
+        plain.regression = self.regression
         state = plain.start(rng, parameters)
         for _ in range(0 if parameters else COLLAPSED_SWEEPS):
             plain.sweep(state, rng)

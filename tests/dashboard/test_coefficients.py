@@ -21,7 +21,6 @@ def test_the_method_page_gives_coefficients_against_a_chosen_topic(up, fit, page
     page.get_by_label("Against", exact=True).select_option("t2")
     page.wait_for_url("**against=t2*")
     check_page(page)
-    page.screenshot(path="/tmp/papers.png", full_page=True)
     api, rows = up.client("viewer"), page.locator("#coefficients tbody tr")
     report = api.get(f"/fits/{fit}/coefficients", params={"against": "t2"}).raise_for_status().json()
     expect(rows).to_have_count(5)
