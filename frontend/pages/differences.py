@@ -46,7 +46,7 @@ def trends_page(page: FitPage, topic: str = "", period: Period | None = None) ->
 def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
     choices = page.report(filter_choices)
     columns = {column.key: column for column in choices.columns if column.distinct > 1}
-    ways = {key: column.label for key, column in columns.items()}
+    ways = {key: column.label.replace("_", " ") for key, column in columns.items()}
     if choices.first_date != choices.last_date:
         ways["period"] = "period"
     query = page.request.query_params.multi_items()

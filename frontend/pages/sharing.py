@@ -5,6 +5,7 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
 from ...service import fits, reports, shares
+from ...service.settings import get_settings
 from ..access import PUBLIC, VIEWER, Db
 from ..bundle import report_html
 from ..context import FitPage
@@ -17,7 +18,8 @@ UNSTORED = {"Cache-Control": "no-store"}
 @router.get("/fits/{fit_id}/share", dependencies=[VIEWER])
 def share_page(page: FitPage) -> HTMLResponse:
     links = shares.list_shares(page.session, page.id) if page.can_edit else []
-    return page.render("share.html", "share", shares=links)
+    local = not get_settings().public_url and page.request.url.hostname in ("localhost", "127.0.0.1", "::1")
+    return page.render("share.html", "share", shares=links, local=local)
 
 
 @router.get("/fits/{fit_id}/report", dependencies=[VIEWER])

@@ -116,7 +116,7 @@ def test_the_sentences_open_and_close_by_keyboard(page, visit, fit_id):
 def test_filters_follow_from_page_to_page_and_into_downloads(page, visit, fit_id):
     visit(f"/fits/{fit_id}/reviews")
     page.get_by_text("Filter reviews").click()
-    page.get_by_label("Item").select_option(ITEM)
+    page.get_by_label("Item", exact=True).select_option(ITEM)
     page.get_by_label(COLUMN).select_option("business")
     submit(page, page, "Apply filters")
     assert dict(parse_qsl(urlsplit(page.url).query)) == {"item": ITEM, f"extra:{COLUMN}": "business"}
