@@ -129,10 +129,10 @@ def _sweep(
 
     for batch in range(len(batch_start) - 1):
         start, size = batch_start[batch], batch_start[batch + 1] - batch_start[batch]
-        for token in range(start, start + size):
+        for i in range(size):
             for block in range(0, stride, WIDTH):
-                _prefetch(word_counts, words[np.uint64(min(token + BATCH, len(words) - 1))] * stride + block)
-            count(np.uint64(token), -1)
+                _prefetch(word_counts, words[np.uint64(min(start + i + BATCH, len(words) - 1))] * stride + block)
+            count(np.uint64(start + i), -1)
         for at in range(0, (3 if stride > WIDTH else 2) * BATCH, WIDTH):
             store(chances, at, uniform_lanes(key, 3 * BATCH * batch + at))
         for block in range(0, stride, WIDTH):

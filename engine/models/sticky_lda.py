@@ -1,5 +1,7 @@
 """`sticky-lda`: a sentence may pass its topic on to the next (Büschken and Allenby 2016, sticky SC-LDA-Rating)."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import JsonValue
 
@@ -16,6 +18,8 @@ from .stickiness import draw_stickiness, first_stickiness, stickiness_table
 
 COLLAPSED_SWEEPS = 100
 """Sweeps of `sentence-lda` that begin a chain from nothing. With φ drawn, random topics take far longer to form."""
+START_TOKENS = 2_000_000
+"""They see about this many tokens at most, since a start cannot be interrupted."""
 
 
 class StickyLda(ShareModel):
@@ -26,13 +30,18 @@ class StickyLda(ShareModel):
         self.lengths, self.group = length_groups(problem.corpus)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
+        corpus = self.problem.corpus
+        reviews = int(np.searchsorted(corpus.unit_start[corpus.review_start], START_TOKENS))
+        if not parameters and reviews < corpus.reviews:
+            head = StickyLda(replace(self.problem, corpus=_first_reviews(corpus, reviews), levels=None))
+            parameters = head.parameters(head.start(rng))
         plain = SentenceLda(self.problem)
         plain.regression = self.regression
         state = plain.start(rng, parameters)
         for _ in range(0 if parameters else COLLAPSED_SWEEPS):
             plain.sweep(state, rng)
         del state["topic_total"]
-        state["carried"] = np.zeros(self.problem.corpus.units, np.uint8)
+        state["carried"] = np.zeros(corpus.units, np.uint8)
         return state | first_stickiness(self.problem.topics, self.problem.settings.stickiness == "length", parameters)
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
@@ -103,3 +112,9 @@ class StickyLda(ShareModel):
 def length_groups(corpus: Corpus) -> tuple[Array, Array]:
     """The distinct numbers of sentences, and each review's place among them."""
     return np.unique(np.diff(corpus.review_start), return_inverse=True)
+
+
+def _first_reviews(corpus: Corpus, reviews: int) -> Corpus:
+    units = corpus.review_start[reviews]
+    bounds = corpus.unit_start[: units + 1], corpus.review_start[: reviews + 1], corpus.unit_clauses[:units]
+    return Corpus(corpus.words[: corpus.unit_start[units]], *bounds, corpus.terms)
