@@ -120,7 +120,8 @@ class Gate:
 def _check_host(request: Request) -> None:
     """A page on another site can point its own name at this address. Its requests then carry that name."""
     settings = get_settings()
-    allowed = [*LOCAL_HOSTS, *settings.allowed_hosts, settings.public_url and settings.public_url.host]
+    own_address = (request.scope.get("server") or [None])[0]
+    allowed = [*LOCAL_HOSTS, own_address, *settings.allowed_hosts, settings.public_url and settings.public_url.host]
     host = request.headers.get("Host", "").lower()
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     if name not in [one.lower().strip("[]") for one in allowed if one]:

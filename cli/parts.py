@@ -91,8 +91,8 @@ def run_everything(host: str, port: int, demo: bool) -> None:
     set_up_logging()
     listener = listen(host, port)
     migrate()
-    processes.forget_dead_here()
-    port = listener.getsockname()[1]
+    processes.hasten_recovery()
+    host, port = listener.getsockname()[:2]
     (get_settings().folder() / PORT_FILE).write_text(str(port))
 
     def announce() -> None:

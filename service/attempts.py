@@ -20,6 +20,7 @@ from .tables.base import now
 from .tables.jobs import Job
 
 HEARTBEAT_SECONDS = 0.4
+GRACE_SECONDS = 1.0
 
 log = structlog.get_logger()
 
@@ -89,17 +90,25 @@ class Attempt:
                 jobs.enqueue(session, kind, arguments, dataset_id=self.dataset_id, parent_id=self.job_id)
             jobs.change(session, self.job_id, lease_until=None, stage=stage)
 
-    def beat_until(self, done: threading.Event) -> None:
+    def hand_back(self) -> None:
+        with transaction() as session:
+            jobs.requeue(session, self.job_id, *self.held)
+
+    def beat_until(self, done: threading.Event, on_stuck: Callable[[], None]) -> None:
         # No open transaction, so a worker that freezes here holds no lock.
         engine = get_engine().execution_options(isolation_level="AUTOCOMMIT")
         renewal = update(Job).where(Job.id == self.job_id, *self.held)
         while not self._lost and not done.wait(HEARTBEAT_SECONDS):
             try:
+                if self._stopping():
+                    self.hand_back()
                 with engine.connect() as connection:
                     renewed = connection.execute(renewal.values(lease_until=jobs.lease_end(), **self._shown))
                     self._lost = renewed.rowcount == 0
             except SQLAlchemyError as error:
                 log.warning("heartbeat missed", job=self.job_id, error=type(error).__name__)
+        if not done.wait(GRACE_SECONDS):
+            on_stuck()
 
 
 @contextmanager
@@ -112,8 +121,13 @@ def _impatient_transaction() -> Iterator[Session]:
         yield session
 
 
-def run_job(job_id: str, stopping: Callable[[], bool] = lambda: False) -> None:
-    """Claim a job and run it. A message for a job that is not queued, or not yet due, does nothing."""
+def run_job(
+    job_id: str, stopping: Callable[[], bool] = lambda: False, on_stuck: Callable[[], None] = lambda: None
+) -> None:
+    """Claim a job and run it. A message for a job that is not queued, or not yet due, does nothing.
+
+    `on_stuck` is called from another thread if the handler goes on after the job has been taken from it.
+    """
     with transaction() as session:
         job = jobs.change(
             session, job_id, Job.status == "queued", Job.run_after <= now(),
@@ -123,7 +137,7 @@ def run_job(job_id: str, stopping: Callable[[], bool] = lambda: False) -> None:
     if job is None:
         return
     attempt, done, started = Attempt(job, stopping), threading.Event(), time.monotonic()
-    heart = threading.Thread(target=attempt.beat_until, args=[done], daemon=True)
+    heart = threading.Thread(target=attempt.beat_until, args=[done, on_stuck], daemon=True)
     heart.start()
     with structlog.contextvars.bound_contextvars(job=job.id, kind=job.kind, attempt=job.attempt):
         log.info("attempt started")
@@ -144,8 +158,7 @@ def _run_handler(kind: str, attempt: Attempt) -> None:
     except Superseded:
         log.info("attempt superseded")
     except Interrupted:
-        with transaction() as session:
-            jobs.requeue(session, attempt.job_id, *attempt.held)
+        attempt.hand_back()
     except WhystarsError as error:
         with transaction() as session:
             jobs.end(session, attempt.job_id, "failed", *attempt.held, error=str(error).replace("\0", ""))

@@ -3,7 +3,7 @@
 import functools
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from ..engine.errors import InputError
 from .errors import NotFoundError
+from .features import every_tick
 from .settings import get_settings
 from .tables.base import Base
 
@@ -59,6 +60,14 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 def is_embedded() -> bool:
     return get_engine().dialect.name == "sqlite"
+
+
+@every_tick(seconds=30)
+def empty_journal() -> None:
+    """SQLite's log keeps old pages, and with them deleted text. If it is in use, this waits for another time."""
+    if is_embedded():
+        with closing(sqlite3.connect(str(database_url().database), timeout=0.1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def new_session() -> Session:

@@ -5,7 +5,7 @@ import socket
 from datetime import datetime, timedelta
 
 import psutil
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from .database import transaction, upsert
@@ -48,13 +48,25 @@ def idle_slots(session: Session, queue: str) -> int:
     return session.scalar(slots) or 0
 
 
+def _died_here(name: str | None) -> bool:
+    host, _, pid = (name or "").rpartition(":")
+    return host == socket.gethostname() and not psutil.pid_exists(int(pid))
+
+
 def forget_dead_here() -> None:
     """Those of this host that were killed, and so could not withdraw."""
     with transaction() as session:
-        for process in session.scalars(select(Process)).all():
-            host, _, pid = process.name.rpartition(":")
-            if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
-                session.delete(process)
+        if dead := [name for name in session.scalars(select(Process.name)) if _died_here(name)]:
+            session.execute(delete(Process).where(Process.name.in_(dead)))
+
+
+def hasten_recovery() -> None:
+    """After a restart of everything, let the next sweep take up unfinished jobs without waiting out their leases."""
+    with transaction() as session:
+        leased = session.execute(select(Job.id, Job.worker).where(Job.lease_until.is_not(None))).all()
+        orphans = [job_id for job_id, worker in leased if _died_here(worker)]
+        session.execute(update(Job).where(Job.id.in_(orphans), Job.lease_until.is_not(None)).values(lease_until=now()))
+        session.execute(update(Job).where(Job.status == "queued").values(send_at=Job.run_after))
 
 
 @every_tick(seconds=600)

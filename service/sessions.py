@@ -22,7 +22,7 @@ FAILURE_WINDOW = timedelta(minutes=5)
 
 
 def create_link(session: Session, port: int, role: Role = "admin", host: str = "127.0.0.1") -> str:
-    host = "127.0.0.1" if host == "0.0.0.0" else "[::1]" if host in ("::", "::1") else host
+    host = "127.0.0.1" if host == "0.0.0.0" else "[::1]" if host == "::" else f"[{host}]" if ":" in host else host
     base_url = str(get_settings().public_url or f"http://{host}:{port}")
     token = secrets.token_urlsafe(32)
     session.add(SignInLink(digest=digest(token), role=role, expires_at=now() + LINK_LIFE))

@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import os
 import threading
 import time
 import warnings
@@ -22,11 +23,19 @@ busy = multiprocessing.RawValue(ctypes.c_bool, False)
 log = structlog.get_logger()
 
 
-def run_job(job_id: str) -> None:
+def abandon(job_id: str) -> None:
+    """End this process, which Celery replaces: a thread cannot be stopped inside a long step such as tokenising."""
+    log.info("attempt abandoned", job=job_id)
+    busy.value = False
+    os._exit(0)
+
+
+def run_job(job_id: str, queue: str) -> None:
     busy.value = True
     try:
         if not stopping.value:
-            attempts.run_job(job_id, lambda: stopping.value)
+            # An import is never abandoned, since it must delete its temporary files, which hold review text.
+            attempts.run_job(job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None)
     except Exception:
         log.exception("job left to the sweep", job=job_id)
     finally:
@@ -36,6 +45,7 @@ def run_job(job_id: str) -> None:
 def stay_listed(queue: str) -> None:
     while True:
         try:
+            processes.forget_dead_here()
             processes.announce(queue)
         except Exception as error:
             log.warning("database not answering", error=type(error).__name__)
@@ -62,7 +72,7 @@ def run_worker(queue: str) -> None:
     signals.worker_process_shutdown.connect(lambda **_: processes.withdraw(), weak=False)
     signals.worker_shutting_down.connect(begin_stopping, weak=False)
     app = broker.get_celery()
-    app.task(name=broker.TASK)(run_job)
+    app.task(name=broker.TASK)(lambda job_id: run_job(job_id, queue))
     worker = app.Worker(
         queues=[queue],
         pool="prefork",

@@ -73,8 +73,18 @@ def test_a_long_fit_holds_up_no_import_and_stops_within_two_seconds_of_a_cancel(
     upload(cluster, demo_csv(50))
     assert cluster.api.post(f"/jobs/{job_id}/cancel").json()["status"] == "cancelled"
     asked = time.monotonic()
-    cluster.programs["fits"].expect(f'"attempt over".*{job_id}')
+    cluster.programs["fits"].expect(f'(?m)^(?=.*"attempt (over|abandoned)").*{job_id}')
     assert time.monotonic() - asked < 2
+
+
+def test_a_fit_stuck_in_one_step_is_cancelled_all_the_same(scene, cluster):
+    with transaction() as session:
+        session.connection().exec_driver_sql("LOCK TABLE reviews")
+        _, job_id = start_fit(cluster, scene.dataset)
+        until(lambda: row(job_id).status == "running")
+        cluster.api.post(f"/jobs/{job_id}/cancel").raise_for_status()
+        cluster.programs["fits"].expect(f'{job_id}.*"attempt abandoned"')
+    fit(cluster, scene.dataset)
 
 
 def test_worker_and_scheduler_killed_mid_fit(scene, cluster):
@@ -175,7 +185,7 @@ def test_a_worker_paused_past_its_lease_is_fenced_off(scene, cluster):
         until(lambda: row(job_id).attempt > 1)
     finally:
         paused.signal(signal.SIGCONT)
-    paused.expect(f'"attempt (superseded|crashed)".*{job_id}')
+    paused.expect(f'(?m)^(?=.*"attempt (superseded|abandoned|crashed)").*{job_id}')
     scene.check_ends_well(fit_id, job_id)
 
 

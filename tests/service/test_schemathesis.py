@@ -8,12 +8,15 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
 from support.scenes import demo_csv
-from support.servers import fit, in_process
+from support.servers import configured, fit, in_process
+from whystars.service.schema import migrate
 
 
 @pytest.mark.parametrize(("database", "examples"), [("sqlite", 4), ("postgres", 8)])
 def test_no_request_causes_a_server_error(database, examples, request, tmp_path):
     url = request.getfixturevalue("postgres").new_database() if database == "postgres" else ""
+    with configured(data_dir=tmp_path, database_url=url):
+        migrate()
     with in_process(tmp_path, url) as service:
         dataset = service.api.post("/datasets", json={"name": "d"}).json()["id"]
         upload = service.api.post(f"/datasets/{dataset}/uploads", files={"file": ("a.csv", demo_csv(200))}).json()

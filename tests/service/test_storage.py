@@ -13,7 +13,7 @@ from sqlalchemy import func, select, text, update
 from support.servers import configured
 from whystars.engine.errors import InputError
 from whystars.service import blobs, schema
-from whystars.service.database import get_engine, transaction
+from whystars.service.database import empty_journal, get_engine, transaction
 from whystars.service.errors import UnavailableError
 from whystars.service.settings import Settings, get_settings
 from whystars.service.tables import all_tables
@@ -91,3 +91,15 @@ def test_only_its_owner_can_open_the_data_folder(tmp_path):
 def test_every_setting_is_documented():
     page = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
     assert set(re.findall(r"(?m)^\| `WHYSTARS_(\w+)` \|", page)) == {name.upper() for name in Settings.model_fields}
+
+
+def test_deleted_text_leaves_the_embedded_files(service):
+    def on_disk():
+        return any(b"zebra" in path.read_bytes() for path in get_settings().folder().glob("whystars.db*"))
+
+    dataset = service.api.post("/datasets", json={"name": "d"}).json()["id"]
+    service.api.post(f"/datasets/{dataset}/reviews", json=[{"text": "A zebra sang."}]).raise_for_status()
+    assert on_disk()
+    service.api.delete(f"/datasets/{dataset}")
+    empty_journal()
+    assert not on_disk()

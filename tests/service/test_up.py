@@ -16,7 +16,7 @@ LONG = {"chains": 4, "sweeps": 500}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    settings = {"lease_seconds": 4, "log_level": "debug", "log_format": "json"}
+    settings = {"log_level": "debug", "log_format": "json"}
     with Embedded(tmp_path_factory.mktemp("up"), "--demo", **settings) as running, configured(**running.settings):
         yield running
 
