@@ -1,0 +1,36 @@
+"""Writes a backup and a saved model of synthetic reviews into a new folder, for later commits to open.
+
+Run `PYTHONPATH=tests python tests/service/earlier/write.py tests/service/earlier/NAME` before a release.
+"""
+
+import lzma
+import sys
+import tempfile
+from pathlib import Path
+
+from sqlalchemy import delete
+
+from support.scenes import demo_csv
+from support.servers import Service, configured, fit, upload
+from whystars.service import backups, results, schema
+from whystars.service.database import transaction
+from whystars.service.tables.keys import Key
+
+REVIEWS = 200
+
+
+def write(target):
+    target.mkdir()
+    with tempfile.TemporaryDirectory() as folder, configured(data_dir=folder, database_url="", broker_url=""):
+        schema.migrate()
+        service = Service()
+        fit_id = fit(service, upload(service, demo_csv(REVIEWS), "synthetic.csv"), aspects="hotels")
+        with transaction() as session:
+            results.load_fit(session, fit_id).save(target)
+            session.execute(delete(Key))
+        backups.back_up(backup := Path(folder) / "backup")
+        (target / "backup.xz").write_bytes(lzma.compress(backup.read_bytes()))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
