@@ -58,7 +58,7 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
     priorities = priorities[:PRIORITIES]
     reach = [point.reach for point in priorities]
     lost = [-point.stars for point in priorities]
-    right = 1.2 * max(reach) or 1
+    right = 1.35 * max(reach) or 1
     top = 1.12 * max(-point.low for point in priorities)
     places = _label_places([(x / right, y / top, len(p.name)) for x, y, p in zip(reach, lost, priorities, strict=True)])
     most = max(point.gain for point in priorities) or 1
@@ -102,10 +102,10 @@ def _label_places(points: Sequence[tuple[float, float, int]]) -> list[str | None
     for x, y, characters in points:
         places.append(None)
         for place, (across, up) in _LABEL_PLACES.items():
-            left, right = sorted((x + across * 0.015, x + across * (0.02 + 0.016 * min(characters, 18))))
+            left, right = sorted((x + across * 0.015, x + across * (0.02 + 0.021 * min(characters, 18))))
             bottom, top = y + up * 0.045 - 0.03, y + up * 0.045 + 0.03
             covers = any(left < r and right > lf and bottom < t and top > b for lf, b, r, t in taken)
-            if left >= 0 and right <= 1.03 and bottom >= 0 and not covers:
+            if left >= 0 and right <= 1.06 and bottom >= 0 and not covers:
                 taken.append((left, bottom, right, top))
                 places[-1] = place
                 break
