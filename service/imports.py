@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -184,12 +185,16 @@ def _import_file(attempt: Attempt, upload: Upload, path: Path, may_retry: bool) 
             dataset = get_dataset(session, upload.dataset_id)
             run = Import(session, dataset, upload, reader)
             known = current_versions(session, dataset.id, as_of=dataset.revision).sort("id").rechunk()
-        report = reader.report
-        for versions, skipped in run.batches():
-            done = report.imported + sum(report.skipped.values())
-            attempt.progress(0.3 + 0.7 * done / report.rows, "Storing reviews")
-            with attempt.transaction() as session:
-                run.store(session, versions, skipped, known)
+        batches, done = run.batches(), 0
+        with ThreadPoolExecutor(1) as ahead:  # converts the next batch while the database stores this one
+            coming = ahead.submit(lambda: next(batches, None))
+            while batch := coming.result():
+                coming = ahead.submit(lambda: next(batches, None))
+                versions, skipped = batch
+                done += versions.height + skipped.height
+                attempt.progress(0.3 + 0.7 * done / reader.report.rows, "Storing reviews")
+                with attempt.transaction() as session:
+                    run.store(session, versions, skipped, known)
         with attempt.finishing() as session:
             dataset = lock_dataset(session, upload.dataset_id)
             if may_retry and run.is_overtaken(dataset):

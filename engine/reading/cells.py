@@ -65,9 +65,9 @@ def plain_text(cells: pl.Series) -> pl.Series:
     return cells.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
 
 
-def read_text(cells: pl.Series) -> pl.Series:
-    """What a reviewer wrote, or null."""
-    return _without(plain_text(cells), _NO_TEXT)
+def read_text(cells: pl.Series, *, alone: bool = False) -> pl.Series:
+    """What a reviewer wrote, or null. "None" fills an unused box beside other text, but `alone` it is an answer."""
+    return _without(plain_text(cells), _NO_TEXT - {"none", "none."} if alone else _NO_TEXT)
 
 
 def has_decimal_commas(cells: pl.Series) -> bool:

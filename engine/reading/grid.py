@@ -28,12 +28,17 @@ def _is_value(cell: str) -> bool:
     return bool(parse_rating(cell) or cell.isdigit() or any(readings(cell)) or known_label(cell))
 
 
+def _is_survey_heading(row: Row) -> bool:
+    """The last header row that Qualtrics or SurveyMonkey writes."""
+    return any(cell.startswith('{"ImportId"') or cell == "Open-Ended Response" for cell in row)
+
+
 def known_names(row: Row) -> int:
     """How many usual column names a row has, if it could be a header."""
     cells = _filled(row[: limits.MAX_COLUMNS])
     known = sum(map(names.is_known, cells))
     values = known and sum(not names.is_known(cell) and _is_value(cell) for cell in cells)
-    return known if known > values else 0
+    return known if known > values and not _is_survey_heading(cells) else 0
 
 
 def _typed_columns(rows: Sequence[Row]) -> set[int]:
@@ -69,7 +74,7 @@ def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
 
 def _is_more_header(row: Row, header: Row, typed: set[int]) -> bool:
     cells = _filled(row)
-    if any(cell.startswith('{"ImportId"') or cell == "Open-Ended Response" for cell in cells):
+    if _is_survey_heading(cells):
         return True
     labels = _labels_over_values(row, typed)
     if not labels:

@@ -3,6 +3,8 @@
 from ..errors import LimitError
 
 MAX_BYTES = 2 * 1024**3
+MAX_EXPANSION = 200
+FREE_BYTES = 256 * 1024**2
 MAX_COLUMNS = 500
 MAX_DEPTH = 20
 MAX_CHARACTERS = 100_000
@@ -15,6 +17,16 @@ MAX_WORKBOOK_CELLS = 30_000_000
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         raise LimitError("The file holds more than the limit of 2 GB, uncompressed. Split it into smaller files.")
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    """Reviews shrink about fourfold. A bomb shrinks a thousandfold, and is refused without unpacking 2 GB of it."""
+    check_bytes(size)
+    if size > max(FREE_BYTES, MAX_EXPANSION * packed):
+        raise LimitError(
+            f"The file unpacks to more than the limit of {MAX_EXPANSION} times its size. "
+            "Unpack it first: the limit is then 2 GB."
+        )
 
 
 def check_columns(count: int) -> None:

@@ -94,7 +94,7 @@ RATING = Role(
     ),
     OVERALL | PERSON | _words("value given out to num numeric experience net promoter"),
 )
-LOOSE_RATING = Role(_words("recommend recommended likely likelihood satisfied sentiment polarity voted"))
+LOOSE_RATING = Role(_words("recommend recommended likely likelihood satisfied sentiment polarity voted liked"))
 NOT_RATING = ID | _words(
     "average avg mean median count counts number num no nr n votes vote likes thumbs useful funny cool helpfulness "
     "year month day days week weeks hour hours nights age version index unnamed page rank position price cost amount "

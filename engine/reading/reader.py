@@ -145,9 +145,9 @@ class Reader:
             report.skipped_rows[reason] = (report.skipped_rows.get(reason, []) + rows)[:LISTED_ROWS]
 
     def _text(self, batch: Batch) -> pl.Series:
-        parts = pl.DataFrame(
-            {str(at): cells.read_text(_cells(batch, name)) for at, name in enumerate(self.report.columns.text)}
-        )
+        columns = self.report.columns.text
+        texts = (cells.read_text(_cells(batch, name), alone=len(columns) == 1) for name in columns)
+        parts = pl.DataFrame({str(at): text for at, text in enumerate(texts)})
         return parts.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).fill_null("")).to_series()
 
     def _labels(self, batch: Batch, name: str | None) -> pl.Series:

@@ -105,11 +105,11 @@ def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
         raise InputError(f"{source} cannot be opened: {error.strerror}. Give the path of a file.") from error
 
 
-def _copy(stream: IO[Any] | gzip.GzipFile, target: Path) -> Path:
+def _copy(stream: IO[Any] | gzip.GzipFile, target: Path, packed: int = limits.MAX_BYTES) -> Path:
     with target.open("wb") as file:
         while chunk := stream.read(1 << 20):
             file.write(chunk.encode() if isinstance(chunk, str) else chunk)
-            limits.check_bytes(file.tell())
+            limits.check_unpacked(file.tell(), packed)
     return target
 
 
@@ -120,18 +120,14 @@ def _magic(path: Path) -> bytes:
 
 def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> Path | None:
     """The file inside a gzip or zip. None for any other file."""
-    magic = _magic(path)
+    magic, packed = _magic(path), path.stat().st_size
     if magic.startswith(b"\x1f\x8b"):
         with gzip.open(path) as stream:
-            if path.stat().st_size * 1100 > limits.MAX_BYTES:  # deflate's best ratio: measure before filling a disk
-                while stream.read1(1 << 20):
-                    limits.check_bytes(stream.tell())
-                stream.seek(0)
-            return _copy(stream, target)
+            return _copy(stream, target, packed)
     if magic not in (b"PK\x03\x04", b"PK\x05\x06"):
         return None
     with zipfile.ZipFile(path) as archive:
-        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise InputError("The zip has a password. Unpack it first.")
         if "xl/workbook.xml" in archive.namelist():

@@ -37,6 +37,7 @@ DAYS = [f"2026-03-{row % 28 + 1:02}" for row in range(ROWS)]
 COUNTS = [rng.choice([0, 0, 0, 1, 2, 5]) for _ in range(ROWS)]
 NIGHTS = [rng.randint(1, 5) for _ in range(ROWS)]
 TENS = [2 * stars for stars in STARS]
+SATISFIED = spelled("Very dissatisfied", "Dissatisfied", "Neither happy nor unhappy", "Satisfied", "Very satisfied")
 
 # Each column is (its role, its cells). A column with no role must be kept as an extra one.
 EXPORTS = {
@@ -61,8 +62,10 @@ EXPORTS = {
         "reviewReply.comment": ("", REPLY), "name": ("id", [f"accounts/1/locations/2/reviews/{id}" for id in IDS]),
     },
     "play console": {
-        "Package Name": ("item", PLACES), "App Version Code": ("", NIGHTS), "Reviewer Language": ("", spelled("de", "id", "ar", "ca", "mt")),
-        "Review Submit Date and Time": ("date", DAYS), "Star Rating": ("rating", STARS), "Review Title": ("text", TITLE),
+        "Package Name": ("item", PLACES), "App Version Code": ("", NIGHTS),
+        "Reviewer Language": ("", spelled("de", "id", "ar", "ca", "mt")),
+        "Review Submit Date and Time": ("date", DAYS), "Star Rating": ("rating", STARS),
+        "Review Title": ("text", TITLE),
         "Review Text": ("text", TEXT), "Developer Reply Text": ("", REPLY),
     },
     "app store feed": {
@@ -89,7 +92,8 @@ EXPORTS = {
         "firm": ("item", PLACES), "date_review": ("date", DAYS), "job_title": ("", TITLE),
         "location": ("state", ["Austin, TX"] * ROWS), "overall_rating": ("rating", STARS),
         "work_life_balance": ("subrating", near()), "comp_benefits": ("subrating", near()),
-        "senior_mgmt": ("subrating", near()), "headline": ("text", TITLE), "pros": ("text", TEXT), "cons": ("text", OTHER),
+        "senior_mgmt": ("subrating", near()), "headline": ("text", TITLE), "pros": ("text", TEXT),
+        "cons": ("text", OTHER),
     },
     "booking extranet": {
         "Review date": ("date", DAYS), "Guest name": ("author", PEOPLE), "Review title": ("text", TITLE),
@@ -100,7 +104,8 @@ EXPORTS = {
     "hotel list with the hotel's id": {
         "id": ("", PLACES), "dateAdded": ("", DAYS), "name": ("item", PLACES), "province": ("state", ["CA"] * ROWS),
         "reviews.date": ("date", DAYS), "reviews.rating": ("rating", STARS), "reviews.title": ("text", TITLE),
-        "reviews.text": ("text", TEXT), "reviews.userProvince": ("", ["TX"] * ROWS), "reviews.username": ("author", PEOPLE),
+        "reviews.text": ("text", TEXT), "reviews.userProvince": ("", ["TX"] * ROWS),
+        "reviews.username": ("author", PEOPLE),
     },
     "net promoter survey": {
         "Timestamp": ("date", DAYS), "Age": ("", NIGHTS),
@@ -108,11 +113,11 @@ EXPORTS = {
         "What is the main reason for your score?": ("text", TEXT),
     },
     "guest survey": {
-        "Respondent ID": ("author", IDS), "Overall, how satisfied were you with your stay?": ("rating", spelled("Very dissatisfied", "Dissatisfied", "Neither satisfied nor dissatisfied", "Satisfied", "Very satisfied")),
+        "Respondent ID": ("author", IDS), "Overall, how satisfied were you with your stay?": ("rating", SATISFIED),
         "How would you rate the breakfast?": ("subrating", near()), "What did you like most?": ("text", TEXT),
         "What could we improve?": ("text", OTHER),
     },
-    "a bare response is the company's": {"review": ("text", TEXT), "response": ("", REPLY), "rating": ("rating", STARS)},
+    "a bare response is a reply": {"review": ("text", TEXT), "response": ("", REPLY), "rating": ("rating", STARS)},
     "or else a survey's answer": {"response": ("text", TEXT), "nps": ("rating", TENS)},
     "a product's description": {
         "product_name": ("item", PLACES), "description": ("", [REPLY[row // 20] for row in range(ROWS)]),

@@ -227,3 +227,14 @@ def test_scoring_keeps_every_row_and_asks_nothing():
     assert read(content, for_scoring=True).table.select("id", "text").rows() == [("1", "Fine."), ("2", ""), ("3", "")]
     assert read_reviews([{"text": ""}], for_scoring=True).table["text"].to_list() == [""]
     assert len(read_reviews([], for_scoring=True)) == 0
+
+
+def test_a_survey_with_two_header_rows():
+    content = "Start Date,How would you rate us?,Any other comments?\n,Response,Open-Ended Response\n"
+    reviews = read(content + "03/14/2026,Excellent,All was very good.\n03/15/2026,Poor,It was far too slow.\n")
+    assert (reviews.report.columns.text, reviews.report.columns.date) == (["Any other comments?"], "Start Date")
+    assert reviews.table["rating"].to_list() == [5, 1]
+
+
+def test_a_row_of_totals_is_no_review():
+    assert read("text,rating\nGood.,5\nPoor.,2\nTotal,7\n").report.skipped_rows == {"row of totals": [4]}

@@ -5,7 +5,6 @@ import io
 import subprocess
 import sys
 import zipfile
-import zlib
 
 import polars as pl
 import pytest
@@ -81,9 +80,8 @@ def endless_line(path):
 
 
 def zip_bomb(path):
-    """A zip that says what it holds is refused on its word, and one that lies is cut off at its word."""
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("a.csv", zlib.compress(CLEAN))
+        archive.writestr("a.csv", CLEAN)
         archive.getinfo("a.csv").file_size = 2**32
 
 
