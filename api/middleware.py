@@ -182,4 +182,5 @@ class UnitOfWork:
 async def _on_own_thread(function: Callable[[], Result]) -> Result:
     """Every pooled thread may be waiting for the lock that this call releases."""
     with anyio.CancelScope(shield=True):
-        return await anyio.to_thread.run_sync(function, limiter=anyio.CapacityLimiter(1))
+        result = await anyio.to_thread.run_sync(function, limiter=anyio.CapacityLimiter(1))
+    return result

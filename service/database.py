@@ -48,9 +48,17 @@ def get_engine() -> Engine:
         max_overflow=-1,
         hide_parameters=True,
     )
-    if embedded:
-        event.listen(engine, "connect", _set_up_sqlite)
+    event.listen(engine, "connect", _set_up_sqlite if embedded else _set_up_postgres)
     return engine
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    """Blobs are stored much faster with lz4, where the server has it."""
+    connection.execute(
+        "SELECT set_config(name, 'lz4', false) FROM pg_settings "
+        "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+    )
+    connection.commit()
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -61,6 +61,9 @@ def run_worker(queue: str) -> None:
         threading.Thread(target=stay_listed, args=[queue], daemon=True).start()
         log.info("worker ready", queue=queue)
 
+    def task(job_id: str) -> None:
+        run_job(job_id, queue)
+
     def begin_stopping(**_: object) -> None:
         stopping.value = True
 
@@ -72,7 +75,7 @@ def run_worker(queue: str) -> None:
     signals.worker_process_shutdown.connect(lambda **_: processes.withdraw(), weak=False)
     signals.worker_shutting_down.connect(begin_stopping, weak=False)
     app = broker.get_celery()
-    app.task(name=broker.TASK)(lambda job_id: run_job(job_id, queue))
+    app.task(name=broker.TASK)(task)
     worker = app.Worker(
         queues=[queue],
         pool="prefork",
