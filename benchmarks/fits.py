@@ -86,7 +86,7 @@ def million(folder):
         took, memory, summary = fitted(folder / "many.csv", folder)
         seconds.append(took)
         yield (
-            f"Default fit of {count:,} doctor reviews",
+            f"Default fit, {count:,} doctor reviews",
             f"{took:.0f} s, {memory:.1f} GB, {summary['verdict']['level']}",
         )
     yield "A million against 100,000", f"{seconds[1] / seconds[0]:.1f}×"
