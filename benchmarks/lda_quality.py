@@ -1,0 +1,68 @@
+"""How soon `lda --no-rating` reaches the held-out likelihood that tomotopy has after 500 sweeps, on one thread."""
+
+import argparse
+import time
+
+import numpy as np
+from common import print_table
+from peers import first_reviews, tomotopy_model
+from threadpoolctl import threadpool_limits
+
+from whystars import FitSettings
+from whystars.engine.material import Material
+from whystars.engine.models.lda import Lda
+from whystars.engine.text.corpus import encode
+
+PEER_SWEEPS = 500
+CHECK_EVERY = 25
+
+
+def measure(material: Material, topics: int, seed: int) -> list[object]:
+    """Both are scored by one function, from the word probabilities of one state. Scoring is not timed."""
+    model = material.model(topics, material.training_rows)
+    held_out = encode(material.tokens.take(material.held_out), material.vocabulary, "sentence")
+
+    def score(word_probabilities: np.ndarray) -> float:
+        parameters = {"word_probabilities": word_probabilities, "share_prior": model.share_prior}
+        return Lda.infer(held_out, parameters, Lda.inference_tables(parameters)).log_likelihood.sum() / len(
+            held_out.words
+        )
+
+    peer = tomotopy_model(model, supervised=False, seed=seed)
+    began = time.process_time()
+    peer.train(PEER_SWEEPS, workers=1)
+    theirs = time.process_time() - began
+    table = np.empty((held_out.terms, topics))
+    rows = [material.vocabulary.index[term] for term in peer.used_vocabs]
+    assert len(rows) == len(table)
+    table[rows] = np.column_stack([peer.get_topic_word_dist(topic) for topic in range(topics)])
+    target = score(table)
+
+    rng = np.random.default_rng(seed)
+    model.sweep(model.start(rng), rng)
+    began = time.process_time()
+    state, sweeps, reached = Lda(model.problem).start(rng), 0, -np.inf
+    own = time.process_time() - began
+    while reached < target and own < theirs:
+        began = time.process_time()
+        for _ in range(CHECK_EVERY):
+            model.sweep(state, rng)
+        own, sweeps = own + time.process_time() - began, sweeps + CHECK_EVERY
+        reached = score(model.word_probabilities(state))
+    share = f"{own / theirs:.2f}" if reached >= target else "not reached"
+    return [topics, seed, f"{target:.4f}", f"{theirs:.1f}", f"{reached:.4f}", sweeps, f"{own:.1f}", share]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--file", default="hotels_tripadvisor.csv.gz")
+    parser.add_argument("--reviews", type=int, default=5000, help="use only the first so many")
+    parser.add_argument("--seeds", type=int, default=1)
+    arguments = parser.parse_args()
+    settings = FitSettings(model="lda", use_rating=False)
+    reviews = Material(first_reviews(arguments.file, arguments.reviews), settings, None)
+    with threadpool_limits(1):
+        print_table(
+            ["Topics", "Seed", "tomotopy's likelihood", "Seconds", "Ours", "Sweeps", "Seconds", "Share of its time"],
+            (measure(reviews, topics, seed) for topics in (10, 50) for seed in range(arguments.seeds)),
+        )
