@@ -11,6 +11,9 @@ from sklearn.linear_model import LogisticRegressionCV
 import whystars
 from whystars.engine.analyses.gold import aspect_names, indicators
 from whystars.engine.analyses.scores import count
+from whystars.engine.fitting import FitRun
+from whystars.engine.sampling.loop import MemoryCheckpoints
+from whystars.engine.text.aspects import read_aspects
 
 
 def split(gold, labelled, seed):
@@ -34,29 +37,34 @@ def tfidf_f1(train, test, names, ngrams):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reviews", type=int, default=20_000)
-    parser.add_argument("--labelled", type=int, nargs="+", default=[2000])
-    parser.add_argument("--seed", type=int, default=0, help="Which reviews are labelled.")
+    parser.add_argument("--labelled", type=int, default=2000)
+    parser.add_argument("--splits", type=int, default=3, help="How many random choices of the labelled reviews.")
     arguments = parser.parse_args()
     table = pl.read_csv(data_file("hotels_tripadvisor.csv.gz"), columns=["id", "text", "rating"])
     reviews = whystars.read_reviews(table.head(arguments.reviews))
-    aspects = data_file("../aspects/hotel.toml")
+    settings = whystars.FitSettings(aspects=read_aspects(data_file("../aspects/hotel.toml")), use_rating=False)
     gold = whystars.read_gold(data_file("gold/hotels_sentences.csv"))
-    plain = whystars.fit(reviews, aspects=aspects, use_rating=False)
+    # Labels have no part in sampling, so all the fits share their chains.
+    chains = MemoryCheckpoints()
+    plain = FitRun(reviews, settings, checkpoints=chains).finish()
 
-    def row(labelled):
-        train, test = split(gold, labelled, arguments.seed)
+    def scores(seed):
+        train, test = split(gold, arguments.labelled, seed)
         before = whystars.evaluate(plain, test, mistakes=0)
-        taught = whystars.fit(
-            reviews, aspects=aspects, use_rating=False, gold=train.with_columns(split=pl.lit("train"))
-        )
+        taught = FitRun(reviews, settings, checkpoints=chains, labels=train).finish()
         after = whystars.evaluate(taught, test, split="all", mistakes=0).macro_f1
         tfidf = max(tfidf_f1(train, test, aspect_names(gold), ngrams) for ngrams in (1, 2))
-        scores = before.keyword_macro_f1, before.macro_f1, tfidf, after
-        return labelled, test.height, *(f"{score:.3f}" for score in scores), f"{after - before.macro_f1:+.3f}"
+        return before.keyword_macro_f1, before.macro_f1, tfidf, after, after - before.macro_f1
 
-    header = ["Labelled", "Test sentences", "Keyword match", "No labels", "tf-idf classifier", "With labels", "Gain"]
-    print("Macro-F1 on the sentences of other reviews.\n")
-    print_table(header, map(row, arguments.labelled))
+    def rows():
+        found = []
+        for seed in range(arguments.splits):
+            found.append(scores(seed))
+            yield seed, *(f"{score:.3f}" for score in found[-1])
+        yield "mean", *(f"{score:.3f}" for score in np.mean(found, axis=0))
+
+    print(f"Macro-F1 on the sentences of other reviews, with {arguments.labelled:,} labelled sentences.\n")
+    print_table(["Split", "Keyword match", "No labels", "tf-idf classifier", "With labels", "Gain"], rows())
 
 
 if __name__ == "__main__":

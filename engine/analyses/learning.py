@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 from scipy import optimize, sparse, special
+from scipy.sparse.linalg import svds
 
 from ..arrays import Array, Arrays
 from ..text.corpus import Corpus
@@ -20,12 +21,13 @@ Reader = Callable[[pl.Series], tuple[Tokens, Corpus, Array]]
 
 FLOOR = 0.01
 PENALTY = 1.0
-POSITIVE_WEIGHT = 1.5
-"""F1 is highest when an aspect is given at a probability of about 0.4, and this moves that point to one half."""
+POSITIVE_WEIGHT = 2.0
+"""F1 is highest when an aspect is given at a probability of about half of it, and this moves that point near 0.5."""
 ANCHOR_REVIEWS, ANCHOR_WEIGHT = 300, 300.0
 """Unlabelled clauses keep the sampler's answers with this total weight. Corrections are all mistakes, and alone
 they would teach that the sampler is always wrong."""
 MIN_REMEMBERED_TERMS = 3
+VECTOR_REVIEWS, VECTOR_TERMS, DIMENSIONS = 5000, 3000, 50
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,6 @@ class _Features:
         self.members = _groups(start)
         self.own = _describe(corpus, corpus.unit_start, probabilities)
         self.shared = _describe(corpus, corpus.unit_start[start], np.maximum.reduceat(probabilities, start[:-1]))
-        self.width = self.own.shape[1] + self.shared.shape[1]
 
     def times(self, weights: Array) -> Array:
         own, shared = np.vsplit(weights, 2)
@@ -121,6 +122,33 @@ def _fingerprints(corpus: Corpus, start: Array) -> Array:
     )
 
 
+def _word_vectors(corpus: Corpus) -> sparse.csr_array:
+    """(terms, dimensions) unit vectors of the commonest terms, close for terms that keep the same company."""
+    counts = np.bincount(corpus.words, minlength=corpus.terms)
+    common = np.argsort(-counts, kind="stable")[: min(VECTOR_TERMS, np.count_nonzero(counts >= 5))]
+    if len(common) < 2 * DIMENSIONS:
+        return sparse.csr_array((corpus.terms, 0))
+    clauses = sparse.csr_array(
+        (np.ones(len(corpus.words)), corpus.words, corpus.unit_start), (corpus.units, corpus.terms)
+    )
+    pairs = (clauses[:, common].T @ clauses[:, common]).tocoo()
+    total = pairs.sum(axis=0)
+    pairs.data = np.maximum(np.log(pairs.data * (total**0.75).sum() / (total[pairs.row] * total[pairs.col] ** 0.75)), 0)
+    vectors, sizes, _ = svds(pairs.tocsr(), DIMENSIONS, tol=1e-2, rng=0)
+    vectors *= np.sqrt(sizes)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return sparse.eye_array(corpus.terms, format="csc")[:, common] @ sparse.csr_array(vectors)
+
+
+def _basis(features: _Features, vectors: sparse.csr_array) -> sparse.csr_array:
+    """(features, parameters). Each feature that occurs has a weight of its own, and similar words share more."""
+    used = np.flatnonzero(np.bincount(features.own.indices))
+    others = sparse.csr_array((features.own.shape[1] - vectors.shape[0], vectors.shape[1]))
+    own = sparse.eye_array(features.own.shape[1], format="csc")[:, used]
+    half = sparse.hstack([own, sparse.vstack([others, vectors])])
+    return sparse.block_diag([half, half], format="csr")
+
+
 def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, unlabelled: pl.Series) -> Learner | None:
     """Fit to `labels` (text, aspects). None if they name no topic, or hold no word that the fit knows.
 
@@ -142,6 +170,8 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
 
     start = _sentence_start(tokens, corpus)
     features = _Features(corpus, probabilities, start)
+    sample = unlabelled.gather_every(max(1, len(unlabelled) // VECTOR_REVIEWS)).str.slice(0, 2000)
+    basis = _basis(features, _word_vectors(read(sample)[1]))
     offset = _log_odds(probabilities[:, topics])
     groups = _groups(np.concatenate([entry_start, np.arange(labelled + 1, units + 1)]))
     target = np.vstack([truth, special.expit(offset[labelled:])])
@@ -153,22 +183,22 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
     )
 
     def loss(flat: Array) -> tuple[float, Array]:
-        weights = flat.reshape(features.width, len(names))
+        weights = basis @ flat.reshape(-1, len(names))
         odds = offset + features.times(weights)
         # No clause has the aspect with probability exp(-rate).
         rate = groups @ np.logaddexp(0, odds) + 1e-9
         present = -np.expm1(-rate)
         value = (weight * ((1 - target) * rate - target * np.log(present))).sum() + PENALTY * flat @ flat / 2
         slopes = (groups.T @ (weight * (1 - target / present))) * special.expit(odds)
-        return float(value), features.transposed_times(slopes).ravel() + PENALTY * flat
+        return float(value), (basis.T @ features.transposed_times(slopes)).ravel() + PENALTY * flat
 
     options = {"maxiter": 150, "ftol": 1e-6}
-    best = optimize.minimize(loss, np.zeros(features.width * len(names)), jac=True, method="L-BFGS-B", options=options)
+    best = optimize.minimize(loss, np.zeros(basis.shape[1] * len(names)), jac=True, method="L-BFGS-B", options=options)
 
     # Later labels of the same sentence win.
     first = np.searchsorted(start, entry_start)
     single = np.flatnonzero(np.diff(first) == 1)[::-1]
     prints, latest = np.unique(_fingerprints(corpus, start)[first[single]], return_index=True)
-    weights = best.x.reshape(features.width, len(names)).astype(np.float32)
+    weights = (basis @ best.x.reshape(-1, len(names))).astype(np.float32)
     answers = np.where(asked, truth, -1).astype(np.int8)[single[latest]]
     return Learner(topics, weights, prints[prints > 0], answers[prints > 0])
