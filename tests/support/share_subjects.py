@@ -82,7 +82,7 @@ class SentenceSubject(Subject):
 
     def read(self, world, model, state):
         super().read(world, model, state)
-        assert (state["word_topic"][:, : self.topics].T == self.word_counts(world, world.assignment)).all()
+        assert (self.word_counts(world, world.assignment) == state["word_topic"][:, : self.topics].T).all()
         world.shares = state["shares"][:, : self.topics].astype(float)
         if self.levels:
             for name in ("coefficients", "noise", "cuts", "latent"):
