@@ -23,7 +23,7 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
     for kind, name in KIND_NAMES.items():
         if not (bars := [driver for driver in ranked if driver.kind == kind]):
             continue
-        stars = [bar.stars for bar in bars]
+        stars, whole = [bar.stars for bar in bars], "words" if kind == "share" else "reviews"
         traces.append(
             {
                 "type": "bar",
@@ -37,7 +37,7 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
                 "hoverinfo": "text",
                 "hovertext": [
                     f"<b>{label(bar.name)}</b><br>{name}: {signed(bar.stars)} stars<br>"
-                    f"95% interval {signed(bar.low)} to {signed(bar.high)}<br>{percent(bar.reach)} of reviews"
+                    f"95% interval {signed(bar.low)} to {signed(bar.high)}<br>{percent(bar.reach)} of {whole}"
                     for bar in bars
                 ],
                 "customdata": [opens(topic=bar.topic, polarity=None if kind == "share" else kind) for bar in bars],
@@ -61,6 +61,7 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
     right = 1.35 * max(reach) or 1
     top = 1.12 * max(-point.low for point in priorities)
     places = _label_places([(x / right, y / top, len(p.name)) for x, y, p in zip(reach, lost, priorities, strict=True)])
+    whole = "reviews" if polarity else "words"
     most = max(point.gain for point in priorities) or 1
     trace = {
         "type": "scatter",
@@ -80,18 +81,18 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
         "error_y": error_bars(lost, [-p.high for p in priorities], [-p.low for p in priorities], "#c4c6cf"),
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{label(point.name)}</b><br>{percent(point.reach)} of reviews<br>"
+            f"<b>{label(point.name)}</b><br>{percent(point.reach)} of {whole}<br>"
             f"{number(-point.stars)} stars lost ({number(-point.high)} to {number(-point.low)})"
             for point in priorities
         ],
         "customdata": [opens(topic=point.topic, polarity=polarity) for point in priorities],
     }
-    across = "Reviews that complain" if polarity else "Reviews that discuss it"
+    across = "Reviews that complain" if polarity else "Share of the words"
     return figure(
         [trace],
         height=330,
         xaxis={"title": {"text": across}, "tickformat": "~%", "range": [0, right]},
-        yaxis={"title": {"text": "Stars lost"}, "range": [0, top]},
+        yaxis={"title": {"text": "Stars lost" if polarity else "Stars lost per 10 points"}, "range": [0, top]},
     )
 
 

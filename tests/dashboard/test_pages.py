@@ -120,6 +120,9 @@ def test_pages_work_for_every_model(site, model):
     pages = site.tabs(fit(site.service, site.small, model=model, sweeps=20))
     assert "All drivers" in pages["drivers"].text
     assert "Top words" in pages["topics"].text
+    advice = re.search(r"Fix “?([^”]+?)”? first", pages[""].text.partition("What matters most")[2])
+    tile = re.search(r"Fix first(.+?)\+", pages[""].text)
+    assert (advice and advice[1].lower()) == (tile and tile[1].lower())
 
 
 def test_the_curve_shows_when_the_number_of_topics_was_chosen(site):
