@@ -22,7 +22,7 @@ def create_app() -> FastAPI:
         version=version("whystars"),
         summary="Why reviews get the stars they do.",
         openapi_url=None,
-        openapi_tags=[{"name": name} for name in ("datasets", "uploads", "fits", "jobs", "reports")],
+        openapi_tags=[{"name": name} for name in ("datasets", "reviews", "fits", "jobs", "reports")],
         middleware=[
             Middleware(Observed),
             Middleware(Gate),

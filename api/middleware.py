@@ -183,4 +183,4 @@ async def _on_own_thread(function: Callable[[], Result]) -> Result:
     """Every pooled thread may be waiting for the lock that this call releases."""
     with anyio.CancelScope(shield=True):
         result = await anyio.to_thread.run_sync(function, limiter=anyio.CapacityLimiter(1))
-    return result
+    return result  # noqa: RET504 (to a type checker, the scope might swallow an error and return nothing)

@@ -19,7 +19,7 @@ from whystars.service.tables.keys import BrowserSession, FailedSignIn, SignInLin
 
 PUBLIC = ("/healthz", "/readyz", "/sign-in", "/static/", "/shared/", "/label/{token}")
 ADMIN_ONLY = re.compile(r"/(keys|webhooks)")
-READING_POSTS = re.compile(r"/(score|sign-out)$")
+READING_POSTS = re.compile(r"/(score|evaluation|sign-out)$")
 RANKS = [None, *keys.ROLES]
 
 
