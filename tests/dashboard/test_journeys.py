@@ -168,7 +168,7 @@ def test_topic_edits_show_at_once_and_outlast_a_refit(page, visit, up):
     free = page.locator("section.topic", has_text="Free topic").first.get_attribute("id").removeprefix("topic-")
     edit(free).get_by_label("Seed words").fill("shuttle, airport")
     submit(page, page, "Turn into an aspect")
-    expect(page.get_by_text("take effect when you re-fit")).to_be_visible()
+    expect(page.get_by_text("New seed words for")).to_be_visible()
     press(page, "Re-fit from here")
     expect(heading(page)).to_have_text("Overview", timeout=300_000)
     assert first not in page.url
@@ -181,6 +181,11 @@ def test_topic_edits_show_at_once_and_outlast_a_refit(page, visit, up):
     open_tab(page, "Uploads and fits")
     open_tab(page, "Fits side by side")
     expect(page.locator("tbody tr")).to_have_count(2)
+
+    visit(f"/fits/{first}/reviews?review=demo-0-1")
+    page.once("dialog", lambda dialog: dialog.accept())
+    submit(page, page, "Delete review")
+    expect(page.get_by_role("heading", name="599 reviews")).to_be_visible()
 
 
 def test_a_manager_reads_one_propertys_report_until_its_link_is_revoked(page, visit, fit_id):
@@ -216,6 +221,17 @@ def test_a_file_with_two_readings_is_previewed_asked_about_and_undone(page, visi
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Undo this upload")
     expect(page.get_by_role("banner")).to_contain_text("0 reviews")
+
+    open_tab(page, "Uploads and fits")
+    page.get_by_text("Name the columns yourself").click()
+    page.get_by_label("Date", exact=True).fill("none")
+    upload(page, "\n".join(["review,rating,date", *rows]).encode())
+    expect(heading(page)).to_have_text("Imported")
+    open_tab(page, "Uploads and fits")
+    page.get_by_text("Rename or delete").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    submit(page, page, "Delete the dataset")
+    expect(page.get_by_role("heading", name="april")).to_have_count(0)
 
 
 def test_a_refused_form_keeps_its_input_and_a_long_fit_can_be_cancelled(page, visit, up):
