@@ -44,8 +44,8 @@ def conclude(session: Session, row: FitRow, trial: Trial | None) -> None:
     current = lock_dataset(session, row.dataset_id).current_fit
     if current and fits.get_fit(session, current).pinned:
         row.passed_over = "The current fit is pinned."
-    elif trial and trial.against != current:
-        row.passed_over = "Another fit became current while it was being compared."
+    elif (trial and trial.against != current) or (row.origin == "scheduled" and row.previous_id != current):
+        row.passed_over = "Another fit became current while it ran."
     elif trial and trial.objection:
         row.passed_over = trial.objection
     else:

@@ -19,7 +19,7 @@ from .results import read_fit
 from .schedules import get_schedule, next_run
 from .tables.base import new_id, now
 from .tables.fits import FitRow
-from .tables.jobs import OPEN, Job
+from .tables.jobs import Job
 from .tables.reviews import Review, Upload
 from .tables.schedules import Schedule, ScheduleRun
 from .topic_edits import get_edits
@@ -68,7 +68,7 @@ def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun
     """The schedule's row must be locked."""
     earlier = list_runs(session, schedule.id)
     run = ScheduleRun(id=new_id(), schedule_id=schedule.id, due_at=due_at)
-    if any(_going(one) for one in earlier):
+    if any(one.outcome is None for one in earlier):
         run.outcome, run.note = "skipped", "The last run was still going."
     else:
         run.job = jobs.enqueue(session, "scheduled run", {"run": run.id}, dataset_id=schedule.dataset_id)
@@ -76,11 +76,6 @@ def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun
     old = [one.id for one in earlier[KEPT_RUNS - 1 :] if one.outcome]
     session.execute(delete(ScheduleRun).where(ScheduleRun.id.in_(old)))
     return run
-
-
-def _going(run: ScheduleRun) -> bool:
-    job = None if run.outcome else run.fit.job if run.fit else run.job
-    return job is not None and job.status in OPEN
 
 
 def _start_ended(session: Session, job: Job) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 from standardwebhooks import Webhook as Signer
 
-from ..engine.errors import WhystarsError
+from ..engine.errors import InputError, WhystarsError
 from . import fits, jobs
 from .attempts import Attempt
 from .database import find, transaction
@@ -53,6 +53,10 @@ class CreatedWebhook(WebhookView):
 
 
 def create_webhook(session: Session, new: NewWebhook) -> Webhook:
+    try:
+        (new.url.host or "").encode("idna")
+    except UnicodeError as error:
+        raise InputError("A part of the host name is empty or over 63 characters. Check the address.") from error
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     row = Webhook(url=str(new.url), secret=secret, events=[event for event in EVENTS if event in new.events])
     session.add(row)

@@ -85,6 +85,16 @@ def test_an_unreliable_refit_or_a_pin_leaves_the_current_fit_and_pruning_spares_
     assert feed.run()["outcome"] == "promoted"
 
 
+def test_a_refit_does_not_undo_a_fit_that_an_analyst_made_meanwhile(service, demo):
+    feed = Feed(service, demo, min_new_reviews=0)
+    feed.api.post(f"{feed.schedule}/runs").raise_for_status()
+    chosen = servers.fit(service, feed.dataset, **SOUND | {"topics": 12})
+    (run,) = feed.get(f"{feed.schedule}/runs")
+    assert feed.get(f"/fits/{run['fit_id']}")["previous_id"] == feed.first
+    assert (run["outcome"], feed.current) == ("passed over", chosen)
+    assert run["note"] == "Another fit became current while it ran."
+
+
 def test_a_clearly_worse_fit_is_refused_and_an_equal_one_is_not(demo):
     good, twin = (whystars.fit(demo, seed=seed) for seed in (0, 1))
     vague = whystars.fit(demo.with_columns(pl.col("text").str.slice(0, 60)), **SOUND)
@@ -133,6 +143,13 @@ def test_a_message_is_tried_again_under_one_id_and_never_redirected(service, sta
     (listed,) = service.api.get("/webhooks").json()
     assert result in listed["last_result"]
     assert "secret" not in listed
+
+
+@pytest.mark.parametrize("host", ["hooks..invalid", "x" * 64 + ".invalid"])
+def test_a_host_name_that_cannot_exist_is_refused(service, host):
+    answer = service.api.post("/webhooks", json={"url": f"https://{host}/"})
+    assert answer.status_code == 422
+    assert "host name" in answer.json()["detail"]
 
 
 def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):

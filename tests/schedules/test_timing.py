@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import update
 
+from support import servers
 from whystars.service import database, schedule_runs
 from whystars.service.schedules import next_run
 from whystars.service.tables.base import now
+from whystars.service.tables.jobs import Job
 from whystars.service.tables.schedules import Schedule
 
 NEW_YORK = "America/New_York"
@@ -58,6 +60,21 @@ def test_many_schedulers_fire_once_after_a_downtime_and_never_over_a_running_run
     second, first = service.api.get(f"{path}/runs").json()
     assert (second["outcome"], second["note"]) == ("skipped", "The last run was still going.")
     assert (first["outcome"], first["note"]) == ("skipped", "New reviews since the last fit: 0. A run needs 1.")
+
+
+def test_a_run_that_starts_its_fit_during_a_tick_is_still_going(service, demo, monkeypatch):
+    dataset = servers.upload(service, demo.head(50).write_csv().encode())
+    path = "/schedules/" + service.api.post(f"/datasets/{dataset}/schedules", json={"cron": "0 3 * * *"}).json()["id"]
+    service.api.post(f"{path}/runs").raise_for_status()
+    read = schedule_runs.list_runs
+
+    def read_and_then_the_worker_commits(session, schedule_id):
+        runs = read(session, schedule_id)
+        session.execute(update(Job).where(Job.id == runs[0].job_id).values(status="succeeded"))
+        return runs
+
+    monkeypatch.setattr(schedule_runs, "list_runs", read_and_then_the_worker_commits)
+    assert service.api.post(f"{path}/runs").json()["note"] == "The last run was still going."
 
 
 def test_a_paused_schedule_does_not_fire_and_keeps_its_other_fields(service):
