@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from .database import find
 from .tables.datasets import Dataset
+from .tables.jobs import OPEN, Job
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
@@ -58,4 +59,8 @@ def list_datasets(session: Session) -> list[Dataset]:
 
 def delete_dataset(session: Session, dataset_id: str) -> None:
     """Its reviews, fits, blobs and jobs go with it. A running job stops at its next heartbeat."""
-    session.execute(delete(Dataset).where(Dataset.id == get_dataset(session, dataset_id).id))
+    dataset = get_dataset(session, dataset_id)
+    # Locks are taken in a worker's order: a job, then its parts, then the dataset.
+    unfinished = select(Job.id).where(Job.dataset_id == dataset.id, Job.status.in_(OPEN))
+    session.execute(unfinished.order_by(Job.parent_id.is_not(None), Job.id).with_for_update()).all()
+    session.execute(delete(Dataset).where(Dataset.id == dataset.id))

@@ -129,7 +129,7 @@ def delete_fit(session: Session, fit_id: str) -> None:
         raise ConflictError("This fit has not ended. Cancel it first.")
     if lock_dataset(session, row.dataset_id).current_fit == row.id:
         raise ConflictError("This is the dataset's current fit. Make another one current first.")
-    if row.pinned:
+    if session.scalar(select(FitRow.pinned).where(FitRow.id == row.id)):  # Read again, now under the lock.
         raise ConflictError("This fit is pinned. Unpin it first.")
     blobs.remove(session, f"fits/{row.id}/")
     session.execute(delete(FitRow).where(FitRow.id == row.id))
