@@ -68,7 +68,7 @@ def assemble(
         last_topic_number=last_number,
         terms=terms,
         holdout=holdout,
-        verdict=judge(posterior.convergence, holdout, terms, settings.sweeps is not None),
+        verdict=judge(posterior.convergence, holdout, terms if material.levels else None, settings.sweeps is not None),
         notes=material.notes + _label_notes(material, scorer),
         topic_curve=plan.curve,
         topic_changes=changes,
@@ -127,7 +127,7 @@ def _topics(
     table = scorer.word_probabilities
     # A topic that got no clause has no words but its seeds.
     used = posterior.draws["topic_share"].any(axis=(0, 1))
-    shown = table * (used | (material.vocabulary.seed_topic[:, None] == np.arange(len(used))))
+    shown = table * (used | (material.vocabulary.seed_topic[:, None] == np.arange(table.shape[1])))
     words = describe_topics(tokens, material.vocabulary, corpus, inference.mention.argmax(axis=1), shown)
     topics, changes, last_number = identify_topics(seeds, words, table, material.vocabulary, previous)
     missing, measured = missing_seeds(material.vocabulary, seeds), stability(table, plan.other_starts)

@@ -4,12 +4,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .analyses.agreement import GoldSource, teach
+from .analyses.agreement import teach
+from .analyses.gold import GoldSource
 from .errors import InputError
 from .fitting import Progress, fit_reviews
 from .reading import read_reviews
 from .result import Fit
 from .settings import checked_settings
+from .storage import load
 from .text.aspects import pack_names, read_aspects
 
 AspectSource = str | PathLike[str] | dict[str, list[str]] | None
@@ -21,19 +23,20 @@ def fit(
     aspects: AspectSource = None,
     threads: int | None = None,
     progress: Progress | None = None,
-    previous: Fit | None = None,
+    previous: Fit | str | PathLike[str] | None = None,
     gold: GoldSource | None = None,
     **settings: Any,
 ) -> Fit:
     """Fit a model to a file, a frame or the result of `read_reviews`.
 
     `aspects` is a pack's name, a TOML file or seed words by aspect. The other settings are the fields of
-    `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous` makes it a re-fit that keeps
-    its topics, and `gold` is a file or frame of labelled sentences to learn from.
+    `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous`, a fit or its folder, makes
+    it a re-fit that keeps its topics, and `gold` is a file or frame of labelled sentences to learn from.
     """
     if threads is not None and threads < 1:
         raise InputError(f"The number of threads cannot be {threads}. Give 1 or more.")
     checked = checked_settings(aspects=aspects_setting(aspects), **settings)
+    previous = load(previous) if isinstance(previous, str | PathLike) else previous
     reviews = read_reviews(source, rating=None if checked.use_rating else "none")
     reviews, labels = (reviews, None) if gold is None else teach(reviews, gold)
     return fit_reviews(reviews, checked, threads=threads, progress=progress, previous=previous, labels=labels)

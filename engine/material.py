@@ -32,9 +32,12 @@ class Material:
     def __init__(
         self, reviews: Reviews, settings: FitSettings, previous: Fit | None, labels: pl.DataFrame | None = None
     ) -> None:
+        self.model_class = model_class(settings.model)
+        if previous and not previous.record.pack and not settings.aspects and self.model_class.seeded:
+            # Kept in the settings, so that the re-fit after this one inherits the user's own seeds too.
+            settings = settings.model_copy(update={"aspects": previous.record.settings.aspects})
         self.settings, self.scale = settings, reviews.scale
         self.labels = labels if labels is not None and labels.height else None
-        self.model_class = model_class(settings.model)
         self.notes: list[str] = []
         self._hashes = identity_hashes(reviews.table["id"])
         self.held_out = held_out(self._hashes)
@@ -102,8 +105,8 @@ class Material:
             return None
         if levels.rounded:
             self.notes.append(
-                f"{levels.rounded:,} fractional ratings were put in the nearest of {len(levels.stars)} ordered levels, "
-                "halves up. Each level is worth the mean of its ratings."
+                f"{levels.rounded:,} ratings lie between two steps of the scale, and were put in the nearest of "
+                f"{len(levels.stars)} ordered levels, halves up. Each level is worth the mean of its ratings."
             )
         return levels
 

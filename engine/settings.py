@@ -50,4 +50,12 @@ def checked_settings(**values: Any) -> FitSettings:
         return FitSettings(**{name: value for name, value in values.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"The setting {first['loc'][0]} cannot be {first['input']!r}. {first['msg']}.") from error
+        name, remedy = first["loc"][0], first["msg"]
+        if first["type"] == "extra_forbidden":
+            raise InputError(
+                f"There is no setting called {name}. Choose from {', '.join(FitSettings.model_fields)}, "
+                "or name columns in read_reviews."
+            ) from error
+        if name == "topics":
+            remedy = f"Give a whole number from 2 to {MAX_TOPICS}, or auto"
+        raise InputError(f"The setting {name} cannot be {first['input']!r}. {remedy}.") from error

@@ -21,12 +21,15 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-def judge(convergence: Convergence, holdout: Holdout | None, terms: list[Term], fixed_sweeps: bool) -> Verdict:
-    """A fit without terms does not try to explain ratings, and is not judged on them."""
+def judge(convergence: Convergence, holdout: Holdout | None, terms: list[Term] | None, fixed_sweeps: bool) -> Verdict:
+    """`terms` is None for a fit that has no ratings to explain, which is not judged on them."""
     doubts = [_sampling_doubt(convergence, fixed_sweeps)]
-    if terms:
+    if terms is not None:
         doubts.append(_prediction_doubt(holdout))
-        if all(term.reviews is not None and term.reviews < MIN_REVIEWS for term in terms):
+        if not terms:
+            reason = 'There are no drivers, because every topic only restates the verdict, as "great" or "awful" does.'
+            doubts.append(Doubt("caution", reason, "Add reviews that give reasons, or give seed words of your own."))
+        elif all(term.reviews is not None and term.reviews < MIN_REVIEWS for term in terms):
             doubts.append(Doubt("caution", "No effect has enough reviews behind it.", MORE_REVIEWS))
     found = [doubt for doubt in doubts if doubt]
     return Verdict(
@@ -61,6 +64,9 @@ def _prediction_doubt(holdout: Holdout | None) -> Doubt | None:
         return Doubt(
             "caution", "There are too few rated reviews to test the fit on ones it has not seen.", MORE_REVIEWS
         )
+    if holdout.r2 is None:
+        reason = "The reviews kept for testing all have the same rating, so they cannot test the fit."
+        return Doubt("caution", reason, "Add reviews with other ratings.")
     errors = f"its error on unseen reviews is {holdout.rmse:.2f} stars, against {holdout.baseline_rmse:.2f}"
     if holdout.rmse >= (1 - LEAST_ERROR_CUT) * holdout.baseline_rmse:
         return Doubt(

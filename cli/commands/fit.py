@@ -17,6 +17,11 @@ app = typer.Typer()
 
 SCORE_BATCH = 20_000
 SHOWN_DRIVERS = 6
+EFFECT_LINES = {
+    "complaint": "complaint: {name}, in {reach:.0%} of reviews",
+    "praise": "praise: {name}, in {reach:.0%} of reviews",
+    "share": "per 10 points of share: {name}, {reach:.0%} of the average review",
+}
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")]
 
 
@@ -124,13 +129,18 @@ def _headlines(result: "Fit") -> list[str]:
     record = result.record
     effects = [
         f"  {row.stars:+.2f} stars ({row.low:+.2f} to {row.high:+.2f})  "
-        f"{row.kind}: {row.name}, in {row.reach:.0%} of reviews"
+        + EFFECT_LINES[row.kind].format(name=row.name, reach=row.reach)
         for row in drivers(result).drivers[:SHOWN_DRIVERS]
         if row.supported
     ]
     synthetic = ["These reviews are synthetic."] if record.synthetic else []
-    verdict = record.verdict
-    return [*synthetic, *record.notes, *effects, f"Verdict: {verdict.level}.", *verdict.reasons, *verdict.remedies]
+    curve = [
+        f"  {point.topics:3} topics: held-out log likelihood of {point.word_log_likelihood:.3f} per word"
+        + (", chosen" if point.topics == len(record.topics) else "")
+        for point in record.topic_curve or []
+    ]
+    verdict = [f"Verdict: {record.verdict.level}.", *record.verdict.reasons, *record.verdict.remedies]
+    return [*synthetic, *record.notes, *curve, *effects, *verdict]
 
 
 @app.command()

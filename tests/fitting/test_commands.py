@@ -37,6 +37,16 @@ def test_fit_then_score(folder):
     assert lines[0]["predicted_rating"] < lines[2]["predicted_rating"]
 
 
+def test_fit_prints_the_topic_curve_and_the_unit_of_a_share_effect(folder):
+    options = "--model", "sentence-lda", "--topics", "auto", "--sweeps", 20, "--chains", 1
+    printed = run("fit", folder / "reviews.csv", "--out", folder / "auto", *options).stderr
+    summary = json.loads((folder / "auto/summary.json").read_text())
+    assert printed.count("per word") == len(summary["topic_curve"])
+    [chosen] = [line for line in printed.splitlines() if line.endswith("chosen")]
+    assert int(chosen.split()[0]) == len(summary["topics"])
+    assert "per 10 points of share" in printed
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -103,3 +103,18 @@ def test_a_refit_keeps_ids_names_and_colours_and_learns_new_words(fit):
     assert "kombucha" in again.scorer.vocabulary.terms
     assert again.record.sweeps < fit.record.sweeps
     assert not set(again.record.topic_changes.new) & {topic.id for topic in fit.record.topics}
+
+
+@pytest.mark.parametrize(("aspects", "seeded"), [({"people": ["staff"], "sleep": ["bed"]}, 2), ("none", 0)])
+def test_refits_keep_the_aspects_that_the_user_gave(reviews, aspects, seeded, tmp_path):
+    first = whystars.fit(reviews, aspects=aspects, chains=1, sweeps=40)
+    whystars.fit(reviews, previous=first, chains=1, sweeps=10).save(tmp_path)
+    last = whystars.fit(reviews, previous=tmp_path, chains=1, sweeps=10).record
+    assert [topic.id for topic in last.topics] == [topic.id for topic in first.record.topics]
+    assert sum(bool(topic.seeds) for topic in last.topics) == seeded
+
+
+@pytest.mark.parametrize(("setting", "remedy"), [({"text": "body"}, "read_reviews"), ({"topics": "many"}, "or auto")])
+def test_a_wrong_setting_gets_its_remedy(reviews, setting, remedy):
+    with pytest.raises(whystars.InputError, match=remedy):
+        whystars.fit(reviews, **setting)

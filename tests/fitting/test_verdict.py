@@ -54,3 +54,20 @@ def test_alignment_undoes_a_shuffle_and_does_not_match_strangers():
     assert partners.tolist() == order.tolist()
     assert scores == pytest.approx(1)
     assert match_topics(topics, strangers)[1].max() < SAME_TOPIC
+
+
+@pytest.mark.parametrize(("shuffled", "level"), [(False, "caution"), (True, "unreliable")])
+def test_reviews_that_only_restate_the_verdict_are_not_trusted(shuffled, level):
+    table = pl.DataFrame({"text": ["awful", "terrible", "bad", "good", "great"] * 200, "rating": [1, 1, 2, 4, 5] * 200})
+    table = table.with_columns(pl.col("rating").shuffle(seed=0)) if shuffled else table
+    record = whystars.fit(whystars.read_reviews(table, text="text")).record
+    assert (record.terms, record.verdict.level) == ([], level)
+    assert any("no drivers" in reason for reason in record.verdict.reasons)
+
+
+def test_held_out_reviews_with_one_rating_do_not_put_the_blame_on_the_file(fit):
+    rating = pl.when("held_out").then(5.0).otherwise("rating")
+    table = fit.reviews.with_columns(rating=rating).drop("held_out")
+    verdict = whystars.fit(whystars.Reviews(table, fit.record.scale), sweeps=200).record.verdict
+    assert any("all have the same rating" in reason for reason in verdict.reasons)
+    assert not any("rating column" in remedy for remedy in verdict.remedies)
