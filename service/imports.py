@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ..engine.errors import InputError, LimitError
-from ..engine.reading.choices import AmbiguityError, Choices, show_scale
+from ..engine.reading.choices import NONE, AmbiguityError, Choices, show_scale
 from ..engine.reading.limits import MAX_COLUMNS, MAX_REVIEWS
 from ..engine.reading.names import compact
 from ..engine.reading.reader import Reader, open_reviews
@@ -23,6 +23,7 @@ from .database import find, transaction
 from .datasets import get_dataset, lock_dataset
 from .jobs import job_kind
 from .reviews import current_versions, insert_versions, measure_reviews, scale_of, to_versions
+from .row_numbers import Replacements, ids_by_content
 from .tables.datasets import Dataset
 from .tables.jobs import Job
 from .tables.reviews import Review, Upload
@@ -62,6 +63,11 @@ class Import:
         earlier = session.scalars(select(Upload.fields).where(Upload.dataset_id == dataset.id, ~Upload.undone))
         self._spellings = {compact(name): name for names in earlier for name in names or []}
         self._check_scale(dataset)
+        answers = upload.answers or {}
+        from_file = upload.job_id is not None
+        self._replacements = Replacements() if from_file and "id" not in answers and reader.numbers_rows() else None
+        set_aside = from_file and ((dataset.answers or {}) | answers).get("id") == NONE
+        self._stored_ids = ids_by_content(session, dataset.id, dataset.revision) if set_aside else None
 
     def _check_scale(self, dataset: Dataset) -> None:
         mine, theirs = self.reader.report.scale, scale_of(dataset)
@@ -80,6 +86,8 @@ class Import:
             if len({*self._spellings.values(), *self._fields}) > MAX_COLUMNS:
                 raise LimitError(f"The dataset would have more than the limit of {MAX_COLUMNS} columns. Send fewer.")
             table.columns = [*REVIEW_SCHEMA, *self._fields]
+            if self._stored_ids is not None:
+                table = table.with_columns(pl.col("id").replace(self._stored_ids["content"], self._stored_ids["id"]))
             self._synthetic |= SYNTHETIC in table and bool((table[SYNTHETIC] == "true").any())
             yield to_versions(table), skipped
 
@@ -93,6 +101,8 @@ class Import:
             self.counts[kind] += int(rows.sum())
         if self._held + self.counts["added"] > MAX_REVIEWS:
             raise LimitError(f"The dataset would have more than the limit of {MAX_REVIEWS:,} reviews. Start another.")
+        if self._replacements and (exists & ~same).any():
+            self._replacements.compare(session, versions.with_columns(found["key"]).filter(exists & ~same))
         insert_versions(session, self.upload, versions.filter(~same))
         skipped_rows.save(session, self.upload, skipped)
         if same.any():
@@ -100,6 +110,10 @@ class Import:
             blobs.save(
                 session, self.upload.dataset_id, name, found["key"].filter(same).to_numpy().astype("<i8").tobytes()
             )
+
+    def check_replacements(self) -> None:
+        if self._replacements and (column := self.reader.report.columns.id):
+            self._replacements.check(column, self.counts["updated"] + self.counts["unchanged"], self.reader.preview())
 
     def is_overtaken(self, dataset: Dataset) -> bool:
         return dataset.revision != self._revision
@@ -195,6 +209,7 @@ def _import_file(attempt: Attempt, upload: Upload, path: Path, may_retry: bool) 
                 attempt.progress(0.3 + 0.7 * done / reader.report.rows, "Storing reviews")
                 with attempt.transaction() as session:
                     run.store(session, versions, skipped, known)
+        run.check_replacements()
         with attempt.finishing() as session:
             dataset = lock_dataset(session, upload.dataset_id)
             if may_retry and run.is_overtaken(dataset):

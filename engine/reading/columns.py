@@ -6,6 +6,7 @@ import polars as pl
 
 from ..errors import InputError
 from . import names
+from .cells import numbers_rows, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question
 from .finding import find_rating, find_subratings, find_text, names_the_item, prefer
 from .profile import Profile
@@ -103,16 +104,30 @@ def _find_item(columns: list[Profile]) -> list[Profile]:
     return prefer(found, lambda c: "item" in c.words, lambda c: c.is_writing and not c.words & names.ID)
 
 
-def _find_id(columns: list[Profile], body: Profile | None) -> list[Profile]:
-    """Ids that repeat for different texts are of something else, such as the product. An edited review is allowed."""
+def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
+    """Whether ids repeat for different texts, but for the odd edited review. A sample would miss distant repeats."""
+    ids = without_placeholders(sheet.column(name)["cell"]).drop_nulls()
+    if not ids.is_duplicated().any():
+        return False
+    pairs = pl.concat(
+        pl.DataFrame({"id": without_placeholders(batch.cells[name]), "text": batch.cells[body].hash()})
+        .filter(batch.faults.is_null())
+        .drop_nulls("id")
+        for batch in sheet.batches(list(dict.fromkeys([name, body])))
+    ).unique(maintain_order=True)["id"]
+    starts_again = numbers_rows(ids.unique()) and pairs.is_duplicated().head(2).all()
+    return starts_again or len(pairs) - pairs.n_unique() > max(len(ids) // 50, pairs.n_unique() > 1)
+
+
+def _find_id(sheet: Sheet, columns: list[Profile], body: Profile | None) -> list[Profile]:
+    """Ids that repeat for different texts are of something else, such as the product or a row of joined files."""
 
     def is_id(column: Profile) -> bool:
         if not column.filled or not (column.exactly(names.REVIEW_ID) or column.share(_RESOURCE_NAME.fullmatch) == 1):
             return False
-        pairs = pl.DataFrame({"id": column.cells, "text": (body or column).cells}).drop_nulls("id").n_unique()
-        allowed = max(column.filled // 50, column.distinct > 1)
-        varied = column.distinct * 2 >= column.filled
-        return varied and pairs - column.distinct <= allowed and not column.share(_ROUNDED_BY_EXCEL.fullmatch)
+        if column.distinct * 2 < column.filled or column.share(_ROUNDED_BY_EXCEL.fullmatch):
+            return False
+        return not _is_reused(sheet, column.name, (body or column).name)
 
     return prefer([column for column in columns if is_id(column)], lambda column: len(column.words) > 1)
 
@@ -144,7 +159,7 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
         except AmbiguityError as error:
             questions += error.questions
     body = profiles[roles["text"][-1]] if roles.get("text") else None
-    settle("id", _find_id(free(), body))
+    settle("id", [] if "id" in roles else _find_id(sheet, free(), body))
     settle("date", [] if "date" in roles else _find_date(free(), sheet.notes))
     settle("state", _find_state(free()))
     authors = [
@@ -173,13 +188,18 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
         given = [name for name in sheet.names if GIVEN_SUBRATING.match(name)]
         roles["subrating"] = given + [column.name for column in find_subratings(free(), settle("rating", []))]
     taken = {name for columns in roles.values() for name in columns}
-    extra = [name for name in sheet.names if name not in taken and not _is_padding(profiles[name])]
+    extra = [
+        name for name in sheet.names if name not in taken and not _is_padding(sheet, profiles[name], bool(roles["id"]))
+    ]
     single = {role: roles[role][0] for role in ROLES[1:-1] if roles.get(role)}
     return Columns(text=roles.get("text", []), subrating=roles["subrating"], extra=extra, **single), questions
 
 
-def _is_padding(column: Profile) -> bool:
-    """A nameless column that is empty, or that only numbers the rows."""
+def _is_padding(sheet: Sheet, column: Profile, has_id: bool) -> bool:
+    """A nameless column that is empty, or a nameless or set-aside id column that only numbers the rows."""
+    if column.exactly(names.REVIEW_ID):
+        ids = sheet.column(column.name)["cell"]
+        return not has_id and not ids.is_duplicated().any() and numbers_rows(ids)
     nameless = re.fullmatch(r"column \d+|Unnamed: \d+|index|unread", column.name)
     numbering = column.distinct == len(column.cells) and column.share(str.isdigit) == 1 and not column.looks_rated
     return bool(nameless) and (not column.filled or numbering)

@@ -31,7 +31,8 @@ def split_rows(text: TextIO, delimiter: str, escape: str | None = None) -> Itera
             size += len(line)
             if size > limits.MAX_ROW_CHARACTERS:
                 raise csv.Error("the quote is never closed")
-            yield line
+            # The csv module would drop a backslash that escapes nothing, as in "either\or".
+            yield re.sub(r"\\\\|\\(?=\w)", r"\\\\", line) if escape else line
 
     while True:
         try:

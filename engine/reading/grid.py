@@ -6,9 +6,9 @@ from itertools import chain, islice, zip_longest
 from . import limits, names
 from .cells import MISSING
 from .dates import readings
-from .ratings import parse_rating
+from .ratings import UNRATED, parse_rating
 from .sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
-from .wording import known_label
+from .wording import known_label, label_key
 
 HEAD_ROWS = 100
 TOO_MANY_CELLS = "more cells than the header"
@@ -50,7 +50,7 @@ def _typed_columns(rows: Sequence[Row]) -> set[int]:
 def _labels_over_values(row: Row, typed: set[int]) -> int:
     """How many typed columns this row puts a word in. 0 if it has a value in any of them."""
     cells = _filled([cell for at, cell in enumerate(row) if at in typed])
-    return 0 if any(map(_is_value, cells)) else len(cells)
+    return 0 if any(_is_value(cell) or label_key(cell) in UNRATED for cell in cells) else len(cells)
 
 
 def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:

@@ -24,7 +24,7 @@ _RATING = re.compile(
     r"(?:\s*[★⭐*星分点점]|[\s:=(–-]+(?!night|day|week|month|year|hour|min|people|person|guest|review|vote)[^\W\d]\D*)?"
 )
 _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_UNRATED = frozenset(
+UNRATED = frozenset(
     {"no rating", "not rated", "unrated", "not applicable", "no answer", "don't know", "not sure", "no opinion"}
     | {"prefer not to say", "star rating unspecified", "unknown", "k a"}
 )
@@ -73,7 +73,7 @@ class Ratings:
 
 def _distinct(column: pl.DataFrame) -> dict[str, int]:
     counts = without_placeholders(column["cell"]).drop_nulls().value_counts().sort("cell")
-    return {cell: count for cell, count in counts.rows() if label_key(cell) not in _UNRATED}
+    return {cell: count for cell, count in counts.rows() if label_key(cell) not in UNRATED}
 
 
 def _where(column: pl.DataFrame, cells: list[str]) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 
 from ..errors import InputError
 from . import cells, limits, names
-from .choices import AmbiguityError, Choices, Question
+from .choices import AmbiguityError, Choices, Preview, Question
 from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
 from .dates import Dates, plan_dates
 from .identity import Identities
@@ -122,6 +122,14 @@ class Reader:
                 f"The text was sought in {', '.join(self.report.columns.text)}. "
                 "Name another column with --text, or correct the file."
             )
+
+    def numbers_rows(self) -> bool:
+        """Whether the ids may only number the file's rows."""
+        column = self.report.columns.id
+        return column is not None and cells.numbers_rows(self._sheet.column(column)["cell"].unique())
+
+    def preview(self) -> Preview:
+        return self._sheet.preview()
 
     def _superseded(self) -> pl.Series:
         """The rows whose id comes again, in a row that can be imported."""

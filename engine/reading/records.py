@@ -60,11 +60,20 @@ def _is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
+def _review_list(record: dict[str, Any]) -> str | None:
+    """The key under which a place, or a page of an API's answers, lists reviews."""
+    for key in ("reviews", "Reviews"):
+        if isinstance(record.get(key), list):
+            return key
+    for key in ("data", "results", "items", "records"):
+        if _is_records(record.get(key)) and _mentions_text(record[key][0]):
+            return None if _mentions_text({k: v for k, v in record.items() if k != key}) else key
+    return None
+
+
 def _reviews_in(record: Any) -> Iterator[Any]:
     """A record itself, or the reviews that it lists, each with the fields of what it reviews."""
-    key = next(
-        (k for k in ("reviews", "Reviews") if isinstance(record, dict) and isinstance(record.get(k), list)), None
-    )
+    key = _review_list(record) if isinstance(record, dict) else None
     if key is None or (record[key] and not _is_records(record[key])):
         yield record
         return

@@ -2,6 +2,7 @@
 
 import glob
 import gzip
+import math
 import os
 import re
 import tempfile
@@ -27,6 +28,8 @@ from .workbook import check_workbook, workbook_rows
 _FORMATS = "Use CSV, TSV, XLSX, JSON, JSON Lines or Parquet, or a gzip or zip of one."
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_TEXT = f"The file is not text in one encoding. Save it as UTF-8. {_FORMATS}"
+_SAMPLE_BYTES = 1 << 18
 _MAX_WRAPPERS = 3
 
 
@@ -148,14 +151,25 @@ def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> P
             return _copy(member, target)
 
 
-def _encoding(path: Path) -> str:
-    """Judged on the first stretch of lines that is not plain ASCII."""
+def _sample(path: Path) -> bytes:
+    """The first stretch that is not plain ASCII, since a whole file may not fit in memory. It splits no character."""
     with path.open("rb") as file:
-        while (data := file.read(1 << 18) + file.readline(1 << 26)).isascii() and data:
+        while (data := file.read(_SAMPLE_BYTES)).isascii() and data:
             pass
-    matches = charset_normalizer.from_bytes(data + b" " * (len(data) % 2), cp_isolation=_ENCODINGS, threshold=1.0)
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in possible), "utf_8")
+        sample = bytearray(data)
+        while not sample[-2:].isascii() and len(sample) < 16 * _SAMPLE_BYTES and (pair := file.read(2)):
+            sample += pair
+    return bytes(sample)
+
+
+def _encoding(path: Path) -> str:
+    # With one byte to score, the library goes by what decodes. Given more, it can take UTF-8 for Windows-1252.
+    match = charset_normalizer.from_bytes(
+        _sample(path), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(_NOT_TEXT)
+    return match.encoding
 
 
 def _load_parquet(sheet: Sheet, path: Path) -> None:
@@ -194,4 +208,4 @@ def _load_plain(sheet: Sheet, path: Path, wanted: str | None) -> None:
             else:
                 load_grid(sheet, delimited_rows(text))
     except UnicodeError as error:
-        raise InputError(f"The file is not text in one encoding. Save it as UTF-8. {_FORMATS}") from error
+        raise InputError(_NOT_TEXT) from error

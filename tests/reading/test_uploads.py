@@ -209,3 +209,37 @@ def test_a_json_batch(dataset):
     assert dataset.post([{"text": "Fine."}] * 10_001).status_code == 413
     assert dataset.post([{"text": "Fine.", "rating": 7}]).status_code == 422
     assert len(dataset.api.get(f"/datasets/{dataset.id}/uploads").json()) == 2
+
+
+JANUARY = "id,text,rating\n1,Lovely pool.,5\n2,Cold soup.,2\n3,Slow lift.,2\n"
+FEBRUARY = "id,text,rating\n1,Kind staff.,5\n2,Lovely pool.,5\n3,Thin walls.,1\n"
+
+
+def test_row_numbers_replace_no_review(dataset):
+    dataset.upload(JANUARY)
+    before = dataset.texts()
+    upload = dataset.upload(FEBRUARY, "needs_input")
+    assert [(q["option"], q["choices"]) for q in upload["questions"]] == [("id", ["none", "id"])]
+    assert dataset.texts() == before
+    assert counts(dataset.finish(dataset.api.post(f"/uploads/{upload['id']}/columns", json={"id": "none"}))) == (
+        2,
+        0,
+        1,
+    )
+    assert counts(dataset.upload(JANUARY)) == counts(dataset.upload(FEBRUARY)) == (0, 0, 3)
+    assert sorted(dataset.texts().values()) == sorted([*before.values(), "Kind staff.", "Thin walls."])
+
+
+def test_numbered_reviews_can_be_edited(dataset):
+    dataset.upload(JANUARY)
+    assert counts(dataset.upload(JANUARY.replace("Cold soup.", "They made amends."))) == (0, 1, 2)
+    assert counts(dataset.upload("id,text,rating\n1,Lovely pool and bar.,5\n")) == (0, 1, 0)
+    upload = dataset.upload(FEBRUARY, "needs_input")
+    assert counts(dataset.finish(dataset.api.post(f"/uploads/{upload['id']}/columns", json={"id": "id"}))) == (0, 3, 0)
+    dataset.upload(JANUARY, "needs_input")
+
+
+def test_one_row_number_with_another_author_is_asked_about(dataset):
+    first = "id,text,author\n1,Lovely pool.,a\n2,Cold soup.,b\n3,Slow lift.,c\n"
+    dataset.upload(first)
+    dataset.upload(first.replace("Slow lift.,c", "Thin walls.,d"), "needs_input")
