@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from .analyses.agreement import saw_held_out
 from .assembly import assemble
 from .kernels.lanes import padded
 from .machine import usable_cores
@@ -125,6 +126,9 @@ class FitRun:
     def _plan(self) -> Plan:
         material, previous = self._material, self._previous
         warm = previous is not None and _continues(previous, material)
+        if previous and warm and saw_held_out(previous.reviews, self._reviews.table):
+            warm = False
+            material.notes.append("The earlier fit saw reviews that are now kept for testing, so this one began anew.")
         return Plan(
             material, self._store, carried_parameters(previous, material.vocabulary) if previous and warm else None
         )

@@ -70,6 +70,8 @@ def evaluate(
         print(report.model_dump_json(indent=2))
         return
     print(f"{report.entries:,} entries ({kind} set, split: {report.split}). Intervals are 95%.")
+    if report.learnt and report.split != "test":
+        print("This fit learnt from labels, so only the test split judges it fairly.")
     if report.seen:
         print(f"{report.seen:,} of them are from reviews that the fit was trained on.")
     print()

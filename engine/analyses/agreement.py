@@ -15,6 +15,8 @@ from .report import Report
 
 GoldKind = Literal["inclusive", "full", "partial"]
 GOLD_KINDS: tuple[GoldKind, ...] = get_args(GoldKind)
+SHORTEST_CLUE, LONGEST_CLUE = 20, 100
+"""How many characters of a sentence are used to find its review."""
 
 
 class AspectAgreement(BaseModel):
@@ -69,6 +71,8 @@ def gold_set(labels: pl.DataFrame, kind: GoldKind = "inclusive") -> pl.DataFrame
     Inclusive keeps every aspect that any rater gave. Full keeps the entries that all labelled alike. Partial keeps
     the aspects that all gave, and drops an entry on which they share nothing.
     """
+    if kind not in GOLD_KINDS:
+        raise InputError(f"There is no gold set {kind!r}. Choose from {', '.join(GOLD_KINDS)}.")
     alike = pl.col("any").list.len() == pl.col("all").list.len()
     keep = {"inclusive": pl.lit(True), "full": alike, "partial": alike | (pl.col("all").list.len() > 0)}[kind]
     aspects = pl.col("any" if kind == "inclusive" else "all")
@@ -128,13 +132,34 @@ def read_gold(source: GoldSource, kind: GoldKind = "inclusive", split: Split | N
     return gold
 
 
+def trace(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """The entries, where one that came without a review's id gets that of the only review that holds its text."""
+    text = pl.col("text")
+    clue = pl.when(pl.col("review") == text, text.str.len_chars() >= SHORTEST_CLUE).then(text.str.head(LONGEST_CLUE))
+    clues = entries.select(clue.drop_nulls().unique()).to_series().to_list()
+    if not clues:
+        return entries
+    found = table.select("id", clue=text.str.extract_many(clues, overlapping=True).list.unique())
+    found = found.explode("clue").drop_nulls().filter(pl.col("clue").is_unique())
+    owner = clue.replace_strict(found["clue"], found["id"], default=None, return_dtype=pl.String)
+    return entries.with_columns(review=pl.coalesce(owner, "review"))
+
+
 def hold_out(reviews: Reviews, entries: pl.DataFrame) -> Reviews:
-    """Keep the entries' reviews, known by id or by their whole text, out of any fit."""
-    held = pl.col("id").is_in(entries["review"].implode())
+    """Keep the entries' reviews, known by id or by their text, out of any fit."""
+    held = pl.lit(False)
     if "text" in entries.columns:
-        held |= pl.col("text").is_in(entries["text"].implode())
+        entries, held = trace(entries, reviews.table), pl.col("text").is_in(entries["text"].implode())
+    held |= pl.col("id").is_in(entries["review"].implode())
     before = pl.col("held_out") if "held_out" in reviews.table.columns else pl.lit(False)
     return replace(reviews, table=reviews.table.with_columns(held_out=held | before))
+
+
+def saw_held_out(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
+    """Whether a fit of the `earlier` reviews was trained on any that `hold_out` has marked in this table."""
+    if "held_out" not in table.columns:
+        return False
+    return table.filter("held_out")["id"].is_in(earlier.filter(~pl.col("held_out"))["id"].implode()).any()
 
 
 def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:

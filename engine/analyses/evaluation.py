@@ -8,7 +8,8 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from ..arrays import Array
-from .agreement import Agreement, GoldKind, agreement, read_gold
+from ..errors import InputError
+from .agreement import Agreement, GoldKind, agreement, read_gold, trace
 from .gold import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
 from .matching import found_aspects, keyword_match, match_topics
 from .report import Estimate, Report
@@ -64,6 +65,7 @@ class Evaluation(Report):
     split: Split | Literal["all"]
     entries: int
     seen: int = Field(description="Entries of reviews that the fit was trained on.")
+    learnt: bool = Field(description="The fit learnt from labels, so only the test split judges it fairly.")
     macro_f1: float
     keyword_macro_f1: float
     gain: Estimate = Field(description="The model's macro-F1 less that of keyword match.")
@@ -91,7 +93,8 @@ def evaluate(
     name is matched to topics by the other split's labels; scores of the training split never look at the test split.
     Keywords default to the matched topics' seeds, or else the aspect's name.
     """
-    split = split or ("test" if fit.scorer.learner else "all")
+    learnt = bool(fit.scorer.learner or fit.record.details.get("labelled_texts"))
+    split = split or ("test" if learnt else "all")
     labels = read_labels(gold)
     names = aspect_names(read_gold(labels, kind, None if split == "all" else split))
     entries = read_gold(labels, kind)
@@ -100,6 +103,12 @@ def evaluate(
     mentioned = np.asarray(fit.scorer.annotate(entries["text"]).mention >= 0.5)
 
     test = (entries["split"] == "test").to_numpy()
+    one_split = split != "train" and (test.all() or not test.any())
+    if one_split and not any(match_topics(topics, mentioned, names, truth, np.zeros_like(test))):
+        raise InputError(
+            "No aspect is a topic's id or name, and matching them to topics needs labels in both splits. "
+            "Name the aspects as the fit does, or label more reviews and leave out the column split."
+        )
     matched = match_topics(topics, mentioned, names, truth, ~test)
     found = found_aspects(mentioned, matched)
     if split == "all":
@@ -126,11 +135,13 @@ def evaluate(
     (model, model_draws), (keyword, keyword_draws) = scored["model"], scored["keyword match"]
     wrong = np.flatnonzero((truth != found).any(axis=1))
     trained = fit.reviews.filter(~pl.col("held_out")).select(review="id", whole="text")
+    seen = trace(entries, fit.reviews).join(trained, "review")
     return Evaluation(
         kind=kind,
         split=split,
         entries=entries.height,
-        seen=entries.join(trained, "review").filter(pl.col("whole").str.contains(pl.col("text"), literal=True)).height,
+        seen=seen.filter(pl.col("whole").str.contains(pl.col("text"), literal=True)).height,
+        learnt=learnt,
         macro_f1=model.f1.mean(),
         keyword_macro_f1=keyword.f1.mean(),
         gain=estimate(model.f1.mean() - keyword.f1.mean(), (model_draws.f1 - keyword_draws.f1).mean(axis=1)),

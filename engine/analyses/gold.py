@@ -86,6 +86,9 @@ def read_labels(source: GoldSource) -> pl.DataFrame:
 def _check(labels: pl.DataFrame) -> None:
     faults = {
         "has no text. Fill it in or remove the row": pl.col("text").str.strip_chars() == "",
+        "has its aspects in brackets. Write them as in service;room": pl.col("aspects")
+        .list.first()
+        .str.starts_with("["),
         "has a split other than train or test. Correct it": ~pl.col("split").is_in(["train", "test"]),
         "puts a review in both splits. Keep each in one": pl.col("split") != pl.col("split").first().over("review"),
         "repeats an entry for the same rater. Keep one row": ~pl.struct("entry", "rater").is_first_distinct(),

@@ -112,7 +112,9 @@ class FactorialLda(Model):
         active = expit(parameters["weights/activity"])
         for k, topic in enumerate(topics):
             topic.polarity_words = {"positive": words[2 * k + 1], "negative": words[2 * k]}
+        labelled = self.problem.labelled
         return {
+            "labelled_texts": None if labelled is None else len(labelled.aspects),
             "rating_weight": float(parameters["weights/rating"]),
             "negative_share": shares[::2].tolist(),
             "positive_share": shares[1::2].tolist(),

@@ -71,6 +71,7 @@ def test_kappa_is_null_where_it_is_undefined(answers):
     [
         ("sentence,label\nGood bed,room\n", "no column named text or aspects"),
         ("text,aspects\nGood bed,room\n ,room\n", "Row 2 of the labels has no text"),
+        ("text,aspects\nGood bed,['room']\n", "in brackets"),
         ("text,aspects,split\nGood bed,room,dev\n", "other than train or test"),
         ("id,text,aspects,split\n1,Good bed,room,train\n1,Bad bed,room,test\n", "both splits"),
         ("text,aspects,rater\nGood bed,room,a\nGood bed,food,a\n", "repeats an entry"),

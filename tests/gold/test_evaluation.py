@@ -138,3 +138,40 @@ def test_commands(fit, gold, tmp_path):
     assert "M2" in run("subratings", folder)
     one_cell = ("--share-prior", 0.1, "--word-prior", 0.1, "--model", "aspects", "--sweeps", 10)
     assert "keyword match" in run("grid", file, labels, *one_cell)
+
+
+def test_factorial_lda_is_not_scored_on_the_labels_that_it_learnt_from(reviews, quick_fit, gold):
+    plain, taught = (quick_fit(reviews, model="factorial-lda", gold=labels) for labels in (None, gold))
+    assert [whystars.evaluate(one, gold).split for one in (plain, taught)] == ["all", "test"]
+
+
+def test_test_reviews_do_not_reach_a_refit_through_the_earlier_fit(reviews, quick_fit, fit, gold):
+    fresh, refit = (quick_fit(reviews, gold=gold, previous=previous) for previous in (None, fit))
+    assert np.array_equal(refit.scorer.word_probabilities, fresh.scorer.word_probabilities)
+    assert set(SEEDS) <= set(refit.record.topic_changes.kept)
+    warm = quick_fit(reviews, gold=gold, previous=refit)
+    assert not np.array_equal(warm.scorer.word_probabilities, fresh.scorer.word_probabilities)
+
+
+def test_sentences_without_ids_are_traced_to_their_reviews(reviews, quick_fit):
+    sentences = [f"The staff gave us room {number} at once." for number in range(60)]
+    texts = reviews.table["text"].head(60) + " " + pl.Series(sentences)
+    marked = replace(
+        reviews, table=reviews.table.head(300).with_columns(text=texts.append(reviews.table["text"][60:300]))
+    )
+    labels = pl.DataFrame({"text": sentences, "aspects": "service"})
+    plain, taught = quick_fit(marked), quick_fit(marked, gold=labels)
+    assert whystars.evaluate(plain, labels).seen == (~plain.reviews["held_out"].head(60)).sum() > 0
+    test = [split_of(sentence) == "test" for sentence in sentences] + [False] * 240
+    assert taught.reviews["held_out"].to_list() == (plain.reviews["held_out"] | pl.Series(test)).to_list()
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_aspects_that_cannot_be_matched_to_topics_are_refused_and_not_scored_as_zero(fit, split):
+    with pytest.raises(InputError, match="needs labels in both splits"):
+        whystars.evaluate(fit, pl.DataFrame({"text": ["The bed."], "aspects": "sleep", "split": split}))
+
+
+def test_an_unknown_gold_set_is_refused(fit, gold):
+    with pytest.raises(InputError, match="Choose from inclusive"):
+        whystars.evaluate(fit, gold, kind="majority")
