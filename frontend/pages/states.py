@@ -67,10 +67,11 @@ def outside_page(
     measure: str | None = None,
     predictors: Predictors = "polarity_share",
     topics: Annotated[list[str] | None, Query()] = None,
+    shrunk: bool = True,
 ) -> HTMLResponse:
     stored = measures.list_measures(page.session, page.dataset.id)
     chosen = next((each for each in stored if each.id == measure), stored[0] if stored else None)
-    query = {"measure": chosen and chosen.id, "predictors": predictors, "topics": tuple(topics or ())}
+    query = {"measure": chosen and chosen.id, "predictors": predictors, "topics": tuple(topics or ()), "shrunk": shrunk}
     report, problem = None, None
     try:
         report = page.report(measures.outside, **query) if chosen else None

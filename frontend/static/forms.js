@@ -11,6 +11,11 @@
     return [name.trim(), listOf(rest.join(":") || name)];
   }
 
+  function pair(text) {
+    const [name, ...rest] = text.split("=");
+    return [name.trim(), rest.join("=").trim()];
+  }
+
   function valueOf(input) {
     if (input.type === "file") return input.files[0];
     if (input.type === "checkbox" && !input.name.endsWith("[]")) return input.checked;
@@ -20,6 +25,7 @@
     if (input.dataset.type === "list") return listOf(input.value);
     if (input.value.trim() === "") return undefined;
     if (input.dataset.type === "lists") return Object.fromEntries(listOf(input.value, "\n").map(namedList));
+    if (input.dataset.type === "pairs") return Object.fromEntries(listOf(input.value).map(pair));
     if (input.dataset.type === "number" && /^\d+$/.test(input.value)) return Number(input.value);
     if (input.dataset.type === "json") return JSON.parse(input.value);
     return ["number", "range"].includes(input.type) ? Number(input.value) : input.value;

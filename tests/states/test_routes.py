@@ -40,6 +40,10 @@ def test_an_uploaded_measure_is_regressed(served, measures_file):
     (result,) = service.api.get(f"/fits/{fit}/outside?{query}").json()["results"]
     assert (result["predictors"], result["standard_errors"]) == (2, True)
     assert len(service.api.get(f"/fits/{fit}/outside/points.csv?{query}").text.splitlines()) == result["states"] + 1
+    pages = service.client("viewer", prefix=f"/fits/{fit}")
+    for shrunk in ("true", "false"):
+        (found,) = service.api.get(f"/fits/{fit}/outside?{query}&shrunk={shrunk}").json()["results"]
+        assert f"{found['likelihood_ratio']:.1f} on 2 degrees" in pages.get(f"/outside?{query}&shrunk={shrunk}").text
     assert service.api.get(f"/fits/{fit}/outside?measure=nothing").status_code == 404
 
 
