@@ -15,6 +15,7 @@ from .arrays import Array, Arrays
 from .kernels.labels import likely_mentions, review_chances
 from .models.base import Inference
 from .models.registry import model_class
+from .reading.limits import MAX_CHARACTERS
 from .settings import ModelName
 from .text.corpus import Corpus, encode
 from .text.tokens import Tokens, tokenise
@@ -23,6 +24,7 @@ from .text.vocabulary import Vocabulary
 BATCH_REVIEWS = 5_000
 """Reviews are annotated so many at a time, since each clause needs a row of topic probabilities."""
 DIGITS = 4
+UNREAD = f"The row is malformed, or its text is over {MAX_CHARACTERS:,} characters. Correct or shorten it."
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Scorer:
             np.round(values.astype(np.float64), DIGITS).tolist()
             for values in (found.mention, found.sentiment, found.predicted)
         )
-        return [
+        rows = [
             {
                 "id": review,
                 "predicted_rating": None if np.isnan(rating) else rating,
@@ -110,6 +112,9 @@ class Scorer:
                 table["id"], predicted, mentions, sentiments, found.subratings, strict=True
             )
         ]
+        for row in table["text"].is_null().arg_true():
+            rows[row] = dict.fromkeys(rows[row]) | {"id": rows[row]["id"], "error": UNREAD}
+        return rows
 
 
 def _text_table(texts: pl.Series) -> pl.DataFrame:

@@ -100,10 +100,9 @@ class Reader:
             table = self._convert(batch)
             if self._for_scoring:
                 position = pl.int_range(done + 1, done + table.height + 1).cast(pl.String)
-                text = pl.when(batch.faults.is_null() & (pl.col("text").str.len_chars() <= limits.MAX_CHARACTERS)).then(
-                    "text"
-                )
-                table = table.with_columns(pl.col("id").fill_null(position), text.otherwise(pl.lit("")))
+                text = pl.col("text").fill_null("")
+                readable = batch.faults.is_null() & (text.str.len_chars() <= limits.MAX_CHARACTERS)
+                table = table.with_columns(pl.col("id").fill_null(position), text=pl.when(readable).then(text))
                 reasons = batch.faults.clear(table.height)
             else:
                 reasons = table.select(reason=pl.coalesce(batch.faults, _fault())).to_series()
@@ -238,7 +237,8 @@ def read_reviews(
     Columns are found by name and by content. A keyword names one instead, and "none" says that there is none. Raises
     `AmbiguityError`, which names the keyword to give, where the source has two plausible readings.
 
-    With `for_scoring`, every row is kept, in order, and nothing is asked about ratings or dates.
+    With `for_scoring`, every row is kept, in order, and nothing is asked about ratings or dates. The text of a row
+    that cannot be read is null.
     """
     if isinstance(source, Reviews):
         return source

@@ -118,3 +118,9 @@ def test_refits_keep_the_aspects_that_the_user_gave(reviews, aspects, seeded, tm
 def test_a_wrong_setting_gets_its_remedy(reviews, setting, remedy):
     with pytest.raises(whystars.InputError, match=remedy):
         whystars.fit(reviews, **setting)
+
+
+def test_a_text_past_the_limit_keeps_its_line_and_gets_no_made_up_score(fit):
+    rows = fit.score(["The room was dirty.", "dirty " * 20_000, "dirty " * 16_000])
+    assert [row["predicted_rating"] is None for row in rows] == [False, True, False]
+    assert ["error" in row for row in rows] == [False, True, False]
