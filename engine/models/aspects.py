@@ -11,6 +11,7 @@ if it holds an anchor: a word that is typical of that topic. It also mentions an
 import numpy as np
 
 from ..analyses.effects import EffectRegression
+from ..analyses.restating import VERDICT_WORDS
 from ..arrays import Array, Arrays, prefixed, under
 from ..kernels.background import mix_with_background, thin_counts
 from ..kernels.labels import anchored_topics, anchored_units, label_reviews, seed_mentions
@@ -18,6 +19,7 @@ from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import draw_gammas, new_key
 from ..record import DriverKind
 from ..text.corpus import Corpus
+from ..text.stop_words import NEGATIONS
 from .assignments import (
     assigned,
     first_assignments,
@@ -31,6 +33,8 @@ TOPIC_WEIGHT = 0.55
 SEEDS_IN_BACKGROUND = 0.15
 """A seed's weight in the background, per use. At full weight, aspects give their seeds away and drift from them."""
 SHARE_PRIOR = 1.0
+LONE_SEED_SHARE_PRIOR = 0.5
+"""Added for an aspect, over its number of seeds: the fewer it has, the more of its clauses hold none."""
 WORD_PRIOR = 0.04
 SEED_PRIOR = 1.0
 LEAST_SEED_RATE = 0.002
@@ -52,11 +56,19 @@ class Aspects(Model):
         super().__init__(problem)
         topics, seeds = problem.topics, np.flatnonzero(problem.seed_topic >= 0)
         self.share_prior = np.full(topics, problem.settings.share_prior or SHARE_PRIOR)
+        if problem.settings.share_prior is None:
+            self.share_prior[: len(problem.aspects)] += LONE_SEED_SHARE_PRIOR / np.maximum(
+                np.bincount(problem.seed_topic[seeds], minlength=len(problem.aspects)), 1
+            )
         self.word_prior = lane_table(problem.corpus.terms, topics)
         self.word_prior[problem.seed_topic < 0, :topics] = problem.settings.word_prior or WORD_PRIOR
         self.word_prior[seeds, problem.seed_topic[seeds]] = SEED_PRIOR
         uses = np.bincount(problem.corpus.words, minlength=problem.corpus.terms) + 1.0
-        self._per_use = (1 / (uses[:, None] + 1)).astype(np.float32)
+        self._per_use = np.tile(1 / (uses[:, None] + 1), topics).astype(np.float32)
+        if problem.vocabulary is not None:
+            # "Not" or "lovely" may be typical of one aspect, but it does not make a clause about it.
+            self._per_use[[term in NEGATIONS for term in problem.vocabulary.terms]] = 0
+            self._per_use[[term in VERDICT_WORDS for term in problem.vocabulary.terms], : len(problem.aspects)] = 0
         uses[seeds] *= SEEDS_IN_BACKGROUND
         self.background = uses / uses.sum()
         self.seeds = seed_mentions(problem.corpus.words, problem.corpus.unit_start, problem.seed_topic)
