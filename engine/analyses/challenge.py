@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..holdout import held_out, identity_hashes
 from ..result import Fit
 from ..scorer import Scorer
 
@@ -11,13 +12,15 @@ MOST_REVIEWS = 20_000
 
 
 def objection(challenger: Fit, holder: Scorer | None) -> str | None:
-    """Why it may not, or None. Both are tested on the challenger's held-out reviews, which no fit trains on."""
+    """Why it may not, or None. Both are tested on the reviews that no fit trains on."""
     if challenger.record.verdict.level == "unreliable":
         return "Its verdict is unreliable."
     if holder is None:
         return None
     table = challenger.reviews
-    rows = np.flatnonzero((table["held_out"] & table["rating"].is_not_null()).to_numpy())[:MOST_REVIEWS]
+    # Not the column `held_out`: that also marks a gold set's test reviews, which an earlier fit may have learnt from.
+    unseen = held_out(identity_hashes(table["id"]))
+    rows = np.flatnonzero(unseen & table["rating"].is_not_null().to_numpy())[:MOST_REVIEWS]
     ratings = table["rating"].to_numpy()[rows]
     old = (holder.annotate(table["text"].gather(rows)).predicted - ratings) ** 2
     new = (challenger.annotations.predicted[rows] - ratings) ** 2

@@ -1,5 +1,7 @@
 import time
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from sqlalchemy import update
@@ -165,3 +167,15 @@ def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):
     assert [run["fit_id"] for run in runs if run["fit_id"]] == [feed.current]
     assert len({run["due_at"] for run in runs}) == len(runs)
     assert [data["replaced"] for data in receiver.messages("fit.promoted")] == [None, feed.first]
+
+
+def test_reviews_that_only_the_challenger_held_out_do_not_count_against_it(demo):
+    reviews = whystars.read_reviews(demo)
+    holder = whystars.fit(reviews, chains=1, sweeps=20)
+    marked = holder.reviews.with_columns(held_out=True)
+    record = holder.record.model_copy(update={"verdict": holder.record.verdict.model_copy(update={"level": "trusted"})})
+    guessing = np.where(holder.reviews["held_out"], holder.annotations.predicted, 3)
+    challenger = replace(
+        holder, record=record, reviews=marked, annotations=replace(holder.annotations, predicted=guessing)
+    )
+    assert objection(challenger, holder.scorer) is None
