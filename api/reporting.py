@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
 from ..engine.analyses.filters import Filters
@@ -93,9 +94,12 @@ def filter_parameters(prefixes: Collection[str] = ("",), taken: Collection[str] 
 
 
 def table_file(report: Report, table: str, format: Format, *title: str) -> Response:
-    frame = report.to_polars(table)
+    return frame_file(report.to_polars(table), table, format, *title)
+
+
+def frame_file(frame: pl.DataFrame, table: str, format: Format, *title: str) -> Response:
     data = to_csv(frame) if format == "csv" else to_xlsx({table: frame})
-    return attachment(data, *dict.fromkeys([title[0], table, *title[1:]]), suffix=format)
+    return attachment(data, *dict.fromkeys([*title[:1], table, *title[1:]]), suffix=format)
 
 
 def table_route(kind: type[Report]) -> dict[str, Any]:

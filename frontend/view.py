@@ -23,14 +23,23 @@ class FitView:
         """Which sentences lie behind a driver that costs stars. None where the drivers are shares."""
 
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
-        """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name."""
+        """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name.
+
+        A period that the filters cut short stays cut short.
+        """
         own = [*pairs, *((name, value) for name, value in query.items() if value is not None)]
+        own = [(name, value) for name, value in own if not self._widens(name, str(value))]
         replaced = {name for name, _ in own}
         kept = [pair for pair in self.filters.to_query() if pair[0] not in replaced]
         return address(f"/fits/{self.id}/{page}".rstrip("/"), [*kept, *own])
 
     def api(self, report: str, /, *pairs: Pair, **query: object) -> str:
         return "/api/v1" + self.url(report, *pairs, **query)
+
+    def _widens(self, name: str, day: str) -> bool:
+        if name == "from" and self.filters.date_from:
+            return day < str(self.filters.date_from)
+        return bool(name == "to" and self.filters.date_to and day > str(self.filters.date_to))
 
 
 def address(path: str, query: Sequence[tuple[str, object]]) -> str:

@@ -44,13 +44,17 @@ class Report(BaseModel):
         if table is None or table not in names:
             raise InputError(f"This report has no table {table!r}. Its tables are: {', '.join(names) or 'none'}.")
         row_type = _row_type(type(self).model_fields[table].annotation)
-        return pl.DataFrame(list(_columns("", row_type, getattr(self, table) or [])))
+        return to_frame(row_type, getattr(self, table) or [])
 
     def to_pandas(self, table: str | None = None) -> "pandas.DataFrame":
         return self.to_polars(table).to_pandas()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: self.to_polars(name) for name in self.table_names()}
+
+
+def to_frame(row_type: type[BaseModel], rows: Sequence[BaseModel]) -> pl.DataFrame:
+    return pl.DataFrame(list(_columns("", row_type, rows)))
 
 
 def _plain(annotation: Any) -> Any:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from datetime import timedelta
 
@@ -12,6 +13,7 @@ from sqlalchemy import select, update
 import whystars
 from support import servers
 from support.servers import postgres  # noqa: F401
+from whystars.frontend.view import FitView
 from whystars.service import reports
 from whystars.service.database import transaction
 from whystars.service.results import load_fit
@@ -174,3 +176,46 @@ def test_a_deleted_review_leaves_cached_reports(server, get):
     server.api.delete(f"/datasets/{server.dataset}/reviews/{review}").raise_for_status()
     assert review not in {each["review"] for each in get("sentences", rating_max=3).json()["sentences"]}
     assert get("reviews", review=review).json()["total"] == 0
+
+
+def test_histories_download_with_text_as_text(server):
+    def rows(path):
+        text = server.api.get(f"{path}.csv").raise_for_status().content.decode("utf-8-sig")
+        data = io.BytesIO(server.api.get(f"{path}.xlsx").raise_for_status().content)
+        book = CalamineWorkbook.from_filelike(data)
+        found = list(csv.DictReader(io.StringIO(text)))
+        assert len(book.get_sheet_by_index(0).to_python()) == len(found) + 1
+        return found
+
+    secret = server.api.post("/keys", json={"name": "=1+1", "role": "viewer"}).raise_for_status().json()["key"]
+    server.api.post(f"/fits/{server.fit}/shares?state=CA").raise_for_status()
+    assert "'=1+1" in [row["name"] for row in rows("/keys")]
+    assert secret not in str(rows("/keys"))
+    assert server.fit in [row["id"] for row in rows(f"/datasets/{server.dataset}/fits")]
+    assert "900" in [row["rows"] for row in rows(f"/datasets/{server.dataset}/uploads")]
+    assert rows(f"/fits/{server.fit}/shares")[0]["description"] == "California"
+    browser = server.client("admin", prefix="")
+    for page, link in [
+        ("/keys", "/keys"),
+        (f"/datasets/{server.dataset}", f"/datasets/{server.dataset}/fits"),
+        (f"/datasets/{server.dataset}", f"/datasets/{server.dataset}/uploads"),
+        (f"/fits/{server.fit}/share?state=CA", f"/fits/{server.fit}/shares"),
+    ]:
+        assert f'href="/api/v1{link}.xlsx"' in browser.get(page).text
+
+
+def test_filtered_pages_keep_their_period_and_say_what_is_whole(server):
+    browser = server.client("viewer", prefix="")
+    start = str(whystars.demo_reviews(900)["date"].sort()[450])
+    page = browser.get(f"/fits/{server.fit}/trends", params={"from": start, "period": "year"}).raise_for_status().text
+    assert min(re.findall(r"/sentences\?[^\"]*from=([\d-]+)", page)) == start
+    assert "The words come from all reviews" in browser.get(f"/fits/{server.fit}/report?state=CA").text
+
+
+def test_a_link_to_a_period_stays_inside_the_filter(fit):
+    page = FitView(fit.record, "f", whystars.Filters(date_from="2024-02-10", date_to="2024-03-20"))
+    for own, expected in [
+        ({"from": "2024-01-01", "to": "2024-02-29"}, "from=2024-02-10&to=2024-02-29"),
+        ({"from": "2024-03-01", "to": "2024-03-31"}, "to=2024-03-20&from=2024-03-01"),
+    ]:
+        assert page.url("sentences", *own.items()) == f"/fits/f/sentences?{expected}"
