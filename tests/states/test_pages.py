@@ -31,7 +31,9 @@ def test_the_map_marks_the_planted_state_and_opens_its_sentences(page, visit):
     expect(page.get_by_text("unknown place: 3 reviews")).to_be_visible()
     with page.expect_request(lambda request: all(part in request.url for part in ("state=FL", "polarity=complaint"))):
         page.locator(".scattergeo .point").first.click(force=True)
-    expect(page.locator("dialog.panel .quotes li").first).to_contain_text("complaint", ignore_case=True)
+    quote = page.locator("dialog.panel .quotes li").first
+    expect(quote).to_contain_text("FL")
+    expect(quote.locator("mark.complaint")).to_be_visible()
 
 
 def test_another_column_is_ranked_and_its_names_stay_text(page, visit):
