@@ -24,9 +24,9 @@ def refits(file):
         kept = set(fit.record.topic_changes.kept)
         seeded = [topic.id in kept for topic in before if topic.seeds]
         stable = [topic.id in kept for topic in before if not topic.seeds and not topic.tentative]
-        fresh = f"{seconds / timed(reviews)[1]:.2f}" if reviews is grown[-1] else ""
+        fresh = timed(reviews)[1]
         counts = (f"{sum(group)} of {len(group)}" for group in (seeded, stable))
-        yield [f"{len(reviews):,}", *counts, fit.record.verdict.level, f"{seconds:.1f}", fresh]
+        yield [f"{len(reviews):,}", *counts, fit.record.verdict.level, f"{seconds:.1f}", f"{seconds / fresh:.2f}"]
 
 
 if __name__ == "__main__":

@@ -22,7 +22,10 @@ DRAWS = 100
 """Kept per chain."""
 SETTLE_SWEEPS = 30
 ROUNDS = (100, 200, 400, 800)
-"""Sweeps per round. A round that does not settle becomes warm-up for the next."""
+"""Sweeps per round. Sampling stops after the first round that settles."""
+WARM_SETTLE_SWEEPS = 10
+WARM_ROUNDS = (60, *ROUNDS)
+"""A re-fit begins nearer its goal, so it first tries a shorter round."""
 START_REVIEWS = 20_000
 """Independent starts only have to find the topics, so by default they see at most this many reviews."""
 
@@ -153,12 +156,13 @@ class Plan:
         if sweeps := self.material.settings.sweeps:
             span = max(1, sweeps // 2)
             return [Stretch(sweeps - round(self._sweeps), span, min(span, DRAWS))]
-        return [Stretch(SETTLE_SWEEPS + sum(ROUNDS[: i + 1]), span, DRAWS) for i, span in enumerate(ROUNDS)]
+        settle, rounds = (SETTLE_SWEEPS, ROUNDS) if self._sweeps else (WARM_SETTLE_SWEEPS, WARM_ROUNDS)
+        return [Stretch(settle + sum(rounds[: i + 1]), span, min(span, DRAWS)) for i, span in enumerate(rounds)]
 
     def _chains(self, topics: int) -> Iterator[Step]:
         settings = self.material.settings
         model = self.material.model(topics, self.material.training_rows, self.near)
-        bar = 0.5, 0.8
+        bar, earlier = (0.5, 0.8), None
         for number, stretch in enumerate(self._stretches()):
             pieces = [
                 Piece(f"round-{number}-{i}", f"chain-{i}", model, stretch, (settings.seed, 1, i), self.near)
@@ -167,17 +171,28 @@ class Plan:
             yield Step("Sampling until the estimates settle" if number else "Sampling", pieces, bar)
             bar = bar[1], (bar[1] + 0.92) / 2
             outcomes = self._outcomes(pieces)
-            draws = _combine("draws", outcomes, np.stack)
+            latest = _combine("draws", outcomes, np.stack)
+            draws, found = self._judged(model, latest, earlier)
+            earlier = latest
             self.posterior = Posterior(
                 model,
                 _combine("parameters", outcomes, lambda values: np.asarray(np.mean(values, axis=0))),
                 draws,
-                convergence(draws, self.material.shown(model, draws)),
+                found,
                 round(self._sweeps) + stretch.until,
                 self._seconds + sum(float(outcome["seconds"]) for outcome in outcomes),
             )
-            if self.posterior.convergence.settled:
+            if found.settled:
                 return
+
+    def _judged(self, model: Model, latest: Arrays, earlier: Arrays | None) -> tuple[Arrays, Convergence]:
+        """The latest round's draws, with those of the round before if it takes both to settle."""
+        found = convergence(latest, self.material.shown(model, latest))
+        if found.settled or earlier is None:
+            return latest, found
+        both = {name: np.concatenate([earlier[name], values], axis=1) for name, values in latest.items()}
+        together = convergence(both, self.material.shown(model, both))
+        return (both, together) if together.settled else (latest, found)
 
 
 def best_count(curve: list[TopicCount]) -> int:
