@@ -54,7 +54,7 @@ def threads(folder):
 
 def service(folder):
     began = time.perf_counter()
-    with Embedded(folder / "up") as server:
+    with Embedded(folder) as server:
         yield "`whystars up`, until ready", f"{time.perf_counter() - began:.1f} s"
         time.sleep(8)  # Workers load their libraries in the background.
         began = time.perf_counter()
