@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array, Arrays
 from ..kernels.counts import count_words
 from ..kernels.lanes import as_lane_table, lane_table
-from ..kernels.random import draw_gammas, new_key
+from ..kernels.random import new_key
 from ..kernels.unit_sweep import sweep_units
 from ..text.corpus import Corpus
 from .base import log_table
@@ -52,14 +52,6 @@ def mean_word_probabilities(weights: Array) -> Array:
     """The mean of each column's Dirichlet distribution, from (terms, topics) counts plus priors."""
     means: Array = weights / column_sums(weights)
     return means
-
-
-def draw_word_probabilities(weights: Array, rng: np.random.Generator) -> Array:
-    """A float32 draw from each column's Dirichlet distribution. A weight of zero gives zero."""
-    gammas = np.array(weights, np.float32, order="C")
-    draw_gammas(gammas, new_key(rng))
-    gammas /= column_sums(gammas).astype(np.float32)
-    return gammas
 
 
 def column_sums(table: Array) -> Array:

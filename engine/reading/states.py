@@ -36,11 +36,6 @@ _COUNTRY = r"(?i)[\s,]+(?:United States(?: of America)?|U\.?S\.?(?:A\.?)?)$"
 _ZIP = r"[\s,]+\d{5}(?:-\d{4})?$"
 
 
-def state_code(spelling: str) -> str | None:
-    """The postal code for a state's name, code or abbreviation."""
-    return _CODES.get(re.sub(_IGNORED, "", spelling.lower()))
-
-
 def read_states(cells: pl.Series) -> pl.Series:
     """Postal codes from states or from US addresses, which end in a state and perhaps a ZIP code. Null elsewhere."""
     if not cells.count():
