@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, get_args, get_origin
+from urllib.parse import quote, urlencode
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
@@ -14,6 +15,7 @@ from ..engine.errors import InputError
 from ..engine.reading.table import EXTRA
 from ..frontend.access import VIEWER, Db
 from ..service import reports
+from ..service.settings import get_settings
 
 Format = Literal["csv", "xlsx"]
 MEDIA_TYPES = {
@@ -22,6 +24,7 @@ MEDIA_TYPES = {
     "zip": "application/zip",
     "html": "text/html",
 }
+NEXT_PAGE = {"headers": {"Link": {"description": "The next page, if there is one.", "schema": {"type": "string"}}}}
 TEXTS = {"type": "array", "items": {"type": "string"}}
 FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "from": ({"type": "string", "examples": ["2024-01-01"]}, "The first day, or month, of the reviews."),
@@ -51,7 +54,8 @@ def add_report(router: APIRouter, name: str, function: Callable[..., Report]) ->
 
     def get(request: Request, session: Db, fit_id: str, **values: Any) -> Response:
         report = reports.report(session, fit_id, function, **read(request, values))
-        return Response(report.model_dump_json(), media_type="application/json")
+        following = next_link(request, getattr(report, "next_cursor", None))
+        return Response(report.model_dump_json(), headers=following, media_type="application/json")
 
     def get_table(request: Request, session: Db, fit_id: str, table: str, format: Format, **values: Any) -> Response:
         report = reports.unpaged(session, fit_id, function, **read(request, values))
@@ -64,12 +68,12 @@ def add_report(router: APIRouter, name: str, function: Callable[..., Report]) ->
     }
     path = f"/fits/{{fit_id}}/{name}"
     router.get(path, name=f"get_{slug}", description=inspect.getdoc(function), response_model=kind, **shared)(
-        _taking(get, plain)
+        taking(get, plain)
     )
     if kind.table_names():
         whole = [one for one in plain if "cursor" not in signature.parameters or one.name not in ("cursor", "limit")]
         router.get(f"{path}/{{table}}.{{format}}", name=f"download_{slug}", **table_route(kind), **shared)(
-            _taking(get_table, whole)
+            taking(get_table, whole)
         )
 
 
@@ -93,6 +97,19 @@ def filter_parameters(prefixes: Collection[str] = ("",), taken: Collection[str] 
     return {"parameters": parameters}
 
 
+def next_link(request: Request, cursor: str | None) -> dict[str, str]:
+    """The RFC 8288 header that leads to the next page, if there is one."""
+    if cursor is None:
+        return {}
+    kept = [(key, value) for key, value in request.query_params.multi_items() if key not in ("cursor", "offset")]
+    query = urlencode([*kept, ("cursor", cursor)])
+    return {"Link": f'<{public_url(request, quote(request.url.path))}?{query}>; rel="next"'}
+
+
+def public_url(request: Request, path: str) -> str:
+    return str(get_settings().public_url or request.base_url).rstrip("/") + path
+
+
 def table_file(report: Report, table: str, format: Format, *title: str) -> Response:
     return frame_file(report.to_polars(table), table, format, *title)
 
@@ -103,7 +120,7 @@ def frame_file(frame: pl.DataFrame, table: str, format: Format, *title: str) -> 
 
 
 def table_route(kind: type[Report]) -> dict[str, Any]:
-    return file_route("csv", "xlsx") | {"description": f"One whole table: {', '.join(kind.table_names())}."}
+    return SPREADSHEET | {"description": f"One whole table: {', '.join(kind.table_names())}."}
 
 
 def attachment(data: bytes | str, *title: str, suffix: str) -> Response:
@@ -117,6 +134,9 @@ def file_route(*suffixes: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
+SPREADSHEET = file_route("csv", "xlsx")
+
+
 def _in_query(parameter: inspect.Parameter) -> inspect.Parameter:
     """FastAPI would look for a list in the body."""
     kind = parameter.annotation
@@ -125,7 +145,7 @@ def _in_query(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Query()] if listed else kind)
 
 
-def _taking(endpoint: Callable[..., Response], parameters: list[inspect.Parameter]) -> Callable[..., Response]:
+def taking(endpoint: Callable[..., Any], parameters: list[inspect.Parameter]) -> Callable[..., Any]:
     """Show FastAPI these parameters in place of the endpoint's `**values`."""
     signature = inspect.signature(endpoint)
     fixed = list(signature.parameters.values())[:-1]

@@ -14,6 +14,7 @@ from . import fits, reports, samples
 from .database import find, upsert
 from .datasets import get_dataset
 from .errors import ConflictError, NotFoundError
+from .paging import Page, page_rows
 from .reviews import current_versions
 from .tables.base import now
 from .tables.gold import Correction, Entry, Sample
@@ -49,14 +50,16 @@ class CorrectionView(BaseModel):
     created_at: datetime
 
 
-class Correctable(BaseModel):
-    review_key: int
+class SentenceView(BaseModel):
     start: int
     stop: int
     text: str
-    asked: list[str]
-    aspects: list[str]
-    """From an earlier correction, or else the fit."""
+    asked: list[str] = Field(description="The aspects that a correction can choose from.")
+    aspects: list[str] = Field(description="From an earlier correction, or else the fit.")
+
+
+class Correctable(SentenceView):
+    review_key: int
 
 
 def find_sentence(session: Session, fit_id: str, review_id: str, at: int) -> Correctable:
@@ -101,12 +104,13 @@ def correct(session: Session, fit_id: str, wanted: NewCorrection) -> CorrectionV
     )
 
 
-def list_corrections(session: Session, dataset_id: str) -> list[CorrectionView]:
+def list_corrections(session: Session, dataset_id: str, page: Page | None = None) -> list[CorrectionView]:
     """Newest first."""
     excerpt = func.substr(Review.text, Correction.start + 1, Correction.stop - Correction.start).label("text")
     columns = Correction.id, Correction.start, Correction.aspects, Correction.created_at, Review.id.label("review")
     query = select(*columns, excerpt).join(Review).where(Correction.dataset_id == get_dataset(session, dataset_id).id)
-    return [CorrectionView(**row) for row in session.execute(query.order_by(Correction.created_at.desc())).mappings()]
+    rows = page_rows(session, query, page, Correction.created_at, Correction.id, descending=True)
+    return [CorrectionView(**row._mapping) for row in rows]
 
 
 def delete_correction(session: Session, correction_id: str) -> None:

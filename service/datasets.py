@@ -8,6 +8,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from .database import find
+from .paging import Page, page_of
 from .tables.datasets import Dataset
 from .tables.jobs import OPEN, Job
 
@@ -53,8 +54,8 @@ def lock_dataset(session: Session, dataset_id: str) -> Dataset:
     return get_dataset(session, dataset_id)
 
 
-def list_datasets(session: Session) -> list[Dataset]:
-    return list(session.scalars(select(Dataset).order_by(Dataset.created_at.desc())))
+def list_datasets(session: Session, page: Page | None = None) -> list[Dataset]:
+    return page_of(session, select(Dataset), page, Dataset.created_at, Dataset.id, descending=True)
 
 
 def delete_dataset(session: Session, dataset_id: str) -> None:

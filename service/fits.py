@@ -16,6 +16,7 @@ from .database import find
 from .datasets import get_dataset, lock_dataset
 from .errors import ConflictError
 from .features import load_features
+from .paging import Page, page_of
 from .tables.base import new_id
 from .tables.fits import FitRow
 from .tables.jobs import OPEN, Job, Status
@@ -110,10 +111,10 @@ def finished_fit(session: Session, fit_id: str) -> FitRow:
     return row
 
 
-def list_fits(session: Session, dataset_id: str) -> list[FitRow]:
+def list_fits(session: Session, dataset_id: str, page: Page | None = None) -> list[FitRow]:
     """Newest first."""
     query = select(FitRow).where(FitRow.dataset_id == get_dataset(session, dataset_id).id)
-    return list(session.scalars(query.order_by(FitRow.created_at.desc())))
+    return page_of(session, query, page, FitRow.created_at, FitRow.id, descending=True)
 
 
 def current_fit_id(session: Session, dataset_id: str) -> str:

@@ -12,6 +12,7 @@ from . import corrections, fits, jobs, samples
 from .attempts import Attempt
 from .database import find, transaction
 from .datasets import get_dataset
+from .paging import Page, page_of
 from .reviews import load_reviews
 from .tables.base import new_id
 from .tables.gold import Grid, GridCell
@@ -65,9 +66,10 @@ def describe(session: Session, grid: Grid) -> GridView:
     )
 
 
-def list_grids(session: Session, sample_id: str) -> list[GridView]:
+def list_grids(session: Session, sample_id: str, page: Page | None = None) -> list[GridView]:
     query = select(Grid).where(Grid.sample_id == samples.get_sample(session, sample_id).id)
-    return [describe(session, grid) for grid in session.scalars(query.order_by(Grid.created_at.desc())).all()]
+    rows = page_of(session, query, page, Grid.created_at, Grid.id, descending=True)
+    return [describe(session, grid) for grid in rows]
 
 
 def ranking(session: Session, grid_id: str) -> GridReport:

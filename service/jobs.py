@@ -14,6 +14,7 @@ from . import broker
 from .database import find, transaction
 from .errors import ConflictError
 from .features import every_tick, load_features
+from .paging import USUAL_LIMIT, Page, page_of
 from .settings import get_settings
 from .tables.base import now
 from .tables.jobs import OPEN, Job, Status
@@ -35,16 +36,22 @@ class Kind:
     handler: Handler
     queue: broker.QueueName
     on_end: EndHook | None
+    aside: bool = False
 
 
 KINDS: dict[str, Kind] = {}
 
 
-def job_kind(name: str, queue: broker.QueueName, on_end: EndHook | None = None) -> Callable[[Handler], Handler]:
-    """Register a handler. `on_end` runs once, in the transaction in which the job succeeds, fails or is cancelled."""
+def job_kind(
+    name: str, queue: broker.QueueName, on_end: EndHook | None = None, *, aside: bool = False
+) -> Callable[[Handler], Handler]:
+    """Register a handler. `on_end` runs once, in the transaction in which the job succeeds, fails or is cancelled.
+
+    `aside` is for a job that only waits on the network. It runs on a thread, and leaves its queue's slot free.
+    """
 
     def register(handler: Handler) -> Handler:
-        KINDS[name] = Kind(handler, queue, on_end)
+        KINDS[name] = Kind(handler, queue, on_end, aside)
         return handler
 
     return register
@@ -56,6 +63,12 @@ def kind_named(name: str) -> Kind:
     return KINDS[name]
 
 
+def runs_aside(job_id: str) -> bool:
+    with transaction() as session:
+        kind = session.scalar(select(Job.kind).where(Job.id == job_id))
+    return kind in KINDS and KINDS[kind].aside
+
+
 class JobView(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -64,6 +77,9 @@ class JobView(BaseModel):
     dataset_id: str | None
     status: Status
     progress: float = Field(description="From 0 to 1.")
+    seconds_left: int | None = Field(
+        description="At its recent pace. Null unless it is running and has lately advanced."
+    )
     stage: str | None = Field(description="What it is doing, in words.")
     error: str | None
     crashes: int = Field(description=f"Attempts that broke off. The job fails at {MAX_ATTEMPTS}.")
@@ -127,17 +143,22 @@ def get_job(session: Session, job_id: str) -> Job:
     return find(session, Job, job_id, "job")
 
 
-def list_jobs(session: Session, dataset_id: str | None = None, *, only_open: bool = False) -> list[Job]:
-    """The newest hundred, without the parts of split jobs."""
-    query = select(Job).where(Job.parent_id.is_(None)).order_by(Job.created_at.desc()).limit(100)
+def list_jobs(
+    session: Session, dataset_id: str | None = None, page: Page | None = None, *, only_open: bool = False
+) -> list[Job]:
+    """Newest first, and by default the newest hundred. The parts of split jobs are left out."""
+    query = select(Job).where(Job.parent_id.is_(None))
     if dataset_id is not None:
         query = query.where(Job.dataset_id == dataset_id)
-    return list(session.scalars(query.where(Job.status.in_(OPEN)) if only_open else query))
+    if only_open:
+        query = query.where(Job.status.in_(OPEN))
+    return page_of(session, query, page or Page(limit=USUAL_LIMIT), Job.created_at, Job.id, descending=True)
 
 
 def requeue(session: Session, job_id: str, *conditions: ColumnElement[bool], delay: float = 0, **values: Any) -> bool:
     due = now() + timedelta(seconds=delay)
-    values |= {"status": "queued", "lease_until": None, "run_after": due, "send_at": due if delay else lease_end()}
+    values |= {"status": "queued", "lease_until": None, "pace": None}
+    values |= {"run_after": due, "send_at": due if delay else lease_end()}
     job = change(session, job_id, *conditions, **values)
     if job and not delay:
         _wake_after_commit(session, job)
@@ -158,7 +179,7 @@ def end(
     values = {"progress": 1.0} if status == "succeeded" else {}
     job = change(
         session, job_id, Job.status.in_(OPEN), *conditions,
-        status=status, error=error, stage=None, lease_until=None, finished_at=now(), **values,
+        status=status, error=error, stage=None, lease_until=None, pace=None, finished_at=now(), **values,
     )  # fmt: skip
     if job is None:
         return False

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from .database import find
 from .datasets import Name
+from .paging import Page, page_of
 from .tables.base import now
 from .tables.keys import Key, Role
 
@@ -62,8 +63,8 @@ def create_key(session: Session, name: str, role: Role) -> tuple[Key, str]:
     return key, secret
 
 
-def list_keys(session: Session) -> list[Key]:
-    return list(session.scalars(select(Key).order_by(Key.created_at)))
+def list_keys(session: Session, page: Page | None = None) -> list[Key]:
+    return page_of(session, select(Key), page, Key.created_at, Key.id)
 
 
 def revoke_key(session: Session, key_id: str) -> Key:

@@ -13,6 +13,7 @@ from ..engine.reading.measures import OutsideMeasure, read_measures
 from ..engine.result import Fit
 from .database import find, transaction
 from .datasets import get_dataset, lock_dataset
+from .paging import Page, page_of
 from .tables.measures import MeasureRow
 
 MAX_BYTES = 1_000_000
@@ -47,9 +48,9 @@ def add_measures(
     return AddedMeasures(id=rows[0].id, measures=[MeasureView.model_validate(row) for row in rows])
 
 
-def list_measures(session: Session, dataset_id: str) -> list[MeasureView]:
+def list_measures(session: Session, dataset_id: str, page: Page | None = None) -> list[MeasureView]:
     query = select(MeasureRow).where(MeasureRow.dataset_id == get_dataset(session, dataset_id).id)
-    return [MeasureView.model_validate(row) for row in session.scalars(query.order_by(MeasureRow.name))]
+    return [MeasureView.model_validate(row) for row in page_of(session, query, page, MeasureRow.name, MeasureRow.id)]
 
 
 def get_measure(session: Session, measure_id: str) -> MeasureView:

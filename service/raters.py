@@ -15,7 +15,9 @@ from .database import find, upsert
 from .datasets import Name, lock_dataset
 from .errors import ConflictError, NotFoundError
 from .keys import digest
+from .paging import Page, page_rows
 from .tables.gold import Entry, Label, Rater
+from .tables.reviews import Review
 
 MAX_RATERS = 20
 
@@ -87,11 +89,11 @@ def remove_rater(session: Session, rater_id: str) -> None:
     session.execute(delete(Rater).where(Rater.id == get_rater(session, rater_id).id))
 
 
-def questions(session: Session, rater: Rater) -> list[Question]:
-    query = select(Entry.number, Label.aspects).join(Label).where(Label.rater_id == rater.id)
-    own = dict(session.execute(query).all())
-    texts = samples.entries(session, rater.sample_id).select(pl.col("entry").cast(int), "text")
-    return [Question(entry=entry, text=text, aspects=own.get(entry)) for entry, text in texts.iter_rows()]
+def questions(session: Session, rater: Rater, page: Page | None = None) -> list[Question]:
+    query = select(samples.ENTRY_TEXT, Label.aspects).select_from(Entry).join(Review)
+    query = query.outerjoin(Label, (Label.entry_id == Entry.id) & (Label.rater_id == rater.id))
+    rows = page_rows(session, query.where(Entry.sample_id == rater.sample_id), page, Entry.number)
+    return [Question(entry=entry, text=text, aspects=aspects) for text, aspects, entry in rows]
 
 
 def disagreements(session: Session, rater: Rater) -> list[Question]:

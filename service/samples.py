@@ -19,12 +19,14 @@ from . import fits, reports
 from .database import find
 from .datasets import Name, get_dataset
 from .errors import ConflictError
+from .paging import Page, page_of, page_rows
 from .reviews import current_versions
 from .tables.gold import Entry, Label, Rater, Sample
 from .tables.reviews import Review
 
 MAX_ENTRIES = 5000
 MAX_ASPECTS = 30
+ENTRY_TEXT = func.substr(Review.text, Entry.start + 1, Entry.stop - Entry.start)
 
 
 class NewSample(BaseModel):
@@ -113,18 +115,24 @@ def get_sample(session: Session, sample_id: str) -> Sample:
 
 
 def describe(session: Session, sample: Sample) -> SampleView:
-    labelled = select(func.count()).where(Label.rater_id == Rater.id).scalar_subquery()
-    raters = select(Rater.id, Rater.name, Rater.blind, labelled.label("labelled")).where(Rater.sample_id == sample.id)
     return SampleView(
         **{name: getattr(sample, name) for name in SampleView.model_fields if name not in ("entries", "raters")},
         entries=session.execute(select(func.count()).where(Entry.sample_id == sample.id)).scalar_one(),
-        raters=[RaterView(**row) for row in session.execute(raters.order_by(Rater.created_at)).mappings()],
+        raters=list_raters(session, sample.id),
     )
 
 
-def list_samples(session: Session, dataset_id: str) -> list[SampleView]:
+def list_raters(session: Session, sample_id: str, page: Page | None = None) -> list[RaterView]:
+    labelled = select(func.count()).where(Label.rater_id == Rater.id).scalar_subquery()
+    query = select(Rater.id, Rater.name, Rater.blind, labelled.label("labelled"))
+    query = query.where(Rater.sample_id == get_sample(session, sample_id).id)
+    return [RaterView(**row._mapping) for row in page_rows(session, query, page, Rater.created_at, Rater.id)]
+
+
+def list_samples(session: Session, dataset_id: str, page: Page | None = None) -> list[SampleView]:
     query = select(Sample).where(Sample.dataset_id == get_dataset(session, dataset_id).id)
-    return [describe(session, sample) for sample in session.scalars(query.order_by(Sample.created_at.desc())).all()]
+    rows = page_of(session, query, page, Sample.created_at, Sample.id, descending=True)
+    return [describe(session, sample) for sample in rows]
 
 
 def delete_sample(session: Session, sample_id: str) -> None:
@@ -134,8 +142,7 @@ def delete_sample(session: Session, sample_id: str) -> None:
 
 def entries(session: Session, sample_id: str) -> pl.DataFrame:
     """entry (its number, as text), review, text and split, in the sample's order."""
-    excerpt = func.substr(Review.text, Entry.start + 1, Entry.stop - Entry.start)
-    query = select(Entry.number, Review.id, excerpt).join(Review).where(Entry.sample_id == sample_id)
+    query = select(Entry.number, Review.id, ENTRY_TEXT).join(Review).where(Entry.sample_id == sample_id)
     found = session.execute(query.order_by(Entry.number))
     rows = [(str(number), review, text, split_of(review)) for number, review, text in found]
     return pl.DataFrame(rows, dict(list(LABEL_SCHEMA.items())[:4]), orient="row")

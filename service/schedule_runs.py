@@ -15,6 +15,7 @@ from .attempts import Attempt
 from .database import transaction
 from .datasets import get_dataset
 from .features import every_tick
+from .paging import Page, page_of
 from .results import read_fit
 from .schedules import get_schedule, next_run
 from .tables.base import new_id, now
@@ -38,10 +39,10 @@ class RunView(BaseModel):
     fit_id: str | None
 
 
-def list_runs(session: Session, schedule_id: str) -> list[ScheduleRun]:
+def list_runs(session: Session, schedule_id: str, page: Page | None = None) -> list[ScheduleRun]:
     """Newest first."""
     query = select(ScheduleRun).where(ScheduleRun.schedule_id == get_schedule(session, schedule_id).id)
-    return list(session.scalars(query.order_by(ScheduleRun.due_at.desc())))
+    return page_of(session, query, page, ScheduleRun.due_at, descending=True)
 
 
 @every_tick()

@@ -14,6 +14,7 @@ from ..engine.settings import FitSettings
 from .database import find
 from .datasets import get_dataset
 from .fits import check_settings
+from .paging import Page, page_of
 from .tables.base import now
 from .tables.schedules import Schedule
 
@@ -103,9 +104,9 @@ def get_schedule(session: Session, schedule_id: str) -> Schedule:
     return find(session, Schedule, schedule_id, "schedule")
 
 
-def list_schedules(session: Session, dataset_id: str) -> list[Schedule]:
+def list_schedules(session: Session, dataset_id: str, page: Page | None = None) -> list[Schedule]:
     query = select(Schedule).where(Schedule.dataset_id == get_dataset(session, dataset_id).id)
-    return list(session.scalars(query.order_by(Schedule.created_at)))
+    return page_of(session, query, page, Schedule.created_at, Schedule.id)
 
 
 def delete_schedule(session: Session, schedule_id: str) -> None:

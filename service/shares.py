@@ -13,6 +13,7 @@ from .database import find
 from .errors import NotFoundError
 from .fits import get_fit
 from .keys import digest
+from .paging import Page, page_of
 from .reports import open_fit
 from .tables.base import now
 from .tables.reports import ShareRow
@@ -44,9 +45,9 @@ def create_share(session: Session, fit_id: str, filters: Filters = NO_FILTERS, d
     return _view(row), token
 
 
-def list_shares(session: Session, fit_id: str) -> list[Share]:
-    rows = select(ShareRow).where(ShareRow.fit_id == get_fit(session, fit_id).id).order_by(ShareRow.created_at.desc())
-    return [_view(row) for row in session.scalars(rows)]
+def list_shares(session: Session, fit_id: str, page: Page | None = None) -> list[Share]:
+    query = select(ShareRow).where(ShareRow.fit_id == get_fit(session, fit_id).id)
+    return [_view(row) for row in page_of(session, query, page, ShareRow.created_at, ShareRow.id, descending=True)]
 
 
 def revoke_share(session: Session, share_id: str) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import IO
+from typing import IO, Literal
 
+import polars as pl
 from pydantic import Field
 from sqlalchemy import delete, exists, insert, literal, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
+from ..engine.analyses.report import to_frame
 from ..engine.errors import LimitError
 from ..engine.reading.choices import NONE, Choices, Preview, Question
 from ..engine.reading.columns import chosen_columns
@@ -20,11 +22,13 @@ from .database import find
 from .datasets import get_dataset, lock_dataset
 from .errors import ConflictError
 from .imports import Import, file_blob, unchanged_keys, usual_choices
-from .reviews import MAX_BATCH, ReviewIn, current_versions, measure_reviews
+from .paging import USUAL_LIMIT, Page, page_of
+from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
 from .tables.base import new_id
 from .tables.jobs import Status
 from .tables.reviews import Review, Upload, Withdrawal
 
+UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
 SURE_OF_SCALE = 30
 """A smaller JSON batch can well have only low ratings, so that says nothing about its scale."""
 
@@ -60,12 +64,26 @@ def get_upload(session: Session, upload_id: str) -> Upload:
     return find(session, Upload, upload_id, "upload")
 
 
-def list_uploads(session: Session, dataset_id: str, limit: int = 100, offset: int = 0) -> list[Upload]:
-    """Newest first."""
-    query = (
-        select(Upload).where(Upload.dataset_id == get_dataset(session, dataset_id).id).options(joinedload(Upload.job))
-    )
-    return list(session.scalars(query.order_by(Upload.created_at.desc()).limit(limit).offset(offset)))
+def list_uploads(session: Session, dataset_id: str, page: Page | None = None, offset: int = 0) -> list[Upload]:
+    """Newest first, and by default the newest hundred."""
+    query = select(Upload).where(Upload.dataset_id == get_dataset(session, dataset_id).id)
+    query = query.options(joinedload(Upload.job)).offset(offset)
+    return page_of(session, query, page or Page(limit=USUAL_LIMIT), Upload.created_at, Upload.id, descending=True)
+
+
+def upload_table(session: Session, upload_id: str, table: UploadTable) -> pl.DataFrame:
+    upload = get_upload(session, upload_id)
+    if table == "skipped":
+        return skipped_rows.load(session, upload)
+    if table == "first-reviews":
+        return to_frame(ReviewView, first_reviews(session, upload))
+    view = UploadView.of(upload)
+    if table == "reasons":
+        rows = [(reason, count, view.skipped_rows.get(reason, [])) for reason, count in view.skipped.items()]
+        return pl.DataFrame(rows, {"reason": str, "rows": int, "first_rows": pl.List(pl.Int64)}, orient="row")
+    if view.preview is None:
+        raise ConflictError("Only an upload with open questions has a preview. Ask for its first-reviews instead.")
+    return pl.DataFrame(view.preview.rows, dict.fromkeys(view.preview.columns, pl.String), orient="row")
 
 
 def start_upload(

@@ -5,7 +5,7 @@ import json
 import logging
 import secrets
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl
@@ -17,8 +17,10 @@ from ..engine.errors import InputError, WhystarsError
 from . import fits, jobs
 from .attempts import Attempt
 from .database import find, transaction
+from .paging import USUAL_LIMIT, Page, page_of
 from .tables.base import new_id, now
 from .tables.fits import FitRow
+from .tables.jobs import Job, Status
 from .tables.webhooks import Webhook
 
 Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised"]
@@ -52,6 +54,32 @@ class CreatedWebhook(WebhookView):
     secret: str = Field(description="Verifies the signatures. It is shown only here.")
 
 
+class Delivery(BaseModel):
+    """One message to one address, over all its tries."""
+
+    id: str = Field(description="Its `webhook-id` header.")
+    type: Event
+    dataset_id: str
+    status: Status
+    failures: int = Field(description="Tries that failed.")
+    last_result: str | None
+    created_at: datetime
+    next_try_at: datetime | None
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        values = {name: getattr(job, name) for name in ("dataset_id", "status", "created_at", "finished_at")}
+        return cls(
+            id=job.arguments["message"],
+            type=json.loads(job.arguments["body"])["type"],
+            failures=job.arguments["failures"],
+            last_result=job.arguments.get("result"),
+            next_try_at=job.run_after if job.status == "queued" else None,
+            **values,
+        )
+
+
 def create_webhook(session: Session, new: NewWebhook) -> Webhook:
     try:
         (new.url.host or "").encode("idna")
@@ -64,9 +92,17 @@ def create_webhook(session: Session, new: NewWebhook) -> Webhook:
     return row
 
 
-def list_webhooks(session: Session, event: Event | None = None) -> list[Webhook]:
-    rows = session.scalars(select(Webhook).order_by(Webhook.created_at))
+def list_webhooks(session: Session, event: Event | None = None, page: Page | None = None) -> list[Webhook]:
+    rows = page_of(session, select(Webhook), page, Webhook.created_at, Webhook.id)
     return [row for row in rows if event is None or event in row.events]
+
+
+def list_deliveries(session: Session, webhook_id: str, page: Page | None = None) -> list[Delivery]:
+    """Newest first, and by default the newest hundred."""
+    webhook = find(session, Webhook, webhook_id, "webhook")
+    query = select(Job).where(Job.kind == "webhook", Job.arguments["webhook"].as_string() == webhook.id)
+    rows = page_of(session, query, page or Page(limit=USUAL_LIMIT), Job.created_at, Job.id, descending=True)
+    return [Delivery.of(job) for job in rows]
 
 
 def delete_webhook(session: Session, webhook_id: str) -> None:
@@ -91,7 +127,7 @@ def announce_fit(session: Session, row: FitRow) -> None:
         announce(session, "fit.failed", data | {"error": row.job.error})
 
 
-@jobs.job_kind("webhook", queue="imports")
+@jobs.job_kind("webhook", queue="imports", aside=True)
 def deliver(attempt: Attempt) -> None:
     """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
     arguments = attempt.arguments
@@ -104,9 +140,11 @@ def deliver(attempt: Attempt) -> None:
     with attempt.transaction() as session:
         result = fault or "Delivered."
         session.execute(update(Webhook).where(Webhook.id == row.id).values(last_tried_at=now(), last_result=result))
+        noted = arguments | {"failures": arguments["failures"] + bool(fault), "result": result}
         if again:
-            failures = arguments["failures"]
-            attempt.retry_in(session, RETRY_SECONDS[failures], arguments | {"failures": failures + 1})
+            attempt.retry_in(session, RETRY_SECONDS[arguments["failures"]], noted)
+        else:
+            jobs.change(session, attempt.job_id, arguments=noted)
     if fault and not again:
         raise WhystarsError(f"The webhook was tried {len(RETRY_SECONDS) + 1} times. {fault}")
 

@@ -1,24 +1,32 @@
 """The Celery worker. Its one task hands a job's id to the service."""
 
+import contextlib
 import ctypes
 import multiprocessing
 import os
 import threading
 import time
 import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import structlog
 from celery import signals
 from celery.exceptions import SecurityWarning
+from sqlalchemy.exc import SQLAlchemyError
 
-from ..service import attempts, broker, processes
+from ..service import attempts, broker, jobs, processes
 from ..service.database import get_engine
 from ..service.features import load_features
 from ..service.settings import get_settings
 
 stopping = multiprocessing.RawValue(ctypes.c_bool, False)
-busy = multiprocessing.RawValue(ctypes.c_bool, False)
+busy = multiprocessing.RawValue(ctypes.c_int, 0)
 """Both are in memory that the worker shares with the process that it forks to run jobs."""
+
+_counting = threading.Lock()
+_aside = ThreadPoolExecutor(16)
+"""It starts its threads at the first job, and so after the fork."""
 
 log = structlog.get_logger()
 
@@ -26,20 +34,40 @@ log = structlog.get_logger()
 def abandon(job_id: str) -> None:
     """End this process, which Celery replaces: a thread cannot be stopped inside a long step such as tokenising."""
     log.info("attempt abandoned", job=job_id)
-    busy.value = False
     os._exit(0)
 
 
 def run_job(job_id: str, queue: str) -> None:
-    busy.value = True
     try:
-        if not stopping.value:
-            # An import is never abandoned, since it must delete its temporary files, which hold review text.
-            attempts.run_job(job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None)
+        with _counted():
+            if not stopping.value:
+                # An import is never abandoned, since it must delete its temporary files, which hold review text.
+                attempts.run_job(job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None)
     except Exception:
         log.exception("job left to the sweep", job=job_id)
+
+
+@contextlib.contextmanager
+def _counted() -> Iterator[None]:
+    with _counting:
+        busy.value += 1
+    try:
+        yield
     finally:
-        busy.value = False
+        with _counting:
+            busy.value -= 1
+
+
+def take_job(job_id: str, queue: str) -> None:
+    try:
+        aside = jobs.runs_aside(job_id)
+    except SQLAlchemyError:
+        log.exception("job left to the sweep", job=job_id)
+        return
+    if aside:
+        _aside.submit(run_job, job_id, queue)
+    else:
+        run_job(job_id, queue)
 
 
 def stay_listed(queue: str) -> None:
@@ -57,12 +85,17 @@ def run_worker(queue: str) -> None:
 
     def prepare_child(**_: object) -> None:
         # Only here, after the fork, are the numerical libraries loaded: their threads would not survive one.
+        busy.value = 0  # The child before this one may have died in a job.
         load_features()
         threading.Thread(target=stay_listed, args=[queue], daemon=True).start()
         log.info("worker ready", queue=queue)
 
     def task(job_id: str) -> None:
-        run_job(job_id, queue)
+        take_job(job_id, queue)
+
+    def end_child(**_: object) -> None:
+        processes.withdraw()
+        _aside.shutdown(cancel_futures=True)
 
     def begin_stopping(**_: object) -> None:
         stopping.value = True
@@ -72,7 +105,7 @@ def run_worker(queue: str) -> None:
     get_engine().dispose()
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_process_init.connect(prepare_child, weak=False)
-    signals.worker_process_shutdown.connect(lambda **_: processes.withdraw(), weak=False)
+    signals.worker_process_shutdown.connect(end_child, weak=False)
     signals.worker_shutting_down.connect(begin_stopping, weak=False)
     app = broker.get_celery()
     app.task(name=broker.TASK)(task)

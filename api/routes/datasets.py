@@ -3,6 +3,8 @@ from fastapi import APIRouter
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import datasets
 from ...service.datasets import DatasetView, NewDataset
+from ...service.paging import Page
+from ..listing import listing
 
 router = APIRouter(tags=["datasets"])
 
@@ -12,9 +14,9 @@ def create_dataset(session: Db, body: NewDataset) -> DatasetView:
     return DatasetView.model_validate(datasets.create_dataset(session, body.name))
 
 
-@router.get("/datasets", dependencies=[VIEWER])
-def list_datasets(session: Db) -> list[DatasetView]:
-    return [DatasetView.model_validate(dataset) for dataset in datasets.list_datasets(session)]
+@listing(router, "/datasets", VIEWER)
+def list_datasets(session: Db, page: Page) -> list[DatasetView]:
+    return [DatasetView.model_validate(dataset) for dataset in datasets.list_datasets(session, page)]
 
 
 @router.get("/datasets/{dataset_id}", dependencies=[VIEWER])

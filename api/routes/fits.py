@@ -8,7 +8,9 @@ from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import fits, results
 from ...service.fits import FitView
 from ...service.jobs import Accepted
+from ...service.paging import Page
 from ...service.reviews import ReviewIn
+from ..listing import listing
 
 router = APIRouter(tags=["fits"])
 
@@ -20,10 +22,10 @@ def start_fit(session: Db, dataset_id: str, settings: FitSettings | None = None)
     return Accepted(id=row.id, job=row.job_id)
 
 
-@router.get("/datasets/{dataset_id}/fits", dependencies=[VIEWER])
-def list_fits(session: Db, dataset_id: str) -> list[FitView]:
+@listing(router, "/datasets/{dataset_id}/fits", VIEWER)
+def list_fits(session: Db, page: Page, dataset_id: str) -> list[FitView]:
     """Every fit of the dataset, newest first."""
-    return [FitView.of(row) for row in fits.list_fits(session, dataset_id)]
+    return [FitView.of(row) for row in fits.list_fits(session, dataset_id, page)]
 
 
 @router.get("/fits/{fit_id}", dependencies=[VIEWER])

@@ -7,12 +7,13 @@ from ...engine.analyses.agreement import Agreement, GoldKind
 from ...engine.analyses.evaluation import Evaluation, evaluate
 from ...engine.analyses.gold import Split, read_sheet
 from ...engine.analyses.grid import GridReport, GridSettings
-from ...engine.analyses.spreadsheets import to_csv
 from ...engine.analyses.subratings import subratings
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import corrections, grids, raters, reports, samples
 from ...service.jobs import Accepted
-from ..reporting import Format, add_report, attachment, file_route, table_file, table_route
+from ...service.paging import Page
+from ..listing import listing
+from ..reporting import SPREADSHEET, Format, add_report, frame_file, table_file, table_route
 
 router = APIRouter(tags=["gold sets and sub-ratings"])
 add_report(router, "subratings", subratings)
@@ -34,9 +35,9 @@ def create_sample(session: Db, dataset_id: str, body: samples.NewSample) -> samp
     return samples.describe(session, samples.create_sample(session, dataset_id, body))
 
 
-@router.get("/datasets/{dataset_id}/samples", dependencies=[VIEWER])
-def list_samples(session: Db, dataset_id: str) -> list[samples.SampleView]:
-    return samples.list_samples(session, dataset_id)
+@listing(router, "/datasets/{dataset_id}/samples", VIEWER)
+def list_samples(session: Db, page: Page, dataset_id: str) -> list[samples.SampleView]:
+    return samples.list_samples(session, dataset_id, page)
 
 
 @router.get("/samples/{sample_id}", dependencies=[VIEWER])
@@ -57,12 +58,12 @@ def delete_sample(session: Db, sample_id: str) -> None:
     samples.delete_sample(session, sample_id)
 
 
-@router.get("/samples/{sample_id}/labels.csv", dependencies=[VIEWER], **file_route("csv"))
-def download_labels(session: Db, sample_id: str) -> Response:
+@router.get("/samples/{sample_id}/labels.{format}", dependencies=[VIEWER], **SPREADSHEET)
+def download_sample_labels(session: Db, sample_id: str, format: Format) -> Response:
     """Every rater's labels, in the form that `whystars evaluate` reads."""
     sample = samples.get_sample(session, sample_id)
     labels = samples.labels(session, sample.id).with_columns(pl.col("aspects").list.join(";"))
-    return attachment(to_csv(labels.rename({"review": "review_id"})), sample.name, "labels", suffix="csv")
+    return frame_file(labels.rename({"review": "review_id"}), "labels", format, sample.name)
 
 
 @router.get("/samples/{sample_id}/agreement", dependencies=[VIEWER])
@@ -93,10 +94,15 @@ def remove_rater(session: Db, rater_id: str) -> None:
     raters.remove_rater(session, rater_id)
 
 
-@router.get("/raters/{rater_id}/labels", dependencies=[VIEWER])
-def list_labels(session: Db, rater_id: str) -> list[raters.Question]:
+@listing(router, "/samples/{sample_id}/raters", VIEWER)
+def list_raters(session: Db, page: Page, sample_id: str) -> list[samples.RaterView]:
+    return samples.list_raters(session, sample_id, page)
+
+
+@listing(router, "/raters/{rater_id}/labels", VIEWER, without=["others"])
+def list_labels(session: Db, page: Page, rater_id: str) -> list[raters.Question]:
     """The sample's entries with this rater's answers."""
-    return raters.questions(session, raters.get_rater(session, rater_id))
+    return raters.questions(session, raters.get_rater(session, rater_id), page)
 
 
 @router.post("/raters/{rater_id}/labels", dependencies=[EDITOR])
@@ -110,11 +116,11 @@ def open_disagreements(session: Db, rater_id: str) -> list[raters.Question]:
     return raters.disagreements(session, raters.get_rater(session, rater_id))
 
 
-@router.get("/raters/{rater_id}/sheet.csv", dependencies=[VIEWER], **file_route("csv"))
-def download_sheet(session: Db, rater_id: str) -> Response:
+@router.get("/raters/{rater_id}/sheet.{format}", dependencies=[VIEWER], **SPREADSHEET)
+def download_sheet(session: Db, rater_id: str, format: Format) -> Response:
     """A sheet for this rater to fill in."""
     rater = raters.get_rater(session, rater_id)
-    return attachment(to_csv(raters.sheet(session, rater)), rater.sample.name, rater.name, suffix="csv")
+    return frame_file(raters.sheet(session, rater), rater.name, format, rater.sample.name)
 
 
 @router.post("/raters/{rater_id}/sheet", dependencies=[EDITOR])
@@ -152,15 +158,21 @@ def download_evaluation(
     return table_file(samples.score_fit(session, fit_id, sample, kind, split), table, format, "evaluation")
 
 
+@router.get("/fits/{fit_id}/sentence", dependencies=[EDITOR])
+def get_sentence(session: Db, fit_id: str, review: str, at: int) -> corrections.SentenceView:
+    """The sentence of a review at an offset, with what it is now taken to be about, before a correction."""
+    return corrections.find_sentence(session, fit_id, review, at)
+
+
 @router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR, UNKEPT])
 def correct_sentence(session: Db, fit_id: str, body: corrections.NewCorrection) -> corrections.CorrectionView:
     """Say what one sentence is about. The dataset's next `aspects` fit learns from it."""
     return corrections.correct(session, fit_id, body)
 
 
-@router.get("/datasets/{dataset_id}/corrections", dependencies=[VIEWER])
-def list_corrections(session: Db, dataset_id: str) -> list[corrections.CorrectionView]:
-    return corrections.list_corrections(session, dataset_id)
+@listing(router, "/datasets/{dataset_id}/corrections", VIEWER)
+def list_corrections(session: Db, page: Page, dataset_id: str) -> list[corrections.CorrectionView]:
+    return corrections.list_corrections(session, dataset_id, page)
 
 
 @router.delete("/corrections/{correction_id}", status_code=204, dependencies=[EDITOR])
@@ -175,9 +187,9 @@ def start_grid(session: Db, sample_id: str, body: GridSettings | None = None) ->
     return Accepted(id=grid.id, job=grid.job_id)
 
 
-@router.get("/samples/{sample_id}/grids", dependencies=[VIEWER])
-def list_grids(session: Db, sample_id: str) -> list[grids.GridView]:
-    return grids.list_grids(session, sample_id)
+@listing(router, "/samples/{sample_id}/grids", VIEWER)
+def list_grids(session: Db, page: Page, sample_id: str) -> list[grids.GridView]:
+    return grids.list_grids(session, sample_id, page)
 
 
 @router.get("/grids/{grid_id}", dependencies=[VIEWER])

@@ -3,16 +3,23 @@ from fastapi import APIRouter
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import datasets, jobs
 from ...service.jobs import JobView
+from ...service.paging import USUAL_LIMIT, Page
+from ..listing import listing
 
 router = APIRouter(tags=["jobs"])
 
 
-@router.get("/datasets/{dataset_id}/jobs", dependencies=[VIEWER])
-def list_jobs(session: Db, dataset_id: str) -> list[JobView]:
-    """The newest hundred jobs."""
-    return [
-        JobView.model_validate(job) for job in jobs.list_jobs(session, datasets.get_dataset(session, dataset_id).id)
-    ]
+@listing(router, "/jobs", VIEWER, usual_limit=USUAL_LIMIT)
+def list_all_jobs(session: Db, page: Page, open: bool = False) -> list[JobView]:
+    """The jobs of every dataset, newest first. With `open`, those that have not ended."""
+    return [JobView.model_validate(job) for job in jobs.list_jobs(session, None, page, only_open=open)]
+
+
+@listing(router, "/datasets/{dataset_id}/jobs", VIEWER, usual_limit=USUAL_LIMIT)
+def list_jobs(session: Db, page: Page, dataset_id: str, open: bool = False) -> list[JobView]:
+    """Newest first. With `open`, those that have not ended."""
+    rows = jobs.list_jobs(session, datasets.get_dataset(session, dataset_id).id, page, only_open=open)
+    return [JobView.model_validate(job) for job in rows]
 
 
 @router.get("/jobs/{job_id}", dependencies=[VIEWER])

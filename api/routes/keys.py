@@ -4,6 +4,8 @@ from pydantic import Field
 from ...frontend.access import ADMIN, Db
 from ...service import keys
 from ...service.keys import KeyView, NewKey
+from ...service.paging import Page
+from ..listing import listing
 
 router = APIRouter(tags=["keys"], dependencies=[ADMIN])
 
@@ -19,9 +21,9 @@ def create_key(session: Db, body: NewKey, response: Response) -> CreatedKey:
     return CreatedKey(key=secret, **KeyView.model_validate(row).model_dump())
 
 
-@router.get("/keys")
-def list_keys(session: Db) -> list[KeyView]:
-    return [KeyView.model_validate(key) for key in keys.list_keys(session)]
+@listing(router, "/keys", ADMIN)
+def list_keys(session: Db, page: Page) -> list[KeyView]:
+    return [KeyView.model_validate(key) for key in keys.list_keys(session, page)]
 
 
 @router.delete("/keys/{key_id}", status_code=204)

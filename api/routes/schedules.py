@@ -4,8 +4,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import promotion, schedule_runs, schedules
 from ...service.fits import FitView
+from ...service.paging import Page
 from ...service.schedule_runs import RunView
 from ...service.schedules import NewSchedule, ScheduleChange, ScheduleView
+from ..listing import listing
 
 router = APIRouter(tags=["schedules"])
 
@@ -23,9 +25,9 @@ def create_schedule(session: Db, dataset_id: str, schedule: NewSchedule) -> Sche
     return ScheduleView.of(schedules.create_schedule(session, dataset_id, schedule))
 
 
-@router.get("/datasets/{dataset_id}/schedules", dependencies=[VIEWER])
-def list_schedules(session: Db, dataset_id: str) -> list[ScheduleView]:
-    return [ScheduleView.of(row) for row in schedules.list_schedules(session, dataset_id)]
+@listing(router, "/datasets/{dataset_id}/schedules", VIEWER)
+def list_schedules(session: Db, page: Page, dataset_id: str) -> list[ScheduleView]:
+    return [ScheduleView.of(row) for row in schedules.list_schedules(session, dataset_id, page)]
 
 
 @router.get("/schedules/{schedule_id}", dependencies=[VIEWER])
@@ -45,10 +47,10 @@ def delete_schedule(session: Db, schedule_id: str) -> None:
     schedules.delete_schedule(session, schedule_id)
 
 
-@router.get("/schedules/{schedule_id}/runs", dependencies=[VIEWER])
-def list_runs(session: Db, schedule_id: str) -> list[RunView]:
+@listing(router, "/schedules/{schedule_id}/runs", VIEWER)
+def list_runs(session: Db, page: Page, schedule_id: str) -> list[RunView]:
     """Its latest runs, newest first."""
-    return [RunView.model_validate(run) for run in schedule_runs.list_runs(session, schedule_id)]
+    return [RunView.model_validate(run) for run in schedule_runs.list_runs(session, schedule_id, page)]
 
 
 @router.post("/schedules/{schedule_id}/runs", status_code=202, dependencies=[EDITOR])

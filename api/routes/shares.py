@@ -3,9 +3,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...frontend.access import EDITOR, Db
 from ...service import shares
-from ...service.settings import get_settings
+from ...service.paging import Page
 from ...service.shares import DAYS, MAX_DAYS, Share
-from ..reporting import filter_parameters, read_filters
+from ..listing import listing
+from ..reporting import filter_parameters, public_url, read_filters
 
 router = APIRouter(tags=["share links"], dependencies=[EDITOR])
 
@@ -28,13 +29,12 @@ def create_share(
     [filters] = read_filters(request)
     share, token = shares.create_share(session, fit_id, filters, body.days if body else DAYS)
     response.headers["Cache-Control"] = "no-store"
-    base = str(get_settings().public_url or request.base_url).rstrip("/")
-    return CreatedShare(**dict(share), url=f"{base}/shared/{token}")
+    return CreatedShare(**dict(share), url=public_url(request, f"/shared/{token}"))
 
 
-@router.get("/fits/{fit_id}/shares")
-def list_shares(session: Db, fit_id: str) -> list[Share]:
-    return shares.list_shares(session, fit_id)
+@listing(router, "/fits/{fit_id}/shares", EDITOR, without=["filters"])
+def list_shares(session: Db, page: Page, fit_id: str) -> list[Share]:
+    return shares.list_shares(session, fit_id, page)
 
 
 @router.delete("/shares/{share_id}", status_code=204)

@@ -7,6 +7,8 @@ from ...engine.analyses.segments import segment_estimates
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import measures
 from ...service.measures import AddedMeasures, MeasureView
+from ...service.paging import Page
+from ..listing import listing
 from ..reporting import add_report
 
 router = APIRouter(tags=["states and changes"])
@@ -29,9 +31,9 @@ def add_measures(
     return measures.add_measures(session, dataset_id, file.file, value, error, state)
 
 
-@router.get("/datasets/{dataset_id}/measures", dependencies=[VIEWER])
-def list_measures(session: Db, dataset_id: str) -> list[MeasureView]:
-    return measures.list_measures(session, dataset_id)
+@listing(router, "/datasets/{dataset_id}/measures", VIEWER)
+def list_measures(session: Db, page: Page, dataset_id: str) -> list[MeasureView]:
+    return measures.list_measures(session, dataset_id, page)
 
 
 @router.delete("/measures/{measure_id}", status_code=204, dependencies=[EDITOR])

@@ -1,11 +1,15 @@
 from fastapi import APIRouter
 
 from ...engine.analyses.edits import TopicEdit
+from ...engine.analyses.hidden import hidden_topics
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import topic_edits
 from ...service.jobs import Accepted
+from ..reporting import add_report
 
 router = APIRouter(tags=["topic edits"])
+
+add_report(router, "hidden-topics", hidden_topics)
 
 
 @router.get("/fits/{fit_id}/topic-edits", dependencies=[VIEWER])

@@ -2,13 +2,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
-from ...engine.analyses.spreadsheets import to_csv
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import reviews, skipped_rows, uploads
+from ...service import reviews, uploads
 from ...service.jobs import Accepted
+from ...service.paging import USUAL_LIMIT, Page
 from ...service.reviews import ReviewIn, ReviewView
 from ...service.uploads import UploadView
+from ..listing import listing
+from ..reporting import SPREADSHEET, Format, frame_file
 
 router = APIRouter(tags=["reviews"])
 
@@ -24,14 +26,12 @@ def upload_file(
     return uploads.start_upload(session, dataset_id, file.file, file.filename, Choices.from_json(columns or "{}"))
 
 
-@router.get("/datasets/{dataset_id}/uploads", dependencies=[VIEWER])
+@listing(router, "/datasets/{dataset_id}/uploads", VIEWER, usual_limit=USUAL_LIMIT, without=["preview", "questions"])
 def list_uploads(
-    session: Db,
-    dataset_id: str,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    session: Db, page: Page, dataset_id: str, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
 ) -> list[UploadView]:
-    return [UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id, limit, offset)]
+    """Newest first."""
+    return [UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id, page, offset)]
 
 
 @router.get("/uploads/{upload_id}", dependencies=[VIEWER])
@@ -52,17 +52,17 @@ def undo_upload(session: Db, upload_id: str) -> UploadView:
     return UploadView.of(uploads.undo(session, upload_id))
 
 
-@router.get(
-    "/uploads/{upload_id}/skipped.csv",
-    dependencies=[VIEWER],
-    response_class=Response,
-    responses={200: {"content": {"text/csv": {}}}},
-)
-def download_skipped_rows(session: Db, upload_id: str) -> Response:
-    """The rows that were left out, each with its number and the reason."""
-    rows = skipped_rows.load(session, uploads.get_upload(session, upload_id))
-    disposition = {"Content-Disposition": 'attachment; filename="skipped-rows.csv"'}
-    return Response(to_csv(rows), media_type="text/csv", headers=disposition)
+@router.get("/uploads/{upload_id}/first-reviews", dependencies=[VIEWER])
+def get_first_reviews(session: Db, upload_id: str) -> list[ReviewView]:
+    """The first five reviews that the upload added or updated, as they were read."""
+    return reviews.first_reviews(session, uploads.get_upload(session, upload_id))
+
+
+@router.get("/uploads/{upload_id}/{table}.{format}", dependencies=[VIEWER], **SPREADSHEET)
+def download_upload_table(session: Db, upload_id: str, table: uploads.UploadTable, format: Format) -> Response:
+    """The `skipped` rows, their `reasons`, the `first-reviews`, or the `preview` of a file with open questions."""
+    name = "skipped-rows" if table == "skipped" else table
+    return frame_file(uploads.upload_table(session, upload_id, table), name, format)
 
 
 @router.post("/datasets/{dataset_id}/reviews", dependencies=[EDITOR])

@@ -2,7 +2,9 @@ from fastapi import APIRouter, Response
 
 from ...frontend.access import ADMIN, Db
 from ...service import webhooks
+from ...service.paging import USUAL_LIMIT, Page
 from ...service.webhooks import CreatedWebhook, NewWebhook, WebhookView
+from ..listing import listing
 
 router = APIRouter(tags=["webhooks"], dependencies=[ADMIN])
 
@@ -14,9 +16,15 @@ def create_webhook(session: Db, response: Response, webhook: NewWebhook) -> Crea
     return CreatedWebhook.model_validate(webhooks.create_webhook(session, webhook))
 
 
-@router.get("/webhooks")
-def list_webhooks(session: Db) -> list[WebhookView]:
-    return [WebhookView.model_validate(row) for row in webhooks.list_webhooks(session)]
+@listing(router, "/webhooks", ADMIN)
+def list_webhooks(session: Db, page: Page) -> list[WebhookView]:
+    return [WebhookView.model_validate(row) for row in webhooks.list_webhooks(session, page=page)]
+
+
+@listing(router, "/webhooks/{webhook_id}/deliveries", ADMIN, usual_limit=USUAL_LIMIT)
+def list_deliveries(session: Db, page: Page, webhook_id: str) -> list[webhooks.Delivery]:
+    """Its messages of the last 30 days, newest first."""
+    return webhooks.list_deliveries(session, webhook_id, page)
 
 
 @router.delete("/webhooks/{webhook_id}", status_code=204)

@@ -1,10 +1,11 @@
+import math
 from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Base, Created, DatasetId, Id
+from .base import Base, Created, DatasetId, Id, now
 
 Status = Literal["queued", "running", "needs_input", "succeeded", "failed", "cancelled"]
 OPEN: tuple[Status, ...] = ("queued", "running", "needs_input")
@@ -35,6 +36,16 @@ class Job(Base):
     created_at: Mapped[Created]
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    pace: Mapped[list[Any] | None]
+    """Recent pairs of Unix time and progress, oldest first."""
+
+    @property
+    def seconds_left(self) -> int | None:
+        """At the pace since it left the oldest mark's progress, so that a wait such as compiling drops out."""
+        if self.status != "running" or not self.pace or self.progress <= (before := self.pace[0][1]):
+            return None
+        seconds = now().timestamp() - max(time for time, progress in self.pace if progress == before)
+        return math.ceil(seconds * (1 - self.progress) / (self.progress - before)) if seconds >= 1 else None
 
 
 class Process(Base):

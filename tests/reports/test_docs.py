@@ -27,8 +27,9 @@ def test_every_route_is_documented_with_its_role():
         if (route.path_format or "").startswith(API)
         for method in route.methods
     }
+    lists = {(method, path + ".{format}", role) for method, path, role in served}
     documented = set(re.findall(r"^\| `([A-Z]+) (/\S+)` \| (\w+) \|", (DOCS / "api.md").read_text(), re.MULTILINE))
-    assert documented == served
+    assert documented == served - lists
 
 
 def test_the_library_examples_run(tmp_path, monkeypatch, capsys):

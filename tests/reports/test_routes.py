@@ -184,7 +184,7 @@ def test_histories_download_with_text_as_text(server):
         data = io.BytesIO(server.api.get(f"{path}.xlsx").raise_for_status().content)
         book = CalamineWorkbook.from_filelike(data)
         found = list(csv.DictReader(io.StringIO(text)))
-        assert len(book.get_sheet_by_index(0).to_python()) == len(found) + 1
+        assert len(book.get_sheet_by_index(0, load_merged_cells=False).to_python()) == len(found) + 1
         return found
 
     secret = server.api.post("/keys", json={"name": "=1+1", "role": "viewer"}).raise_for_status().json()["key"]

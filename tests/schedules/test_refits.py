@@ -145,6 +145,9 @@ def test_a_message_is_tried_again_under_one_id_and_never_redirected(service, sta
     (listed,) = service.api.get("/webhooks").json()
     assert result in listed["last_result"]
     assert "secret" not in listed
+    (delivery,) = service.api.get(f"/webhooks/{listed['id']}/deliveries").json()
+    assert (delivery["id"], delivery["last_result"]) == (receiver.requests[0][2]["webhook-id"], listed["last_result"])
+    assert (delivery["status"], delivery["failures"]) == (("succeeded", 2) if len(statuses) == 2 else ("failed", 7))
 
 
 @pytest.mark.parametrize("host", ["hooks..invalid", "x" * 64 + ".invalid"])

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 
 import psutil
@@ -10,6 +11,8 @@ import pytest
 from support.programs import WHYSTARS, Embedded, until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
+from whystars.service import webhooks
+from whystars.service.database import transaction
 
 LONG = {"chains": 4, "sweeps": 500}
 
@@ -45,6 +48,26 @@ def test_it_is_closed_until_a_link_is_used(server):
         assert browser.get("/api/v1/datasets").status_code == 401
         assert browser.get(link, follow_redirects=True).status_code == 200
         assert browser.get("/api/v1/keys").status_code == 200
+
+
+def test_an_import_does_not_wait_for_a_silent_webhook(server):
+    dataset = server.api.post("/datasets", json={"name": "Feed"}).json()["id"]
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hook = server.api.post("/webhooks", json={"url": f"http://127.0.0.1:{silent.getsockname()[1]}/"}).json()["id"]
+        with transaction() as session:
+            for _ in range(2):
+                webhooks.announce(session, "fit.failed", {"dataset": dataset})
+        silent.settimeout(60)
+        with silent.accept()[0] as held:
+            held.sendall(b"HTTP/1.1 204 No Content\r\nslow: ")
+            job = server.api.post(f"/datasets/{dataset}/uploads", files={"file": ("a.csv", demo_csv(50))}).json()["job"]
+            # Each byte renews the sender's patience, so this try lasts as long as the import does.
+            until(lambda: held.send(b"x") and server.job(job)["status"] == "succeeded", 60)
+            held.sendall(b"\r\n\r\n")
+            deliveries = f"/webhooks/{hook}/deliveries"
+            until(lambda: [one for one in server.api.get(deliveries).json() if one["status"] == "succeeded"], 60)
+        server.api.delete(f"/datasets/{dataset}").raise_for_status()
+        server.api.delete(f"/webhooks/{hook}").raise_for_status()
 
 
 def test_a_busy_port_is_one_clear_message(server):

@@ -1,0 +1,193 @@
+"""Every list comes whole, in pages, and as CSV and XLSX with users' text as text."""
+
+import base64
+import contextlib
+import csv
+import io
+from datetime import timedelta
+
+import pytest
+from python_calamine import CalamineWorkbook
+from sqlalchemy import update
+
+import whystars
+from support import servers
+from whystars.service import webhooks
+from whystars.service.database import transaction
+from whystars.service.tables.base import now
+from whystars.service.tables.datasets import Dataset
+
+NAMES = ["=1+1 <b>x</b>", "+1+1", "-1+1", "@SUM(A1)"]
+BOUNDED = {"/uploads/{upload_id}/first-reviews"}
+
+
+@contextlib.contextmanager
+def filled(folder, url=""):
+    """At least two rows in every list. Nothing runs after the webhooks are added, so no message is sent."""
+    with servers.in_process(folder, url) as running:
+
+        def post(path, body=None, **options):
+            return running.api.post(path, json=body, **options).raise_for_status().json()
+
+        table = whystars.demo_reviews(300).select("id", "text", "rating").write_csv()
+        dataset = servers.upload(running, f"{table}a,,3\nb,{NAMES[0]} was rude.,1\n".encode(), NAMES[0])
+        home, fit = f"/datasets/{dataset}", servers.fit(running, dataset, aspects="hotels", chains=1, sweeps=20)
+        ids = {"dataset_id": dataset, "fit_id": fit, "upload_id": running.api.get(f"{home}/uploads").json()[0]["id"]}
+        for review in ("b", whystars.demo_reviews(300)["id"][0]):
+            post(f"/fits/{fit}/corrections", {"review": review, "at": 1, "aspects": ["service"]})
+        unclear = f"text,{NAMES[0]},stars,score\n" + "".join(f"{NAMES[1]} ok,x,{n},{6 - n}\n" for n in range(1, 6))
+        running.asking = post(f"{home}/uploads", files={"file": ("b.csv", unclear)})
+        running.wait(running.asking["job"], "needs_input")
+        post(f"{home}/measures", files={"file": ("m.csv", f"state,{NAMES[0]},b\nCA,1,2\nTX,3,4\n")})
+        for name in NAMES:
+            post("/datasets", {"name": name})
+            post("/keys", {"name": name, "role": "viewer"})
+            post(f"{home}/fits")
+            post(f"/fits/{fit}/shares")
+            ids["webhook_id"] = post("/webhooks", {"url": "http://127.0.0.1/unused"})["id"]
+            ids["schedule_id"] = post(f"{home}/schedules", {"cron": "0 3 1 1 *"})["id"]
+            ids["sample_id"] = post(f"{home}/samples", {"name": name, "size": 30, "seed": 1})["id"]
+        for name in NAMES:
+            ids["rater_id"] = post(f"/samples/{ids['sample_id']}/raters", {"name": name})["id"]
+            post(f"/raters/{ids['rater_id']}/labels", [{"entry": n, "aspects": ["service"]} for n in range(1, 30)])
+            post(f"/samples/{ids['sample_id']}/grids")
+            post(f"/schedules/{ids['schedule_id']}/runs")
+            with transaction() as session:
+                webhooks.announce(session, "fit.failed", {"dataset": dataset})
+        with transaction() as session:
+            session.execute(update(Dataset).values(created_at=now() - timedelta(1)))  # Only ids now tell them apart.
+        running.ids = ids
+        yield running
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with filled(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+def lists(server):
+    paths = {path.removeprefix("/api/v1"): one.get("get") for path, one in server.app.openapi()["paths"].items()}
+    return [
+        path.format(**server.ids)
+        for path, get in paths.items()
+        if get and path not in BOUNDED
+        if get["responses"]["200"].get("content", {}).get("application/json", {}).get("schema", {}).get("items")
+    ]
+
+
+def download(server, path):
+    """The cells of the CSV and of the XLSX."""
+    answers = [server.api.get(f"{path}.{format}").raise_for_status() for format in ("csv", "xlsx")]
+    for answer in answers:
+        assert not set(answer.headers["content-disposition"].partition("=")[2]) & set("=+@<>/ ")
+    plain = list(csv.reader(io.StringIO(answers[0].content.decode("utf-8-sig"), newline="")))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(answers[1].content))
+    sheet = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert len(plain) == len(sheet), path
+    assert not [cell for row in plain for cell in row if cell.startswith(tuple(NAMES))], path
+    return plain, sheet
+
+
+def test_every_list_is_whole_by_default_and_the_same_in_pages(server):
+    assert len(lists(server)) >= 17
+    for path in lists(server):
+        whole = server.api.get(path)
+        assert len(whole.json()) > 1, path
+        assert "link" not in whole.headers
+        limit = max(1, len(whole.json()) // 3)
+        pages = [server.api.get(path, params={"limit": limit})]
+        while "next" in pages[-1].links:
+            pages.append(server.api.get(pages[-1].links["next"]["url"]))
+        assert all(0 < len(page.json()) <= limit for page in pages), path
+        assert [row for page in pages for row in page.json()] == whole.json(), path
+
+
+def test_pages_are_the_same_on_postgres(postgres, tmp_path):
+    with filled(tmp_path, postgres.new_database()) as running:
+        test_every_list_is_whole_by_default_and_the_same_in_pages(running)
+
+
+def test_every_list_downloads_whole(server):
+    for path in lists(server):
+        plain, _ = download(server, path)
+        assert len(plain) == 1 + len(server.api.get(path).json()), path
+        assert "whsec_" not in str(plain)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/datasets",
+        "/keys",
+        "/datasets/{dataset_id}/samples",
+        "/datasets/{dataset_id}/measures",
+        "/samples/{sample_id}/raters",
+        "/samples/{sample_id}/labels",
+    ],
+)
+def test_names_are_escaped_in_csv_and_unchanged_in_xlsx(server, path):
+    plain, sheet = download(server, path.format(**server.ids))
+    assert any("'" + NAMES[0] in row for row in plain)
+    assert any(NAMES[0] in row for row in sheet)
+
+
+def test_an_uploads_tables_download(server):
+    done = f"/uploads/{server.ids['upload_id']}"
+    assert download(server, f"{done}/reasons")[0] == [["reason", "rows", "first_rows"], ["no text", "1", "302"]]
+    assert download(server, f"{done}/skipped")[0][1][:3] == ["302", "no text", "a"]
+    first = [review["text"] for review in server.api.get(f"{done}/first-reviews").json()]
+    assert [row[1] for row in download(server, f"{done}/first-reviews")[1][1:]] == first
+    assert first == whystars.demo_reviews(300)["text"].head(5).to_list()
+    assert server.api.get(f"{done}/preview.csv").status_code == 409
+    plain, sheet = download(server, f"/uploads/{server.asking['id']}/preview")
+    assert (plain[0][1], sheet[0][1], sheet[1][0]) == ("'" + NAMES[0], NAMES[0], f"{NAMES[1]} ok")
+
+
+def test_hidden_topics_download(server):
+    fit = f"/fits/{server.ids['fit_id']}"
+    server.api.patch(f"{fit}/topics/location", json={"name": NAMES[0], "hidden": True}).raise_for_status()
+    assert [row[:2] for row in download(server, f"{fit}/hidden-topics/topics")[1][1:]] == [["location", NAMES[0]]]
+
+
+def test_a_sheet_comes_back_as_xlsx(server):
+    sheet = f"/raters/{server.ids['rater_id']}/sheet"
+    saved = server.api.post(sheet, files={"file": ("a.xlsx", server.api.get(f"{sheet}.xlsx").content)})
+    assert saved.json() == {"saved": 29}
+
+
+def test_a_sentence_shows_its_correction(server):
+    home = f"/datasets/{server.ids['dataset_id']}"
+    drawn = server.api.post(f"{home}/reviews", json=[{"id": "new", "text": "Fine. The room was dirty."}])
+    drawn.raise_for_status()
+    fit, place = f"/fits/{server.ids['fit_id']}", {"review": "new", "at": 8}
+    server.api.post(f"{fit}/corrections", json=place | {"aspects": ["value"]}).raise_for_status()
+    sentence = server.api.get(f"{fit}/sentence", params=place).json()
+    assert (sentence["text"], sentence["aspects"]) == ("The room was dirty.", ["value"])
+    assert "review_key" not in sentence
+
+
+def test_a_page_is_not_shifted_by_rows_that_come_or_go(server):
+    whole, first = server.api.get("/datasets").json(), server.api.get("/datasets?limit=2")
+    server.api.post("/datasets", json={"name": "newer"}).raise_for_status()
+    gone = next(row for row in first.json()[::-1] if row["id"] != server.ids["dataset_id"])
+    server.api.delete(f"/datasets/{gone['id']}").raise_for_status()
+    assert server.api.get(first.links["next"]["url"]).json() == whole[2:4]
+
+
+def test_the_link_keeps_the_query_and_takes_over_from_an_offset(server):
+    path = f"/datasets/{server.ids['dataset_id']}/uploads"
+    server.api.post(path.replace("uploads", "reviews"), json=[{"text": "Fine."}]).raise_for_status()
+    second = server.api.get(path, params={"limit": 1, "offset": 1})
+    assert second.json() + server.api.get(second.links["next"]["url"]).json() == server.api.get(path).json()[1:3]
+    jobs = server.api.get(server.api.get("/jobs?open=true&limit=2").links["next"]["url"]).json()
+    assert jobs == server.api.get("/jobs?open=true").json()[2:4]
+    found = server.api.get(f"/fits/{server.ids['fit_id']}/sentences?topic=service&limit=2")
+    following = server.api.get(f"{found.url}&cursor={found.json()['next_cursor']}")
+    assert server.api.get(found.links["next"]["url"]).json() == following.json()
+
+
+@pytest.mark.parametrize("key", ["", "[1]", '["0001-01-01T00:00:00+23:00", "a"]', '["2026-01-01T00:00:00", "a"]'])
+def test_a_cursor_that_no_page_gave_is_refused(server, key):
+    answer = server.api.get("/keys", params={"cursor": base64.urlsafe_b64encode(key.encode()).decode() or "é"})
+    assert (answer.status_code, "Start again" in answer.json()["detail"]) == (422, True)
