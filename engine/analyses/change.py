@@ -13,6 +13,7 @@ from .period_test import Comparison, compare_periods
 from .pooling import Clusters, codes, discoveries
 from .report import Report
 from .segments import MIN_REVIEWS, Segments, shown_topics
+from .selection import topic_columns
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -93,7 +94,7 @@ def what_changed(
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
         return ChangeReport(level=level, baseline=baseline, recent=recent, note=note)
 
-    complaints = fit.annotations.complaint.take(places, axis=1)
+    complaints = topic_columns(fit.annotations, "complaint", places)
     families = []
     for scope in scopes:
         comparison = compare_periods(scope.clusters, later.astype(np.int64), complaints)

@@ -10,11 +10,16 @@ from ..errors import InputError
 from ..record import SHARE_STEP
 from .filters import Filters
 from .intervals import Z, mean_rating, rating_error
+from .pooling import group_sums, totals
 from .report import Estimate, Report
+from .selection import origin
 from .sentences import shown_places, topic_place
 
 if TYPE_CHECKING:
     from ..result import Fit
+
+BLOCK = 1024
+"""Reviews are added up so many at a time, which stay in the processor's cache."""
 
 
 class Side(BaseModel):
@@ -71,11 +76,13 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
     if fit.record.scale and all(mask.any() for mask in rated):
         gap = _rating_gap(ratings, rated, fit.record.scale)
         parts, explained = _explain(fit, rated)
-    means = {
-        f"{side}_{measure}": (mask / mask.sum()).astype(np.float32) @ getattr(fit.annotations, measure)
-        for side, mask in zip(("segment", "other"), masks, strict=True)
-        for measure in ("complaint", "praise", "share")
-    }
+    whole, own = origin(fit.annotations)
+    means = {}
+    for name, mask in zip(("segment", "other"), masks, strict=True):
+        index = np.full(len(whole.share), -1)
+        index[own[mask]] = 0
+        for kind in ("complaint", "praise", "share"):
+            means[f"{name}_{kind}"] = group_sums(index, 1, getattr(whole, kind))[0] / mask.sum()
     aspects = [
         AspectGap(
             topic=(topic := fit.record.topics[k]).id,
@@ -124,16 +131,10 @@ def _explain(fit: "Fit", sides: list[Array]) -> tuple[dict[int, Estimate], Estim
     shift, covariance = np.zeros(len(terms)), np.zeros((len(terms), len(terms)))
     for sign, side in zip((1, -1), sides, strict=True):
         rows = np.flatnonzero(side)
-        raised = {kind: getattr(fit.annotations, kind).take(rows, 0) for kind in {kind for _, _, kind in terms}}
-        offset = {kind: at * len(fit.record.topics) for at, kind in enumerate(raised)}
-        values, columns = np.hstack(list(raised.values())), [offset[kind] + k for _, k, kind in terms]
-        mean = values.mean(0, np.float64)
-        values -= mean.astype(np.float32)
+        mean, products = _moments(fit, [(kind, k) for _, k, kind in terms], rows)
         # As for ratings, an imagined review keeps a small side that never raises a topic from seeming certain.
-        scatter = (values.T @ values)[np.ix_(columns, columns)] + np.diag(
-            [SHARE_STEP**2 if kind == "share" else 0.5 for _, _, kind in terms]
-        )
-        shift += sign * mean[columns]
+        scatter = products + np.diag([SHARE_STEP**2 if kind == "share" else 0.5 for _, _, kind in terms])
+        shift += sign * mean
         covariance += scatter / (len(rows) * max(len(rows) - 1, 1))
 
     def part(chosen: Array) -> Estimate:
@@ -141,6 +142,19 @@ def _explain(fit: "Fit", sides: list[Array]) -> tuple[dict[int, Estimate], Estim
         return _interval(draws.mean(), draws.var() + max(0, weights @ covariance @ weights))
 
     return {int(k): part(places == k) for k in set(places)}, part(np.ones(len(terms)))
+
+
+def _moments(fit: "Fit", columns: list[tuple[str, int]], rows: Array) -> tuple[Array, Array]:
+    """The means of these columns of the annotations, and their sums of centred products, over these rows."""
+    whole, own = origin(fit.annotations)
+    kinds, width = sorted({kind for kind, _ in columns}), len(fit.record.topics)
+    picked = [kinds.index(kind) * width + k for kind, k in columns]
+    sums, products = np.zeros(len(kinds) * width), np.zeros((len(kinds) * width,) * 2)
+    for start in range(0, len(rows), BLOCK):
+        values = np.hstack([getattr(whole, kind).take(own[rows[start : start + BLOCK]], 0) for kind in kinds])
+        sums += totals(values)
+        products += values.T @ values
+    return sums[picked] / len(rows), (products - np.outer(sums, sums) / len(rows))[np.ix_(picked, picked)]
 
 
 def _describe(
@@ -154,7 +168,10 @@ def _describe(
     text = f"Ratings are {abs(gap.value):.2f} stars {'higher' if gap.value > 0 else 'lower'} for {pair}."
     if explained is None:
         return text
-    text += f" What the reviews say accounts for {_signed(explained.value)} of the {_signed(gap.value)}."
+    part = (
+        "all of it" if explained.value / gap.value >= 1 else f"{_signed(explained.value)} of the {_signed(gap.value)}"
+    )
+    text += f" What the reviews say accounts for {part}."
     causes = [
         f"{aspect.name} ({_signed(aspect.stars.value)})"
         for aspect in aspects

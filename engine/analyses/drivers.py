@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ..errors import InputError
-from ..record import SHARE_STEP, DriverKind
+from ..record import SHARE_STEP, DriverKind, Term
 from ..result import Fit
+from .pooling import totals
 from .report import Report
 
 MIN_REVIEWS = 20
@@ -60,7 +61,7 @@ def drivers(fit: Fit) -> DriverReport:
     On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
     """
     hidden = {topic.id for topic in fit.record.topics if topic.hidden}
-    rows = [_driver(fit, k) for k, term in enumerate(fit.record.terms) if term.topic not in hidden]
+    rows = _drivers(fit, [k for k, term in enumerate(fit.record.terms) if term.topic not in hidden])
     rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
     return DriverReport(reviews=fit.reviews.height, drivers=rows)
 
@@ -70,7 +71,7 @@ def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float 
     terms = [(term.topic, term.kind) for term in fit.record.terms]
     if (topic, kind) not in terms:
         raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
-    driver = _driver(fit, terms.index((topic, kind)))
+    [driver] = _drivers(fit, [terms.index((topic, kind))])
     new_reach = driver.reach * (1 + change)
     if not (change >= -1 and new_reach <= 1):
         raise InputError(
@@ -95,17 +96,26 @@ def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float 
     )
 
 
-def _driver(fit: Fit, index: int) -> Driver:
-    term = fit.record.terms[index]
-    column = [topic.id for topic in fit.record.topics].index(term.topic)
-    draws = fit.draws["stars"][:, :, index]
-    stars = float(draws.mean())
-    low, high = np.quantile(draws, [0.025, 0.975], method="median_unbiased").tolist()
-    has = getattr(fit.annotations, term.kind)[:, column]
-    reach = float(has.sum(dtype=np.float64)) / max(len(has), 1)
+def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
+    if not indices:
+        return []
+    terms, ids = [fit.record.terms[index] for index in indices], [topic.id for topic in fit.record.topics]
+    draws = fit.draws["stars"][:, :, indices].reshape(-1, len(indices))
+    bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
+    effects = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
+    kinds = {term.kind for term in terms}
+    reach = {kind: totals(getattr(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
+    return [
+        _driver(fit, term, column, float(reach[term.kind][column]), *effect)
+        for term, effect in zip(terms, effects, strict=True)
+        for column in [ids.index(term.topic)]
+    ]
+
+
+def _driver(fit: Fit, term: Term, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
     reviews = term.reviews
     if reviews is None:
-        behind = fit.annotations.mention[:, column] if term.kind == "share" else has
+        behind = getattr(fit.annotations, "mention" if term.kind == "share" else term.kind)[:, column]
         reviews = round(float(behind[fit.reviews["rating"].is_not_null().to_numpy()].sum(dtype=np.float64)))
     has_gain = term.kind != "share"
     return Driver(

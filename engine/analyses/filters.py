@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..reading.states import STATE_NAMES
 from ..reading.table import EXTRA, SYNTHETIC
 from .report import Report
+from .selection import select
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -35,6 +36,7 @@ class Filters(BaseModel):
     date_to: datetime.date | None = None
     state: tuple[str, ...] = ()
     item: tuple[str, ...] = ()
+    author: tuple[str, ...] = ()
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
     extra: dict[str, tuple[str, ...]] = Field({}, description="Values by the name of one of the file's own columns.")
@@ -63,7 +65,7 @@ class Filters(BaseModel):
             key = name.removeprefix(prefix)
             if key in BOUNDS:
                 fields[BOUNDS[key]] = _whole_month(key, value)
-            elif key in ("state", "item"):
+            elif key in ("state", "item", "author"):
                 fields.setdefault(key, []).append(value)
             elif key.startswith(EXTRA):
                 fields["extra"].setdefault(key.removeprefix(EXTRA), []).append(value)
@@ -81,7 +83,7 @@ class Filters(BaseModel):
         return [(prefix + key, value) for key, value in pairs]
 
     def narrow(self, column: str, value: str) -> Self:
-        """This filter with one value of `state`, `item`, `extra:NAME` or `month` (as 2024-03)."""
+        """This filter with one value of `state`, `item`, `author`, `extra:NAME` or `month` (as 2024-03)."""
         if column != "month":
             return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
         month = self.from_query([("from", value[:7]), ("to", value[:7])])
@@ -92,7 +94,7 @@ class Filters(BaseModel):
     def describe(self) -> str:
         """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
         parts = [
-            (f"{column_label(column)} " if column.startswith(EXTRA) else "")
+            (f"{column_label(column)} " if column.startswith(EXTRA) else "by " if column == "author" else "")
             + " or ".join(STATE_NAMES.get(value, value) if column == "state" else value for value in values)
             for column, values in self._lists().items()
         ]
@@ -119,10 +121,11 @@ class Filters(BaseModel):
         return passed
 
     def apply(self, fit: "Fit") -> "Fit":
-        return fit.subset(self.mask(fit.reviews)) if self else fit
+        return select(fit, self.mask(fit.reviews)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:
-        lists = {"state": self.state, "item": self.item} | {EXTRA + name: kept for name, kept in self.extra.items()}
+        lists = {"state": self.state, "item": self.item, "author": self.author}
+        lists |= {EXTRA + name: kept for name, kept in self.extra.items()}
         return {column: values for column, values in lists.items() if values}
 
 
@@ -175,11 +178,10 @@ def filter_choices(fit: "Fit") -> FilterChoices:
     table = fit.reviews
     columns, choices = [], []
     for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
-        values = table[key].drop_nulls().rename("value")
+        counts = table[key].drop_nulls().rename("value").value_counts()
         # A column of links or free text, with nearly a value per review, divides nothing.
-        if values.is_empty() or (key.startswith(EXTRA) and not 1 < values.n_unique() <= max(10, len(values) // 5)):
+        if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
             continue
-        counts = values.value_counts()
         columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
         common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
         choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]

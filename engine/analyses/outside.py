@@ -13,9 +13,10 @@ from ..errors import InputError
 from ..reading.measures import MeasureSource, OutsideMeasure, read_measures
 from ..reading.states import STATE_NAMES
 from .meta_regression import Regression, left_out_predictions, likelihood_ratio, r_squared, regress
-from .pooling import GroupMeans, group_means, shrink
+from .pooling import GroupMeans, group_means, shrink, totals
 from .report import Report
 from .segments import Segments, measure_means, shown_topics
+from .selection import topic_columns
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -122,16 +123,16 @@ def regress_outside(
     places = shown_topics(fit, topics)
     if not topics:
         places = [k for k in places if fit.record.topics[k].seeds] or places
-        places.sort(key=(-fit.annotations.share.mean(0)).item)
+        places.sort(key=(-totals(fit.annotations.share)).item)
 
     def by_state(means: GroupMeans) -> Array:
         return shrink(means)[0] if shrunk else np.where(means.reviews > 0, means.raw, means.overall)
 
     names = [(fit.record.topics[k].name, fit.record.topics[k].id) for k in places]
     if predictors == "polarity_share":
-        share, sentiment = fit.annotations.share[:, places], fit.annotations.sentiment[:, places]
-        parts = np.stack([share * (1 - sentiment), share * (1 + sentiment)], axis=2).reshape(len(share), -1) / 2
-        columns = by_state(group_means(segments.clusters, parts))
+        share, sentiment = (topic_columns(fit.annotations, name, places) for name in ("share", "sentiment"))
+        sides = [by_state(group_means(segments.clusters, share * (1 + sign * sentiment) / 2)) for sign in (-1, 1)]
+        columns = np.stack(sides, axis=2).reshape(len(segments.values), -1)
         names = [(f"{name}, {side} share", topic) for name, topic in names for side in ("negative", "positive")]
     else:
         columns = by_state(measure_means(fit, segments.clusters, predictors, places))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Array
-from .pooling import Clusters, adder, cluster_variance, noise_variance, ratio
+from .pooling import Clusters, cluster_variance, group_sizes, noise_variance, ratio, sums_and_squares
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,18 @@ class Comparison:
 def compare_periods(clusters: Clusters, period: Array, events: Array) -> Comparison:
     """`period` is 0 or 1 for each review in a cluster. `events` is (reviews, outcomes) of probabilities."""
     size, inside = len(clusters.group), clusters.index >= 0
-    to_cell = adder(np.where(inside, period * size + clusters.index, -1), 2 * size)
-    to_group = adder(clusters.group, clusters.groups)
-    counts = to_cell.sum(axis=1).reshape(2, size, 1)
-    sums = (to_cell @ events).reshape(2, size, events.shape[1])
-    reviews = np.stack([to_group @ part for part in counts])
-    rates = ratio(np.stack([to_group @ part for part in sums]), reviews)
+    cell = np.where(inside, period * size + clusters.index, -1)
+    counts = group_sizes(cell, 2 * size).reshape(2, size, 1)
+    sums, squares = sums_and_squares(cell, 2 * size, events)
+    sums = sums.reshape(2, size, events.shape[1])
+    reviews = np.stack([clusters.add(part) for part in counts])
+    rates = ratio(np.stack([clusters.add(part) for part in sums]), reviews)
     pooled = ratio((rates * reviews).sum(0), reviews.sum(0))
 
     # Rao and Scott (1992): count each review as less than one, by the variance that clustering adds.
     effective = reviews * np.ones_like(pooled)
     if clusters.by_item:
-        effective /= _design_effect(clusters, counts, sums, (to_cell @ events**2).sum(0))
+        effective /= _design_effect(clusters, counts, sums, squares)
 
     # The G test of the two-by-two table, moved half a count towards no change (Yates).
     observed, expected = rates * effective, pooled * effective
@@ -61,21 +61,20 @@ def _design_effect(clusters: Clusters, counts: Array, sums: Array, squares: Arra
     An item has a lasting level, which matters as far as its share of the reviews moves, and a passing one in each
     period, which always matters.
     """
-    cells = [np.concatenate(list(part)) for part in np.broadcast_arrays(sums, counts)]
-    noise = noise_variance(squares, *cells)
-    to_period = adder(np.concatenate([clusters.group, clusters.groups + clusters.group]), 2 * clusters.groups)
-    between = cluster_variance(ratio(*cells), cells[1], noise, to_period)
+    group, groups, means = clusters.group, clusters.groups, ratio(sums, counts)
+    noise = noise_variance(squares, np.concatenate(sums), np.concatenate(counts))
+    by_period = np.concatenate([group, groups + group])
+    between = cluster_variance(np.concatenate(means), np.concatenate(counts), noise, by_period, 2 * groups)
 
-    to_group, means = adder(clusters.group, clusters.groups), ratio(sums, counts)
-    paired = ratio(counts.prod(0), counts.sum(0)) * np.ones_like(noise)
-    passing = np.minimum(cluster_variance(means[1] - means[0], paired, noise, to_group) / 2, between)
+    paired = ratio(counts.prod(0), counts.sum(0))
+    passing = np.minimum(cluster_variance(means[1] - means[0], paired, noise, group, groups) / 2, between)
 
-    reviews = np.stack([to_group @ part for part in counts])
+    reviews = np.stack([clusters.add(part) for part in counts])
     shares = ratio(counts, reviews[:, clusters.group])
     independent = ratio(np.ones(1), reviews).sum(0)
     variance = (
         noise * independent
-        + (between - passing) * (to_group @ (shares[1] - shares[0]) ** 2)
-        + passing * (to_group @ (shares**2).sum(0))
+        + (between - passing) * clusters.add((shares[1] - shares[0]) ** 2)
+        + passing * clusters.add((shares**2).sum(0))
     )
     return np.asarray(np.maximum(ratio(variance, (noise + between) * independent), 1))

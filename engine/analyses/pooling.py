@@ -4,22 +4,27 @@ Every array has one column per outcome, so all topics are estimated at once. doc
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse, special
+from scipy import special
 
 from ..arrays import Array
+from ..kernels.groups import add_known, add_rows, excess_spread, number_keys
 
 TINY = 1e-12
 """The least variance, which keeps a constant outcome from dividing by zero."""
 
 
-def codes(column: pl.Series) -> tuple[Array, list[str]]:
+def codes(column: pl.Series) -> tuple[Array, list[Any]]:
     """Each row's place among the sorted distinct values, -1 for null, and those values."""
-    values = column.drop_nulls().unique().sort()
-    places = column.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(-1)
-    return places.to_numpy(), values.to_list()
+    numbers, first = number_keys(column.hash().to_numpy(writable=True))
+    distinct = column.gather(first)
+    order = distinct.arg_sort(nulls_last=True).to_numpy()[: distinct.count()]
+    places = np.full(len(first), -1)
+    places[order] = np.arange(len(order))
+    return places[numbers], distinct.gather(order).to_list()
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -27,11 +32,39 @@ def ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 
-def adder(index: Array, size: int, dtype: type = np.float64) -> sparse.csc_array:
-    """The matrix that adds row i of an array into row `index[i]`, and leaves it out if that is -1."""
-    kept = index >= 0
-    starts = np.concatenate([[0], np.cumsum(kept)])
-    return sparse.csc_array((np.ones(starts[-1], dtype), index[kept], starts), shape=(size, len(index)))
+def _checked(index: Array, size: int, values: Array) -> tuple[Array, Array]:
+    """In the few forms for which the kernels are compiled."""
+    if len(index) != len(values) or index.max(initial=-1) >= size:
+        raise ValueError("The index does not match these rows and groups.")
+    kind = np.float32 if values.dtype in (np.float32, bool) else np.float64
+    return np.require(index, np.int64, ["C", "W"]), np.require(values, kind, ["C", "W"])
+
+
+def sums_and_squares(index: Array, size: int, values: Array) -> tuple[Array, Array]:
+    """Add row i of `values` into row `index[i]` of the sums, unless that is -1. The squares are of all rows added."""
+    sums, squares = np.zeros((size, values.shape[1])), np.zeros(values.shape[1])
+    add_rows(*_checked(index, size, values), sums, squares)
+    return sums, squares
+
+
+def known_sums(index: Array, size: int, values: Array) -> tuple[Array, Array, Array]:
+    """Each group's count, sum and sum of squares, of the values that are not NaN."""
+    counts, sums, squares = (np.zeros((size, values.shape[1])) for _ in range(3))
+    add_known(*_checked(index, size, values), counts, sums, squares)
+    return counts, sums, squares
+
+
+def group_sums(index: Array, size: int, values: Array) -> Array:
+    return sums_and_squares(index, size, values)[0]
+
+
+def group_sizes(index: Array, size: int) -> Array:
+    return np.bincount(index + 1, minlength=size + 1)[1:].astype(np.float64)
+
+
+def totals(values: Array) -> Array:
+    """Each column's sum in float64. NumPy is slow to add down the columns of a narrow array."""
+    return np.asarray(group_sums(np.zeros(len(values), np.int64), 1, values)[0])
 
 
 @dataclass(frozen=True)
@@ -48,31 +81,27 @@ class Clusters:
 
     @staticmethod
     def of(group: Array, groups: int, item: Array | None) -> "Clusters":
-        inside = group >= 0
-        if item is None or item[inside].max(initial=-1) < 0 or np.ptp(item[inside]) == 0:
+        rows = np.flatnonzero(group >= 0)
+        if item is None or (item := item[rows]).max(initial=-1) < 0 or np.ptp(item) == 0:
             return Clusters(group, np.arange(groups), groups, by_item=False)
-        item = np.where(item < 0, item.max() + 1 + np.arange(len(item)), item)
-        width = item.max() + 1
+        pairs = np.where(item < 0, item.max() + 1 + rows, item) * groups + group[rows]
         index = np.full(len(group), -1)
-        pairs, index[inside] = np.unique((group * width + item)[inside], return_inverse=True)
-        return Clusters(index, pairs // width, groups, by_item=True)
+        index[rows], first = number_keys(pairs.astype(np.uint64))
+        return Clusters(index, group[rows[first]], groups, by_item=True)
+
+    def add(self, values: Array) -> Array:
+        """From (clusters, outcomes) to each group's sums."""
+        return group_sums(self.group, self.groups, values)
 
 
-def cluster_variance(means: Array, counts: Array, noise: Array, to_group: sparse.csc_array) -> Array:
+def cluster_variance(means: Array, counts: Array, noise: Array, group: Array, groups: int) -> Array:
     """The variance between the clusters of one group, where a cluster's mean also has variance `noise / counts`.
 
     The two-step moment estimator of DerSimonian and Kacker (2007), summed over groups.
     """
-    variance, weights = np.zeros_like(noise), counts
-    for _ in range(2):
-        total = to_group @ weights
-        centred = means - to_group.T @ ratio(to_group @ (weights * means), total)
-        free = weights * (1 - ratio(weights, to_group.T @ total))
-        excess = (weights * centred**2).sum(0) - noise * ratio(free, counts).sum(0)
-        room = free.sum(0)
-        variance = np.maximum(ratio(excess, room * (room > 1e-9 * total.sum(0))), 0)
-        weights = counts / (noise + variance * counts)
-    return variance
+    counts = np.broadcast_to(counts, means.shape).copy()
+    first = excess_spread(group, groups, means, counts, counts, noise)
+    return excess_spread(group, groups, means, counts, counts / (noise + first * counts), noise)
 
 
 def noise_variance(squares: Array, sums: Array, counts: Array) -> Array:
@@ -108,23 +137,20 @@ class GroupMeans:
 
 def group_means(clusters: Clusters, values: Array, counted: Array | None = None) -> GroupMeans:
     """`values` is (reviews, outcomes). `counted` says which of them exist, if not all do."""
-    to_cluster = adder(clusters.index, len(clusters.group))
-    to_group = adder(clusters.group, clusters.groups)
+    size, add = len(clusters.group), clusters.add
     if counted is None:
-        counts = np.repeat(to_cluster.sum(axis=1)[:, None], values.shape[1], axis=1)
+        counts = np.repeat(group_sizes(clusters.index, size)[:, None], values.shape[1], axis=1)
+        sums, squares = sums_and_squares(clusters.index, size, values)
     else:
-        counts = to_cluster @ counted
-        values = values * counted
-    values = values.astype(np.float64, copy=False)
-    sums = to_cluster @ values
-    squares = np.einsum("r,ro,ro->o", (clusters.index >= 0).astype(float), values, values)
+        counts, sums, squares = known_sums(clusters.index, size, np.where(counted, values, np.nan))
+        squares = squares.sum(0)
     means, noise = ratio(sums, counts), noise_variance(squares, sums, counts)
-    weights = counts / (noise + cluster_variance(means, counts, noise, to_group) * counts)
-    precision, reviews, filled = to_group @ weights, to_group @ counts, to_group @ (counts > 0)
+    weights = counts / (noise + cluster_variance(means, counts, noise, clusters.group, clusters.groups) * counts)
+    precision, reviews, filled = add(weights), add(counts), add(counts > 0)
     spare_clusters, spare_reviews = ((part - (reviews > 0)).sum(0) for part in (filled, reviews))
     freedom = np.where(spare_clusters > 0, spare_clusters, spare_reviews)
-    mean = ratio(to_group @ (weights * means), precision)
-    return GroupMeans(ratio(to_group @ sums, reviews), mean, precision, reviews, filled, freedom)
+    mean = ratio(add(weights * means), precision)
+    return GroupMeans(ratio(add(sums), reviews), mean, precision, reviews, filled, freedom)
 
 
 def shrink(means: GroupMeans) -> tuple[Array, Array]:

@@ -13,7 +13,8 @@ from ..arrays import Array
 from ..errors import LimitError
 from .paging import Cursor, Limit, page
 from .report import Report
-from .sentences import LIKELY, POLARITIES, UNDATED, Polarity, days, mention_rows
+from .selection import origin
+from .sentences import LIKELY, POLARITIES, UNDATED, Polarity, days, mention_rows, shown_places
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -72,7 +73,7 @@ def search_reviews(
     table = fit.reviews
     wanted = np.ones(table.height, bool) if not review else (table["id"] == review).to_numpy()
     if topic or polarity:
-        speakers = fit.annotations.mentions["review"].to_numpy()[mention_rows(fit, topic, polarity)]
+        speakers = mention_rows(fit, shown_places(fit, topic), polarity)[1]
         wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
     rows = np.flatnonzero(wanted)
     for term in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
@@ -87,12 +88,12 @@ def search_reviews(
 
 
 def _marked(fit: "Fit", rows: Array) -> list[MarkedReview]:
-    notes, topics = fit.annotations, fit.record.topics
+    (notes, own_rows), topics = origin(fit.annotations), fit.record.topics
     names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
     columns = [notes.mentions[name].to_numpy() for name in names]
-    reviews = fit.reviews.select("id", "text", "rating", "date", "item", "author", "state")[rows]
+    reviews = fit.reviews[rows, ["id", "text", "rating", "date", "item", "author", "state"]]
     marked = []
-    for row, review in zip(rows, reviews.iter_rows(named=True), strict=True):
+    for row, review in zip(own_rows[rows], reviews.iter_rows(named=True), strict=True):
         own = slice(*notes.mention_start[row : row + 2])
         mentions = zip(*(column[own].tolist() for column in columns), strict=True)
         shown = sorted(each for each in mentions if each[3] >= LIKELY and not topics[each[2]].hidden)

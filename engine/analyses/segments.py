@@ -15,6 +15,7 @@ from ..reading.states import STATE_NAMES, USA
 from ..reading.table import EXTRA, PLACE, SYNTHETIC
 from .pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
 from .report import Report
+from .selection import topic_columns
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -132,8 +133,7 @@ def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list
         return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))
 
     def columns(name: str) -> Array:
-        values: Array = getattr(fit.annotations, name)
-        return values if topics == list(range(values.shape[1])) else values.take(topics, axis=1)
+        return topic_columns(fit.annotations, name, topics)
 
     if measure == "rating":
         return group_means(clusters, np.nan_to_num(ratings), (columns("mention") >= 0.5) & ~np.isnan(ratings))
@@ -218,6 +218,7 @@ def _rows(
     too_few, overall = segments.too_few(means), means.overall
     # A mark needs both: the test controls false discoveries, and the interval on show must agree with it.
     marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > 1.96 * deviation)
+    differs = np.where(marked, np.where(figures[0] > overall, "higher", "lower"), np.array(None))
     rows = []
     for k, topic in enumerate(topics):
         if not means.reviews[:, k].any():
@@ -226,9 +227,11 @@ def _rows(
         enough = int((~too_few[:, k]).sum())
         if enough > limit:
             order = np.concatenate([order[: limit - limit // 2], order[enough - limit // 2 : enough]])
-        for place in order[:limit].tolist():
-            reviews = int(means.reviews[place, k])
-            estimate, low, high, raw = figures[:, place, k].tolist() if reviews else [None] * 4
+        order = order[:limit]
+        columns = (part[order, k].tolist() for part in (*figures, means.reviews, means.clusters, too_few, differs))
+        for place, estimate, low, high, raw, reviews, items, few, mark in zip(order.tolist(), *columns, strict=True):
+            if not reviews:
+                estimate = low = high = raw = None
             rows.append(
                 SegmentEstimate(
                     segment=segments.values[place],
@@ -239,10 +242,10 @@ def _rows(
                     low=low,
                     high=high,
                     raw=raw,
-                    reviews=reviews,
-                    items=int(means.clusters[place, k]) if segments.clusters.by_item else None,
-                    too_few=bool(too_few[place, k]),
-                    differs=("higher" if estimate > overall[k] else "lower") if marked[place, k] else None,
+                    reviews=int(reviews),
+                    items=int(items) if segments.clusters.by_item else None,
+                    too_few=few,
+                    differs=mark,
                 )
             )
     return rows

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -10,8 +11,10 @@ from pydantic import BaseModel, Field
 
 from ..arrays import Array
 from ..errors import InputError
+from ..kernels.evidence import matching_mentions, well_formed
 from .paging import Cursor, Limit, page
 from .report import Report
+from .selection import origin
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -61,9 +64,8 @@ def sentences(
     limit: Limit = 20,
 ) -> SentencePage:
     """What reviewers wrote about a topic, one clause a row."""
-    mentions = fit.annotations.mentions
-    rows = mention_rows(fit, topic, polarity)
-    review = mentions["review"].to_numpy()[rows]
+    mentions = all_mentions(fit)
+    rows, review = mention_rows(fit, shown_places(fit, topic), polarity)
     if order == "strongest":
         scores = np.abs(mentions["sentiment"].to_numpy()[rows])
     elif order == "newest" and fit.reviews["date"].count():
@@ -82,7 +84,7 @@ def sentences(
         total=len(rows),
         reviews=int(np.count_nonzero(review[1:] != review[:-1])) + bool(len(rows)),
         next_cursor=following,
-        sentences=quote(fit, rows[places]),
+        sentences=quote(fit, rows[places], review[places]),
     )
 
 
@@ -98,28 +100,26 @@ def shown_places(fit: "Fit", topic: str | None = None) -> list[int]:
     return [topic_place(fit, topic)] if topic else [k for k, each in enumerate(fit.record.topics) if not each.hidden]
 
 
-def mention_rows(fit: "Fit", topic: str | None, polarity: Polarity | None) -> Array:
-    """The rows of `fit.annotations.mentions` that count as evidence for this topic and polarity."""
-    mentions = fit.annotations.mentions
-    topics = mentions["topic"].to_numpy()
-    wanted = mentions["probability"].to_numpy() >= LIKELY
-    if topic:
-        wanted &= topics == topic_place(fit, topic)
-    else:
-        for place in set(range(len(fit.record.topics))) - set(shown_places(fit)):
-            wanted &= topics != place
-    if polarity:
-        signs = {name: sign for sign, name in POLARITIES.items()}
-        if polarity not in signs:
-            raise InputError(f"There is no polarity {polarity!r}. Choose from: {', '.join(signs)}.")
-        wanted &= mentions["polarity"].to_numpy() == signs[polarity]
-    return np.flatnonzero(wanted)
+def all_mentions(fit: "Fit") -> pl.DataFrame:
+    """The table that `mention_rows` points into. Under a filter it also has the clauses of other reviews."""
+    return origin(fit.annotations)[0].mentions
+
+
+def mention_rows(fit: "Fit", places: Sequence[int], polarity: Polarity | None = None) -> tuple[Array, Array]:
+    """The rows of `all_mentions` that are evidence for these topics and this polarity, and their reviews' rows."""
+    if polarity and polarity not in POLARITIES.values():
+        raise InputError(f"There is no polarity {polarity!r}. Choose from: {', '.join(POLARITIES.values())}.")
+    wanted = np.zeros((len(fit.record.topics), len(POLARITIES)), bool)
+    wanted[list(places)] = [not polarity or polarity == POLARITIES[sign] for sign in (-1, 0, 1)]
+    whole, reviews = origin(fit.annotations)
+    topic, probability, sign = (whole.mentions[name].to_numpy() for name in ("topic", "probability", "polarity"))
+    return matching_mentions(reviews, whole.mention_start, topic, probability, sign, wanted, LIKELY)
 
 
 def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Array:
     """High for a clause that is surely on its topic and of a readable length; if `lively`, clear in its feeling too."""
-    length = (mentions["stop"].to_numpy()[rows] - mentions["start"].to_numpy()[rows]).astype(np.float32)
-    scores: Array = mentions["probability"].to_numpy()[rows] * length / (length * length + READABLE**2)
+    start, stop, probability = (mentions[name].to_numpy() for name in ("start", "stop", "probability"))
+    scores = well_formed(rows, start, stop, probability, READABLE)
     return scores * np.abs(mentions["sentiment"].to_numpy()[rows]).clip(0, CLEAR) if lively else scores
 
 
@@ -127,9 +127,10 @@ def days(table: pl.DataFrame) -> Array:
     return table["date"].cast(pl.Int32).cast(pl.Float64).fill_null(UNDATED).to_numpy()
 
 
-def quote(fit: "Fit", rows: Array) -> list[Sentence]:
-    mentions = fit.annotations.mentions[rows]
-    reviews = fit.reviews.select("id", "text", "rating", "date", "item", "state")[mentions["review"]]
+def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
+    """The sentences at some of the rows that `mention_rows` gave."""
+    mentions = all_mentions(fit)[rows]
+    reviews = fit.reviews[review_rows, ["id", "text", "rating", "date", "item", "state"]]
     quoted = []
     for mention, review in zip(mentions.iter_rows(named=True), reviews.iter_rows(named=True), strict=True):
         text, topic = review.pop("text"), fit.record.topics[mention["topic"]]

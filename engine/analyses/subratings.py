@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
 from ..arrays import Array
 from ..errors import InputError
 from ..text.tokens import tokenise
+from .pooling import codes, group_sizes, known_sums, ratio
 from .report import Estimate, Report
 from .subrating_baselines import paper_split, related_topics
 from .subrating_model import METHODS, SubratingModel, fit_subratings, subrating_values
@@ -65,26 +65,27 @@ def subratings(
     assert model is not None
     topics = fit.record.topics
     shown = {topic.id: topic.name for topic in topics if not topic.hidden and not topic.restates_verdict}
-    items = fit.reviews["item"].drop_nulls().value_counts().sort("count", "item", descending=[True, False])
-    given = subrating_values(fit.reviews, model.names)
+    item, items = codes(fit.reviews["item"])
+    listed = np.argsort(-group_sizes(item, len(items)), kind="stable")[:limit]
+    given = subrating_values(fit.reviews, [] if model.implied else model.names)
+    names, tallies = [None, *(items[k] for k in listed)], _tally(fit, given, item, len(items), listed)
     columns = []
     profiles: list[ProfileScore] = []
     for k, name in enumerate(model.names):
         if model.implied and name not in shown:
             continue
-        related = [topics[t].id for t in related_topics(name, topics)]
-        topic = name if model.implied else related[0] if len(related) < len(topics) else None
+        related = [name] if model.implied else [topics[t].id for t in related_topics(name, topics)]
+        topic = related[0] if model.implied or len(related) < len(topics) else None
         lowest, highest = model.bounds[:, k]
         column = Subrating(
             id=name, name=shown[name] if model.implied else name, lowest=lowest, highest=highest, topic=topic
         )
         error = 0.0 if model.implied else float(np.nan_to_num(model.errors[METHODS.index("whystars"), k]))
-        scores = _scores(fit.reviews, given[:, k], fit.annotations.subratings[:, k])
-        profiles += _profile(scores, items.head(limit), column, error, model.implied)
+        profiles += _profile(names, tallies[:, :, k], column, error, model.implied)
         columns.append(column)
     return SubratingReport(
         implied=model.implied,
-        items=items.height,
+        items=len(items),
         split=split,
         subratings=columns,
         profiles=sorted(profiles, key=lambda row: (row.item is not None, -row.reviews, row.item)),
@@ -92,26 +93,36 @@ def subratings(
     )
 
 
-def _scores(reviews: pl.DataFrame, given: Array, estimates: Array) -> pl.DataFrame:
-    missing = np.isnan(given)
-    return reviews.select("item").with_columns(
-        score=pl.Series(np.where(missing, estimates, given), nan_to_null=True), given=~missing
-    )
+def _tally(fit: "Fit", given: Array, item: Array, items: int, listed: Array) -> Array:
+    """(1 + listed, 5, sub-ratings), all reviews first: counts of reviews, scores and given ones, mean and variance."""
+    place = np.full(items + 1, len(listed))
+    place[listed] = np.arange(len(listed))
+    index, size = place[item], len(listed) + 1
+    scores = fit.annotations.subratings
+    if given.shape[1]:
+        scores = np.where(np.isnan(given), scores, given)
+    reviews = np.repeat(group_sizes(index, size)[:, None], scores.shape[1], axis=1)
+    stated = known_sums(index, size, given)[0] if given.shape[1] else np.zeros_like(reviews)
+    counts, sums, squares = known_sums(index, size, scores)
+    parts = np.stack([reviews, counts, stated, sums, squares], axis=1)
+    tallies = np.concatenate([parts.sum(0, keepdims=True), parts[:-1]])
+    tallies[:, 3] = ratio(tallies[:, 3], tallies[:, 1])
+    spread = ratio(tallies[:, 4], tallies[:, 1]) - tallies[:, 3] ** 2
+    tallies[:, 4] = np.where(spread > 1e-9, spread, 0)
+    return tallies
 
 
 def _profile(
-    scores: pl.DataFrame, items: pl.DataFrame, column: Subrating, error: float, implied: bool
+    items: list[str | None], tallies: Array, column: Subrating, error: float, implied: bool
 ) -> Iterator[ProfileScore]:
     """The interval allows for the spread of the item's reviews and for the error of each estimate.
 
     One review's worth of the dataset's spread is mixed in, so an item with one review has a wide interval.
     """
-    score = pl.col("score")
-    figures = (pl.len(), score.count().alias("n"), pl.col("given").sum(), score.mean(), score.var(0).alias("spread"))
-    overall = scores.select(pl.lit(None, pl.String).alias("item"), *figures)
-    pooled = overall["spread"][0] or ((column.highest - column.lowest) / 4) ** 2
-    by_item = scores.join(items, "item", "semi").group_by("item").agg(figures)
-    for item, reviews, n, given, mean, spread in pl.concat([overall, by_item]).filter(pl.col("n") > 0).iter_rows():
+    pooled = float(tallies[0, 4]) or ((column.highest - column.lowest) / 4) ** 2
+    for item, (reviews, n, given, mean, spread) in zip(items, tallies.tolist(), strict=True):
+        if not n:
+            continue
         margin = 1.96 * (n * spread + pooled + (n - given) * error**2) ** 0.5 / n
         yield ProfileScore(
             item=item,

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Array
+from ..kernels.evidence import best_by_topic
 from ..record import Topic
+from .pooling import totals
 from .report import Report
-from .sentences import LIKELY, Sentence, quote, typicality
+from .sentences import Sentence, all_mentions, mention_rows, quote, typicality
 
 if TYPE_CHECKING:
     from ..result import Fit
 
 TYPICAL = 3
-POOL, CANDIDATES = 2000, 60
+CANDIDATES = 60
+WORD = re.compile(r"\w+")
 
 
 class TopicRow(Topic):
@@ -38,13 +40,13 @@ class TopicReport(Report):
 def topics(fit: "Fit") -> TopicReport:
     """Every topic, hidden ones too, with its share, words, stability and most typical sentences."""
     notes, reviews = fit.annotations, fit.reviews.height
-    totals = {name: getattr(notes, name).sum(0, np.float64) for name in ("share", "mention", "praise", "complaint")}
-    feeling = (notes.sentiment * notes.mention).sum(0, np.float64)
+    sums = {name: totals(getattr(notes, name)) for name in ("share", "mention", "praise", "complaint")}
+    feeling = totals(notes.sentiment * notes.mention)
     rows = [
         TopicRow(
             **dict(topic),
-            **{name: total[k] / reviews if reviews else None for name, total in totals.items()},
-            sentiment=feeling[k] / totals["mention"][k] if totals["mention"][k] else None,
+            **{name: total[k] / reviews if reviews else None for name, total in sums.items()},
+            sentiment=feeling[k] / sums["mention"][k] if sums["mention"][k] else None,
         )
         for k, topic in enumerate(fit.record.topics)
     ]
@@ -52,32 +54,28 @@ def topics(fit: "Fit") -> TopicReport:
 
 
 def _typical_sentences(fit: "Fit") -> list[Sentence]:
-    mentions = fit.annotations.mentions
-    places = mentions["topic"].to_numpy()
-    likely = np.flatnonzero(mentions["probability"].to_numpy() >= LIKELY)
-    order = np.argsort(places[likely], kind="stable")
-    edges = np.cumsum(np.bincount(places[likely], minlength=len(fit.record.topics)))[:-1]
-    by_topic = zip(np.split(likely[order], edges), np.split(typicality(mentions, likely)[order], edges), strict=True)
-    chosen = []
-    for topic, (rows, scores) in zip(fit.record.topics, by_topic, strict=True):
-        best = np.argpartition(-scores, min(POOL, len(rows) - 1))[:POOL] if len(rows) else rows
-        # Copies of one clause have equal figures, and must not crowd out the rest.
-        _, distinct = np.unique(-scores[best] + 1j * mentions["sentiment"].to_numpy()[rows[best]], return_index=True)
-        chosen += _covering(fit, rows[best[distinct[:CANDIDATES]]], topic)
-    return quote(fit, np.array(chosen, np.int64))
+    mentions, count = all_mentions(fit), len(fit.record.topics)
+    rows, reviews = mention_rows(fit, range(count))
+    places, sentiment = mentions["topic"].to_numpy(), mentions["sentiment"].to_numpy()
+    # Copies of one clause have equal figures, and count once so that they do not crowd out the rest.
+    best = best_by_topic(rows, typicality(mentions, rows), places, sentiment, count, CANDIDATES)
+    best = best[best >= 0]
+    clauses = mentions[rows[best]]
+    texts = fit.reviews["text"].gather(reviews[best]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])
+    candidates: list[dict[frozenset[str], int]] = [{} for _ in range(count)]
+    for at, place, text in zip(best.tolist(), clauses["topic"].to_list(), texts.to_list(), strict=True):
+        candidates[place][frozenset(WORD.findall(text.lower()))] = at
+    chosen = np.array([at for pair in zip(candidates, fit.record.topics, strict=True) for at in _covering(*pair)], int)
+    return quote(fit, rows[chosen], reviews[chosen])
 
 
-def _covering(fit: "Fit", rows: Array, topic: Topic) -> list[int]:
+def _covering(candidates: dict[frozenset[str], int], topic: Topic) -> list[int]:
     """Clauses that use the topic's top words. A word counts less once it is shown, so they say different things."""
-    clauses = fit.annotations.mentions[rows]
-    texts = (
-        fit.reviews["text"].gather(clauses["review"]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])
-    )
-    candidates = {frozenset(re.findall(r"\w+", text.lower())): row for text, row in zip(texts, rows, strict=True)}
     weight = {word: 1 / (rank + 3) for rank, word in enumerate(topic.words)}
+    used = {at: sorted(words & weight.keys(), key=topic.words.index) for words, at in candidates.items()}
     chosen: list[int] = []
-    while candidates and len(chosen) < TYPICAL:
-        best = max(candidates, key=lambda words: sum(value for word, value in weight.items() if word in words))
-        chosen.append(candidates.pop(best))
-        weight = {word: value / 3 if word in best else value for word, value in weight.items()}
+    while used and len(chosen) < TYPICAL:
+        chosen.append(max(used, key=lambda at: sum(map(weight.__getitem__, used[at]))))
+        for word in used.pop(chosen[-1]):
+            weight[word] /= 3
     return chosen

@@ -8,7 +8,9 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from .intervals import mean_rating, rate
+from .pooling import codes, group_sums
 from .report import Estimate, Report
+from .selection import topic_columns
 from .sentences import shown_places
 
 if TYPE_CHECKING:
@@ -46,26 +48,22 @@ class Trends(Report):
 def trends(fit: "Fit", topic: str | None = None, period: Period = "month") -> Trends:
     """The average rating and each topic's rates, for every period that has a review."""
     places = shown_places(fit, topic)
-    groups = (
-        fit.reviews.select(start=pl.col("date").dt.truncate(LENGTHS[period]))
-        .with_row_index("rows")
-        .drop_nulls()
-        .group_by("start")
-        .agg("rows")
-        .sort("start")
-        .with_columns(end=pl.col("start").dt.offset_by(LENGTHS[period]).dt.offset_by("-1d"))
-    )
-    ratings = fit.reviews["rating"].to_numpy()
+    day, days = codes(fit.reviews["date"])
+    of_day, starts = codes(pl.Series(days, dtype=pl.Date).dt.truncate(LENGTHS[period]))
+    index = np.append(of_day, -1)[day]
+    ends = pl.Series(starts, dtype=pl.Date).dt.offset_by(LENGTHS[period]).dt.offset_by("-1d")
+    hits = {
+        measure: group_sums(index, len(starts), topic_columns(fit.annotations, measure, places)).tolist()
+        for measure in ("mention", "complaint", "praise")
+    }
+    by_period = pl.DataFrame({"index": index, "rating": fit.reviews["rating"]}).partition_by("index", as_dict=True)
+    shown = [fit.record.topics[k] for k in places]
     periods, topics = [], []
-    for start, end, members in zip(groups["start"], groups["end"], groups["rows"], strict=True):
-        rows = members.to_numpy()
-        when = {"start": start, "end": end, "reviews": len(rows)}
-        periods.append(PeriodRow(**when, rating=mean_rating(ratings[rows], fit.record.scale)))
-        hits = {
-            measure: getattr(fit.annotations, measure).take(rows, 0).sum(0, np.float64).tolist()
-            for measure in ("mention", "complaint", "praise")
-        }
-        for k in places:
-            rates = {measure: rate(sums[k], len(rows)) for measure, sums in hits.items()}
-            topics.append(TopicPeriod(**when, topic=fit.record.topics[k].id, name=fit.record.topics[k].name, **rates))
+    for at, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        ratings = by_period[at,]["rating"].to_numpy()
+        when = {"start": start, "end": end, "reviews": len(ratings)}
+        periods.append(PeriodRow(**when, rating=mean_rating(ratings, fit.record.scale)))
+        for k, each in enumerate(shown):
+            rates = {measure: rate(sums[at][k], len(ratings)) for measure, sums in hits.items()}
+            topics.append(TopicPeriod(**when, topic=each.id, name=each.name, **rates))
     return Trends(period=period, undated=fit.reviews["date"].null_count(), periods=periods, topics=topics)

@@ -1,0 +1,55 @@
+"""Loops that pick clauses out of a fit's mentions. No index is checked here."""
+
+import numpy as np
+
+from ..arrays import Array
+from .compiler import kernel
+
+
+@kernel
+def matching_mentions(
+    reviews: Array, mention_start: Array, topic: Array, probability: Array, polarity: Array, wanted: Array, least: float
+) -> tuple[Array, Array]:
+    """The mentions of these reviews that are likely enough and `wanted[topic, polarity + 1]`, in order.
+
+    Returns their rows, and for each the place of its review in `reviews`.
+    """
+    rows, places, found = np.empty(len(topic) + 1, np.uint32), np.empty(len(topic) + 1, np.uint32), 0
+    for place, review in enumerate(reviews):
+        for row in range(np.uint64(mention_start[review]), np.uint64(mention_start[review + 1])):
+            rows[found], places[found] = row, place
+            found += wanted[topic[row], np.uint8(polarity[row] + 1)] & (probability[row] >= least)
+    return rows[:found], places[:found]
+
+
+@kernel
+def well_formed(rows: Array, start: Array, stop: Array, probability: Array, readable: int) -> Array:
+    """Each row's probability, times a weight that is highest for a clause of the readable length."""
+    scores = np.empty(len(rows), np.float32)
+    for at, row in enumerate(rows):
+        length = np.float32(stop[row] - start[row])
+        scores[at] = probability[row] * length / (length * length + np.float32(readable * readable))
+    return scores
+
+
+@kernel
+def best_by_topic(rows: Array, scores: Array, topic: Array, sentiment: Array, topics: int, most: int) -> Array:
+    """(topics, most): the places in `rows` with the highest scores, which are positive. -1 where they run out.
+
+    Ties go to the lower sentiment. Of rows with the same score and sentiment, only the first counts.
+    """
+    best, floor = np.full((topics, most), -1), np.zeros(topics, np.float32)
+    for at, row in enumerate(rows):
+        if scores[at] < floor[topic[row]]:
+            continue
+        kept, mine, rank = best[topic[row]], (scores[at], -sentiment[row]), most
+        while rank and (kept[rank - 1] < 0 or (scores[kept[rank - 1]], -sentiment[rows[kept[rank - 1]]]) < mine):
+            rank -= 1
+        if rank == most or (rank and (scores[kept[rank - 1]], -sentiment[rows[kept[rank - 1]]]) == mine):
+            continue
+        for later in range(most - 1, rank, -1):
+            kept[later] = kept[later - 1]
+        kept[rank] = at
+        if kept[-1] >= 0:
+            floor[topic[row]] = scores[kept[-1]]
+    return best
