@@ -24,7 +24,8 @@ from .tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
 SUMMARY = "summary.json"
 MOST_SCORED = 100_000
 """With more new reviews than this, reports wait for the next fit rather than score them all on a request."""
-
+SCORED_FIELDS = {"id", "text", "rating", "item", "author"}
+"""All that a score depends on."""
 
 _fits: Memo[Fit] = Memo(3)
 _followed: Memo[Fit] = Memo(2)
@@ -120,4 +121,7 @@ def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[di
     scorer = load_scorer(session, fit_id)
     if not reviews:
         return []
-    return scorer.score(read_reviews([review.row() for review in reviews], text="text", for_scoring=True).table)
+    rows = [review.model_dump(include=SCORED_FIELDS, exclude_none=True) for review in reviews]
+    given = {field for row in rows for field in row}
+    named: dict[str, Any] = {role: role if role in given else "none" for role in SCORED_FIELDS - {"id"}}
+    return scorer.score(read_reviews(rows, for_scoring=True, **named).table)

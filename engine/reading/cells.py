@@ -39,15 +39,30 @@ _BREAK = r"(?i)(?:_x000D_)?\r\n?|_x000D_|[ \t]*(?:</?br ?/?>|</p>\s*<p>|</?p>)[ 
 _DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|^-?0,|\.\d{3},"
 
 
-def _without(cells: pl.Series, placeholders: frozenset[str]) -> pl.Series:
+_CELL = pl.first()
+_TIDY = _CELL.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
+_CODED = _CELL.str.contains(_ENTITY + r"|[\u0300-\u036f]")
+
+
+def _unless(placeholders: frozenset[str]) -> pl.Expr:
+    return pl.when(~_CELL.str.head(64).str.to_lowercase().is_in([*placeholders, ""])).then(_CELL)
+
+
+_VALUE, _TEXT, _LONE_TEXT = map(_unless, (MISSING, _NO_TEXT, _NO_TEXT - {"none", "none."}))
+
+
+def _apply(cells: pl.Series, *steps: pl.Expr) -> pl.Series:
+    """All steps in one query: on a few rows, starting a query is the whole cost."""
     if not cells.count():
         return cells
-    empty = cells.str.head(64).str.to_lowercase().is_in([*placeholders, ""])
-    return cells.set(empty.fill_null(False), None)
+    query = cells.to_frame("cell").lazy()
+    for step in steps:
+        query = query.select(step)
+    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none()).to_series().alias(cells.name)
 
 
 def without_placeholders(cells: pl.Series) -> pl.Series:
-    return _without(cells, MISSING)
+    return _apply(cells, _VALUE)
 
 
 def _unescape(text: str) -> str:
@@ -55,19 +70,26 @@ def _unescape(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _decoded(cells: pl.Series) -> pl.Series:
+    if not cells.count() or not (coded := _apply(cells, _CODED)).any():
+        return cells
+    rows = coded.arg_true()
+    return cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)])
+
+
 def plain_text(cells: pl.Series) -> pl.Series:
     """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
-    if not cells.count():
-        return cells
-    rows = cells.str.contains(_ENTITY + r"|[\u0300-\u036f]").arg_true()
-    if len(rows):
-        cells = cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)])
-    return cells.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
+    return _apply(_decoded(cells), _TIDY)
+
+
+def read_label(cells: pl.Series) -> pl.Series:
+    """An id or a name, or null."""
+    return _apply(_decoded(cells), _TIDY, _VALUE)
 
 
 def read_text(cells: pl.Series, *, alone: bool = False) -> pl.Series:
     """What a reviewer wrote, or null. "None" fills an unused box beside other text, but `alone` it is an answer."""
-    return _without(plain_text(cells), _NO_TEXT - {"none", "none."} if alone else _NO_TEXT)
+    return _apply(_decoded(cells), _TIDY, _LONE_TEXT if alone else _TEXT)
 
 
 def has_decimal_commas(cells: pl.Series) -> bool:
@@ -91,10 +113,14 @@ def numbers_rows(ids: pl.Series) -> bool:
     return bool(len(numbers) and not numbers.null_count() and numbers[0] <= 1 and numbers[-1] <= 2 * len(numbers))
 
 
+def nulls(count: int, dtype: type[pl.DataType] = pl.String) -> pl.Series:
+    return pl.Series("", [None], dtype).new_from_index(0, count)
+
+
 def translate(cells: pl.Series, meanings: Mapping[str, object], dtype: type[pl.DataType]) -> pl.Series:
     """Each cell's meaning, or null."""
     if not meanings:
-        return pl.Series(cells.name, dtype=dtype).clear(len(cells))
+        return nulls(len(cells), dtype).alias(cells.name)
     spellings, values = pl.Series(list(meanings), dtype=pl.String), pl.Series(list(meanings.values()), dtype=dtype)
     return cells.replace_strict(spellings, values, default=None, return_dtype=dtype)
 

@@ -96,17 +96,20 @@ def _find_item(columns: list[Profile]) -> list[Profile]:
         rated = column.looks_rated and not column.words & names.ID and column.words != {"item"}
         return column.filled > 0 and not rated and column.length < 40 and not column.exactly(names.BODY)
 
-    columns = [column for column in columns if is_item(column)]
     found = [
         c for c in columns if (c.exactly(names.ITEM) and not c.words & names.REVIEW) or c.words == {"reviews", "item"}
     ]
-    found = found or [column for column in columns if column.exactly(names.SITE) and len(column.words) > 1]
+    sites = [column for column in columns if column.exactly(names.SITE) and len(column.words) > 1]
+    found = list(filter(is_item, found)) or list(filter(is_item, sites))
     return prefer(found, lambda c: "item" in c.words, lambda c: c.is_writing and not c.words & names.ID)
 
 
 def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
     """Whether ids repeat for different texts, but for the odd edited review. A sample would miss distant repeats."""
-    ids = without_placeholders(sheet.column(name)["cell"]).drop_nulls()
+    ids = sheet.column(name)["cell"]
+    if ids.n_unique() == len(ids):
+        return False
+    ids = without_placeholders(ids).drop_nulls()
     if not ids.is_duplicated().any():
         return False
     pairs = pl.concat(
@@ -167,7 +170,7 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     ]
     authors = prefer(authors, lambda c: c.words == {"author"}, lambda c: c.words & names.ID)
     items = _find_item(free())
-    if body and (titles := [column for column in free() if column.filled and names_the_item(column, body)]):
+    if body and (titles := [column for column in free() if names_the_item(column, body)]):
         items = prefer(items + titles, lambda column: not column.words & names.ID)
     for column in free():
         if column.exactly(names.BARE_NAME) and column.filled:

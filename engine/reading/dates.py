@@ -8,7 +8,7 @@ from functools import lru_cache
 import polars as pl
 
 from ..errors import InputError
-from .cells import describe_rows, translate, without_placeholders
+from .cells import describe_rows, nulls, translate, without_placeholders
 from .choices import DateOrder, ask
 from .names import fold
 
@@ -111,6 +111,8 @@ class Dates:
     note: str | None = None
 
     def read(self, cells: pl.Series) -> pl.Series:
+        if not cells.count():
+            return nulls(len(cells), pl.Date)
         days = _days(cells)
         both = {cell: readings(cell) for cell in days.drop_nulls().unique()}
         dates = {cell: (mdy or dmy) if self.order == "mdy" else (dmy or mdy) for cell, (dmy, mdy) in both.items()}

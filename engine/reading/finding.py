@@ -31,7 +31,8 @@ def _repeats(part: Profile, body: Profile) -> bool:
 
 def names_the_item(title: Profile, body: Profile) -> bool:
     """Whether a bare "title" is that of the place or product: it then stays the same from row to row."""
-    return title.words == {"title"} and body.runs >= 8 and title.runs * 4 <= body.runs * title.filled / body.filled
+    bare = title.words == {"title"} and title.filled > 0
+    return bare and body.runs >= 8 and title.runs * 4 <= body.runs * title.filled / body.filled
 
 
 def find_text(columns: list[Profile]) -> list[Profile]:
@@ -110,8 +111,10 @@ def _varies_by_review(column: Profile, item: Profile | None) -> bool:
 
 def find_rating(columns: list[Profile], item: Profile | None, notes: list[str]) -> Profile | None:
     def is_exact(column: Profile) -> bool:
+        if not column.exactly(names.RATING) or column.ratings is not None:
+            return column.exactly(names.RATING)
         worded = column.distinct <= 11 and column.length <= 4 and not column.words & ({"note"} | names.REVIEW)
-        return column.exactly(names.RATING) and (column.ratings is not None or worded or not column.is_writing)
+        return worded or not column.is_writing
 
     exact = prefer(
         [column for column in columns if is_exact(column)],

@@ -27,9 +27,9 @@ class Identities:
         self._seen: dict[bytes, int] = {}
 
     def fill(self, table: pl.DataFrame) -> pl.DataFrame:
-        rows = table["id"].is_null().arg_true()
-        if not len(rows):
+        if not table["id"].has_nulls():
             return table
+        rows = table["id"].is_null().arg_true()
         # Other columns, such as a count of likes, change between exports. They count only when little else does.
         anonymous = (
             pl.col("author").is_null() & pl.col("date").is_null() & (pl.col("text").str.len_chars() < SHORT_TEXT)

@@ -23,11 +23,24 @@ class Profile:
         self.name = cells.name
         self.caption = "" if caption.startswith("{") else caption
         self.words = names.words(self.name)
-        self.cells = without_placeholders(cells)
-        filled = self.cells.drop_nulls()
-        self.examples: list[str] = filled.gather_every(max(1, len(filled) // _EXAMPLES)).to_list()
-        self.filled = len(filled)
-        self.distinct = filled.n_unique()
+        self._given = cells
+
+    @cached_property
+    def cells(self) -> pl.Series:
+        return without_placeholders(self._given)
+
+    @cached_property
+    def examples(self) -> list[str]:
+        filled = self.cells.drop_nulls().to_list()
+        return filled[:: max(1, len(filled) // _EXAMPLES)]
+
+    @property
+    def filled(self) -> int:
+        return self.cells.count()
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.cells.n_unique() - self.cells.has_nulls()
 
     def match(self, role: names.Role) -> int:
         """How well the name, or failing that a second header row, fits a role."""

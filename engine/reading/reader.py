@@ -25,6 +25,9 @@ TOO_LONG = f"text longer than {limits.MAX_CHARACTERS:,} characters"
 MAX_ID_CHARACTERS = 500
 LONG_ID = f"id longer than {MAX_ID_CHARACTERS} characters"
 
+_SHORT_ENOUGH = pl.col("text").str.len_chars() <= limits.MAX_CHARACTERS
+_JOINED = pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).fill_null("")
+
 
 class Reader:
     """Decides how to read a sheet from its whole columns, then converts it a batch at a time."""
@@ -100,20 +103,21 @@ class Reader:
             table = self._convert(batch)
             if self._for_scoring:
                 position = pl.int_range(done + 1, done + table.height + 1).cast(pl.String)
-                text = pl.col("text").fill_null("")
-                readable = batch.faults.is_null() & (text.str.len_chars() <= limits.MAX_CHARACTERS)
-                table = table.with_columns(pl.col("id").fill_null(position), text=pl.when(readable).then(text))
-                reasons = batch.faults.clear(table.height)
+                readable = batch.faults.is_null() & _SHORT_ENOUGH
+                table = table.with_columns(pl.col("id").fill_null(position), text=pl.when(readable).then("text"))
+                reasons = cells.nulls(table.height)
             else:
                 reasons = table.select(reason=pl.coalesce(batch.faults, _fault())).to_series()
             done += table.height
-            left_out = reasons.is_not_null()
             headings = unique_names(["row", "reason", *batch.cells.columns])
-            skipped = pl.DataFrame(dict(zip(headings, [batch.rows, reasons, *batch.cells], strict=True))).filter(
-                left_out
-            )
-            self._count(table.filter(~left_out), skipped)
-            yield identities.fill(table.filter(~left_out & ~batch.rows.is_in(superseded.implode()))), skipped
+            rows = pl.DataFrame(dict(zip(headings, [batch.rows, reasons, *batch.cells], strict=True)))
+            skipped, kept = rows.clear(), table
+            if reasons.count() or len(superseded):
+                left_out = reasons.is_not_null()
+                skipped, kept = rows.filter(left_out), table.filter(~left_out)
+                table = table.filter(~left_out & ~batch.rows.is_in(superseded.implode()))
+            self._count(kept, skipped)
+            yield identities.fill(table), skipped
         if not self.report.imported:
             reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
             raise InputError(
@@ -147,6 +151,8 @@ class Reader:
         report = self.report
         report.imported += table.height
         report.unrated += table["rating"].null_count()
+        if skipped.is_empty():
+            return
         for reason, rows in skipped.group_by("reason", maintain_order=True).agg("row").rows():
             report.skipped[reason] = report.skipped.get(reason, 0) + len(rows)
             report.skipped_rows[reason] = (report.skipped_rows.get(reason, []) + rows)[:LISTED_ROWS]
@@ -155,10 +161,10 @@ class Reader:
         columns = self.report.columns.text
         texts = (cells.read_text(_cells(batch, name), alone=len(columns) == 1) for name in columns)
         parts = pl.DataFrame({str(at): text for at, text in enumerate(texts)})
-        return parts.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).fill_null("")).to_series()
+        return parts.select(_JOINED).to_series()
 
     def _labels(self, batch: Batch, name: str | None) -> pl.Series:
-        return cells.without_placeholders(cells.plain_text(_cells(batch, name)))
+        return cells.read_label(_cells(batch, name))
 
     def _convert(self, batch: Batch) -> pl.DataFrame:
         columns = self.report.columns
@@ -185,7 +191,7 @@ class Reader:
 
 
 def _cells(batch: Batch, name: str | None) -> pl.Series:
-    return batch.cells.get_column(name) if name else batch.faults.clear(len(batch.rows))
+    return batch.cells.get_column(name) if name else cells.nulls(len(batch.rows))
 
 
 def _short_names(columns: list[str], prefix: re.Pattern[str]) -> Iterator[tuple[str, str]]:

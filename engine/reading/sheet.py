@@ -7,9 +7,11 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from . import limits
+from .cells import nulls
 from .choices import Preview
 
 BATCH_ROWS = 10_000
@@ -17,6 +19,9 @@ BATCH_CHARACTERS = 16_000_000
 HELD_BYTES = 128_000_000
 SAMPLE_ROWS = 2000
 SAMPLE_RUN = 50
+
+_BYTES = pl.all().str.len_bytes().cast(pl.Int64).sum()
+_TRIMMED = pl.all().str.replace_all("\0", "", literal=True).str.strip_chars().replace("", None)
 
 Cells = Sequence[str | None]
 
@@ -82,11 +87,11 @@ class Sheet:
         cells = pl.DataFrame(list(columns))
         self.names = list(dict.fromkeys([*self.names, *cells.columns]))
         self.height += len(rows)
-        self._size += sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in cells)
+        self._size += sum(cells.select(_BYTES).row(0)) if cells.width else 0
         limits.check_columns(len(self.names))
         limits.check_rows(self.height)
         limits.check_bytes(self._size)
-        cells = pl.DataFrame([_trim(column) for column in cells])
+        cells = cells.select(_TRIMMED)
         stored: pl.DataFrame | Path = cells
         if cells.width and self._size + 16 * self.height * len(self.names) > HELD_BYTES:
             stored = self.scratch / f"batch-{len(self._batches)}.arrow"
@@ -99,8 +104,7 @@ class Sheet:
             held = stored.columns if isinstance(stored, pl.DataFrame) else list(pl.read_ipc_schema(stored))
             positions = [at for at, name in enumerate(held) if name in wanted] or [0]
             cells = stored if isinstance(stored, pl.DataFrame) else pl.read_ipc(stored, columns=positions)
-            absent = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-            columns = [cells.get_column(name) if name in held else absent.alias(name) for name in wanted]
+            columns = [cells.get_column(name) if name in held else nulls(len(rows)).alias(name) for name in wanted]
             yield Batch(rows, faults, pl.DataFrame(columns))
 
     def column(self, name: str) -> pl.DataFrame:
@@ -117,24 +121,14 @@ class Sheet:
         every = -(-self.height // SAMPLE_ROWS)
         parts, start = [], 0
         for batch in self.batches():
-            position = pl.int_range(start, start + len(batch.rows), eager=True)
+            runs = np.arange(start, start + len(batch.rows)) // SAMPLE_RUN
             start += len(batch.rows)
-            part = batch.cells.filter((position // SAMPLE_RUN % every == 0) & batch.faults.is_null())
+            picked = np.flatnonzero((runs % every == 0) & batch.faults.is_null().to_numpy())
             # Through Python, since a filtered column would keep its whole batch's text alive.
-            parts.append(pl.DataFrame([strings(c.str.slice(0, 2000).to_list(), c.name) for c in part]))
+            columns = (strings([cell and cell[:2000] for cell in c.gather(picked)], c.name) for c in batch.cells)
+            parts.append(pl.DataFrame(list(columns)))
         return pl.concat(parts)
 
     def preview(self) -> Preview:
         rows = [[cell and cell[:200] for cell in row] for row in self.sample.head(8).rows()]
         return Preview(columns=self.names, rows=rows)
-
-
-def _trim(column: pl.Series) -> pl.Series:
-    cell = pl.first().str.replace_all("\0", "", literal=True).str.strip_chars()
-    return (
-        column.to_frame("cell")
-        .select(cell)
-        .select(pl.when(pl.first() != "").then(pl.first()))
-        .to_series()
-        .alias(column.name)
-    )
