@@ -55,7 +55,12 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.engine.{_MODULES[name]}"), name)
+    found = getattr(importlib.import_module(f"{__name__}.engine.{_MODULES[name]}"), name)
+    if not isinstance(found, type):
+        from .engine.arguments import checked
+
+        found = checked(found)
+    return globals().setdefault(name, found)
 
 
 def __dir__() -> list[str]:

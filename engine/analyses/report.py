@@ -3,6 +3,7 @@
 import datetime
 import json
 from collections.abc import Iterator, Sequence
+from html import escape
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -51,6 +52,13 @@ class Report(BaseModel):
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: self.to_polars(name) for name in self.table_names()}
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Polars escapes the cells, and shortens long tables."""
+        figures = self.model_dump(mode="json", exclude=set(self.table_names()), exclude_none=True)
+        parts = [f"<p><b>{name}</b>: {escape(_as_text(value) or '')}</p>" for name, value in figures.items()]
+        parts += [f"<p><b>{name}</b></p>{table._repr_html_()}" for name, table in self.tables().items()]
+        return f"<div>{''.join(parts)}</div>"
 
 
 def to_frame(row_type: type[BaseModel], rows: Sequence[BaseModel]) -> pl.DataFrame:
