@@ -11,6 +11,7 @@ from markupsafe import Markup
 from ..engine.analyses.drivers import drivers
 from ..engine.analyses.filters import filter_choices
 from ..engine.analyses.overview import overview
+from ..engine.analyses.own_words import with_own_words
 from ..engine.analyses.segments import segment_estimates
 from ..engine.analyses.sentences import sentences
 from ..engine.analyses.spreadsheets import to_csv
@@ -32,10 +33,13 @@ QUOTES = 4
 def report_html(fit: Fit, scope: str = "", title: str = "Why these reviews get their stars", download: str = "") -> str:
     """The report of a fit, whose filters `scope` puts in words. It is one file that needs no network.
 
+    A filtered report goes to someone who may see only its reviews, so it holds no word from the others.
     With `download`, the address of that file, it is instead a light page that uses the server's static files.
     """
     values = {"title": title, "scope": scope, "download": download, "inline": None if download else _inline_assets()}
-    return templates.get_template("report.html").render(values | _contents(fit), standalone=True)
+    return templates.get_template("report.html").render(
+        values | _contents(with_own_words(fit) if scope else fit), standalone=True
+    )
 
 
 def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
