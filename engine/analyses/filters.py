@@ -4,11 +4,11 @@ import calendar
 import datetime
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from ..arrays import Array
 from ..errors import InputError
@@ -24,6 +24,8 @@ BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rat
 """The field behind each query parameter that takes one value."""
 MAX_CHOICES = 500
 
+Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
+
 
 class Filters(BaseModel):
     """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values."""
@@ -34,12 +36,12 @@ class Filters(BaseModel):
 
     date_from: datetime.date | None = None
     date_to: datetime.date | None = None
-    state: tuple[str, ...] = ()
-    item: tuple[str, ...] = ()
-    author: tuple[str, ...] = ()
+    state: Values = ()
+    item: Values = ()
+    author: Values = ()
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
-    extra: dict[str, tuple[str, ...]] = Field({}, description="Values by the name of one of the file's own columns.")
+    extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -107,7 +107,7 @@ def label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[
     rng, state = np.random.default_rng(fit.record.settings.seed), regression.start(len(terms))
     stars = np.empty((1, DRAWS, len(terms)))
     for draw in range(DRAWS):
-        present.put(unsure, rng.random(len(unsure), np.float32) < chances)
+        present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < chances
         stars[0, draw] = regression.draw(state, present, rng)
     return stars
 

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import whystars
+from whystars.engine.analyses.filters import Filters
+from whystars.engine.annotations import PER_REVIEW
+
+LOW, NOT_LOWEST = Filters(rating_max=4), Filters(rating_min=2)
+
+
+@pytest.fixture(scope="module")
+def pair(fit):
+    """The same reviews, filtered twice over and copied out."""
+    return NOT_LOWEST.apply(LOW.apply(fit)), fit.subset(LOW.mask(fit.reviews) & NOT_LOWEST.mask(fit.reviews))
+
+
+def test_a_filtered_fit_has_the_arrays_of_a_subset(pair):
+    filtered, copied = pair
+    assert copied.reviews.height
+    assert filtered.reviews.equals(copied.reviews)
+    for notes in (filtered.annotations, replace(filtered.annotations)):
+        assert notes.mentions.equals(copied.annotations.mentions)
+        for name in PER_REVIEW:
+            assert np.array_equal(getattr(notes, name), getattr(copied.annotations, name), equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        whystars.topics,
+        whystars.sentences,
+        lambda fit: whystars.search_reviews(fit, polarity="complaint"),
+        lambda fit: whystars.trends(fit, fit.record.topics[1].id),
+        lambda fit: whystars.compare(fit, Filters(rating_min=4)),
+    ],
+)
+def test_reports_that_read_the_whole_fit_in_place_agree_with_those_of_a_subset(pair, report):
+    assert report(pair[0]) == report(pair[1])
+
+
+def test_a_filter_takes_one_value_or_several_and_an_author():
+    assert Filters(state="CA", extra={"city": "Reno"}) == Filters(state=["CA"], extra={"city": ["Reno"]})
+    assert Filters.from_query([("author", "a1")]).describe() == "by a1"
