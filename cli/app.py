@@ -1,6 +1,9 @@
 """The whystars command: gathers the commands, and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -21,6 +24,11 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # The matrices are small and the threads are our own. BLAS's would only spin, and take a core from a fit or a page.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many lasting objects. Searching them for garbage, again and again and at exit, is slow.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="whystars")
     except WhystarsError as error:

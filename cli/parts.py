@@ -1,5 +1,6 @@
 """Several parts of the service under one parent: `whystars up`, and a `whystars worker` with both queues."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -42,9 +43,10 @@ class Children:
                     if child.poll() is None:
                         continue
                     log.warning("part died and starts again", part=part, status=child.returncode)
-                # A session of its own, so that Ctrl-C reaches only this process, which stops the rest in order.
+                # A group of its own, so that Ctrl-C reaches only this process, which stops the rest in order. Not a
+                # session: Linux shares the cores equally between sessions, whatever their priority.
                 command = [sys.executable, "-P", "-m", "whystars.worker.child", part]
-                self.running[part] = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+                self.running[part] = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
             self.stopped.wait(2)
 
     def stop(self) -> None:
@@ -87,6 +89,11 @@ def run_workers(queues: Sequence[str]) -> None:
             children.stopped.wait()
 
 
+def settle() -> None:
+    """Once the app is built. Its modules last, and each search of them for garbage would stop every request."""
+    gc.freeze()
+
+
 def run_everything(host: str, port: int, demo: bool) -> None:
     set_up_logging()
     listener = listen(host, port)
@@ -96,6 +103,7 @@ def run_everything(host: str, port: int, demo: bool) -> None:
     (get_settings().folder() / PORT_FILE).write_text(str(port))
 
     def announce() -> None:
+        settle()
         with transaction() as session:
             link = sessions.create_link(session, port, host=host)
         print(f"whystars is ready. Sign in with this link, which works once:\n\n    {link}\n", flush=True)

@@ -20,6 +20,9 @@ from ..service.database import get_engine
 from ..service.features import load_features
 from ..service.settings import get_settings
 
+FIT_NICENESS = 10
+"""A fit takes every core, so it gives way to the pages and imports that someone is waiting for."""
+
 stopping = multiprocessing.RawValue(ctypes.c_bool, False)
 busy = multiprocessing.RawValue(ctypes.c_int, 0)
 """Both are in memory that the worker shares with the process that it forks to run jobs."""
@@ -100,6 +103,8 @@ def run_worker(queue: str) -> None:
     def begin_stopping(**_: object) -> None:
         stopping.value = True
 
+    if queue == "fits":
+        os.nice(FIT_NICENESS)
     # Its warning about root is for workers that unpickle their messages. These take only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     get_engine().dispose()

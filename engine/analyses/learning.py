@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import polars as pl
-from scipy import optimize, sparse, special
-from scipy.sparse.linalg import svds
+import scipy  # Its parts load on first use, and scoring needs no optimiser.
+from scipy import sparse, special
 
 from ..arrays import Array, Arrays
 from ..text.corpus import Corpus
@@ -134,7 +134,7 @@ def _word_vectors(corpus: Corpus) -> sparse.csr_array:
     pairs = (clauses[:, common].T @ clauses[:, common]).tocoo()
     total = pairs.sum(axis=0)
     pairs.data = np.maximum(np.log(pairs.data * (total**0.75).sum() / (total[pairs.row] * total[pairs.col] ** 0.75)), 0)
-    vectors, sizes, _ = svds(pairs.tocsr(), DIMENSIONS, tol=1e-2, rng=0)
+    vectors, sizes, _ = scipy.sparse.linalg.svds(pairs.tocsr(), DIMENSIONS, tol=1e-2, rng=0)
     vectors *= np.sqrt(sizes)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return sparse.eye_array(corpus.terms, format="csc")[:, common] @ sparse.csr_array(vectors)
@@ -193,7 +193,9 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
         return float(value), (basis.T @ features.transposed_times(slopes)).ravel() + PENALTY * flat
 
     options = {"maxiter": 150, "ftol": 1e-6}
-    best = optimize.minimize(loss, np.zeros(basis.shape[1] * len(names)), jac=True, method="L-BFGS-B", options=options)
+    best = scipy.optimize.minimize(
+        loss, np.zeros(basis.shape[1] * len(names)), jac=True, method="L-BFGS-B", options=options
+    )
 
     # Later labels of the same sentence win.
     first = np.searchsorted(start, entry_start)

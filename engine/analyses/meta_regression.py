@@ -8,7 +8,8 @@ With all variances 0 it is least squares. Likelihood-ratio tests of coefficients
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from ..arrays import Array
 
@@ -42,7 +43,7 @@ def regress(design: Array, values: Array, variances: Array) -> Regression:
     grid = np.concatenate([[least], np.geomspace(1e-6, 2, 20) * max(float(residuals @ residuals), 1e7 * least)])
     slopes = np.array([given(between)[1] for between in grid])
     peaks = [
-        optimize.brentq(lambda between: given(between)[1], grid[k], grid[k + 1], xtol=least)
+        scipy.optimize.brentq(lambda between: given(between)[1], grid[k], grid[k + 1], xtol=least)
         for k in np.flatnonzero((slopes[:-1] > 0) & (slopes[1:] <= 0))
     ]
     return max((given(between)[0] for between in [least, *peaks]), key=lambda fit: fit.log_likelihood)

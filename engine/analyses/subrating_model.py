@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import optimize, sparse
+import scipy
+from scipy import sparse
 
 from ..annotations import Annotations
 from ..arrays import Array, Arrays
@@ -208,5 +209,5 @@ def _implied_curve(ratings: Array, annotations: Annotations, scale: Array) -> Ar
         return np.stack([[-1.0, 1.0], scale])
     tone = (annotations.sentiment * annotations.mention).sum(axis=1)[rows] / weight[rows]
     bins = np.array_split(np.argsort(tone, kind="stable"), min(30, len(rows) // 25))
-    stars = optimize.isotonic_regression([ratings[rows[part]].mean() for part in bins]).x
+    stars = scipy.optimize.isotonic_regression([ratings[rows[part]].mean() for part in bins]).x
     return np.stack([[tone[part].mean() for part in bins], stars])
