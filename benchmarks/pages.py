@@ -6,11 +6,13 @@ Ten readers each open something, pause for a second on average, and go on, while
 
 import argparse
 import random
+import re
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -19,25 +21,65 @@ import numpy as np
 import polars as pl
 from common import data_file, print_table
 
+from whystars.api import routes
 from whystars.engine.reading.states import STATE_NAMES
+from whystars.frontend import pages
+from whystars.service.features import modules_of
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.programs import Embedded, until
 
 READERS = 10
 FIRST_DAY = date(2019, 1, 1)
-PAGES = ["", "/drivers", "/topics", "/map", "/trends", "/changes", "/compare", "/reviews", "/method"]
-REPORTS = {
-    "/overview": {},
-    "/drivers": {},
-    "/what-if": {"topic": "service", "change": -0.5},
-    "/topics": {},
-    "/sentences": {"topic": "service", "polarity": "complaint"},
-    "/reviews": {"q": "noisy"},
-    "/trends": {},
-    "/comparison": {"segment.state": "CA"},
-    "/method": {},
+COMPLAINTS = {"topic": "service", "polarity": "complaint"}
+QUERIES = {
+    "page /sentences": COMPLAINTS,
+    "report /what-if": {"topic": "service", "change": -0.5},
+    "report /sentences": COMPLAINTS,
+    "report /reviews": {"q": "noisy"},
+    "report /comparison": {"segment.state": "CA"},
 }
+"""What a page or report is asked beyond its defaults."""
+LEFT_OUT = {
+    "page /correct",
+    *(f"report /{name}" for name in ("sentence", "evaluation", "summary", "topic-edits", "shares", "")),
+}
+"""An editor's form and its sentence, gold scoring (see features.py), and records that take no filter."""
+
+
+@dataclass
+class Measurements:
+    """In milliseconds, but for `batch_rate`, which is reviews a second."""
+
+    opening: float
+    alone: dict[str, list[float]]
+    """By page or report, for one reader: the first view, a later one, and one with a new filter."""
+    batch_rate: float
+    one_review: list[float]
+    """The median and the 95th percentile."""
+    plain: "Load"
+    new_filter: "Load"
+
+
+@dataclass
+class Load:
+    requests: int
+    median: float
+    p95: float
+    slowest: str
+
+
+def find_targets(fit, measure):
+    """Every page and JSON report of a fit, from the routes themselves, so that a new one cannot be missed."""
+    queries, targets = QUERIES | {"report /outside": {"measure": measure}}, []
+    for kind, package, prefix in (("page", pages, ""), ("report", routes, "/api/v1")):
+        for route in (
+            one for module in modules_of(package) if hasattr(module, "router") for one in module.router.routes
+        ):
+            if "GET" in route.methods and (found := re.fullmatch(r"/fits/\{fit_id\}(/[\w-]+)?", route.path)):
+                name = f"{kind} {found[1] or '/'}"
+                targets.append((name, prefix + route.path.format(fit_id=fit), queries.get(name, {})))
+    return [target for target in targets if target[0] not in LEFT_OUT]
 
 
 def make_reviews(count):
@@ -87,7 +129,7 @@ def under_load(server, targets, seconds, fresh):
         by_name[name].append(taken)
     times = np.concatenate(list(by_name.values()))
     slowest = max(by_name, key=lambda name: np.median(by_name[name]))
-    return len(times), *(f"{value:.0f}" for value in np.percentile(times, [50, 95])), slowest
+    return Load(len(times), *np.percentile(times, [50, 95]), slowest)
 
 
 def scoring(server, fit, reviews):
@@ -96,47 +138,63 @@ def scoring(server, fit, reviews):
     post(server, path, json=rows[:10])
     single = [milliseconds(server.api.post, path, json=[row]) for row in rows[:100]]
     batch = min(milliseconds(server.api.post, path, json=rows) for _ in range(2))
-    yield f"Reviews a second, in batches of {len(rows):,}", f"{1000 * len(rows) / batch:,.0f}"
-    yield "One review, median and 95th percentile, ms", "{:.1f} and {:.1f}".format(*np.percentile(single, [50, 95]))
+    return 1000 * len(rows) / batch, np.percentile(single, [50, 95]).tolist()
+
+
+def measure(count=100_000, seconds=15):
+    """`seconds` is how long the readers read, without a filter and again with new ones."""
+    reviews = make_reviews(count)
+    with tempfile.TemporaryDirectory() as folder, Embedded(folder, threads=2, tick_seconds=5) as server:
+        dataset = "/datasets/" + post(server, "/datasets", json={"name": "Benchmark"})["id"]
+        file = ("reviews.csv", reviews.write_csv().encode())
+        server.wait(post(server, f"{dataset}/uploads", files={"file": file})["job"])
+        outcomes = ("outcomes.csv", data_file("state_outcomes.csv").read_bytes())
+        outside = post(server, f"{dataset}/measures", files={"file": outcomes})["id"]
+        fitted = post(server, f"{dataset}/fits", json={"aspects": "hotels", "chains": 2, "sweeps": 30})
+        server.wait(fitted["job"])
+        targets = find_targets(fitted["id"], outside)
+
+        client, rng = server.client("viewer", prefix=""), random.Random(READERS)
+        opening = milliseconds(client.get, f"/api/v1/fits/{fitted['id']}/filters")
+        alone = {
+            name: [milliseconds(client.get, path, params=query | more) for more in ({}, {}, new_filter(rng))]
+            for name, path, query in targets
+        }
+        batch_rate, one_review = scoring(server, fitted["id"], reviews)
+
+        job = post(server, f"{dataset}/fits", json={"aspects": "hotels", "sweeps": 100_000})["job"]
+        until(lambda: server.job(job)["status"] == "running")
+        loads = [under_load(server, targets, seconds, fresh) for fresh in (False, True)]
+        if server.job(job)["status"] != "running":
+            sys.exit(f"The second fit did not run throughout, so the figures under load are void: {server.job(job)}")
+    return Measurements(opening, alone, batch_rate, one_review, *loads)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reviews", type=int, default=100_000)
-    parser.add_argument("--seconds", type=float, default=8, help="of reading, for each row under load")
+    parser.add_argument("--seconds", type=float, default=15, help="of reading, for each row under load")
     options = parser.parse_args()
-    reviews = make_reviews(options.reviews)
-    with tempfile.TemporaryDirectory() as folder, Embedded(folder, threads=2, tick_seconds=5) as server:
-        dataset = post(server, "/datasets", json={"name": "Benchmark"})["id"]
-        file = ("reviews.csv", reviews.write_csv().encode())
-        server.wait(post(server, f"/datasets/{dataset}/uploads", files={"file": file})["job"])
-        fitted = post(server, f"/datasets/{dataset}/fits", json={"aspects": "hotels", "chains": 2, "sweeps": 30})
-        server.wait(fitted["job"])
-        fit = fitted["id"]
-        targets = [(f"page {page or '/'}", f"/fits/{fit}{page}", {}) for page in PAGES]
-        targets += [(f"report {name}", f"/api/v1/fits/{fit}{name}", query) for name, query in REPORTS.items()]
-
-        client, rng = server.client("viewer", prefix=""), random.Random(READERS)
-        print(f"Opening the fit: {milliseconds(client.get, f'/api/v1/fits/{fit}/filters'):.0f} ms\n")
-        alone = (
-            [
-                name,
-                *(f"{milliseconds(client.get, path, params=query | more):.0f}" for more in ({}, {}, new_filter(rng))),
-            ]
-            for name, path, query in targets
-        )
-        print_table(["One reader, idle server", "First, ms", "Again, ms", "New filter, ms"], alone)
-        print_table(["Scoring through REST", "Measured"], scoring(server, fit, reviews))
-
-        job = post(server, f"/datasets/{dataset}/fits", json={"aspects": "hotels", "sweeps": 100_000})["job"]
-        until(lambda: server.job(job)["status"] == "running")
-        rows = [("No filter", False), ("A new filter every time", True)]
-        print_table(
-            [f"{READERS} readers while a fit runs", "Requests", "Median, ms", "95th percentile, ms", "Slowest"],
-            ([label, *under_load(server, targets, options.seconds, fresh)] for label, fresh in rows),
-        )
-        if server.job(job)["status"] != "running":
-            sys.exit(f"The second fit did not run throughout, so the last table is void: {server.job(job)}")
+    found = measure(options.reviews, options.seconds)
+    print(f"Opening the fit: {found.opening:.0f} ms\n")
+    print_table(
+        ["One reader, idle server", "First, ms", "Again, ms", "New filter, ms"],
+        ([name, *(f"{value:.0f}" for value in times)] for name, times in found.alone.items()),
+    )
+    print_table(
+        ["Scoring through REST", "Measured"],
+        [
+            ["Reviews a second, in batches of 5,000", f"{found.batch_rate:,.0f}"],
+            ["One review, median and 95th percentile, ms", "{:.1f} and {:.1f}".format(*found.one_review)],
+        ],
+    )
+    print_table(
+        [f"{READERS} readers while a fit runs", "Requests", "Median, ms", "95th percentile, ms", "Slowest"],
+        (
+            [label, load.requests, f"{load.median:.0f}", f"{load.p95:.0f}", load.slowest]
+            for label, load in (("No filter", found.plain), ("A new filter every time", found.new_filter))
+        ),
+    )
 
 
 if __name__ == "__main__":

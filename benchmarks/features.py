@@ -1,0 +1,259 @@
+"""Seconds for each feature through the library, the command line and REST, on doctor and on hotel reviews.
+
+The reviews are real. The labels for gold scoring and the hotels' states are synthetic, since only their number matters
+here. Fits are short, 2 chains of 30 sweeps, so that the work around the sampler shows. A command's time includes
+starting Python and opening the saved fit. Each REST report is asked for once, so none comes from a cache. A blank cell
+is a feature that the interface does not offer as a step of its own.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+from common import data_file, print_table
+
+import whystars
+from whystars.engine.analyses.bulk import bulk_files
+from whystars.engine.analyses.spreadsheets import to_csv, to_xlsx
+from whystars.engine.reading.states import STATE_NAMES
+from whystars.engine.text.aspects import load_pack
+from whystars.frontend.bundle import report_html
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.programs import WHYSTARS, Embedded
+
+SHORT = {"chains": 2, "sweeps": 30}
+GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}
+PART, LABELLED, SCORED = 3_000, 2_000, 5_000
+FEATURES = {
+    "import": "Import a CSV file",
+    "fit": "Short fit, from the file or the dataset",
+    "open": "Open the fit",
+    "score": f"Score up to {SCORED:,} reviews",
+    "map": "Map: every topic and measure by state",
+    "items": "One topic by item",
+    "changes": "What changed",
+    "outside": "Regress an outside measure",
+    "gold": f"Gold scoring of {LABELLED:,} sentences",
+    "agreement": "Agreement of two raters on them",
+    "subratings": "Sub-rating profiles",
+    "paper": "Sub-rating errors on the paper's split",
+    "csv": "Export the states as CSV",
+    "xlsx": "Export the states as XLSX",
+    "parquet": "Export draws and scores as Parquet",
+    "html": "Export the one-file report",
+    "merge": "Merge two topics, and the first report after it",
+    "select": f"Short fit with topic selection, up to {PART:,} reviews",
+    "refit": f"Short re-fit, up to {PART:,} reviews",
+    "grid": f"Grid of two models, up to {PART:,} reviews",
+}
+
+
+class Inputs:
+    """The files that every interface starts from."""
+
+    def __init__(self, folder, name, count, pack):
+        self.folder, self.pack = Path(folder) / f"{pack}-{count}", pack
+        self.folder.mkdir()
+        table = pl.read_csv(data_file(name), infer_schema=False)
+        if count < table.height:  # The most reviewed items, since the paper's split needs six reviews of one.
+            table = table.sort(pl.len().over("item"), descending=True, maintain_order=True).head(count)
+        if table["state"].n_unique() < 40:
+            states = pl.Series(list(STATE_NAMES)[:50])
+            table = table.with_columns(state=states.gather(table["item"].rank("dense") % len(states)))
+        self.name = f"{table.height:,} {pack.removesuffix('s')}"
+        self.reviews, self.part = self.write("reviews", table), self.write("part", table.head(PART))
+        self.texts = table.select("text").drop_nulls().head(SCORED)
+        self.new, self.measures = self.write("new", self.texts), data_file("state_outcomes.csv")
+        self.measure, self.saved = "pct_readmitted_30d_2010", self.folder / "saved"
+        self.aspects = list(load_pack(pack))
+        sentences = table.select(review_id="id", text=pl.col("text").str.extract(r"(\w[^.!?]{3,200})")).drop_nulls()
+        labels = pl.concat(
+            sentences.head(LABELLED).with_columns(
+                aspects=pl.lit(pl.Series(self.aspects)).gather(pl.col("text").str.len_chars() // step % 4),
+                rater=pl.lit(f"synthetic {step}"),
+            )
+            for step in (50, 60)
+        )
+        self.gold = self.write("gold", labels)
+
+    def write(self, name, table):
+        table.write_csv(path := self.folder / f"{name}.csv")
+        return path
+
+
+def timed(steps):
+    """`steps` yields each feature's key just after it has run, or None after work that does not count."""
+    seconds, start = {}, time.perf_counter()
+    for key in steps:
+        seconds[key] = time.perf_counter() - start
+        start = time.perf_counter()
+    return seconds
+
+
+def library(given):
+    reviews = whystars.read_reviews(given.reviews)
+    yield "import"
+    whystars.fit(reviews, aspects=given.pack, **SHORT).save(given.saved)
+    yield "fit"
+    fit, (topic, other) = whystars.load(given.saved), given.aspects[:2]
+    yield "open"
+    calls = {
+        "score": lambda: fit.score(given.new),
+        "map": lambda: whystars.segment_estimates(fit),
+        "items": lambda: whystars.segment_estimates(fit, "item", topic),
+        "changes": lambda: whystars.what_changed(fit),
+        "outside": lambda: whystars.regress_outside(fit, whystars.read_measures(given.measures, given.measure)),
+        "gold": lambda: whystars.evaluate(fit, given.gold),
+        "agreement": lambda: whystars.agreement(given.gold),
+        "subratings": lambda: whystars.subratings(fit),
+        "paper": lambda: whystars.subratings(fit, split="paper"),
+        "csv": lambda: to_csv(whystars.segment_estimates(fit).to_polars()),
+        "xlsx": lambda: to_xlsx({"estimates": whystars.segment_estimates(fit).to_polars()}),
+        "parquet": lambda: bulk_files(fit),
+        "html": lambda: report_html(fit),
+        "merge": lambda: whystars.drivers(whystars.apply_edits(fit, {other: whystars.TopicEdit(merge_into=topic)})),
+    }
+    for key, call in calls.items():
+        call()
+        yield key
+    chosen = whystars.fit(given.part, aspects=given.pack, topics="auto", **SHORT)
+    yield "select"
+    whystars.fit(given.part, aspects=given.pack, previous=chosen, **SHORT)
+    yield "refit"
+    whystars.search_grid(given.part, given.gold, aspects=given.pack, **GRID)
+    yield "grid"
+
+
+def command_line(given):
+    """The fit of all reviews is the one that the library saved. `fit` is timed in topic selection and the re-fit."""
+    saved, chosen = given.saved, given.folder / "chosen"
+    short = ["--aspects", given.pack, *(f"--{name}={value}" for name, value in SHORT.items())]
+    grid = [f"--{name[:-1].replace('_', '-')}={one}" for name in GRID if name != "sweeps" for one in GRID[name]]
+    commands = {
+        "import": ["check", given.reviews],
+        "score": ["score", saved, given.new],
+        "map": ["states", saved, "--json"],
+        "items": ["states", saved, "--by", "item", "--topic", given.aspects[0]],
+        "changes": ["changes", saved],
+        "outside": ["outside", saved, given.measures, "--value", given.measure],
+        "gold": ["evaluate", saved, given.gold],
+        "agreement": ["agreement", given.gold],
+        "subratings": ["subratings", saved],
+        "paper": ["subratings", saved, "--split", "paper"],
+        "csv": ["states", saved, "--csv"],
+        "select": ["fit", given.part, "--out", chosen, "--topics", "auto", *short],
+        "refit": ["fit", given.part, "--out", given.folder / "again", "--previous", chosen, *short],
+        "grid": ["grid", given.part, given.gold, "--aspects", given.pack, f"--sweeps={GRID['sweeps']}", *grid],
+    }
+    for key, arguments in commands.items():
+        done = subprocess.run([WHYSTARS, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        yield key
+
+
+def rest(given, server):
+    def send(method, path, file=None, **options):
+        answer = server.api.request(method, path, files=file and {"file": (file.name, file.read_bytes())}, **options)
+        if answer.is_error:
+            sys.exit(f"{method} {path}: {answer.text}")
+        return answer
+
+    def start(path, file=None, **body):
+        accepted = send("POST", path, file, json=body or None).json()
+        if "job" in accepted:
+            server.wait(accepted["job"])
+        return accepted["id"]
+
+    def imported(file):
+        dataset = "/datasets/" + start("/datasets", name=f"{given.name} {file.stem}")
+        start(f"{dataset}/uploads", file)
+        return dataset
+
+    dataset, (topic, other) = imported(given.reviews), given.aspects[:2]
+    yield "import"
+    fit = "/fits/" + start(f"{dataset}/fits", aspects=given.pack, **SHORT)
+    yield "fit"
+    send("GET", f"{fit}/filters")
+    yield "open"
+    send("POST", f"{fit}/score", json=given.texts.to_dicts())
+    yield "score"
+    measure = send("POST", f"{dataset}/measures", given.measures, data={"value": given.measure}).json()["id"]
+    send("GET", f"{fit}/outside?measure={measure}")
+    yield "outside"
+    send("POST", f"{fit}/evaluation", given.gold)
+    yield "gold"
+    paths = {
+        "map": "states",
+        "items": f"states?by=item&topic={topic}",
+        "changes": "changes",
+        "subratings": "subratings",
+        "paper": "subratings?split=paper",
+        "csv": "states/estimates.csv?limit=101",
+        "xlsx": "states/estimates.xlsx?limit=102",
+        "parquet": "export.zip",
+        "html": "report.html",
+    }
+    for key, path in paths.items():
+        send("GET", f"{fit}/{path}")
+        yield key
+    send("PATCH", f"{fit}/topics/{other}", json={"merge_into": topic})
+    send("GET", f"{fit}/drivers")
+    yield "merge"
+
+    part = imported(given.part)
+    sample = "/samples/" + start(f"{part}/samples", unit="sentence", size=LABELLED, aspects=given.aspects)
+    for step in (50, 60):
+        labels = "/raters/" + start(f"{sample}/raters", name=f"synthetic {step}") + "/labels"
+        answers = [
+            {"entry": one["entry"], "aspects": [given.aspects[len(one["text"]) // step % 4]]}
+            for one in send("GET", labels).json()
+        ]
+        send("POST", labels, json=answers)
+    yield None
+    send("GET", f"{sample}/agreement")
+    yield "agreement"
+    start(f"{sample}/grids", aspects=given.pack, **GRID)
+    yield "grid"
+    send("DELETE", sample)  # A fit would learn from its labels.
+    yield None
+    chosen = start(f"{part}/fits", aspects=given.pack, topics="auto", **SHORT)
+    yield "select"
+    start(f"/fits/{chosen}/refit")
+    yield "refit"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--small", type=int, default=3_000, help="doctor reviews")
+    parser.add_argument("--large", type=int, default=50_000, help="hotel reviews")
+    options = parser.parse_args()
+    columns = {}
+    with tempfile.TemporaryDirectory() as folder, Embedded(folder, threads=2, tick_seconds=5) as server:
+        for source in (
+            ("doctors_us.csv.gz", options.small, "doctors"),
+            ("hotels_tripadvisor.csv.gz", options.large, "hotels"),
+        ):
+            given = Inputs(folder, *source)
+            for name, steps in (
+                ("library", library(given)),
+                ("command", command_line(given)),
+                ("REST", rest(given, server)),
+            ):
+                columns[f"{given.name}: {name}"] = timed(steps)
+    print_table(
+        ["Seconds", *columns],
+        (
+            [label, *(f"{own[key]:.2f}" if key in own else "" for own in columns.values())]
+            for key, label in FEATURES.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
