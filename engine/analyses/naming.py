@@ -18,6 +18,20 @@ LEAST_PAIR_LIFT = 3.0
 """How much more often than by chance two words must be neighbours to count as a phrase."""
 LEAST_SEED_SHARE = 0.5
 """A suggested seed has at least this share of its uses in the topic, after allowing for chance."""
+NAMING_WORDS = 6
+"""A name comes from this many of the most distinctive words. Later ones are too rare to speak for the topic."""
+LEAST_NAME_USES = 0.2
+"""A later part of a name is used at least this often, as a share of the uses of the commonest earlier one."""
+_UNFINISHED = (" like", " one", " needs", " need", " made", " dr", " st")
+_FILLER = """again back ever never always already still even only really truly highly definitely absolutely actually
+    anyone everyone someone anything everything something else elsewhere somewhere away next last first second third
+    one two three four five several few lot lots bit little way ways thing things time times place overall now ago
+    say says said saying tell told get gets got getting go goes going went gone come comes came coming make makes made
+    take takes took taking give gives gave keep keeps kept put let see seen seeing saw look looks looked looking
+    feel feels felt like seem seems seemed need needs needed want wants wanted know knew think thought try tried
+    use used stay stayed staying please sure well able enough best great good nice bad new st dr mr mrs ms"""
+FILLER = frozenset(_FILLER.split())
+"""English words that name nothing when they stand alone, though "come back" or "best hotel" does."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,8 @@ def describe_topics(
         phrases = {pairs[pair]: pair_counts[pair, topic] for pair in _best(pair_scores[:, topic], PHRASES)}
         parts = _name_parts(distinctive or dict.fromkeys(words, 1), phrases)
         taken = {other.name for other in described.values()}
-        names = [", ".join(parts[:length]) for length in (2, 3, 4)] if parts else []
+        telling_parts = _telling_parts(distinctive, phrases)
+        names = [", ".join(some[:length]) for some in (telling_parts, parts) if some for length in (2, 3, 4)]
         name = next((name for name in names if name not in taken), f"topic {topic + 1}")
         seeds = [terms[term] for term in _best(suggestions[:, topic], PHRASES)]
         described[topic] = TopicWords(words, list(distinctive), list(phrases), name, seeds)
@@ -102,6 +117,21 @@ def _count_pairs(
 def _write_pair(first: str, second: str) -> str:
     """Character bigrams of a script without spaces overlap, and are written as the three characters they were."""
     return first + second[1:] if is_unspaced(second[0]) and first[-1] == second[0] else f"{first} {second}"
+
+
+def _telling_parts(words: dict[str, int], phrases: dict[str, int]) -> list[str]:
+    """`_name_parts` of the leading words, where a filler word counts only as part of a phrase."""
+    phrases = {phrase: count for phrase, count in phrases.items() if not phrase.endswith(_UNFINISHED)}
+    subjects = words.keys() - FILLER
+    # With another of the topic's own words, a filler word tends to be part of a brand, as in "best western".
+    plain = {phrase: count for phrase, count in phrases.items() if subjects.isdisjoint(phrase.split())}
+    leading: dict[str, int] = {}
+    for word, uses in list(words.items())[:NAMING_WORDS]:
+        fuller = (phrase for phrase, count in plain.items() if _holds(phrase, word) and count >= 0.1 * uses)
+        part = next(fuller, None) if word in FILLER else word
+        if part and uses >= LEAST_NAME_USES * max(leading.values(), default=0):
+            leading[part] = uses
+    return _name_parts(leading, phrases)
 
 
 def _name_parts(words: dict[str, int], phrases: dict[str, int]) -> list[str]:

@@ -35,6 +35,18 @@ def test_names_phrases_and_suggestions():
     assert bed.suggested_seeds == ["mattress"]
 
 
+def test_filler_words_name_a_topic_only_within_a_phrase():
+    building, again, _ = describe(
+        [
+            ["it needs this, it needs that", "the building needs it", "needs a renovation", "a building, a renovation"],
+            ["we would come back", "we will come back", "back we come"],
+            ["breakfast coffee eggs bacon toast juice"] * 4,
+        ]
+    )
+    assert building.distinctive[0] == "needs"
+    assert (building.name, again.name) == ("building, renovation", "come back")
+
+
 def test_twin_and_empty_topics_get_names_of_their_own():
     described = describe([["pool"], ["pool"], [], []])
     assert len({topic.name for topic in described}) == 4
