@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
+from urllib.parse import quote
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from ..engine.analyses.drivers import drivers
 from ..engine.analyses.filters import BOUNDS, Filters, filter_choices
 from ..engine.analyses.overview import Finding
 from ..engine.analyses.report import Report
@@ -56,12 +58,29 @@ class FitContext(FitView):
     def here(self, query: Sequence[Pair]) -> str:
         return address(self.request.url.path, query)
 
+    def after_job(self, page: str, fit_id: str = "{id}") -> str:
+        """A form's `data-then`: follow its job, then open this page with the filters, by default of the new fit."""
+        query = address("", self.filters.to_query())
+        return "/jobs/{job}?then=" + f"/fits/{fit_id}/{page}".rstrip("/") + quote(query, safe="")
+
+    def first_topic(self) -> str | None:
+        """What a page about one topic opens on: the one whose complaints cost most, as on the Overview."""
+        unsure = {topic.id for topic in self.topics if topic.tentative}
+        costs = [one for one in self.report(drivers).drivers if one.kind != "praise" and one.supported and one.high < 0]
+        ranked = [*(one.topic for one in costs if one.topic not in unsure), *dict(self.topic_options)]
+        return next(iter(ranked), None)
+
     def hidden(self, pairs: Sequence[Pair]) -> Markup:
         return Markup().join(Markup('<input type="hidden" name="{}" value="{}">').format(*pair) for pair in pairs)
 
     def keep(self) -> Markup:
         """Hidden inputs that carry the filters through a page's own form."""
         return self.hidden(self.filters.to_query())
+
+    def sides(self) -> tuple[Filters, Filters]:
+        """The two groups of a comparison, from the address."""
+        query = self.request.query_params.multi_items()
+        return Filters.from_query(query, "segment."), Filters.from_query(query, "other.")
 
     def chips(self) -> Iterator[tuple[str, str]]:
         """Each filter in words, and this page without it."""
@@ -79,7 +98,7 @@ class FitContext(FitView):
 
 
 def _is_filter(name: str) -> bool:
-    return name in (*BOUNDS, "state", "item") or name.startswith(EXTRA)
+    return name in (*BOUNDS, "state", "item", "author") or name.startswith(EXTRA)
 
 
 FitPage = Annotated[FitContext, Depends(FitContext)]

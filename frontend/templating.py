@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .assets import static_folder
-from .figures.theme import colour, opens
+from .figures.theme import colour
 from .formats import FORMATS, place
 
 templates = Environment(
@@ -14,7 +14,5 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update({function.__name__: function for function in FORMATS})
-templates.globals.update(
-    static_folder=static_folder, colour=colour, opens=opens, place=place, standalone=False, csrf_token=None
-)
+templates.globals.update(static_folder=static_folder, colour=colour, place=place, standalone=False, csrf_token=None)
 templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": str}

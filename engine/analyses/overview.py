@@ -117,7 +117,7 @@ def _fix(driver: Driver, first: bool) -> Finding:
 
 
 def _keep(driver: Driver) -> Finding:
-    headline = f"Keep up {driver.name}"
+    headline = f"Keep earning praise for {driver.name}"
     return Finding(kind="keep", headline=headline, text=_worth(driver), topic=driver.topic, polarity="praise")
 
 
@@ -141,7 +141,7 @@ def _commonest(fit: Fit, measure: Literal["complaint", "praise", "mention"]) -> 
 
 def _where(fit: Fit, topic: Topic) -> list[Finding]:
     """The worst state and the worst item, if they differ beyond chance; if neither does, that none does."""
-    found, level = [], []
+    found, level, no_state = [], [], ""
     for column, place in (("state", "in"), ("item", "at")):
         report = segment_estimates(fit, by=column, topic=topic.id, measure="complaint", limit=20)
         rows = [row for row in report.estimates if not row.too_few and row.estimate is not None]
@@ -163,8 +163,9 @@ def _where(fit: Fit, topic: Topic) -> list[Finding]:
             value=worst.segment,
         )
         if worst.differs == "higher":
-            found.append(finding)
+            found.append(finding.model_copy(update={"text": text + no_state}))
         else:
+            no_state = f" No state is clearly worst; {worst.name} is highest, at {rate}."
             headline, text = f"No {column} is clearly worst for {topic.name}", f"{text} That is the highest."
             level.append(finding.model_copy(update={"headline": headline, "text": text}))
     return found or level[:1]
@@ -191,10 +192,12 @@ def _trend(fit: Fit, topic: Topic) -> list[Finding]:
 def _movement(change: Change, report: ChangeReport) -> Finding:
     course = {"rose": "are rising", "fell": "are falling"}[change.direction] if change.alert else "show no clear change"
     since = f" since {report.recent.start.day} {report.recent.start:%B %Y}" if report.recent else ""
+    doubt = "" if change.alert else f" With {change.reviews_after:,} reviews since then, the gap could be chance."
     return Finding(
         kind="trend",
         headline=f"Complaints about {change.name} {course}",
-        text=f"They are in {change.after:.1%} of reviews{since}, against {change.before:.1%} in the period before.",
+        text=f"They are in {change.after:.1%} of reviews{since}, against {change.before:.1%} in the period before."
+        + doubt,
         topic=change.topic,
         polarity="complaint",
     )

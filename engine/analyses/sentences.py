@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from ..arrays import Array
 from ..errors import InputError
 from ..kernels.evidence import matching_mentions, well_formed
+from .filters import Filters
 from .paging import Cursor, Limit, page
 from .report import Report
 from .selection import origin
@@ -28,6 +29,8 @@ READABLE = 60
 CLEAR = 0.5
 """Sentiment beyond this is stronger, but no more typical."""
 CONTEXT = 160
+NO_TITLE = r"(?<!\b[DdM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)"
+"""The full stop of "Dr. X" ends no sentence."""
 UNDATED = -1e9
 
 
@@ -62,8 +65,17 @@ def sentences(
     order: Literal["typical", "strongest", "newest"] = "typical",
     cursor: Cursor = None,
     limit: Limit = 20,
+    segment: Filters | None = None,
+    other: Filters | None = None,
+    side: Literal["segment", "other"] = "segment",
 ) -> SentencePage:
-    """What reviewers wrote about a topic, one clause a row."""
+    """What reviewers wrote about a topic, one clause a row.
+
+    With the `segment` and `other` of a comparison, they come from one `side` of it. With no `other`, that is the rest.
+    """
+    if segment:
+        inside = segment.mask(fit.reviews)
+        fit = fit.subset(inside if side == "segment" else other.mask(fit.reviews) if other else ~inside)
     mentions = all_mentions(fit)
     rows, review = mention_rows(fit, shown_places(fit, topic), polarity)
     if order == "strongest":
@@ -155,11 +167,11 @@ def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
 
 def _context(text: str, start: int, stop: int) -> tuple[str, str]:
     """The rest of the sentence on each side, cut at a word where it is long."""
-    earlier = re.split(r"[.!?…]\s|[\n。]", text[max(0, start - CONTEXT) : start])
+    earlier = re.split(rf"{NO_TITLE}[.!?…]\s|[\n。]", text[max(0, start - CONTEXT) : start])
     before = earlier[-1].lstrip()
     if len(earlier) == 1 and start > CONTEXT:
         before = "…" + before.partition(" ")[2]
     rest = text[stop - 1 : stop + CONTEXT]
-    if end := re.search(r"[.!?…]+(?=\s|$)|。|(?=\n)", rest):
+    if end := re.search(rf"{NO_TITLE}[.!?…]+(?=\s|$)|。|(?=\n)", rest):
         return before, rest[1 : end.end()].rstrip()
     return before, rest[1:].rpartition(" ")[0] + "…" if stop + CONTEXT < len(text) else rest[1:].rstrip()

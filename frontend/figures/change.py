@@ -36,7 +36,7 @@ def change_chart(changes: Sequence[Change], recent: Period) -> Figure:
     }
     return figure(
         [trace],
-        height=90 + 28 * len(changes),
-        xaxis={"title": {"text": "Change in the share that complain"}, "tickformat": "+.1~%"},
+        height=90 + 24 * len(changes),
+        xaxis={"title": {"text": "Change in the share that complain"}, "tickformat": ".1~%"},
         yaxis=named_rows([change.name for change in changes]),
     )

@@ -1,12 +1,14 @@
 """A gap in stars, topic by topic."""
 
+from collections.abc import Sequence
+
 from ...engine.analyses.comparison import Comparison
-from ...engine.analyses.filters import Filters
 from ..formats import signed
 from .theme import COMPLAINT, PRAISE, Figure, error_bars, figure, label, named_rows, opens
 
 
-def gap_chart(report: Comparison, segment: Filters) -> Figure | None:
+def gap_chart(report: Comparison, both: Sequence[tuple[str, str]]) -> Figure | None:
+    """`both` is the query of the two groups, so that a bar opens the sentences of either."""
     rows = sorted(((gap, gap.stars) for gap in report.aspects if gap.stars), key=lambda row: row[1].value)
     if not rows:
         return None
@@ -23,14 +25,15 @@ def gap_chart(report: Comparison, segment: Filters) -> Figure | None:
         "error_x": error_bars(values, [stars.low for _, stars in rows], [stars.high for _, stars in rows]),
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{label(gap.name)}</b><br>{signed(stars.value)} stars ({signed(stars.low)} to {signed(stars.high)})"
+            f"<b>{label(gap.name)}</b><br>{signed(stars.value, 3)} stars "
+            f"({signed(stars.low, 3)} to {signed(stars.high, 3)})"
             for gap, stars in rows
         ],
-        "customdata": [opens(*segment.to_query(), topic=gap.topic) for gap, _ in rows],
+        "customdata": [opens(*both, topic=gap.topic) for gap, _ in rows],
     }
     return figure(
         [trace],
-        height=70 + 25 * len(rows),
+        height=70 + 27 * len(rows),
         bargap=0.38,
         xaxis={"title": {"text": "Part of the gap, in stars"}},
         yaxis=named_rows([gap.name for gap, _ in rows]),

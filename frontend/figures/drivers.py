@@ -8,7 +8,7 @@ from ..formats import number, percent, signed
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
 KIND_NAMES = {"complaint": "Complaint", "praise": "Praise", "share": "10 points more of the review"}
-_SHIFTS = {"complaint": -0.08, "praise": 0.08, "share": 0}
+_SHIFTS = {"complaint": -0.19, "praise": 0.19, "share": 0}
 PRIORITIES = 6
 """How many the chart shows. More would crowd its labels."""
 _LABEL_PLACES = {"middle right": (1, 0), "middle left": (-1, 0), "top right": (1, 1), "bottom right": (1, -1)}
@@ -31,7 +31,7 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
                 "name": name,
                 "x": stars,
                 "y": [row[bar.topic] + _SHIFTS[kind] for bar in bars],
-                "width": 0.6 if kind == "share" else 0.46,
+                "width": 0.6 if kind == "share" else 0.36,
                 "marker": {"color": KIND_COLOURS[kind], "opacity": [0.9 if bar.supported else 0.3 for bar in bars]},
                 "error_x": error_bars(stars, [bar.low for bar in bars], [bar.high for bar in bars]),
                 "hoverinfo": "text",
@@ -45,11 +45,11 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
         )
     return figure(
         traces,
-        height=100 + 30 * len(names),
+        height=100 + 36 * len(names),
         barmode="overlay",
         showlegend=True,
         xaxis={"title": {"text": "Effect on the rating, in stars"}},
-        yaxis=named_rows(list(names.values())),
+        yaxis=named_rows(list(names.values()), striped=True),
     )
 
 

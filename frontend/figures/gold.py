@@ -2,7 +2,7 @@
 
 from ...engine.analyses.evaluation import Evaluation
 from ...engine.analyses.grid import GridReport
-from .theme import ACCENT, INK, PALETTE, RULE, SEQUENTIAL, Figure, error_bars, figure, label, named_rows
+from .theme import ACCENT, INK, PALETTE, RULE, SEQUENTIAL, Figure, error_bars, figure, label, named_rows, opens
 
 MEASURES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}
 
@@ -25,10 +25,11 @@ def f1_by_aspect(report: Evaluation) -> Figure:
                 "marker": {"color": colour, "symbol": symbol, "size": 8},
                 "hovertext": [f"{label(name)}, {method}: {f1:.2f}" for name, f1 in zip(names, values, strict=True)],
                 "hoverinfo": "text",
+                "customdata": [opens(topic=match.topics[0]) if match.topics else None for match in report.matches],
             }
         )
     xaxis = {"range": [-0.02, 1.02], "title": {"text": "F1"}}
-    return figure(traces, height=110 + 48 * len(names), xaxis=xaxis, yaxis=named_rows(names))
+    return figure(traces, height=110 + 48 * len(names), xaxis=xaxis, yaxis=named_rows(names, striped=True))
 
 
 def grid_map(report: GridReport, seed_weight: float | None) -> Figure:

@@ -15,7 +15,7 @@ def outside_scatter(points: Sequence[StatePoint]) -> Figure:
         "mode": "markers+text",
         "x": fitted,
         "y": values,
-        "text": [point.state for point in points],
+        "text": _uncrowded([point.state for point in points], fitted, values),
         "textposition": "top center",
         "textfont": {"size": 10, "color": MUTED},
         "cliponaxis": False,
@@ -39,6 +39,17 @@ def outside_scatter(points: Sequence[StatePoint]) -> Figure:
         yaxis={"title": {"text": label(points[0].measure, 50)}, "zeroline": False},
         shapes=[{"type": "line", **ends, "layer": "below", "line": {"color": RULE, "width": 1.5, "dash": "dot"}}],
     )
+
+
+def _uncrowded(names: Sequence[str], across: Sequence[float], up: Sequence[float]) -> list[str]:
+    """Each name, or nothing where it would cover a point or an earlier name."""
+    width, height = 0.045 * (max(across) - min(across)), 0.045 * (max(up) - min(up))
+    taken, shown = list(zip(across, up, strict=True)), []
+    for name, x, y in zip(names, across, up, strict=True):
+        free = not any(abs(x - left) < width and abs(y + height - top) < 0.9 * height for left, top in taken)
+        taken += [(x, y + height)] * free
+        shown.append(name * free)
+    return shown
 
 
 def coefficient_chart(coefficients: Sequence[Coefficient]) -> Figure:

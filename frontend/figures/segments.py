@@ -12,7 +12,7 @@ from .theme import INK, MUTED, RULE, Figure, Trace, error_bars, figure, label, n
 # Orange against blue, and purple against green, stay apart under every common kind of colour blindness.
 WORSE_TO_BETTER = ("#c4590c", "#f6b877", "#fbf8f1", "#92bde0", "#2166ac")
 LESS_TO_MORE = ("#2a7f45", "#a6dba0", "#fbf8f1", "#c2a5cf", "#762a83")
-GREY = "#adafb4"
+GREY = "#c6c7cb"
 MARKS = {"higher": "▲", "lower": "▼"}
 
 
@@ -71,7 +71,7 @@ def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
 
     no_reviews = {"locations": unseen, "hovertext": [f"<b>{STATE_NAMES[code]}</b><br>No reviews" for code in unseen]}
     traces = [
-        grey(states("choropleth", [], **no_reviews, customdata=[opens(state=code) for code in unseen])),
+        grey(states("choropleth", [], **no_reviews, customdata=[None] * len(unseen))),
         grey(states("choropleth", [row for row in rows if row.too_few])),
     ]
     if shown and overall:
@@ -95,7 +95,7 @@ def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
     traces = [trace for trace in traces if trace["locations"]]
     return figure(
         traces,
-        height=460,
+        height=420,
         geo={"scope": "usa"},
         margin={"l": 0, "r": 0, "t": 0, "b": 56},
     )
@@ -125,7 +125,7 @@ def ranked_segments(report: SegmentReport, topic: str | None, measure: Measure) 
     line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": INK, "width": 1, "dash": "dot"}}
     return figure(
         [trace],
-        height=90 + 22 * len(rows),
+        height=90 + 24 * len(rows),
         xaxis={"title": {"text": look.title}, "tickformat": look.ticks, "zeroline": False, "side": "top"},
         yaxis=named_rows([row.name for row in rows]),
         shapes=[line | {"x0": overall.estimate, "x1": overall.estimate, "layer": "below"}] if overall else [],

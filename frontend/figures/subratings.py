@@ -13,7 +13,7 @@ def profile(report: SubratingReport, item: str | None) -> Figure:
         height=110 + 42 * len(names),
         showlegend=True,
         xaxis={"title": {"text": "Implied score" if report.implied else "Mean sub-rating"}},
-        yaxis=named_rows(names),
+        yaxis=named_rows(names, striped=True),
     )
 
 

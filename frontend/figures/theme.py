@@ -87,11 +87,15 @@ def error_bars(values: Sequence[float], lows: Sequence[float], highs: Sequence[f
     }
 
 
-def named_rows(names: Sequence[str]) -> Trace:
-    """A y axis with row k at height k, top down. Categories would merge two rows of the same name."""
-    return {
+def named_rows(names: Sequence[str], striped: bool = False) -> Trace:
+    """A y axis with row k at height k, top down. Categories would merge two rows of the same name.
+
+    `striped` rules a line between the rows, for those that hold several marks.
+    """
+    between = {"minor": {"tickvals": [k + 0.5 for k in range(len(names) - 1)], "showgrid": True, "gridcolor": GRID}}
+    return (between if striped else {}) | {
         "tickvals": list(range(len(names))),
-        "ticktext": [label(name, 24) for name in names],
+        "ticktext": [label(name, 48) for name in names],
         "range": [len(names) - 0.4, -0.6],
         "showgrid": False,
         "zeroline": False,

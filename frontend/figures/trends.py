@@ -45,7 +45,9 @@ def volume_trend(report: Trends) -> Figure:
         ],
         "customdata": [opens(**_dates(row)) for row in report.periods],
     }
-    return figure([trace], height=280, xaxis=_time_axis(report), yaxis={"title": {"text": "Reviews"}})
+    return figure(
+        [trace], height=280, xaxis=_time_axis(report), yaxis={"title": {"text": "Reviews"}, "tickformat": ",d"}
+    )
 
 
 def topic_trend(report: Trends, topic: str) -> Figure:

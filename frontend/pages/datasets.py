@@ -18,11 +18,12 @@ from .site import local_path
 router = APIRouter(dependencies=[VIEWER])
 
 
-def _fit_form() -> dict[str, Any]:
+def fit_options() -> dict[str, Any]:
+    """What fit_settings.html offers."""
     defaults = FitSettings()
     return {
         "defaults": defaults,
-        "models": {name: f"{name} (recommended)" if name == defaults.model else name for name in get_args(ModelName)},
+        "models": [(name, f"{name} (recommended)" if name == defaults.model else name) for name in get_args(ModelName)],
         "packs": [(name, upper_first(name)) for name in pack_names()],
     }
 
@@ -45,7 +46,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
         working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
-        **_fit_form(),
+        fit_options=fit_options(),
     )
 
 
@@ -73,7 +74,7 @@ def upload_page(request: Request, session: Db, upload_id: str) -> HTMLResponse:
         upload=upload,
         job=row.job,
         first=reviews.first_reviews(session, row) if upload.status == "succeeded" and not upload.undone else [],
-        **_fit_form(),
+        fit_options=fit_options(),
     )
 
 

@@ -15,6 +15,7 @@ from ..access import VIEWER
 from ..context import FitPage
 from ..figures.comparison import gap_chart
 from ..figures.trends import Period, rating_trend, readable_period, topic_trend, volume_trend
+from ..formats import upper_first
 
 router = APIRouter(dependencies=[VIEWER])
 
@@ -23,8 +24,7 @@ router = APIRouter(dependencies=[VIEWER])
 def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
     findings = page.report(overview).findings
     if topic not in dict(page.topic_options):
-        first = [finding.topic for finding in findings if finding.topic]
-        topic = next(iter([*first, *dict(page.topic_options)]), "")
+        topic = page.first_topic() or ""
     report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed)
     return page.render(
@@ -46,16 +46,16 @@ def trends_page(page: FitPage, topic: str = "", period: Period | None = None) ->
 def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
     choices = page.report(filter_choices)
     columns = {column.key: column for column in choices.columns if column.distinct > 1}
-    ways = {key: column.label.replace("_", " ") for key, column in columns.items()}
+    ways = {key: upper_first(column.label.replace("_", " ")) for key, column in columns.items()}
     if choices.first_date != choices.last_date:
-        ways["period"] = "period"
-    query = page.request.query_params.multi_items()
-    segment, other = Filters.from_query(query, "segment."), Filters.from_query(query, "other.")
+        ways["period"] = "Period"
+    segment, other = page.sides()
     if by not in ways:
         by = next((name if name in ways else "period" for name, _ in segment.to_query()), next(iter(ways), ""))
     if by and not segment:
         worst = [one.value for one in page.report(overview).findings if one.column == by and one.value]
         segment = Filters().narrow(by, worst[0]) if worst else _first_segment(choices, by)
+    both = segment.to_query("segment.") + other.to_query("other.")
     report = problem = None
     try:
         report = page.report(compare, segment=segment, other=other) if segment else None
@@ -72,7 +72,8 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
         other=other,
         report=report,
         problem=problem,
-        figure=report and gap_chart(report, segment),
+        figure=report and gap_chart(report, both),
+        both=both,
     )
 
 

@@ -24,11 +24,22 @@ def sentences_page(
     topic: str = "",
     polarity: Polarity = "",
     order: Literal["typical", "strongest", "newest"] = "typical",
+    side: Literal["segment", "other"] = "segment",
     cursor: str | None = None,
 ) -> HTMLResponse:
     """A whole page, so that its link works anywhere. The panel shows the list from it."""
     query = {"topic": topic or None, "polarity": polarity or None, "order": order}
-    return page.render("sentences.html", "reviews", query=query, report=page.report(sentences, cursor=cursor, **query))
+    segment, other = page.sides()
+    groups = {"segment": segment, "other": other} if segment else {}
+    query |= {"side": side} if groups else {}
+    return page.render(
+        "sentences.html",
+        "reviews",
+        query=query,
+        groups=groups,
+        both=[pair for name, group in groups.items() for pair in group.to_query(f"{name}.")],
+        report=page.report(sentences, cursor=cursor, **groups, **query),
+    )
 
 
 @router.get("/fits/{fit_id}/reviews")

@@ -5,6 +5,7 @@ from fastapi.responses import HTMLResponse
 
 from ...engine.analyses.drivers import drivers, what_if
 from ...engine.analyses.overview import overview
+from ...engine.analyses.own_words import topic_words
 from ...engine.analyses.topics import topics
 from ...engine.errors import InputError
 from ...service import topic_edits
@@ -77,6 +78,7 @@ def topics_page(page: FitPage) -> HTMLResponse:
         "topics.html",
         "topics",
         report=report,
+        own_words={row.topic: row for row in page.report(topic_words).topics} if page.filters else {},
         figure=topic_chart(report.topics),
         edits=edits,
         reseeded=[topic for topic in page.topics if set(seeds.get(topic.id, topic.seeds)) != set(topic.seeds)],

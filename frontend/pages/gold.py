@@ -29,11 +29,15 @@ def _sample(page: FitPage, sample_id: str) -> samples.SampleView:
 
 @router.get("/fits/{fit_id}/gold")
 def gold_page(page: FitPage) -> HTMLResponse:
+    corrected = corrections.list_corrections(page.session, page.dataset.id)
+    if page.filters:
+        passing = set(page.fit.reviews["id"])
+        corrected = [row for row in corrected if row.review in passing]
     return page.render(
         "gold.html",
         tab="gold",
         samples=samples.list_samples(page.session, page.dataset.id),
-        corrections=corrections.list_corrections(page.session, page.dataset.id),
+        corrections=corrected,
         seeded=[topic.id for topic in page.record.topics if topic.seeds],
     )
 
@@ -59,7 +63,7 @@ def score_page(
 ) -> HTMLResponse:
     values = {"sample": _sample(page, sample_id), "kind": kind, "split": split}
     try:
-        report = samples.score_fit(page.session, page.id, sample_id, kind, split, MISTAKES_SHOWN)
+        report = samples.score_fit(page.session, page.id, sample_id, kind, split, MISTAKES_SHOWN, page.filters)
     except InputError as error:
         return page.render("gold_score.html", tab="gold", report=None, problem=str(error), **values)
     return page.render("gold_score.html", tab="gold", report=report, figure=f1_by_aspect(report), **values)

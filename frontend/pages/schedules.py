@@ -7,10 +7,17 @@ from ...service import datasets, schedule_runs, schedules, webhooks
 from ...service.schedules import ScheduleView
 from ..access import VIEWER, Caller, Db
 from ..render import render
+from .datasets import fit_options
 
 router = APIRouter(dependencies=[VIEWER])
 
 SHOWN_RUNS = 20
+USUAL = {
+    "0 3 * * *": "Every night at 03:00",
+    "0 3 * * MON": "Every Monday at 03:00",
+    "0 3 1 * *": "The 1st of each month at 03:00",
+    "0 * * * *": "Every hour",
+}
 ZONES = sorted(available_timezones())
 
 
@@ -24,5 +31,7 @@ def schedules_page(request: Request, session: Db, caller: Caller, dataset_id: st
         dataset=datasets.get_dataset(session, dataset_id),
         schedules=[(ScheduleView.of(row), schedule_runs.list_runs(session, row.id)[:SHOWN_RUNS]) for row in rows],
         zones=ZONES,
+        usual=USUAL,
+        fit_options=fit_options(),
         webhooks=webhooks.list_webhooks(session) if caller.can("admin") else [],
     )

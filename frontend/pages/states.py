@@ -15,6 +15,7 @@ from ..access import VIEWER
 from ..context import FitPage
 from ..figures import change, segments
 from ..figures.outside import coefficient_chart, outside_scatter
+from ..formats import upper_first
 
 router = APIRouter(dependencies=[VIEWER])
 
@@ -29,12 +30,14 @@ PREDICTORS = [
 
 @router.get("/fits/{fit_id}/map")
 def map_page(
-    page: FitPage, by: str | None = None, topic: str | None = None, measure: Measure | Literal["overall"] = "sentiment"
+    page: FitPage, by: str | None = None, topic: str | None = None, measure: Measure | Literal["overall"] = "complaint"
 ) -> HTMLResponse:
     """The measure `overall` is the rating of all reviews, whatever they discuss."""
-    columns = {column.key: column.label for column in page.choices.columns}
+    columns = {column.key: upper_first(column.label.replace("_", " ")) for column in page.choices.columns}
+    if page.whole.reviews["author"].count():
+        columns["author"] = "Author"
     by = by or next(iter(columns), "state")
-    topic = topic or next((each.id for each in page.topics), None)
+    topic = topic or page.first_topic()
     shown_topic = None if measure == "overall" else topic
     shown: Measure = "rating" if measure == "overall" or topic is None else measure
     query = {"by": by, "topic": shown_topic, "measure": None if by == "state" and shown_topic else shown}

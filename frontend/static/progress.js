@@ -1,15 +1,8 @@
 // Follows each [data-job], and reloads the page when one ends or asks a question.
 for (const box of document.querySelectorAll("[data-job]")) {
-  const seen = []; // [time, progress]
-
-  // From the pace of the last half minute, since the stages of a job differ in speed.
-  function timeLeft(progress) {
-    const now = performance.now() / 1000;
-    seen.push([now, progress]);
-    const [then, before] = seen.find(([time]) => now - time < 30);
-    if (now - then < 2 || progress <= before) return "";
-    const seconds = ((1 - progress) * (now - then)) / (progress - before);
-    return seconds < 90 ? `about ${Math.ceil(seconds / 5) * 5} seconds left` : `about ${Math.round(seconds / 60)} minutes left`;
+  function timeLeft(seconds) {
+    if (seconds === null) return "";
+    return seconds < 90 ? `about ${Math.max(Math.ceil(seconds / 5), 1) * 5} seconds left` : `about ${Math.round(seconds / 60)} minutes left`;
   }
 
   const idle = () => (performance.now() > 20_000 ? "Another job is ahead of it, or no worker is running." : "");
@@ -25,7 +18,7 @@ for (const box of document.querySelectorAll("[data-job]")) {
     const queued = job.status === "queued";
     box.querySelector("progress").value = job.progress;
     box.querySelector("[data-stage]").textContent = queued ? "Waiting for a free worker" : (job.stage ?? "Starting");
-    box.querySelector("[data-left]").textContent = queued ? idle() : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.progress)].filter(Boolean).join(", ");
+    box.querySelector("[data-left]").textContent = queued ? idle() : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.seconds_left)].filter(Boolean).join(", ");
     setTimeout(poll, document.hidden ? 3000 : 500);
   }
 

@@ -113,6 +113,51 @@ def test_the_sentences_open_and_close_by_keyboard(page, visit, fit_id):
     expect(link).to_be_focused()
 
 
+@pytest.mark.parametrize(
+    ("tab", "keys", "point", "asked"),
+    [
+        ("drivers", ["ArrowDown", "ArrowDown"], "cleanliness. Praise", "topic=cleanliness&polarity=praise"),
+        ("map?state=FL&state=TX", ["Home"], "Florida. ", "state=FL&topic=cleanliness&polarity=complaint"),
+    ],
+)
+def test_a_charts_points_open_by_keyboard(page, visit, fit_id, tab, keys, point, asked):
+    visit(f"/fits/{fit_id}/{tab}")
+    wait_for_charts(page)
+    page.get_by_role("link", name="XLSX of").first.press("Tab")
+    chart = page.get_by_role("application")
+    expect(chart).to_be_focused()
+    for name in keys:
+        page.keyboard.press(name)
+    expect(page.locator("figcaption")).to_contain_text(point)
+    with page.expect_request(lambda request: request.url.endswith(f"/sentences?{asked}")):
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("heading")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(chart).to_be_focused()
+
+
+def test_a_schedule_keeps_and_clears_its_fit_settings(page, visit, up, fit_id):
+    route = f"/datasets/{up.api.get(f'/fits/{fit_id}').json()['dataset_id']}/schedules"
+    visit(route)
+    page.get_by_label("When").select_option(label="The 1st of each month at 03:00")
+    page.get_by_text("Fit settings").click()
+    page.get_by_label("Topics", exact=True).fill("12")
+    page.get_by_label("Your own aspects").fill("staff: staff, front desk\nsleep: bed")
+    page.get_by_label("Ratings", exact=True).select_option("false")
+    submit(page, page, "Add schedule")
+    aspects = {"staff": ["staff", "front desk"], "sleep": ["bed"]}
+    [made] = up.api.get(route).json()
+    assert (made["cron"], made["fit"]) == ("0 3 1 * *", {"topics": 12, "aspects": aspects, "use_rating": False})
+
+    page.get_by_text("Change this schedule").click()
+    form = page.locator("form[data-api^=PATCH]", has_text="Fit settings")
+    form.get_by_label("Or a cron expression").fill("30 6 1 1 *")
+    form.get_by_label("Topics", exact=True).fill("")
+    submit(page, form, "Save")
+    [changed] = up.api.get(route).json()
+    assert (changed["cron"], changed["fit"]) == ("30 6 1 1 *", {"aspects": aspects, "use_rating": False})
+
+
 def test_filters_follow_from_page_to_page_and_into_downloads(page, visit, fit_id):
     visit(f"/fits/{fit_id}/reviews")
     page.get_by_text("Filter reviews").click()
@@ -238,11 +283,11 @@ def test_a_refused_form_keeps_its_input_and_a_long_fit_can_be_cancelled(page, vi
     visit(f"/datasets/{servers.upload(up, as_csv(marked_up_reviews(1000)))}")
     page.get_by_text("Settings", exact=True).click()
     page.get_by_label("Sweeps per chain").fill("30000")
-    page.get_by_label("Topics").fill("500")
+    page.get_by_label("Topics", exact=True).fill("500")
     press(page, "Fit 1,000 reviews")
     expect(page.get_by_role("alert")).to_contain_text("128")
     expect_refusal(page, 422)
-    page.get_by_label("Topics").fill("6")
+    page.get_by_label("Topics", exact=True).fill("6")
     page.get_by_label("Your own aspects").fill("staff: staff, front desk\nsleep: bed, pillow")
     press(page, "Fit 1,000 reviews")
     expect(page.locator("[data-left]")).to_contain_text(re.compile(r"about \d+ \w+ left"))

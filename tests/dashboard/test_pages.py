@@ -4,9 +4,10 @@ import json
 import re
 from html.parser import HTMLParser
 from typing import get_args
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import plotly.graph_objects as go
+import polars as pl
 import pytest
 
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
@@ -99,6 +100,88 @@ def test_every_link_and_download_answers(site):
     assert {link: code for link in by_kind.values() if (code := site.client.get(link).status_code) != 200} == {}
 
 
+def test_filters_show_on_every_page_and_survive_every_link_and_form(site):
+    sample = site.service.api.post(f"/datasets/{site.dataset}/samples", json={"size": 10}).json()["id"]
+    names = [*TABS, "changes", "outside", "subratings", "gold", f"gold/{sample}", f"gold/{sample}/score"]
+    names.remove("report")
+    for name in names:
+        page = site.tab(name, item=ITEM)
+        assert f"Remove the filter {ITEM}" in page.values("aria-label"), name
+        clearing = f"/fits/{site.fit}/{name}".rstrip("/")
+        onward = [link for link in page.values("href") + page.values("data-then") if link.startswith("/fits/")]
+        assert {link for link in onward if "item" not in dict(parse_qsl(urlsplit(link).query))} == {clearing}, name
+        forms = [tag for tag in page.tags if tag["tag"] == "form" and not {"data-api", "method"} & tag.keys()]
+        kept = [tag for tag in page.tags if (tag.get("type"), tag.get("name")) == ("hidden", "item")]
+        assert len(kept) == len(forms), name
+
+
+def test_every_table_has_downloads_and_every_chart_an_image_button(site):
+    site.service.api.post(f"/datasets/{site.dataset}/schedules", json={"cron": "0 3 1 1 *"}).raise_for_status()
+    [upload] = site.service.api.get(f"/datasets/{site.dataset}/uploads").json()
+    tabs = [name for name in (*TABS, "changes", "subratings", "gold") if name != "report"]
+    paths = [f"/fits/{site.fit}/{name}".rstrip("/") for name in tabs]
+    paths += [f"/datasets/{site.dataset}{end}" for end in ("", "/fits", "/schedules")]
+    downloads = set()
+    for path in [*paths, "/keys", f"/uploads/{upload['id']}"]:
+        for card in site.client.get(path).text.split("<section")[1:]:
+            files = re.findall(r'href="([^"?]+\.xlsx)', card)
+            assert files or "<table" not in card, (path, card[:200])
+            assert card.count("data-image") == card.count("data-figure"), (path, card[:200])
+            downloads |= {file for file in files if "/fits/" not in file}
+    assert len(downloads) >= 6
+    assert {file: code for file in downloads if (code := site.client.get(file).status_code) != 200} == {}
+
+
+def test_a_filtered_report_holds_no_word_from_other_reviews(site):
+    secret = " Zanzibar quokka scandal. Quokka scandal in Zanzibar."
+    elsewhere = (pl.col("item") != ITEM) & (pl.int_range(400) % 2 == 0)
+    reviews = marked_up_reviews(400).with_columns(
+        text=pl.col("text") + pl.when(elsewhere).then(pl.lit(secret)).otherwise(pl.lit(""))
+    )
+    fit_id = fit(site.service, upload(site.service, as_csv(reviews)))
+    [topic] = [
+        one for one in site.service.api.get(f"/fits/{fit_id}/topics").json()["topics"] if "quokka" in one["words"][:3]
+    ]
+    assert re.search("quokka|zanzibar|scandal", topic["name"])
+    assert "quokka" in site.tab("report", fit_id).text
+
+    link = site.service.api.post(f"/fits/{fit_id}/shares", params={"item": ITEM}, json={}).json()["url"]
+    query = "?" + urlencode({"item": ITEM})
+    for path in (urlsplit(link).path, f"/fits/{fit_id}/report{query}", f"/api/v1/fits/{fit_id}/report.html{query}"):
+        html = site.client.get(path).text
+        assert "breakfast" in html.partition("Top words")[2]
+        assert not re.search("quokka|scandal", html, re.IGNORECASE), path
+    assert '<li class="chip">quokka' not in site.client.get(f"/fits/{fit_id}/topics{query}").text
+
+
+def test_a_comparison_opens_the_sentences_of_either_group(site):
+    def total(**query):
+        return site.service.api.get(f"/fits/{site.fit}/sentences", params={"topic": "room", **query}).json()["total"]
+
+    def shown(**query):
+        return int(
+            re.search(r"([\d,]+) mentions", site.tab("sentences", topic="room", **query).text)[1].replace(",", "")
+        )
+
+    florida = {"segment.state": "FL"}
+    assert shown(**florida) == total(state="FL")
+    assert shown(**florida, side="other") == total(**florida, side="other") == total() - total(state="FL")
+    assert shown(**florida, side="other", **{"other.state": "TX"}) == total(state="TX")
+    assert any("side=other" in link for link in site.tab("compare", **florida).values("href"))
+
+
+def test_authors_are_ranked_and_open_their_own_sentences(site):
+    reviews = marked_up_reviews(400).with_columns(author=pl.format("writer {}", pl.int_range(400) % 5))
+    fit_id = fit(site.service, upload(site.service, as_csv(reviews)), sweeps=10)
+    page = site.tab("map", fit_id, by="author")
+    assert "author" in page.values("value")
+    [trace] = page.figures()[0]["data"]
+    assert len(trace["customdata"]) == 5
+    assert re.search(
+        r"80 of 400 reviews.*: by writer \d", site.get(f"/fits/{fit_id}/sentences?{trace['customdata'][0]}").text
+    )
+
+
 def test_pages_show_what_rest_gives_for_the_same_filter(site):
     query = {f"extra:{COLUMN}": "business", "from": "2025-01-01"}
     overview = site.service.api.get(f"/fits/{site.fit}/overview", params=query).json()
@@ -174,10 +257,14 @@ def test_a_dataset_says_what_to_do_next_at_each_stage(site):
     )
     assert upload_page(f"review,rating\n{worded}".encode(), "needs_input").values("name").count("labels[]") == 3
     assert "waiting for an answer" in site.get(f"/datasets/{dataset}").text
-    assert "200 new" in upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
+    imported = upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
+    assert "200 new" in imported
+    assert marked_up_reviews(200)["text"][1][:30] in imported
     assert "Fit 200 reviews" in site.get(f"/datasets/{dataset}").text
     fit(site.service, dataset)
-    assert "200 already here" in upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
+    again = upload_page(as_csv(marked_up_reviews(200)), "succeeded").text
+    assert "200 already here" in again
+    assert "The first reviews, as read" in again
 
 
 def test_a_fit_that_has_not_finished_shows_its_job(site):

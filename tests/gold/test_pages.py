@@ -82,7 +82,7 @@ def test_two_raters_from_sampling_to_kappa_and_a_grid(site, page):
     path = f"/samples/{sample_page.split('/')[-1]}/agreement"
     kappa, blind = (site.api.get(path, params={"blind": flag}).json()["kappa"] for flag in (False, True))
     assert 0 < blind < kappa < 1
-    expect(page.locator(".stat").first).to_have_text(f"Fleiss' κ{kappa:.2f}{blind:.2f} while blind")
+    expect(page.locator(".stat").first).to_have_text(f"Agreement (Fleiss' κ){kappa:.2f}{blind:.2f} while blind")
     check_page(page)
 
     page.get_by_role("link", name="Score this fit").click()
@@ -138,8 +138,12 @@ def test_correcting_a_sentence(site, page):
     page.get_by_role("checkbox", name="value").check()
     page.get_by_role("button", name="Save the correction").click()
     expect(page.get_by_role("table", name="Corrections")).to_contain_text("value")
+    page.goto(f"{site.url}/fits/{site.fit}/gold?state=ZZ")
+    expect(page.get_by_text("No sentence of these reviews has been corrected")).to_be_visible()
+    page.goto(f"{site.url}/fits/{site.fit}/gold?rating_min=1&rating_max=5")
+    expect(page.get_by_role("table", name="Corrections")).to_contain_text("value")
     page.get_by_role("button", name="Fit again with the labels").click()
-    page.wait_for_url(re.compile(rf"^[^?]*/fits/(?!{site.fit})\w+/gold$"))
+    page.wait_for_url(re.compile(rf"^[^?]*/fits/(?!{site.fit})\w+/gold\?rating_min=1&rating_max=5$"))
     page.get_by_role("link", name="Method").click()
     expect(page.get_by_text("The fit learnt")).to_be_visible()
 

@@ -29,7 +29,7 @@ def test_the_overview_finds_what_was_planted(fit):
     report = overview(fit)
     headlines = [finding.headline for finding in report.findings]
     assert headlines[:2] == ["Fix rooms first", "Complaints about rooms are worst in Texas"]
-    assert headlines[-2:] == ["Complaints about rooms are rising", "Keep up service"]
+    assert headlines[-2:] == ["Complaints about rooms are rising", "Keep earning praise for service"]
     assert len(headlines) <= 5
     assert report.priorities[0].gain == pytest.approx(fit.annotations.complaint[:, 0].mean(), rel=0.01)
 

@@ -18,10 +18,10 @@ def visit(up, fit, page):
 
 def test_the_map_marks_the_planted_state_and_opens_its_sentences(page, visit):
     visit("map")
-    page.get_by_label("Topic", exact=True).select_option("cleanliness")
-    page.wait_for_url("**topic=cleanliness*")
-    page.get_by_label("Measure", exact=True).select_option("complaint")
-    page.wait_for_url("**measure=complaint*")
+    expect(page.get_by_role("heading", name="Reviews that complain: cleanliness")).to_be_visible()
+    for measure in ("sentiment", "complaint"):
+        page.get_by_label("Measure", exact=True).select_option(measure)
+        page.wait_for_url(f"**measure={measure}*")
     check_page(page)
     expect(page.locator(".choroplethlocation")).to_have_count(51)
     rows = page.locator("table").first.locator("tbody tr")
@@ -82,7 +82,7 @@ def test_the_planted_rise_is_listed_and_opens_its_complaints(page, visit):
     first.get_by_role("link").last.click()
     expect(page.locator("dialog.panel .quotes li").first).to_contain_text("2026")
     page.get_by_role("button", name="Close").click()
-    page.get_by_label("Baseline from").fill("2024-01-01")
+    page.get_by_label("Earlier period, from").fill("2024-01-01")
     page.get_by_role("button", name="Compare").click()
     page.wait_for_url("**baseline_start=2024-01-01*")
     expect(page.locator("tbody tr").first).to_contain_text("check-in")
