@@ -90,8 +90,10 @@ def run_workers(queues: Sequence[str]) -> None:
 
 
 def settle() -> None:
-    """Once the app is built. Its modules last, and each search of them for garbage would stop every request."""
-    gc.freeze()
+    """Tune the interpreter for serving, once the app is built."""
+    gc.freeze()  # Its modules last, and each search of them for garbage would stop every request.
+    # A report lets go of the GIL in hundreds of short calls. After each it could wait 5 ms behind a template.
+    sys.setswitchinterval(0.001)
 
 
 def run_everything(host: str, port: int, demo: bool) -> None:

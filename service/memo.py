@@ -17,6 +17,7 @@ class Memo(Generic[Value]):
         self._lock = threading.Lock()
         self._values: dict[Hashable, Future[Value]] = {}
         self._weights: OrderedDict[Hashable, int] = OrderedDict()
+        self._held = 0
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         mine: Future[Value] = Future()
@@ -37,6 +38,9 @@ class Memo(Generic[Value]):
         mine.set_result(value)
         with self._lock:
             self._weights[key] = weight
-            while len(self._weights) > 1 and sum(self._weights.values()) > self._budget:
-                del self._values[self._weights.popitem(last=False)[0]]
+            self._held += weight
+            while len(self._weights) > 1 and self._held > self._budget:
+                oldest, freed = self._weights.popitem(last=False)
+                del self._values[oldest]
+                self._held -= freed
         return value

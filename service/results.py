@@ -90,6 +90,7 @@ def load_fit(session: Session, fit_id: str) -> Fit:
 def edition(session: Session, fit_id: str) -> tuple[int, int]:
     """Changes whenever `load_on_show` would: the dataset's deletions, and the revision whose reviews are shown."""
     row = finished_fit(session, fit_id)
+    session.info["shown"] = row  # A session forgets a row that nothing holds, and a page asks for this one many times.
     dataset = row.dataset
     follows = dataset.current_fit == row.id and dataset.reviews <= (row.reviews or 0) + MOST_SCORED
     return dataset.deletions, dataset.revision if follows else row.revision
