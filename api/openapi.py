@@ -11,6 +11,7 @@ from fastapi.routing import RouteContext, iter_route_contexts
 from ..frontend.access import Needs
 from ..service.keys import ROLES
 from . import idempotency, problems
+from .examples import add_examples
 
 IDEMPOTENCY_KEY = {
     "name": idempotency.HEADER,
@@ -50,4 +51,5 @@ def describe(app: FastAPI) -> dict[str, Any]:
                 operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
             if method == "post":
                 operation.setdefault("parameters", []).append(IDEMPOTENCY_KEY)
+    add_examples(document)
     return document

@@ -1,9 +1,10 @@
 """The routes for those who run the service: probes, metrics and the API's description."""
 
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
 
 from ..frontend.access import PUBLIC, VIEWER
 from ..service.broker import check_broker
@@ -15,21 +16,25 @@ from .openapi import describe
 router = APIRouter(tags=["operations"])
 
 
+class Probe(BaseModel):
+    status: Literal["ok", "ready"]
+
+
 @router.get("/healthz", dependencies=[PUBLIC])
-async def health() -> dict[str, str]:
+async def health() -> Probe:
     """The process is alive."""
-    return {"status": "ok"}
+    return Probe(status="ok")
 
 
 @router.get("/readyz", dependencies=[PUBLIC])
-def readiness() -> dict[str, str]:
+def readiness() -> Probe:
     """The database answers and is migrated, and the broker answers."""
     check_schema()
     try:
         check_broker()
     except Exception as error:
         raise UnavailableError("The broker is not answering. Check it and WHYSTARS_BROKER_URL.") from error
-    return {"status": "ready"}
+    return Probe(status="ready")
 
 
 @router.get("/metrics", dependencies=[VIEWER], include_in_schema=False)

@@ -31,6 +31,7 @@ FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "to": ({"type": "string", "examples": ["2024-06"]}, "The last day, or month."),
     "state": (TEXTS, "Two-letter codes."),
     "item": (TEXTS, f"Any of these items. The file's own columns work the same way, as `{EXTRA}NAME`."),
+    "author": (TEXTS, "Any of these authors."),
     "rating_min": ({"type": "number"}, "The lowest rating."),
     "rating_max": ({"type": "number"}, "The highest rating."),
 }

@@ -38,7 +38,7 @@ class NewCorrection(BaseModel):
 
     review: str = Field(description="The review's id.")
     at: int = Field(ge=0, description="The offset of any character of the sentence.")
-    aspects: list[str] = Field([], description="All seeded topics that the sentence is about.")
+    aspects: list[str] = Field([], description="All seeded topics that it is about.", examples=[["service"]])
 
 
 class CorrectionView(BaseModel):

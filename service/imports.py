@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -22,7 +21,7 @@ from .attempts import Attempt
 from .database import find, transaction
 from .datasets import get_dataset, lock_dataset
 from .jobs import job_kind
-from .reviews import current_versions, insert_versions, measure_reviews, scale_of, to_versions
+from .reviews import current_versions, insert_versions, measure_reviews, scale_of, to_versions, unchanged_prefix
 from .row_numbers import Replacements, ids_by_content
 from .tables.datasets import Dataset
 from .tables.jobs import Job
@@ -37,16 +36,6 @@ class _OvertakenError(Exception):
 
 def file_blob(upload_id: str) -> str:
     return f"uploads/{upload_id}/file"
-
-
-def _unchanged_prefix(upload_id: str) -> str:
-    return f"uploads/{upload_id}/unchanged/"
-
-
-def unchanged_keys(session: Session, upload_id: str) -> set[int]:
-    """The versions that an upload held too, but found already stored."""
-    parts = (blobs.load(session, name) or b"" for name in blobs.names(session, _unchanged_prefix(upload_id)))
-    return {key for part in parts for key in np.frombuffer(part, "<i8").tolist()}
 
 
 def usual_choices(dataset: Dataset) -> Choices:
@@ -106,7 +95,7 @@ class Import:
         insert_versions(session, self.upload, versions.filter(~same))
         skipped_rows.save(session, self.upload, skipped)
         if same.any():
-            name = f"{_unchanged_prefix(self.upload.id)}{self.counts['unchanged']}"
+            name = f"{unchanged_prefix(self.upload.id)}{self.counts['unchanged']}"
             blobs.save(
                 session, self.upload.dataset_id, name, found["key"].filter(same).to_numpy().astype("<i8").tobytes()
             )
@@ -138,7 +127,7 @@ def discard(session: Session, upload: Upload) -> None:
     """Remove what an unpublished import has stored."""
     session.execute(delete(Review).where(Review.upload_id == upload.id))
     skipped_rows.remove(session, upload)
-    blobs.remove(session, _unchanged_prefix(upload.id))
+    blobs.remove(session, unchanged_prefix(upload.id))
 
 
 def _tidy(session: Session, job: Job) -> None:

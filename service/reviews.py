@@ -1,9 +1,11 @@
 """A dataset's reviews, stored as versions that never change, so that a fit's offsets into them stay valid."""
 
 import datetime
+import heapq
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat
 from sqlalchemy import ColumnElement, Select, delete, func, select
@@ -12,7 +14,7 @@ from sqlalchemy.orm import Session
 from ..engine.reading.identity import digests, labelled
 from ..engine.reading.limits import MAX_COLUMNS
 from ..engine.reading.table import EXTRA, REVIEW_SCHEMA, SUBRATING, Reviews
-from . import skipped_rows
+from . import blobs, skipped_rows
 from .database import is_embedded
 from .datasets import get_dataset, lock_dataset
 from .errors import NotFoundError
@@ -156,10 +158,21 @@ def get_review(session: Session, dataset_id: str, review_id: str) -> ReviewView:
     return found[0]
 
 
+def unchanged_prefix(upload_id: str) -> str:
+    return f"uploads/{upload_id}/unchanged/"
+
+
+def unchanged_keys(session: Session, upload_id: str) -> set[int]:
+    """The versions that an upload held too, but found already stored."""
+    parts = (blobs.load(session, name) or b"" for name in blobs.names(session, unchanged_prefix(upload_id)))
+    return {key for part in parts for key in np.frombuffer(part, "<i8").tolist()}
+
+
 def first_reviews(session: Session, upload: Upload, count: int = 5) -> list[ReviewView]:
-    """The first reviews that an upload added or updated, as they were read."""
-    keys = session.scalars(select(Review.key).where(Review.upload_id == upload.id).order_by(Review.key).limit(count))
-    return _views(_load(session, upload.dataset_id, None, Review.key.in_(keys.all())))
+    """The first reviews that an upload added or updated, as they were read, or else some that it found stored."""
+    own = session.scalars(select(Review.key).where(Review.upload_id == upload.id).order_by(Review.key).limit(count))
+    keys = own.all() or heapq.nsmallest(count, unchanged_keys(session, upload.id))
+    return _views(_load(session, upload.dataset_id, None, Review.key.in_(keys)))
 
 
 def _versions_of(dataset_id: str, review_id: str) -> list[ColumnElement[bool]]:

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from ..engine.analyses.agreement import Agreement, GoldKind, agreement
 from ..engine.analyses.evaluation import Evaluation, evaluate
+from ..engine.analyses.filters import NO_FILTERS, Filters
 from ..engine.analyses.gold import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
 from ..engine.errors import InputError
 from ..engine.text.aspects import check_aspects
@@ -30,7 +31,7 @@ ENTRY_TEXT = func.substr(Review.text, Entry.start + 1, Entry.stop - Entry.start)
 
 
 class NewSample(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"unit": "sentence", "size": 200}]})
 
     name: Name = "Sample"
     unit: Literal["review", "sentence"] = "review"
@@ -43,7 +44,7 @@ class NewSample(BaseModel):
 
 
 class Guidance(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"guidance": "Parking is an amenity."}]})
 
     guidance: str = Field("", max_length=5000, pattern=r"^[^\x00]*$", description="What raters read above each entry.")
 
@@ -173,9 +174,14 @@ def score_fit(
     kind: GoldKind = "inclusive",
     split: Split | Literal["all"] | None = None,
     mistakes: int | None = None,
+    filters: Filters = NO_FILTERS,
 ) -> Evaluation:
     sample = get_sample(session, sample_id)
     if fits.get_fit(session, fit_id).dataset_id != sample.dataset_id:
         raise ConflictError("The sample and the fit belong to different datasets. Choose a fit of the sample's own.")
     fit, given = reports.open_fit(session, fit_id), labels(session, sample.id)
+    if filters:
+        given = given.filter(pl.col("review").is_in(reports.open_fit(session, fit_id, filters).reviews["id"].implode()))
+        if given.is_empty():
+            raise InputError("No labelled review passes this filter. Widen the filter.")
     return evaluate(fit, given, kind=kind, split=split, keywords=sample.aspects, mistakes=mistakes)

@@ -21,9 +21,9 @@ from . import blobs, jobs, skipped_rows
 from .database import find
 from .datasets import get_dataset, lock_dataset
 from .errors import ConflictError
-from .imports import Import, file_blob, unchanged_keys, usual_choices
+from .imports import Import, file_blob, usual_choices
 from .paging import USUAL_LIMIT, Page, page_of
-from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
+from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews, unchanged_keys
 from .tables.base import new_id
 from .tables.jobs import Status
 from .tables.reviews import Review, Upload, Withdrawal

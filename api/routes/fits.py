@@ -1,9 +1,11 @@
-from typing import Any
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from pydantic import Field
 
 from ...engine.analyses.summary import Summary
 from ...engine.settings import FitSettings
+from ...engine.text.aspects import load_pack, pack_names
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service import fits, results
 from ...service.fits import FitView
@@ -11,8 +13,17 @@ from ...service.jobs import Accepted
 from ...service.paging import Page
 from ...service.reviews import ReviewIn
 from ..listing import listing
+from ..scored import Scored, as_sent
 
 router = APIRouter(tags=["fits"])
+
+PACKS = {"hotels": {"service": ["staff", "reception"]}}
+
+
+@router.get("/aspect-packs", dependencies=[VIEWER])
+def get_aspect_packs() -> Annotated[dict[str, dict[str, list[str]]], Field(examples=[PACKS])]:
+    """The built-in packs that a fit's `aspects` can name, each with its seed words by aspect id."""
+    return {name: load_pack(name) for name in pack_names()}
 
 
 @router.post("/datasets/{dataset_id}/fits", status_code=202, dependencies=[EDITOR])
@@ -45,13 +56,13 @@ def get_summary(session: Db, fit_id: str) -> Summary:
     return results.load_summary(session, fit_id)
 
 
-@router.post("/fits/{fit_id}/score", dependencies=[VIEWER])
-def score_with_fit(session: Db, fit_id: str, reviews: list[ReviewIn]) -> list[dict[str, Any]]:
+@router.post("/fits/{fit_id}/score", dependencies=[VIEWER], response_model=list[Scored])
+def score_with_fit(session: Db, fit_id: str, reviews: list[ReviewIn]) -> Response:
     """Each review's predicted rating, aspects and sub-ratings, in order, as `whystars score` prints them."""
-    return results.score(session, fit_id, reviews)
+    return as_sent(results.score(session, fit_id, reviews))
 
 
-@router.post("/datasets/{dataset_id}/score", dependencies=[VIEWER])
-def score_with_current_fit(session: Db, dataset_id: str, reviews: list[ReviewIn]) -> list[dict[str, Any]]:
+@router.post("/datasets/{dataset_id}/score", dependencies=[VIEWER], response_model=list[Scored])
+def score_with_current_fit(session: Db, dataset_id: str, reviews: list[ReviewIn]) -> Response:
     """The same, from the dataset's current fit."""
-    return results.score(session, fits.current_fit_id(session, dataset_id), reviews)
+    return as_sent(results.score(session, fits.current_fit_id(session, dataset_id), reviews))

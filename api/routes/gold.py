@@ -1,7 +1,7 @@
 from typing import Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends, Response, UploadFile
+from fastapi import APIRouter, Depends, Request, Response, UploadFile
 
 from ...engine.analyses.agreement import Agreement, GoldKind
 from ...engine.analyses.evaluation import Evaluation, evaluate
@@ -13,7 +13,16 @@ from ...service import corrections, grids, raters, reports, samples
 from ...service.jobs import Accepted
 from ...service.paging import Page
 from ..listing import listing
-from ..reporting import SPREADSHEET, Format, add_report, frame_file, table_file, table_route
+from ..reporting import (
+    SPREADSHEET,
+    Format,
+    add_report,
+    filter_parameters,
+    frame_file,
+    read_filters,
+    table_file,
+    table_route,
+)
 
 router = APIRouter(tags=["gold sets and sub-ratings"])
 add_report(router, "subratings", subratings)
@@ -129,12 +138,13 @@ def upload_sheet(session: Db, rater_id: str, file: UploadFile) -> raters.Saved:
     return raters.save_sheet(session, raters.get_rater(session, rater_id), read_sheet(file.file))
 
 
-@router.get("/fits/{fit_id}/evaluation", dependencies=[VIEWER])
+@router.get("/fits/{fit_id}/evaluation", dependencies=[VIEWER], openapi_extra=filter_parameters())
 def get_evaluation(
-    session: Db, fit_id: str, sample: str, kind: GoldKind = "inclusive", split: AnySplit = None
+    request: Request, session: Db, fit_id: str, sample: str, kind: GoldKind = "inclusive", split: AnySplit = None
 ) -> Evaluation:
     """Score the fit on a sample's gold set. By default all entries count, or the test split if the fit had labels."""
-    return samples.score_fit(session, fit_id, sample, kind, split)
+    [filters] = read_filters(request, ["sample", "kind", "split"])
+    return samples.score_fit(session, fit_id, sample, kind, split, filters=filters)
 
 
 @router.post("/fits/{fit_id}/evaluation", dependencies=[VIEWER, UNKEPT])
@@ -145,8 +155,14 @@ def evaluate_file(
     return evaluate(reports.open_fit(session, fit_id), read_sheet(file.file), kind=kind, split=split)
 
 
-@router.get("/fits/{fit_id}/evaluation/{table}.{format}", dependencies=[VIEWER], **table_route(Evaluation))
+@router.get(
+    "/fits/{fit_id}/evaluation/{table}.{format}",
+    dependencies=[VIEWER],
+    openapi_extra=filter_parameters(),
+    **table_route(Evaluation),
+)
 def download_evaluation(
+    request: Request,
     session: Db,
     fit_id: str,
     table: str,
@@ -155,7 +171,7 @@ def download_evaluation(
     kind: GoldKind = "inclusive",
     split: AnySplit = None,
 ) -> Response:
-    return table_file(samples.score_fit(session, fit_id, sample, kind, split), table, format, "evaluation")
+    return table_file(get_evaluation(request, session, fit_id, sample, kind, split), table, format, "evaluation")
 
 
 @router.get("/fits/{fit_id}/sentence", dependencies=[EDITOR])

@@ -10,6 +10,7 @@ from ...engine.analyses.drivers import drivers, what_if
 from ...engine.analyses.filters import filter_choices
 from ...engine.analyses.method import method
 from ...engine.analyses.overview import overview
+from ...engine.analyses.own_words import topic_words
 from ...engine.analyses.search import search_reviews
 from ...engine.analyses.sentences import sentences
 from ...engine.analyses.side_by_side import FitComparison
@@ -36,6 +37,7 @@ add_report(router, "overview", overview)
 add_report(router, "drivers", drivers)
 add_report(router, "what-if", what_if)
 add_report(router, "topics", topics)
+add_report(router, "words", topic_words)
 add_report(router, "sentences", sentences)
 add_report(router, "reviews", search_reviews)
 add_report(router, "trends", trends)

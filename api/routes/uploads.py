@@ -54,7 +54,7 @@ def undo_upload(session: Db, upload_id: str) -> UploadView:
 
 @router.get("/uploads/{upload_id}/first-reviews", dependencies=[VIEWER])
 def get_first_reviews(session: Db, upload_id: str) -> list[ReviewView]:
-    """The first five reviews that the upload added or updated, as they were read."""
+    """Five of the upload's reviews, as they were read."""
     return reviews.first_reviews(session, uploads.get_upload(session, upload_id))
 
 

@@ -173,5 +173,5 @@ def test_aspects_that_cannot_be_matched_to_topics_are_refused_and_not_scored_as_
 
 
 def test_an_unknown_gold_set_is_refused(fit, gold):
-    with pytest.raises(InputError, match="Choose from inclusive"):
+    with pytest.raises(InputError, match="'majority' as kind"):
         whystars.evaluate(fit, gold, kind="majority")

@@ -13,6 +13,7 @@ from sqlalchemy import select, update
 import whystars
 from support import servers
 from support.servers import postgres  # noqa: F401
+from whystars.engine.analyses.own_words import topic_words
 from whystars.frontend.view import FitView
 from whystars.service import reports
 from whystars.service.database import transaction
@@ -54,6 +55,7 @@ def edit(server, topic, **change):
         ("topics", whystars.topics, {}),
         ("sentences", whystars.sentences, {"topic": "service", "polarity": "complaint", "limit": 3}),
         ("reviews", whystars.search_reviews, {"q": "staff", "order": "lowest"}),
+        ("words", topic_words, {}),
         ("trends", whystars.trends, {"period": "quarter"}),
         ("method", whystars.method, {}),
     ],
@@ -204,12 +206,12 @@ def test_histories_download_with_text_as_text(server):
         assert f'href="/api/v1{link}.xlsx"' in browser.get(page).text
 
 
-def test_filtered_pages_keep_their_period_and_say_what_is_whole(server):
+def test_filtered_pages_keep_their_period_and_their_own_words(server):
     browser = server.client("viewer", prefix="")
     start = str(whystars.demo_reviews(900)["date"].sort()[450])
     page = browser.get(f"/fits/{server.fit}/trends", params={"from": start, "period": "year"}).raise_for_status().text
     assert min(re.findall(r"/sentences\?[^\"]*from=([\d-]+)", page)) == start
-    assert "The words come from all reviews" in browser.get(f"/fits/{server.fit}/report?state=CA").text
+    assert "Counted in the reviews of this report alone" in browser.get(f"/fits/{server.fit}/report?state=CA").text
 
 
 def test_a_link_to_a_period_stays_inside_the_filter(fit):

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 import yaml
 
+from support.manual import examples, run_shell
 from support.programs import Program, Redis, Server, clean_environment, find_program, until
 from support.scenes import check_main_job, demo_csv
 from support.servers import fit, upload
@@ -91,3 +93,33 @@ def test_its_commands_do_the_main_job_on_postgres_and_redis(services, postgres, 
         dataset = upload(server, demo_csv(400))
         check_main_job(server, dataset, fit(server, dataset), 400)
         assert not (tmp_path / "data").exists()
+        check_the_manuals_commands(server, postgres, tmp_path)
+
+
+NO_ENGINE = """
+docker() {
+  shift
+  if [ "$1" = up ]; then docker-compose config --quiet; return; fi
+  shift
+  if [ "$1" = -T ]; then shift; fi
+  docker-compose config --services | grep -x "$1" >&2
+  "${@:2}"
+}
+"""
+"""In Docker's place: `up` validates the file with its .env, and `exec` runs a service's command on this machine."""
+
+
+def check_the_manuals_commands(server, postgres, folder):
+    find_program("openssl")
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
+        connection.execute("CREATE DATABASE whystars")
+    environment = server.environment | {
+        "PATH": f"{Path(find_program('pg_dump')).parent}{os.pathsep}{os.environ['PATH']}",
+        "PGHOST": "127.0.0.1",
+        "PGPORT": str(postgres.port),
+        "PGDATABASE": server.environment["WHYSTARS_DATABASE_URL"].rpartition("/")[2],
+    }
+    assert "token=" in run_shell(NO_ENGINE + examples("operations.md", "sh", "docker compose"), folder, environment)
+    with psycopg.connect(postgres.url("whystars")) as restored:
+        assert restored.execute(examples("operations.md", "sql")).fetchone()[2] == "complaint"

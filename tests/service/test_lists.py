@@ -12,6 +12,7 @@ from sqlalchemy import update
 
 import whystars
 from support import servers
+from whystars.api.scored import Scored
 from whystars.service import webhooks
 from whystars.service.database import transaction
 from whystars.service.tables.base import now
@@ -142,6 +143,30 @@ def test_an_uploads_tables_download(server):
     assert server.api.get(f"{done}/preview.csv").status_code == 409
     plain, sheet = download(server, f"/uploads/{server.asking['id']}/preview")
     assert (plain[0][1], sheet[0][1], sheet[1][0]) == ("'" + NAMES[0], NAMES[0], f"{NAMES[1]} ok")
+
+
+def test_a_batch_that_adds_nothing_still_shows_its_reviews(server):
+    path, batch = f"/datasets/{server.ids['dataset_id']}/reviews", [{"id": "twice", "text": "A fine stay."}]
+    _, again = (server.api.post(path, json=batch).json() for _ in range(2))
+    assert again["unchanged"] == 1
+    assert [review["id"] for review in server.api.get(f"/uploads/{again['id']}/first-reviews").json()] == ["twice"]
+
+
+def test_an_evaluation_takes_filters(server):
+    def scored(table="", **filters):
+        query = {"sample": server.ids["sample_id"], "split": "all"} | filters
+        return server.api.get(f"/fits/{server.ids['fit_id']}/evaluation{table}", params=query)
+
+    low, high = scored(rating_max=3).json()["entries"], scored(rating_min=4).json()["entries"]
+    assert 0 < low < low + high == scored().json()["entries"]
+    assert scored("/confusion.csv", rating_max=3).text != scored("/confusion.csv").text
+    assert scored(rating_min=9).status_code == scored(stat="CA").status_code == 422
+
+
+def test_scores_have_the_schema_that_describes_them(server):
+    scores = server.api.post(f"/fits/{server.ids['fit_id']}/score", json=[{"text": "Rude staff."}, {"text": ""}]).json()
+    assert [Scored(**score).model_dump(exclude_unset=True) for score in scores] == scores
+    assert set(server.api.get("/aspect-packs").json()["hotels"]) < set(scores[0]["aspects"])
 
 
 def test_hidden_topics_download(server):

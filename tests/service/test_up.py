@@ -70,6 +70,12 @@ def test_an_import_does_not_wait_for_a_silent_webhook(server):
         server.api.delete(f"/webhooks/{hook}").raise_for_status()
 
 
+def test_only_the_fits_worker_gives_way(server):
+    parent, *children = server.programs["up"].family()
+    niceness = {(one.cmdline()[-1], one.nice()) for one in children if one.cmdline()[-1] in ("fits", "imports")}
+    assert niceness == {("fits", min(parent.nice() + 10, 19)), ("imports", parent.nice())}
+
+
 def test_a_busy_port_is_one_clear_message(server):
     done = subprocess.run([WHYSTARS, "up", "--port", str(server.port)], env=server.environment, capture_output=True)
     assert (done.returncode, done.stderr.decode().count("\n")) == (2, 1)

@@ -1,0 +1,168 @@
+"""An example for every schema of the OpenAPI document, put together from one synthetic value per field name.
+
+`WHOLE` comes first, and then a model's or a field's own `examples`.
+"""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+
+def _by_name(names_by_value: dict[Any, str]) -> dict[str, Any]:
+    return {name: value for value, names in names_by_value.items() for name in names.split()}
+
+
+# A field is looked up as Model.field, then by its name, then by its last word. A list's items go by the list's name.
+TEXTS = {
+    "3f2a9c1d5e7b8a40": "id job fit",
+    "service": "topic topics aspect aspects subrating predictor predictors labelled found asked kept Subrating.id "
+    "TopicRow.id TopicSummary.id HiddenTopic.id",
+    "rooms": "missed extra new vanished against into",
+    "Service": "name",
+    "Guest reviews": "DatasetView.name SampleView.name",
+    "nightly feed": "KeyView.name CreatedKey.name NewKey.name",
+    "Rater A": "RaterView.name RaterLink.name NewRater.name raters",
+    "staff": "words seeds distinctive keywords",
+    "The staff were rude.": "text",
+    "We came in May. ": "before",
+    " The pool was warm.": "after",
+    "web-17": "review ReviewView.id MarkedReview.id Scored.id",
+    "Complaints about service rose from 14% to 23%.": "message",
+    "Complaints about service cost 0.62 stars.": "Finding.text Comparison.text finding",
+    "These are associations, not causes.": "caveat",
+    "CA": "state segment value",
+    "California": "label description StatePoint.name SegmentEstimate.name",
+    "state": "by column key Column.label",
+    "Harbour Inn": "item",
+    "guest-4": "author",
+    "reviews.csv": "filename file",
+    "spending": "measure MeasureView.name",
+    "rating": "option columns choices rating",
+    "Which column holds the rating?": "question",
+    "0 3 * * *": "cron",
+    "At 03:00 every day": "ScheduleView.description",
+    "America/New_York": "timezone",
+    "https://example.com/whystars": "url",
+    "/label/TOKEN": "path",
+    "ws_KEY": "CreatedKey.key",
+    "whsec_SECRET": "secret",
+    "Delivered.": "result",
+    "review": "unit",
+    "Parking is an amenity.": "guidance",
+    "log_likelihood": "quantity",
+    "business": "ReviewView.extra",
+    "fit": "JobView.kind",
+    "manual": "origin",
+    "trusted": "verdict",
+    "aspects": "model method",
+    "hotels": "pack",
+    "0.1.0": "version",
+    "Not Found": "title",
+    "There is no fit with the id '3f2a'. It may have been deleted.": "detail",
+}
+COUNTS = {
+    1500: "reviews rows imported added total",
+    48000: "tokens",
+    400: "sweeps",
+    404: "status",
+    200: "entries",
+    0: "start at crashes failures repeats updated unchanged unrated wordless_reviews",
+    20: "stop",
+    4: "chains",
+    1: "revision rank chain colour entry saved",
+}
+FIGURES = {
+    -0.62: "stars value estimate raw sentiment gap explained",
+    -0.66: "low",
+    -0.58: "high",
+    3.8: "rating average score given estimated subratings",
+    0.7: "rmse",
+    0.66: "r2 f1 kappa accuracy precision recall",
+    0.97: "probability stability Mentioned.mention",
+    1.01: "rhat",
+    850.0: "ess",
+    0.01: "p_value chi_squared_p_value",
+    0.05: "level error",
+    0.09: "gain difference",
+    0.08: "gain_low Change.low",
+    0.1: "gain_high Change.high",
+    0.23: "after",
+    -0.5: "change",
+    0.07: "new_reach",
+    3.1: "seconds",
+    1.0: "lowest progress",
+    5.0: "highest",
+}
+VALUES = {"string": _by_name(TEXTS), "integer": _by_name(COUNTS), "number": _by_name(FIGURES)}
+VALUES["boolean"] = _by_name({True: "supported active current blind alert"})
+USUAL: dict[str, Any] = {"integer": 12, "number": 0.14, "boolean": False}
+FORMATS = {"date": "2026-03-31", "date-time": "2026-03-31T03:00:00Z"}
+EMPTY = {
+    *("error", "passed_over", "note", "revoked_at", "merged_into", "next_cursor", "preview", "reasons", "remedies"),
+    *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
+    *("next_try_at", "previous_id", "labels", "implied_subratings"),
+}
+"""Null or empty when all is well."""
+KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}
+"""The one key of a mapping, if it is no topic."""
+WHOLE = {
+    "Choices": {"rating": "score", "scale": [1, 10]},
+    "Columns": {"text": ["title", "review"], "rating": "score", "date": "posted"},
+    "GridSettings": {"share_priors": [0.1, 1], "word_priors": [0.01, 0.1]},
+}
+"""Models whose fields do not mean what their names do elsewhere, or are all optional."""
+
+
+def add_examples(document: Schema) -> None:
+    """Give an example to each named schema, and to each body that is not simply one of them."""
+    schemas = document["components"]["schemas"]
+    for name, example in WHOLE.items():
+        schemas[name]["examples"] = [example]
+    for schema in schemas.values():
+        schema.setdefault("examples", [_example(schema, schemas)])
+    for operation in (operation for path in document["paths"].values() for operation in path.values()):
+        for body in (operation.get("requestBody", {}), *operation["responses"].values()):
+            for content in body.get("content", {}).values():
+                if (schema := content.get("schema")) and "$ref" not in schema:
+                    schema.setdefault("examples", [_example(schema, schemas)])
+
+
+def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") -> Any:
+    def inner(part: Schema) -> Any:
+        return _example(part, schemas, model, field)
+
+    match schema:
+        case {"examples": [value, *_]} | {"const": value}:
+            return value
+        case {"type": "array"} if field == "scale":
+            return [1, 5]
+        case {"$ref": "#/components/schemas/Estimate"}:
+            value = inner({"type": "number"})
+            return {"value": value, "low": round(value - 0.02, 2), "high": round(value + 0.02, 2)}
+        case {"$ref": address}:
+            return inner(schemas[address.rpartition("/")[2]])
+        case {"anyOf": options}:
+            real = [option for option in options if option != {"type": "null"}]
+            return None if field in EMPTY and real != options else inner(real[0])
+        case {"enum": values}:
+            return next((one for one in ("succeeded", "promoted") if one in values), schema.get("default", values[0]))
+        case {"properties": fields}:
+            # A request, which takes no other fields, is shown with only what it needs.
+            request = schema.get("additionalProperties") is False or schema["title"].startswith("Body_")
+            return {
+                name: _example(part, schemas, schema["title"], name)
+                for name, part in fields.items()
+                if not request or name in schema.get("required", ()) or "examples" in part
+            }
+        case {"prefixItems": parts}:
+            return [inner(part) for part in parts]
+        case {"items": part}:
+            return [] if field in EMPTY else [inner(part)]
+        case {"additionalProperties": dict(part)}:
+            return {} if field in EMPTY else {KEYS.get(field, "service"): inner(part)}
+        case {"format": format} if format in FORMATS:
+            return FORMATS[format]
+        case {"type": "string" | "integer" | "number" | "boolean" as kind}:
+            known, names = VALUES.get(kind, {}), (f"{model}.{field}", field, field.rpartition("_")[2])
+            return next((known[name] for name in names if name in known), schema.get("default", USUAL.get(kind, field)))
+    return {}

@@ -1,0 +1,25 @@
+"""The schema of a scored review. It only describes: the scorer's own objects are what is sent."""
+
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+
+class Mentioned(BaseModel):
+    mention: float = Field(description="The probability that the review discusses the topic.")
+    sentiment: float | None = Field(description="From -1 to 1. Null where `mention` is under 0.01.")
+
+
+class Scored(BaseModel):
+    id: str | None
+    predicted_rating: float | None
+    aspects: dict[str, Mentioned] | None = Field(description="By topic id.")
+    subratings: dict[str, float | None] | None = Field(description="Null unless the fitted reviews had sub-ratings.")
+    implied_subratings: dict[str, float | None] | None = Field(None, description="In their place, from the text alone.")
+    error: str | None = Field(None, description="Only for a review that cannot be read. Its results are null.")
+
+
+def as_sent(scores: list[dict[str, Any]]) -> Response:
+    return Response(to_json(scores, inf_nan_mode="null"), media_type="application/json")
