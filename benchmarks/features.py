@@ -28,10 +28,10 @@ from support.programs import WHYSTARS, Embedded
 
 SHORT = {"chains": 2, "sweeps": 30}
 GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}
-PART, LABELLED, SCORED = 3_000, 2_000, 5_000
+PART, LABELLED, SCORED = 1_500, 2_000, 5_000
 FEATURES = {
     "import": "Import a CSV file",
-    "fit": "Short fit, from the file or the dataset",
+    "fit": "Short fit of the imported reviews",
     "open": "Open the fit",
     "score": f"Score up to {SCORED:,} reviews",
     "map": "Map: every topic and measure by state",
@@ -47,9 +47,9 @@ FEATURES = {
     "parquet": "Export draws and scores as Parquet",
     "html": "Export the one-file report",
     "merge": "Merge two topics, and the first report after it",
-    "select": f"Short fit with topic selection, up to {PART:,} reviews",
-    "refit": f"Short re-fit, up to {PART:,} reviews",
-    "grid": f"Grid of two models, up to {PART:,} reviews",
+    "refit": "Short re-fit",
+    "select": f"Short fit with topic selection, of {PART:,} reviews",
+    "grid": f"Grid of two models, of {PART:,} reviews",
 }
 
 
@@ -121,17 +121,17 @@ def library(given):
     for key, call in calls.items():
         call()
         yield key
-    chosen = whystars.fit(given.part, aspects=given.pack, topics="auto", **SHORT)
-    yield "select"
-    whystars.fit(given.part, aspects=given.pack, previous=chosen, **SHORT)
+    whystars.fit(reviews, aspects=given.pack, previous=fit, **SHORT)
     yield "refit"
+    whystars.fit(given.part, aspects=given.pack, topics="auto", **SHORT)
+    yield "select"
     whystars.search_grid(given.part, given.gold, aspects=given.pack, **GRID)
     yield "grid"
 
 
 def command_line(given):
-    """The fit of all reviews is the one that the library saved. `fit` is timed in topic selection and the re-fit."""
-    saved, chosen = given.saved, given.folder / "chosen"
+    """On the fit that the library saved. `whystars fit`, with the files that it writes, is timed in the re-fit."""
+    saved, out = given.saved, given.folder / "out"
     short = ["--aspects", given.pack, *(f"--{name}={value}" for name, value in SHORT.items())]
     grid = [f"--{name[:-1].replace('_', '-')}={one}" for name in GRID if name != "sweeps" for one in GRID[name]]
     commands = {
@@ -146,8 +146,8 @@ def command_line(given):
         "subratings": ["subratings", saved],
         "paper": ["subratings", saved, "--split", "paper"],
         "csv": ["states", saved, "--csv"],
-        "select": ["fit", given.part, "--out", chosen, "--topics", "auto", *short],
-        "refit": ["fit", given.part, "--out", given.folder / "again", "--previous", chosen, *short],
+        "refit": ["fit", given.reviews, "--out", out, "--previous", saved, *short],
+        "select": ["fit", given.part, "--out", out, "--topics", "auto", *short],
         "grid": ["grid", given.part, given.gold, "--aspects", given.pack, f"--sweeps={GRID['sweeps']}", *grid],
     }
     for key, arguments in commands.items():
@@ -205,6 +205,8 @@ def rest(given, server):
     send("PATCH", f"{fit}/topics/{other}", json={"merge_into": topic})
     send("GET", f"{fit}/drivers")
     yield "merge"
+    start(f"{fit}/refit")
+    yield "refit"
 
     part = imported(given.part)
     sample = "/samples/" + start(f"{part}/samples", unit="sentence", size=LABELLED, aspects=given.aspects)
@@ -222,10 +224,8 @@ def rest(given, server):
     yield "grid"
     send("DELETE", sample)  # A fit would learn from its labels.
     yield None
-    chosen = start(f"{part}/fits", aspects=given.pack, topics="auto", **SHORT)
+    start(f"{part}/fits", aspects=given.pack, topics="auto", **SHORT)
     yield "select"
-    start(f"/fits/{chosen}/refit")
-    yield "refit"
 
 
 def main():

@@ -1,7 +1,7 @@
 """How long pages, reports and scoring take through a real `whystars up`, on 100,000 reviews.
 
-The reviews are real TripAdvisor texts and ratings, repeated as needed, with synthetic dates, states and items.
-Ten readers each open something, pause for a second on average, and go on, while another fit runs.
+The reviews are real TripAdvisor texts, ratings and sub-ratings, repeated as needed, with synthetic dates, states
+and items. Ten readers each open something, pause for a second on average, and go on, while another fit runs.
 """
 
 import argparse
@@ -30,6 +30,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.programs import Embedded, until
 
 READERS = 10
+SUBRATINGS = ["value", "rooms", "location", "cleanliness", "checkin", "service", "business"]
 FIRST_DAY = date(2019, 1, 1)
 COMPLAINTS = {"topic": "service", "polarity": "complaint"}
 QUERIES = {
@@ -83,7 +84,8 @@ def find_targets(fit, measure):
 
 
 def make_reviews(count):
-    real = pl.read_csv(data_file("hotels_tripadvisor.csv.gz"), columns=["text", "rating"]).drop_nulls()
+    real = pl.read_csv(data_file("hotels_tripadvisor.csv.gz"), columns=["text", "rating", *SUBRATINGS])
+    real = real.drop_nulls(["text", "rating"])
     rng, states = np.random.default_rng(0), np.array(list(STATE_NAMES)[:50])
     item = rng.integers(1500, size=count)
     return real[np.arange(count) % real.height].with_columns(

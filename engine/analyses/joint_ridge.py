@@ -37,10 +37,9 @@ def solve(design: sparse.csr_array, targets: Array, penalties: Array) -> Array:
 
 def name_keys(names: pl.Series) -> Array:
     """Each name as a uint64 hash, 0 for null, so that a saved model holds no item's or author's name."""
-    distinct = names.drop_nulls().unique()
-    digests = b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in distinct)
-    keys = pl.Series(np.frombuffer(digests, "<u8"))
-    return names.replace_strict(distinct, keys, default=0, return_dtype=pl.UInt64).fill_null(0).to_numpy()
+    listed = names.to_list()
+    digests = {name: hashlib.blake2b(name.encode(), digest_size=8).digest() for name in set(listed) - {None}}
+    return np.frombuffer(b"".join([digests.get(name, bytes(8)) for name in listed]), "<u8")
 
 
 def frequent_keys(keys: Array, at_least: int = 1) -> Array:
@@ -50,6 +49,7 @@ def frequent_keys(keys: Array, at_least: int = 1) -> Array:
 
 def one_hot(keys: Array, known: Array) -> sparse.csr_array:
     """(keys, known) indicators. `known` is sorted; any other key gets an empty row."""
-    rows = np.flatnonzero(np.isin(keys, known))
-    cells = (rows, np.searchsorted(known, keys[rows]))
-    return sparse.csr_array((np.ones(len(rows), np.float32), cells), shape=(len(keys), len(known)))
+    places = np.searchsorted(known, keys)
+    found = np.searchsorted(known, keys, side="right") > places
+    start = np.append(0, np.cumsum(found))
+    return sparse.csr_array((np.ones(start[-1], np.float32), places[found], start), shape=(len(keys), len(known)))

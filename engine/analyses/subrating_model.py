@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -80,10 +81,14 @@ class Regression:
 
     def both(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Array:
         """(2, reviews, sub-ratings): predictions without the overall rating, and with it where it is known."""
-        words = self.words.tobytes().decode().split("\n")[: len(self.rarity)]
-        column = tokens.types.replace_strict(words, list(range(len(words))), default=-1, return_dtype=pl.Int32)
-        blocks = self._blocks(table, _bag(tokens, column.to_numpy(), len(words)), annotations)
+        column = np.array([self._places.get(word, -1) for word in tokens.types.to_list()], np.int32)
+        blocks = self._blocks(table, _bag(tokens, column, len(self.rarity)), annotations)
         return self._both(sparse.hstack(list(blocks.values()), format="csr"), table)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        words = self.words.tobytes().decode().split("\n")[: len(self.rarity)]
+        return {word: place for place, word in enumerate(words)}
 
     def _both(self, design: sparse.csr_array, table: pl.DataFrame) -> Array:
         without, with_rating = np.hsplit(design @ self.weights, 2)
@@ -153,7 +158,8 @@ class SubratingModel:
 
     def to_arrays(self) -> Arrays:
         own = {name: np.asarray(getattr(self, name)) for name in ("names", "bounds", "errors", "tested", "curve")}
-        return own | (vars(self.regression) if self.regression else {})
+        learnt = fields(Regression) if self.regression else ()
+        return own | {field.name: getattr(self.regression, field.name) for field in learnt}
 
     @staticmethod
     def from_arrays(arrays: Arrays) -> "SubratingModel":
