@@ -91,9 +91,18 @@ def run_workers(queues: Sequence[str]) -> None:
 
 def settle() -> None:
     """Tune the interpreter for serving, once the app is built."""
-    gc.freeze()  # Its modules last, and each search of them for garbage would stop every request.
     # A report lets go of the GIL in hundreds of short calls. After each it could wait 5 ms behind a template.
     sys.setswitchinterval(0.001)
+    threading.Thread(target=_warm_up, daemon=True).start()
+
+
+def _warm_up() -> None:
+    import polars as pl
+
+    from ..engine.analyses.pooling import codes
+
+    codes(pl.Series([""]))  # numba sets itself up at the first call of any kernel, which no reader should wait for.
+    gc.freeze()  # What is loaded now lasts, and each search of it for garbage would stop every request.
 
 
 def run_everything(host: str, port: int, demo: bool) -> None:
