@@ -12,8 +12,9 @@ from ..engine.analyses.drivers import drivers
 from ..engine.analyses.filters import filter_choices
 from ..engine.analyses.overview import overview
 from ..engine.analyses.own_words import with_own_words
+from ..engine.analyses.report import Report
 from ..engine.analyses.segments import segment_estimates
-from ..engine.analyses.sentences import sentences
+from ..engine.analyses.sentences import Sentence, sentences
 from ..engine.analyses.spreadsheets import to_csv
 from ..engine.analyses.topics import topics
 from ..engine.analyses.trends import trends
@@ -40,6 +41,15 @@ def report_html(fit: Fit, scope: str = "", title: str = "Why these reviews get t
     return templates.get_template("report.html").render(
         values | _contents(with_own_words(fit) if scope else fit), standalone=True
     )
+
+
+class ReportPage(Report):
+    html: str
+
+
+def report_page(fit: Fit, scope: str, title: str, download: str) -> ReportPage:
+    """The light page as a report, which the server caches like any other."""
+    return ReportPage(html=report_html(fit, scope, title, download))
 
 
 def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
@@ -78,7 +88,7 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "topics": themes,
         "first": first,
         "states": mapped,
-        "quotes": {topic: sentences(fit, topic, "complaint", limit=QUOTES).sentences for topic in leading},
+        "quotes": {topic: _quotes(fit, topic) for topic in leading},
         "priority_figure": priority_chart(summary.priorities, page.polarity) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
         "topic_figure": topic_chart(themes.topics),
@@ -86,6 +96,14 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "trend_figure": topic_trend(course, first) if first and len(course.periods) > 1 else None,
         "rating_figure": rating_trend(course) if len(course.periods) > 1 else None,
     }
+
+
+def _quotes(fit: Fit, topic: str) -> list[Sentence]:
+    """Typical complaints, each from another review."""
+    by_review: dict[str, Sentence] = {}
+    for sentence in sentences(fit, topic, "complaint").sentences:
+        by_review.setdefault(sentence.review, sentence)
+    return list(by_review.values())[:QUOTES]
 
 
 def _inline_assets() -> dict[str, Any]:

@@ -151,7 +151,7 @@ def _where(fit: Fit, topic: Topic) -> list[Finding]:
         rate, low, high = (_percent(figure or 0) for figure in (worst.estimate, worst.low, worst.high))
         text = (
             f"An estimated {rate} of reviews {place} {worst.name} complain about it ({low} to {high}), "
-            f"against {_percent(report.overall[0].estimate)} overall."
+            f"against {_percent(report.overall[0].raw)} overall."
         )
         finding = Finding(
             kind="where",
@@ -192,12 +192,14 @@ def _trend(fit: Fit, topic: Topic) -> list[Finding]:
 def _movement(change: Change, report: ChangeReport) -> Finding:
     course = {"rose": "are rising", "fell": "are falling"}[change.direction] if change.alert else "show no clear change"
     since = f" since {report.recent.start.day} {report.recent.start:%B %Y}" if report.recent else ""
-    doubt = "" if change.alert else f" With {change.reviews_after:,} reviews since then, the gap could be chance."
+    text = (
+        f"They are in {change.after:.1%} of the {change.reviews_after:,} reviews{since}, "
+        f"against {change.before:.1%} in the period before."
+    )
     return Finding(
         kind="trend",
         headline=f"Complaints about {change.name} {course}",
-        text=f"They are in {change.after:.1%} of reviews{since}, against {change.before:.1%} in the period before."
-        + doubt,
+        text=text if change.alert else f"{text} That could be chance.",
         topic=change.topic,
         polarity="complaint",
     )

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
 from ..record import Topic
@@ -13,7 +12,7 @@ from ..text.stop_words import NEGATIONS
 from ..text.tokens import tokenise
 from .naming import TopicWords, describe_topics
 from .report import Report
-from .sentences import LIKELY
+from .sentences import all_mentions, mention_rows
 
 MOST_CLAUSES = 30_000
 """An even sample of this many clauses ranks the words as all of them would."""
@@ -46,12 +45,13 @@ def with_own_words(fit: Fit) -> Fit:
     found, used = _count(fit)
     topics: list[Topic] = []
     for place, (topic, own) in enumerate(zip(fit.record.topics, found, strict=True), 1):
-        name = topic.name
+        name, hidden = topic.name, topic.hidden
         if _named_from_words(topic) and not used.issuperset(name.replace(",", "").split()):
             taken = {other.name for other in (*fit.record.topics, *topics)}
             name = own.name if own.words and own.name not in taken else f"topic {place}"
+            hidden = hidden or not own.words
         words = {"words": own.words, "distinctive": own.distinctive, "suggested_seeds": [], "polarity_words": None}
-        topics.append(topic.model_copy(update={"name": name, **words}))
+        topics.append(topic.model_copy(update={"name": name, "hidden": hidden, **words}))
     return replace(fit, record=fit.record.model_copy(update={"topics": topics}))
 
 
@@ -63,9 +63,9 @@ def _named_from_words(topic: Topic) -> bool:
 
 def _count(fit: Fit) -> tuple[list[TopicWords], set[str]]:
     """Each topic's words, and every word that was seen."""
-    clauses = fit.annotations.mentions.filter(pl.col("probability") >= LIKELY)
-    clauses = clauses.gather_every(clauses.height // MOST_CLAUSES + 1)
-    texts = fit.reviews["text"].gather(clauses["review"])
+    rows, review = mention_rows(fit, range(len(fit.record.topics)))
+    step = len(rows) // MOST_CLAUSES + 1
+    clauses, texts = all_mentions(fit)[rows[::step]], fit.reviews["text"].gather(review[::step])
     tokens = tokenise(texts.str.slice(clauses["start"], clauses["stop"] - clauses["start"]))
     vocabulary = fit.scorer.vocabulary
     corpus = encode(tokens, vocabulary, "clause")

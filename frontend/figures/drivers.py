@@ -43,12 +43,19 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
                 "customdata": [opens(topic=bar.topic, polarity=None if kind == "share" else kind) for bar in bars],
             }
         )
+    # An interval on thin evidence may run off the chart: it would squeeze every other bar.
+    ends = [
+        0,
+        *(one.stars for one in drivers),
+        *(end for one in drivers if one.supported for end in (one.low, one.high)),
+    ]
+    margin = 0.05 * (max(ends) - min(ends)) or 1
     return figure(
         traces,
         height=100 + 36 * len(names),
         barmode="overlay",
         showlegend=True,
-        xaxis={"title": {"text": "Effect on the rating, in stars"}},
+        xaxis={"title": {"text": "Effect on the rating, in stars"}, "range": [min(ends) - margin, max(ends) + margin]},
         yaxis=named_rows(list(names.values()), striped=True),
     )
 

@@ -149,6 +149,6 @@ def _hover(row: SegmentEstimate) -> str:
     size = counted(row.reviews, "review") + (f" of {counted(row.items, 'item')}" if row.items else "")
     figures = "Too few to say" if row.too_few else f"{show(row.estimate)} ({show(row.low)} to {show(row.high)})"
     if not row.too_few:
-        size = f"Plain mean {show(row.raw)}, from {size}"
+        size = f"Raw {show(row.raw)}, from {size}"
     mark = f"<br>{MARKS[row.differs]} Clearly {row.differs}" if row.differs else ""
     return f"<b>{label(row.name, 60)}</b><br>{figures}<br>{size}{mark}"

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 from ...engine.analyses.topics import TopicRow
 from ..formats import percent
-from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, figure, label, named_rows, opens
+from .theme import COMPLAINT, MUTED, PRAISE, Figure, figure, label, named_rows, opens
 
 
 def topic_chart(topics: Sequence[TopicRow]) -> Figure:
-    """General remarks, which give no reason for a rating, come last and under a rule."""
+    """General remarks, which give no reason for a rating, come last, under their own heading."""
     rows = sorted(
         (one for one in topics if not one.hidden), key=lambda one: (one.restates_verdict, -(one.mention or 0))
     )
-    edge = sum(not row.restates_verdict for row in rows) - 0.5
-    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": edge, "y1": edge}
-    words = {"text": "General remarks", "xref": "paper", "x": 1, "y": edge, "yanchor": "top", "showarrow": False}
-    divided = 0 < edge < len(rows) - 1
+    reasons = sum(not row.restates_verdict for row in rows)
+    divided = 0 < reasons < len(rows)
+    names = [row.name for row in rows]
+    names[reasons:reasons] = [""] * divided
+    heading = {"text": "General remarks", "x": 0, "y": reasons, "xanchor": "left", "xshift": 4, "showarrow": False}
     series = (
         ("Mentioned", None, "#dfe1ea", 0.72, -0.36, [row.mention for row in rows]),
         ("Praised", "praise", PRAISE, 0.3, -0.32, [row.praise for row in rows]),
@@ -27,7 +28,7 @@ def topic_chart(topics: Sequence[TopicRow]) -> Figure:
             "orientation": "h",
             "name": name,
             "x": shares,
-            "y": list(range(len(rows))),
+            "y": [k + (divided and k >= reasons) for k in range(len(rows))],
             "width": width,
             "offset": offset,
             "marker": {"color": color},
@@ -42,11 +43,10 @@ def topic_chart(topics: Sequence[TopicRow]) -> Figure:
     ]
     return figure(
         traces,
-        height=100 + 25 * len(rows),
+        height=100 + 25 * len(names),
         barmode="overlay",
         barcornerradius=2,
-        shapes=[rule | {"line": {"color": RULE, "width": 1, "dash": "dot"}}] * divided,
-        annotations=[words | {"font": {"color": MUTED}}] * divided,
+        annotations=[heading | {"font": {"color": MUTED}}] * divided,
         xaxis={"title": {"text": "Share of reviews"}, "tickformat": "~%"},
-        yaxis=named_rows([row.name for row in rows]),
+        yaxis=named_rows(names),
     )

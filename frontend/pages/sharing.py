@@ -2,12 +2,11 @@
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
-from sqlalchemy.orm import Session
 
 from ...service import fits, reports, shares
 from ...service.settings import get_settings
 from ..access import PUBLIC, VIEWER, Db
-from ..bundle import report_html
+from ..bundle import report_html, report_page
 from ..context import FitPage
 
 router = APIRouter()
@@ -23,22 +22,22 @@ def share_page(page: FitPage) -> HTMLResponse:
 
 
 @router.get("/fits/{fit_id}/report", dependencies=[VIEWER])
-def report_page(page: FitPage) -> HTMLResponse:
-    return HTMLResponse(report_html(page.fit, page.filters.describe(), page.dataset.name, page.api("report.html")))
+def own_report_page(page: FitPage) -> HTMLResponse:
+    values = {"scope": page.filters.describe(), "title": page.dataset.name, "download": page.api("report.html")}
+    return HTMLResponse(page.report(report_page, **values).html)
 
 
 @router.get("/shared/{token}", dependencies=[PUBLIC])
 def shared_page(session: Db, token: str) -> HTMLResponse:
-    return HTMLResponse(_shared_report(session, token, download=f"/shared/{token}/report.html"), headers=UNSTORED)
+    share = shares.open_share(session, token)
+    title = fits.get_fit(session, share.fit).dataset.name
+    values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
+    return HTMLResponse(reports.report(session, share.fit, report_page, share.filters, **values).html, headers=UNSTORED)
 
 
 @router.get("/shared/{token}/report.html", dependencies=[PUBLIC])
 def shared_file(session: Db, token: str) -> HTMLResponse:
-    attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
-    return HTMLResponse(_shared_report(session, token), headers=UNSTORED | attachment)
-
-
-def _shared_report(session: Session, token: str, download: str = "") -> str:
     share = shares.open_share(session, token)
-    fit = reports.open_fit(session, share.fit, share.filters)
-    return report_html(fit, share.description, fits.get_fit(session, share.fit).dataset.name, download)
+    fit, title = reports.open_fit(session, share.fit, share.filters), fits.get_fit(session, share.fit).dataset.name
+    attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
+    return HTMLResponse(report_html(fit, share.description, title), headers=UNSTORED | attachment)

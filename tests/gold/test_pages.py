@@ -88,6 +88,8 @@ def test_two_raters_from_sampling_to_kappa_and_a_grid(site, page):
     page.get_by_role("link", name="Score this fit").click()
     expect(page.get_by_role("row", name="Keyword match")).to_be_visible()
     check_page(page)
+    page.goto(page.url + "?state=ZZ")
+    expect(page.get_by_role("heading", name="Nothing to score")).to_be_visible()
 
     page.goto(sample_page)
     page.get_by_label("Share priors").fill("0.05, 1")

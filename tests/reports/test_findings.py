@@ -39,6 +39,15 @@ def test_the_overview_claims_no_place_or_trend_where_none_was_planted():
     assert headlines[1:3] == ["No state is clearly worst for rooms", "Complaints about rooms show no clear change"]
 
 
+def test_the_overview_speaks_of_states_even_when_only_an_item_stands_out():
+    level = planted_fit(texas=0, rise=0)
+    bad = (level.annotations.complaint[:, 0] > 0.5) & (np.arange(level.reviews.height) % 4 == 0)
+    items = np.where(bad, "Bad Inn", level.reviews["item"].fill_null("Inn").to_numpy())
+    where = overview(replace(level, reviews=level.reviews.with_columns(item=pl.Series(items.tolist())))).findings[1]
+    assert where.headline == "Complaints about rooms are worst at Bad Inn"
+    assert "No state is clearly worst" in where.text
+
+
 def test_a_rise_in_another_topic_is_a_finding_of_its_own(fit):
     costly_service = fit.draws["stars"] * np.where(np.arange(8) == 1, 10, 1)
     findings = overview(replace(fit, draws=fit.draws | {"stars": costly_service})).findings
