@@ -54,26 +54,28 @@ def describe_topics(
     terms, topics = vocabulary.terms, word_probabilities.shape[1]
     token_topic = np.repeat(unit_topic, np.diff(corpus.unit_start))
     counts = _tally(corpus.words, token_topic, len(terms), topics)
-    telling = np.array([term not in NEGATIONS for term in terms])
+    used = np.flatnonzero(np.bincount(corpus.words))  # A sample of clauses has few of the terms.
+    counts, seen = counts[used], [terms[term] for term in used.tolist()]
+    telling = np.array([term not in NEGATIONS for term in seen], bool)
     sizes = counts.sum(axis=0)
     scores = _distinctiveness(counts, sizes) * telling[:, None]
     pairs, pair_counts = _count_pairs(tokens, vocabulary, corpus, unit_topic, topics)
     pair_scores = _distinctiveness(pair_counts, sizes)
     # One standard error below a term's count, so that a handful of uses suggests nothing.
     loyal = counts - np.sqrt(counts) >= LEAST_SEED_SHARE * (counts.sum(axis=1, keepdims=True) + 2)
-    suggestions = scores * loyal * (vocabulary.seed_topic == UNSEEDED)[:, None]
+    suggestions = scores * loyal * (vocabulary.seed_topic[used] == UNSEEDED)[:, None]
 
     described: dict[int, TopicWords] = {}
     for topic in np.argsort(-sizes, kind="stable").tolist():  # the larger topic has first pick of a name
         words = [terms[term] for term in _best(word_probabilities[:, topic], WORDS)]
-        distinctive = {terms[term]: counts[term, topic] for term in _best(scores[:, topic], WORDS)}
+        distinctive = {seen[term]: counts[term, topic] for term in _best(scores[:, topic], WORDS)}
         phrases = {pairs[pair]: pair_counts[pair, topic] for pair in _best(pair_scores[:, topic], PHRASES)}
         parts = _name_parts(distinctive or dict.fromkeys(words, 1), phrases)
         taken = {other.name for other in described.values()}
         telling_parts = _telling_parts(distinctive, phrases)
         names = [", ".join(some[:length]) for some in (telling_parts, parts) if some for length in (2, 3, 4)]
         name = next((name for name in names if name not in taken), f"topic {topic + 1}")
-        seeds = [terms[term] for term in _best(suggestions[:, topic], PHRASES)]
+        seeds = [seen[term] for term in _best(suggestions[:, topic], PHRASES)]
         described[topic] = TopicWords(words, list(distinctive), list(phrases), name, seeds)
     return [described[topic] for topic in range(topics)]
 
@@ -84,6 +86,8 @@ def _tally(rows: Array, topic: Array, height: int, topics: int) -> Array:
 
 def _best(scores: Array, most: int) -> Array:
     positive = np.flatnonzero(scores > 0)
+    if len(positive) > most:
+        positive = positive[scores[positive] >= np.partition(scores[positive], -most)[-most]]
     return positive[np.argsort(-scores[positive], kind="stable")[:most]]
 
 

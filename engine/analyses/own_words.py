@@ -14,8 +14,8 @@ from .naming import TopicWords, describe_topics
 from .report import Report
 from .sentences import all_mentions, mention_rows
 
-MOST_CLAUSES = 30_000
-"""An even sample of this many clauses ranks the words as all of them would."""
+MOST_CLAUSES = 15_000
+"""An even sample of this many clauses ranks the words nearly as all of them would."""
 
 
 class WordsRow(BaseModel):
@@ -71,6 +71,6 @@ def _count(fit: Fit) -> tuple[list[TopicWords], set[str]]:
     corpus = encode(tokens, vocabulary, "clause")
     unit_topic = np.repeat(clauses["topic"].to_numpy().astype(np.int64), np.diff(corpus.review_start))
     counts = np.zeros((len(vocabulary), len(fit.record.topics)))
-    np.add.at(counts, (corpus.words, np.repeat(unit_topic, np.diff(corpus.unit_start))), 1)
-    counts[[term in NEGATIONS for term in vocabulary.terms]] = 0
+    np.add.at(counts, (corpus.words, np.repeat(unit_topic, np.diff(corpus.unit_start))), 1.0)
+    counts[[vocabulary.index[word] for word in NEGATIONS if word in vocabulary.index]] = 0
     return describe_topics(tokens, vocabulary, corpus, unit_topic, counts), set(tokens.types)
