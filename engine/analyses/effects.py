@@ -47,12 +47,13 @@ class EffectRegression:
         self._shared_items = int((sizes > 1).sum())
 
     def start(self, terms: int) -> Arrays:
-        """A chain's own state, which `draw` updates in place."""
+        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews that have each term."""
         below = np.cumsum(np.bincount(self._level))[:-1] / max(len(self._level), 1)
         return {
             "parameters": np.concatenate([np.zeros(2 * terms + 1), [-FAR], ndtri(below), [FAR]]),
             "item_variance": np.array([ITEM_VARIANCE if self._shared_items else 0.0]),
             "sites": np.zeros((len(self._rows), 3), np.float32),
+            "support": np.zeros(terms, np.int64),
             "settled": np.array([False]),
         }
 
@@ -69,6 +70,7 @@ class EffectRegression:
         present = np.ascontiguousarray(present, bool)
         start, labels = np.empty(len(self._rows) + 1, np.int64), np.empty(np.count_nonzero(present) + 1, np.uint16)
         sparse_labels(present, self._rows, start, labels)
+        state["support"] = np.bincount(labels[: start[-1]], minlength=terms)
         data = (start, labels, self._level, self._item_start, self._weight, terms)
 
         factor, variance = self._find_mode(state, data)

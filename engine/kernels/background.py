@@ -4,17 +4,16 @@ import numpy as np
 
 from ..arrays import Array
 from .compiler import kernel
-from .lane_math import log
 from .lanes import WIDTH, count_below, if_below, lane_numbers, load, maximum, splat, store
 from .random import uniform_lanes
-from .units import IMPOSSIBLE
 
 
 @kernel
-def mix_with_background(weights: Array, background: Array, own_share: float, topics: int, log_words: Array) -> None:
+def mix_with_background(weights: Array, background: Array, own_share: float, topics: int, odds: Array) -> None:
     """Mix φ, which is the lane table `weights` with each column scaled to sum to one, with the background.
 
-    `log_words` gets log p(word | topic). `weights` gets the chance that such a word came from the topic.
+    `odds` gets p(word | topic) over the background's part of it. `weights` gets the chance that such a word came
+    from the topic.
     """
     stride = weights.shape[1]
     for block in range(0, stride, WIDTH):
@@ -26,10 +25,9 @@ def mix_with_background(weights: Array, background: Array, own_share: float, top
             sums += part
         factor = own_share / maximum(sums, 1e-30)
         for word in range(len(weights)):
-            own = load(weights, word * stride + block) * factor
-            mixed = own + (1 - own_share) * background[word]
-            store(weights, word * stride + block, own / mixed)
-            store(log_words, word * stride + block, if_below(lane_numbers(block), topics, log(mixed), IMPOSSIBLE))
+            own = load(weights, word * stride + block) * factor * (1 / ((1 - own_share) * background[word]))
+            store(weights, word * stride + block, own / (own + 1.0))
+            store(odds, word * stride + block, if_below(lane_numbers(block), topics, own + 1.0, 0.0))
 
 
 @kernel

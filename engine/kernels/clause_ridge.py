@@ -9,7 +9,7 @@ take the first half of the slots and pairs the second.
 import numpy as np
 
 from ..arrays import Array
-from .compiler import inline, kernel
+from .compiler import inline, inline_allocating, kernel
 from .lane_math import exp
 from .lanes import WIDTH, Lanes, if_below, load, maximum, one_hot, splat, store
 
@@ -46,7 +46,7 @@ def _hash_clauses(text: Text, first: int, last: int, table_size: int, slots: Arr
     return count
 
 
-@inline
+@inline_allocating
 def _buffer(text: Text) -> Array:
     _, clause_start, review_clauses, _, _ = text
     longest = 0

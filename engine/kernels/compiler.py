@@ -10,9 +10,10 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal", "units")
+SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal", "units", "batches")
 """The only kernel modules that others may import. numba misses edits to a callee in another file, so their
 contents name the cache folder."""
+INLINED = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
 
 
 def cache_folder() -> Path:
@@ -37,5 +38,13 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a function that only kernels call, into each of its callers."""
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))
+    """Compile a function that only kernels call, into each of its callers.
+
+    It cannot make an array, because it does not count references: each count would stall a hot loop.
+    """
+    return cast(Function, numba.njit(**INLINED, _nrt=False)(function))
+
+
+def inline_allocating(function: Function) -> Function:
+    """As `inline`, for a function that makes arrays."""
+    return cast(Function, numba.njit(**INLINED)(function))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
+from .batches import WINDOW, Batches
 from .compiler import kernel
 from .lanes import WIDTH, load, splat, store, total
 
@@ -17,14 +18,17 @@ def count_words(words: Array, unit_start: Array, topic: Array, word_topic: Array
 
 
 @kernel
-def count_units(review_start: Array, topic: Array, alpha: Array, out: Array) -> None:
+def count_units(batches: Batches, topic: Array, alpha: Array, out: Array) -> None:
     """Set each review's row of the lane table `out` to the padded row `alpha` plus its units per topic."""
     stride = out.shape[1]
-    for review in range(len(out)):
-        for block in range(0, stride, WIDTH):
-            store(out, review * stride + block, load(alpha, block))
-        for unit in range(review_start[review], review_start[review + 1]):
-            out[review, np.uint64(topic[np.uint64(unit)])] += np.float32(1)
+    for window in range(len(batches.window_start) - 1):
+        for review in range(window * WINDOW, min((window + 1) * WINDOW, len(out))):
+            for block in range(0, stride, WIDTH):
+                store(out, review * stride + block, load(alpha, block))
+        first, stop = batches.window_start[window], batches.window_start[window + 1]
+        for i in range(batches.batch_start[first], batches.batch_start[stop]):
+            place = np.uint64(i)
+            out[np.uint64(batches.review[place]), topic[batches.unit[place]]] += np.float32(1)
 
 
 @kernel

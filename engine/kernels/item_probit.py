@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from .compiler import inline, kernel
+from .compiler import inline, inline_allocating, kernel
 from .normal import interval, pdf
 
 TAIL = 25.0
@@ -29,21 +29,23 @@ def sparse_labels(present: Array, rows: Array, start: Array, labels: Array) -> N
     filled = 0
     start[0] = 0
     for i in range(len(rows)):
-        row = present[rows[i]]
-        for term in range(len(row)):
-            labels[filled] = term
-            filled += row[term]
+        row = np.uint64(rows[i])
+        for term in range(present.shape[1]):
+            labels[np.uint64(filled)] = term
+            filled += present[row, term]
         start[i + 1] = filled
 
 
-@inline
+@inline_allocating
 def _label_sums(start: Array, labels: Array, coefficients: Array) -> Array:
+    """Differences of one running sum, since the processor cannot guess the length of a loop per review."""
+    running, total = np.zeros(start[-1] + 1), 0.0
+    for at in range(start[-1]):
+        total += coefficients[labels[at]]
+        running[at + 1] = total
     sums = np.empty(len(start) - 1)
     for i in range(len(sums)):
-        total = 0.0
-        for at in range(start[i], start[i + 1]):
-            total += coefficients[labels[at]]
-        sums[i] = total
+        sums[i] = running[np.uint64(start[i + 1])] - running[np.uint64(start[i])]
     return sums
 
 
@@ -138,12 +140,12 @@ def linearise(
             curvature[above, below] += h_both
             curvature[above, above] += h_high
             for at in range(start[i], start[i + 1]):
-                term = labels[at]
+                term = labels[np.uint64(at)]
                 gradient[term] += slope
                 curvature[below, term] -= w_low
                 curvature[above, term] -= w_high
                 for other in range(start[i], at + 1):
-                    curvature[term, labels[other]] += w
+                    curvature[term, labels[np.uint64(other)]] += w
             if not alone:
                 sites[i, 0], sites[i, 1], sites[i, 2] = slope - w_low * low - w_high * high, w_low, w_high
                 precision += w
@@ -151,8 +153,8 @@ def linearise(
                 cross[below] -= w_low
                 cross[above] -= w_high
                 for at in range(start[i], start[i + 1]):
-                    cross[labels[at]] += w
-                    z[terms + labels[at]] += weight[j]
+                    cross[labels[np.uint64(at)]] += w
+                    z[terms + labels[np.uint64(at)]] += weight[j]
         if alone:
             continue
 
@@ -237,7 +239,7 @@ def star_effects(
             average += place / len(fixed)
             stars = _read(curve, place)
             for at in range(start[i], start[i + 1]):
-                term = labels[at]
+                term = labels[np.uint64(at)]
                 totals[term] += stars - _read(curve, place - parameters[term] * density)
                 counts[term] += 1
     for term in range(terms):

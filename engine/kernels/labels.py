@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
+from .batches import Batches
 from .compiler import kernel
 
 LEAST_PROBABILITY = 0.1
@@ -37,39 +38,22 @@ def anchored_topics(words: Array, unit_start: Array, anchors: Array) -> Array:
 
 
 @kernel
-def anchored_units(words: Array, unit_start: Array, anchors: Array, topic: Array) -> Array:
-    """(units,) bool: `anchored_topics` for each unit's own topic alone."""
-    # One flat loop, since the processor cannot guess the length of an inner one.
-    anchored = np.zeros(len(topic), np.bool_)
-    unit = 0
-    for i in range(len(words)):
-        anchored[unit] |= anchors[np.uint32(words[i]), topic[unit]]
-        unit += i + 1 == unit_start[unit + 1]
-    return anchored
-
-
-@kernel
 def label_reviews(
-    review_start: Array,
-    topic: Array,
-    anchored: Array,
-    seed_unit: Array,
-    seed_topic: Array,
-    polarity: Array,
-    column: Array,
-) -> Array:
-    """(reviews, 2 × drivers) bool: complaint, then praise, for each topic whose `column` is not negative."""
-    present = np.zeros((len(review_start) - 1, 2 * (column.max() + 1)), np.bool_)
-    seed = 0
-    for review in range(len(present)):
-        for unit in range(review_start[review], review_start[review + 1]):
-            at = column[topic[unit]]
-            present[review, 2 * max(at, 0) + (polarity[unit] > 0)] |= (at >= 0) & (polarity[unit] != 0) & anchored[unit]
-        while seed < len(seed_unit) and seed_unit[seed] < review_start[review + 1]:
-            at, sign = column[seed_topic[seed]], polarity[seed_unit[seed]]
-            present[review, 2 * max(at, 0) + (sign > 0)] |= (at >= 0) & (sign != 0)
-            seed += 1
-    return present
+    batches: Batches, topic: Array, anchors: Array, polarity: Array, column: Array, present: Array
+) -> None:
+    """Mark the complaints and praise of the units that hold an anchor of their topic.
+
+    `anchors` is (topics, terms) bool. `present` is (reviews, 2 × drivers) bool: complaint, then praise, for each topic
+    whose `column` is not negative.
+    """
+    words, start, units, reviews, _, _ = batches
+    for place in range(len(units)):
+        unit, anchored = units[place], False
+        own, sign = topic[unit], polarity[unit]
+        for i in range(start[place], start[place + 1]):
+            anchored |= anchors[own, np.uint32(words[np.uint64(i)])]
+        at = np.uint64(2 * max(column[own], 0) + (sign > 0))
+        present[np.uint32(reviews[place]), at] |= (column[own] >= 0) & (sign != 0) & anchored
 
 
 @kernel

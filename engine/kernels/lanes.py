@@ -32,28 +32,28 @@ def padded(topics: int) -> int:
     return -(-topics // WIDTH) * WIDTH
 
 
-def _aligned_zeros(size: int, dtype: DTypeLike) -> Array:
-    space = np.zeros(size + 64, dtype)
+def _aligned(size: int, dtype: DTypeLike, make: Callable[..., Array]) -> Array:
+    space = make(size + 64, dtype)
     skip = -space.ctypes.data % 64 // space.itemsize
     return space[skip : skip + size]
 
 
 def aligned(values: Array) -> Array:
     """A copy that begins at the start of a cache line."""
-    copy = _aligned_zeros(values.size, values.dtype).reshape(values.shape)
+    copy = _aligned(values.size, values.dtype, np.empty).reshape(values.shape)
     copy[...] = values
     return copy
 
 
-def lane_table(rows: int, topics: int, dtype: DTypeLike = np.float32) -> Array:
+def lane_table(rows: int, topics: int, dtype: DTypeLike = np.float32, make: Callable[..., Array] = np.zeros) -> Array:
     """Zeros of shape (rows, padded topics), with every row at the start of a cache line."""
-    return _aligned_zeros(rows * padded(topics), dtype).reshape(rows, padded(topics))
+    return _aligned(rows * padded(topics), dtype, make).reshape(rows, padded(topics))
 
 
 def as_lane_table(values: Array, padding: float = 0.0) -> Array:
     """(rows, topics) or (topics,) values as a float32 lane table."""
     values = np.atleast_2d(values)
-    table = lane_table(*values.shape)
+    table = lane_table(len(values), values.shape[1], make=np.empty)
     table[:] = padding
     table[:, : values.shape[1]] = values
     return table
@@ -142,7 +142,45 @@ def _store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return (types.void(array, offset, LANES), emit) if array.layout == "C" and array.dtype == types.float32 else None
 
 
+def _load_columns(_: Any, array: Any, offset: Any, stride: Any) -> Any:
+    """Four neighbouring columns of sixteen float32 rows, each with one lane per row."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        four = ir.VectorType(ir.FloatType(), 4)
+
+        def quarter(row: int) -> Any:
+            at = builder.add(values[1], builder.mul(values[2], values[2].type(row)))
+            return builder.load(_address(context, builder, signature, (values[0], at), four), align=4, typ=four)
+
+        def join(left: Any, right: Any) -> Any:
+            return shuffle(builder, left, right, list(range(2 * left.type.count)))
+
+        def mix(left: Any, right: Any, picks: tuple[int, ...]) -> Any:
+            return shuffle(builder, left, right, [group + pick for group in range(0, WIDTH, 4) for pick in picks])
+
+        a, b, c, d = (join(*(join(quarter(row + k), quarter(row + k + 4)) for k in (0, 8))) for row in range(4))
+        pairs = [(mix(a, b, picks), mix(c, d, picks)) for picks in ((0, 16, 1, 17), (2, 18, 3, 19))]
+        columns = [mix(*pair, picks) for pair in pairs for picks in ((0, 1, 16, 17), (2, 3, 18, 19))]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(LANES, 4)(array, types.intp, types.intp), emit
+
+
+def _prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line at a flat offset, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [_address(context, builder, signature, values, ir.IntType(8)), I32(0), I32(2), I32(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, offset), emit
+
+
 load: Callable[[Array, Any], Lanes] = intrinsic(_load)
+load_columns: Callable[[Array, Any, Any], tuple[Lanes, Lanes, Lanes, Lanes]] = intrinsic(_load_columns)
+prefetch: Callable[[Array, Any], None] = intrinsic(_prefetch)
 store: Callable[[Array, Any, Lanes], None] = intrinsic(_store)
 
 

@@ -101,27 +101,38 @@ def draw_latent(mean: Array, level: Array, edges: Array, sigma: float, tau: Arra
 def moments(shares: Array, tau: Array, level: Array, topics: int) -> tuple[Array, Array, float]:
     """θ'θ, θ'τ and τ'τ over the rated reviews. Sums stay in float32 only for a few dozen reviews."""
     stride = shares.shape[1]
-    sums, partial = np.zeros((topics + 1, stride)), np.zeros(WIDTH, np.float32)
-    rows = np.empty(64, np.uint64)
+    sums, partial = np.zeros((stride + 1, stride)), np.zeros(4 * WIDTH, np.float32)
+    rows = np.empty(96, np.int64)
     square = 0.0
     for start in range(0, len(shares), len(rows)):
         count = 0
         for review in range(start, min(start + len(rows), len(shares))):
-            rows[count] = review
-            count += level[review] >= 0
-            square += np.float64(tau[review]) ** 2
-        for topic in range(topics + 1):
-            for block in range(0, stride if topic == topics else topic + 1, WIDTH):
-                lanes = splat(0.0)
+            rows[np.uint64(count)] = review
+            count += level[np.uint64(review)] >= 0
+            square += np.float64(tau[np.uint64(review)]) ** 2
+        for block in range(0, stride, WIDTH):
+            a = splat(0.0)
+            for i in range(count):
+                a += load(shares, rows[i] * stride + block) * tau[np.uint64(rows[i])]
+            store(partial, 0, a)
+            for lane in range(WIDTH):
+                sums[stride, block + lane] += partial[lane]
+            # Four topics at a time, so that no sum waits for its own last addition.
+            for topic in range(block, topics, 4):
+                a = b = c = d = splat(0.0)
                 for i in range(count):
-                    row = rows[np.uint64(i)]
-                    factor = tau[row] if topic == topics else shares[row, topic]
-                    lanes += load(shares, np.int64(row) * stride + block) * factor
-                store(partial, 0, lanes)
-                for lane in range(WIDTH):
-                    sums[topic, block + lane] += partial[lane]
+                    row, column = np.uint64(rows[i]), np.uint64(topic)
+                    lanes = load(shares, rows[i] * stride + block)
+                    a, b = a + lanes * shares[row, column], b + lanes * shares[row, column + np.uint64(1)]
+                    c += lanes * shares[row, column + np.uint64(2)]
+                    d += lanes * shares[row, column + np.uint64(3)]
+                for k, lanes in enumerate((a, b, c, d)):
+                    store(partial, k * WIDTH, lanes)
+                for k in range(4):
+                    for lane in range(WIDTH):
+                        sums[np.uint64(topic + k), np.uint64(block + lane)] += partial[k * WIDTH + lane]
     cross = np.empty((topics, topics))
     for topic in range(topics):
         for other in range(topic + 1):
             cross[topic, other] = cross[other, topic] = sums[topic, other]
-    return cross, sums[topics, :topics].copy(), square
+    return cross, sums[stride, :topics].copy(), square

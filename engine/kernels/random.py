@@ -24,6 +24,7 @@ from .lanes import (
     WIDTH,
     Lanes,
     if_below,
+    lane_numbers,
     load,
     maximum,
     shuffle,
@@ -33,6 +34,7 @@ from .lanes import (
 
 GOLDEN = 0x9E3779B97F4A7C15
 PAIRS = ir.VectorType(ir.IntType(64), WIDTH // 2)
+GAMMA_CHUNK = 80 * WIDTH
 SMALLEST_GAMMA = 2.0**-80
 """Gamma draws are raised to this, so that a sum of them is never zero."""
 
@@ -63,7 +65,7 @@ uniform_lanes: Callable[[Any, Any], Lanes] = intrinsic(_uniform_lanes)
 
 @inline
 def uniform(key: int, counter: int) -> np.float32:
-    """One draw strictly between 0 and 1. Do not share a key with `uniform_lanes`."""
+    """One draw strictly between 0 and 1. With the key of `uniform_lanes`, use only negative counters."""
     x = np.uint64(key) + np.uint64(counter) * np.uint64(GOLDEN)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -77,57 +79,81 @@ def _try_gammas(shapes: Array, count: int, key: int, counter: int, work: Array) 
     Several short loops keep more vectors in flight than one long loop would. It uses fewer than `count + WIDTH`
     counter values.
     """
-    normal, slack, boost = 0, len(shapes), 2 * len(shapes)
+    normal, slack = 0, len(shapes)
     for at in range(0, count, WIDTH):
-        store(work, slack + at, log(uniform_lanes(key, counter + at)))
-        store(work, boost + at, log(uniform_lanes(key, counter + at + 1)))
+        store(work, slack + at, uniform_lanes(key, counter + at))
+    for at in range(0, count, 2 * WIDTH):
+        store(work, normal + at, uniform_lanes(key, counter + at + 1))
+        store(work, normal + at + WIDTH, uniform_lanes(key, counter + at + 2))
+    for at in range(0, count, 2 * WIDTH):
+        store(work, normal + at, sqrt(-2.0 * log(load(work, normal + at))))
+    for at in range(0, count, 2 * WIDTH):
+        # Box and Muller (1958), from the sine and cosine of half the angle.
+        radius, half = load(work, normal + at), math.pi * (load(work, normal + at + WIDTH) - 0.5)
+        sine, cosine = sin(half), sin(math.pi / 2 - maximum(half, 0.0 - half))
+        store(work, normal + at, radius * (2.0 * sine * cosine))
+        store(work, normal + at + WIDTH, radius * (1.0 - 2.0 * sine * sine))
     for at in range(0, count, WIDTH):
-        store(work, normal + at, sqrt(-2.0 * log(uniform_lanes(key, counter + at + 2))))
+        store(work, slack + at, log(load(work, slack + at)))
     for at in range(0, count, WIDTH):
-        angle = math.pi * (uniform_lanes(key, counter + at + 3) - 0.5)
-        store(work, normal + at, load(work, normal + at) * sin(angle))
+        store(work, 2 * slack + at, load(work, normal + at) / sqrt(9.0 * _centre(load(shapes, at))))
     for at in range(0, count, WIDTH):
-        # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1.
-        shape = load(shapes, at)
-        store(work, boost + at, if_below(shape, 1.0, exp(load(work, boost + at) / maximum(shape, 1e-30)), 1.0))
-    for at in range(0, count, WIDTH):
-        shape, x = load(shapes, at), load(work, normal + at)
-        d = if_below(shape, 1.0, maximum(shape, 0.0) + 2 / 3, shape - 1 / 3)
-        t = x / sqrt(9.0 * d)
+        d, x, t = _centre(load(shapes, at)), load(work, normal + at), load(work, 2 * slack + at)
         root = maximum(1.0 + t, 1e-9)
         v = root * root * root
         # The test's bound is x²/2 + d (1 - v + log v). Its terms cancel in float32 when t is small: use its series.
         t2 = t * t
         series = t2 * t2 * (-3 / 4 + t * (3 / 5 + t * (-3 / 6 + t * (3 / 7 - t * (3 / 8)))))
         bound = if_below(t2, 0.01, d * series, 0.5 * x * x + d * (1.0 - v + 3.0 * log(root)))
-        draw = maximum(d * v * load(work, boost + at), SMALLEST_GAMMA)
-        store(shapes, at, if_below(load(work, slack + at), bound, draw, 0.0 - shape))
+        store(work, slack + at, load(work, slack + at) - bound)
+        store(work, normal + at, d * v)
+    for at in range(0, count, WIDTH):
+        # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1. What a passed test leaves over is a log U.
+        shape, left = load(shapes, at), load(work, slack + at)
+        boost = exp(if_below(maximum(left, shape - 1.0), 0.0, left / maximum(shape, 1e-30), 0.0))
+        draw = if_below(left, 0.0, maximum(load(work, normal + at) * boost, SMALLEST_GAMMA), 0.0 - shape)
+        store(shapes, at, if_below(0.0, shape, draw, 0.0))
+
+
+@inline
+def _centre(shape: Lanes) -> Lanes:
+    """Marsaglia and Tsang's d, for the shape or, below 1, for the shape plus 1."""
+    return shape + if_below(shape, 1.0, 2 / 3, -1 / 3)
 
 
 @kernel
-def draw_gammas(values: Array, key: int) -> None:
-    """Replace each shape in a C-contiguous float32 array by a Gamma(shape, 1) draw. A shape of zero gives zero.
+def draw_gammas(table: Array, topics: int, key: int) -> None:
+    """Replace each shape in a float32 lane table by a Gamma(shape, 1) draw. A shape of zero gives zero.
 
-    Lanes that a round rejects are packed together for the next round, so that few lanes idle.
+    Rows are packed without their padding, and so are the shapes that a round rejects, so that few lanes idle.
     """
-    flat = values.reshape(-1)
-    chunk = 96 * WIDTH
-    shapes, places = np.zeros(chunk + WIDTH, np.float32), np.zeros(chunk, np.int64)
-    work = np.empty(3 * len(shapes), np.float32)
-    counter = 0
-    for start in range(0, len(flat), chunk):
-        waiting = 0
-        for place in range(start, min(start + chunk, len(flat))):
-            shape = flat[np.uint64(place)]
-            shapes[np.uint64(waiting)], places[np.uint64(waiting)] = shape, place
-            waiting += shape > 0
+    stride, rows = table.shape[1], GAMMA_CHUNK // topics
+    room = GAMMA_CHUNK + 2 * WIDTH
+    shapes, again, work = np.zeros(room, np.float32), np.zeros(room, np.float32), np.empty(3 * room, np.float32)
+    places, counter = np.empty(room, np.uint16), 0
+    for start in range(0, len(table), rows):
+        count = min(rows, len(table) - start)
+        for row in range(count):
+            for block in range(0, stride, WIDTH):
+                store(shapes, row * topics + block, load(table, (start + row) * stride + block))
+        tried, waiting = shapes, count * topics
         while waiting:
-            _try_gammas(shapes, waiting, key, counter, work)
+            _try_gammas(tried, waiting, key, counter, work)
             counter += waiting + WIDTH
             rejected = 0
-            for i in range(waiting):
-                draw, place = shapes[np.uint64(i)], places[np.uint64(i)]
-                flat[np.uint64(place)] = draw
-                shapes[np.uint64(rejected)], places[np.uint64(rejected)] = -draw, place
-                rejected += draw < 0
-            waiting = rejected
+            if tried is shapes:
+                for i in range(waiting):
+                    places[np.uint64(rejected)] = i
+                    rejected += shapes[i] < 0
+            else:
+                for i in range(waiting):
+                    shapes[places[i]], places[np.uint64(rejected)] = again[i], places[i]
+                    rejected += again[i] < 0
+            for i in range(rejected):
+                again[i] = -shapes[places[i]]
+            again[rejected : rejected + WIDTH] = 0
+            tried, waiting = again, rejected
+        for row in range(count):
+            for block in range(0, stride, WIDTH):
+                draws = if_below(lane_numbers(block), topics, load(shapes, row * topics + block), 0.0)
+                store(table, (start + row) * stride + block, draws)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from .compiler import inline, kernel
+from .compiler import inline, inline_allocating, kernel
 from .lane_math import log
 from .lanes import WIDTH, first, if_below, lane_numbers, load, maximum, splat, store, total
 from .random import uniform
@@ -34,7 +34,7 @@ def log_columns(table: Array, topics: int) -> None:
             store(table, at, log(load(table, at)) - offset)
 
 
-@inline
+@inline_allocating
 def _sweep(
     words: Array,
     unit_start: Array,

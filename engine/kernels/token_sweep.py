@@ -5,18 +5,11 @@ Tokens therefore come in batches that hold no word and no review twice. All that
 topic totals, and those enter only a rejection step.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ..arrays import Array
-from .compiler import inline, kernel
-from .lanes import I32, WIDTH, count_below, cumulative, last, load, maximum, splat, store
+from .compiler import inline_allocating, kernel
+from .lanes import WIDTH, count_below, cumulative, last, load, maximum, prefetch, splat, store
 from .random import uniform_lanes
 
 BATCH = 4 * WIDTH
@@ -53,23 +46,7 @@ def count_pairs(rows: Array, topic: Array, table: Array) -> None:
         table[np.uint64(rows[i]), topic[i]] += 1
 
 
-def _emit_prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for the cache line at a flat offset, without waiting for it."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), I32(0), I32(2), I32(1)])
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp), emit
-
-
-_prefetch: Callable[[Array, Any], None] = intrinsic(_emit_prefetch)
-
-
-@inline
+@inline_allocating
 def _prior_totals(beta: Array, terms: int) -> Array:
     """Each topic's Σ_w β_wt. The padding's is kept above zero."""
     sums = np.zeros(beta.shape[1])
@@ -79,7 +56,7 @@ def _prior_totals(beta: Array, terms: int) -> Array:
     return np.maximum(sums * (terms / len(beta)), 1e-20).astype(np.float32)
 
 
-@inline
+@inline_allocating
 def _sweep(
     words: Array,
     reviews: Array,
@@ -131,7 +108,7 @@ def _sweep(
         start, size = batch_start[batch], batch_start[batch + 1] - batch_start[batch]
         for i in range(size):
             for block in range(0, stride, WIDTH):
-                _prefetch(word_counts, words[np.uint64(min(start + i + BATCH, len(words) - 1))] * stride + block)
+                prefetch(word_counts, words[np.uint64(min(start + i + BATCH, len(words) - 1))] * stride + block)
             count(np.uint64(start + i), -1)
         for at in range(0, (3 if stride > WIDTH else 2) * BATCH, WIDTH):
             store(chances, at, uniform_lanes(key, 3 * BATCH * batch + at))

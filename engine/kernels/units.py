@@ -6,12 +6,29 @@ Indices are cast to unsigned, which spares numba's test for a negative index in 
 import numpy as np
 
 from ..arrays import Array
+from .batches import AHEAD
 from .compiler import inline
 from .lane_math import exp
-from .lanes import WIDTH, count_below, cumulative, first, largest, last, load, maximum, one_hot, splat, store
+from .lanes import (
+    WIDTH,
+    Lanes,
+    count_below,
+    cumulative,
+    first,
+    if_below,
+    largest,
+    last,
+    load,
+    load_columns,
+    maximum,
+    prefetch,
+    splat,
+    store,
+)
 
 IMPOSSIBLE = -1e9
 """The log probability in the padding of a lane table."""
+OVERFLOW = 3e38
 
 
 @inline
@@ -38,6 +55,24 @@ def pick(weights: Array, stride: int, topics: int, chance: np.float32) -> int:
     """The topic that a uniform draw picks from one padded row of weights, which is overwritten."""
     accumulate(weights, 0, stride)
     return locate(weights, 0, stride, topics, chance)
+
+
+@inline
+def pick_batch(weights: Array, stride: int, topics: int, chances: Lanes, sums: Array, drawn: Array) -> Lanes:
+    """`pick` for sixteen rows at once, with a lane per row. Writes their topics to `drawn`, and returns their sums."""
+    mass = splat(-0.0)
+    for topic in range(0, topics, 4):
+        a, b, c, d = load_columns(weights, topic, stride)
+        store(sums, topic * WIDTH, mass + a)
+        store(sums, (topic + 1) * WIDTH, mass + (a + b))
+        store(sums, (topic + 2) * WIDTH, mass + (a + b + c))
+        mass += a + b + c + d
+        store(sums, (topic + 3) * WIDTH, mass)
+    mass, below = load(sums, (topics - 1) * WIDTH), splat(0.0)
+    for at in range(0, (topics - 1) * WIDTH, WIDTH):
+        below += if_below(load(sums, at), mass * chances, 1.0, 0.0)
+    store(drawn, 0, below)
+    return mass
 
 
 @inline
@@ -72,10 +107,12 @@ def unit_likelihoods(
 
 
 @inline
-def add_to_topic(row: Array, at: int, stride: int, topic: int, amount: float) -> None:
-    """Add to one topic of a float32 row. A scalar write would stall the vector read that follows it."""
-    for block in range(0, stride, WIDTH):
-        store(row, at + block, load(row, at + block) + one_hot(topic - block) * amount)
+def prefetch_row(table: Array, words: Array, i: int, stride: int, block: int, second: int) -> None:
+    """Ask for two blocks of the row of a word that comes a little after word i of some `Batches`."""
+    row = words[np.uint64(i + AHEAD)] * stride
+    prefetch(table, row + block)
+    if second != block:
+        prefetch(table, row + second)
 
 
 @inline

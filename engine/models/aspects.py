@@ -14,7 +14,7 @@ from ..analyses.effects import EffectRegression
 from ..analyses.restating import VERDICT_WORDS
 from ..arrays import Array, Arrays, prefixed, under
 from ..kernels.background import mix_with_background, thin_counts
-from ..kernels.labels import anchored_topics, anchored_units, label_reviews, seed_mentions
+from ..kernels.labels import anchored_topics, label_reviews, seed_mentions
 from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import draw_gammas, new_key
 from ..record import DriverKind
@@ -69,8 +69,9 @@ class Aspects(Model):
             # "Not" or "lovely" may be typical of one aspect, but it does not make a clause about it.
             self._per_use[[term in NEGATIONS for term in problem.vocabulary.terms]] = 0
             self._per_use[[term in VERDICT_WORDS for term in problem.vocabulary.terms], : len(problem.aspects)] = 0
-        uses[seeds] *= SEEDS_IN_BACKGROUND
-        self.background = uses / uses.sum()
+        weights = uses * np.where(problem.seed_topic >= 0, SEEDS_IN_BACKGROUND, 1)
+        self.background = weights / weights.sum()
+        self._background_fit = (uses - 1) @ np.log((1 - TOPIC_WEIGHT) * self.background)
         self.seeds = seed_mentions(problem.corpus.words, problem.corpus.unit_start, problem.seed_topic)
         """(units, topics) of the clauses that hold a seed, in order."""
         seed_rate = np.bincount(self.seeds[1], minlength=len(problem.aspects)) / problem.corpus.units
@@ -83,6 +84,19 @@ class Aspects(Model):
             self.polarity = problem.polarity[problem.corpus.unit_clauses[:, 0]]
             items = problem.table["item"].rank("dense").cast(int).fill_null(0).to_numpy() - 1
             self.regression = EffectRegression(problem.levels, items)
+            self._column = np.full(topics, -1)
+            self._column[self.drivers] = np.arange(len(self.drivers))
+            self._seeded = self._seed_labels()
+
+    def _seed_labels(self) -> Array:
+        """The labels that seeds give, whatever their clauses' topics."""
+        corpus, (unit, topic) = self.problem.corpus, self.seeds
+        counted = (self.polarity[unit] != 0) & (self._column[topic] >= 0)
+        unit, topic = unit[counted], topic[counted]
+        review = np.repeat(np.arange(corpus.reviews, dtype=np.int32), np.diff(corpus.review_start))[unit]
+        present = np.zeros((corpus.reviews, len(self.terms())), bool)
+        present[review, 2 * self._column[topic] + (self.polarity[unit] > 0)] = True
+        return present
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
         corpus, topics, aspects = self.problem.corpus, self.problem.topics, len(self.problem.aspects)
@@ -105,7 +119,7 @@ class Aspects(Model):
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
         """φ given the words' sources; then topics given φ with the sources summed out; then the sources."""
         table = self._weights(state)
-        draw_gammas(table, new_key(rng))
+        draw_gammas(table, self.problem.topics, new_key(rng))
         redraw_units(self.problem.corpus, state, self._mix(table), self.share_prior, rng)
         thin_counts(state["word_topic"], table, state["own"], new_key(rng))
 
@@ -115,9 +129,9 @@ class Aspects(Model):
         return weights
 
     def _mix(self, weights: Array) -> Array:
-        log_words = lane_table(len(weights), self.problem.topics)
-        mix_with_background(weights, self.background, TOPIC_WEIGHT, self.problem.topics, log_words)
-        return log_words
+        odds = lane_table(len(weights), self.problem.topics, make=np.empty)
+        mix_with_background(weights, self.background, TOPIC_WEIGHT, self.problem.topics, odds)
+        return odds
 
     def parameters(self, state: Arrays) -> Arrays:
         # A topic with no word of its own is the background.
@@ -139,24 +153,20 @@ class Aspects(Model):
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
         counts, tokens = state["word_topic"].astype(np.float32), len(self.problem.corpus.words)
+        odds = self._mix(self._weights(state))
+        fit = np.vdot(counts, np.log(np.maximum(odds, 1, out=odds), out=odds)) + self._background_fit
         kept = {
             "topic_share": np.ones(len(counts), np.float32).dot(counts)[: self.problem.topics] / tokens,
-            "log_likelihood": np.asarray(np.vdot(counts, self._mix(self._weights(state))) / tokens),
+            "log_likelihood": np.asarray(fit / tokens),
         }
         if self.problem.levels is None or not self.drivers:
             return kept | {"stars": np.empty(0)}
-        column = np.full(self.problem.topics, -1)
-        column[self.drivers] = np.arange(len(self.drivers))
-        corpus, topic = self.problem.corpus, state["topic"]
-        anchored = anchored_units(corpus.words, corpus.unit_start, anchors(self._word_shares(state)), topic)
-        present = label_reviews(corpus.review_start, topic, anchored, *self.seeds, self.polarity, column)
+        present, anchoring = self._seeded.copy(), np.ascontiguousarray(anchors(self._word_shares(state)).T)
+        label_reviews(self.problem.corpus.batches, state["topic"], anchoring, self.polarity, self._column, present)
         regression = under("regression", state) or self.regression.start(present.shape[1])
         stars = self.regression.draw(regression, present, rng)
         state.update(prefixed("regression", regression))
-        return kept | {
-            "stars": stars,
-            "support": np.einsum("r,rk->k", self.problem.levels.index >= 0, present, dtype=int),
-        }
+        return kept | {"stars": stars, "support": regression["support"]}
 
     @classmethod
     def inference_tables(cls, parameters: Arrays) -> Arrays:

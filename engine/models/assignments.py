@@ -8,7 +8,6 @@ from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import new_key
 from ..kernels.unit_sweep import sweep_units
 from ..text.corpus import Corpus
-from .base import log_table
 
 
 def assigned(corpus: Corpus, topic: Array, topics: int) -> Arrays:
@@ -27,25 +26,16 @@ def first_assignments(
     topics = len(share_prior)
     state = assigned(corpus, rng.integers(topics, size=len(corpus.unit_start) - 1, dtype=np.uint8), topics)
     if word_probabilities is not None:
-        log_words = log_table(word_probabilities)
+        odds = as_lane_table(word_probabilities / word_probabilities.min(axis=1, keepdims=True))
         for _ in range(3):
-            redraw_units(corpus, state, log_words, share_prior, rng)
+            redraw_units(corpus, state, odds, share_prior, rng)
     return state
 
 
-def redraw_units(corpus: Corpus, state: Arrays, log_words: Array, share_prior: Array, rng: np.random.Generator) -> None:
-    """One sweep of "topic" given the words' log probabilities, with the shares integrated out."""
-    sweep_units(
-        corpus.words,
-        corpus.unit_start,
-        corpus.review_start,
-        state["topic"],
-        state["word_topic"],
-        log_words,
-        as_lane_table(share_prior),
-        len(share_prior),
-        new_key(rng),
-    )
+def redraw_units(corpus: Corpus, state: Arrays, odds: Array, share_prior: Array, rng: np.random.Generator) -> None:
+    """One sweep of "topic" given the words' odds, as `sweep_units` takes them, with the shares integrated out."""
+    alpha = as_lane_table(share_prior)
+    sweep_units(corpus.batches, state["topic"], state["word_topic"], odds, alpha, len(share_prior), new_key(rng))
 
 
 def mean_word_probabilities(weights: Array) -> Array:

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from ..arrays import Array, Arrays
 from ..kernels.lanes import as_lane_table, lane_table
-from ..kernels.unit_sweep import infer_units
+from ..kernels.unit_inference import infer_units
 from ..kernels.units import IMPOSSIBLE
 from ..levels import Levels
 from ..record import DriverKind, Topic

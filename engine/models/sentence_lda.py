@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..arrays import Array, Arrays
+from ..kernels.counts import count_units
+from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import new_key
 from ..kernels.sentence_sweep import count_repeats, sweep_sentences
 from .assignments import first_assignments
@@ -13,7 +15,7 @@ from .share_model import ShareModel
 class SentenceLda(ShareModel):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.repeats = count_repeats(problem.corpus.words, problem.corpus.unit_start, problem.corpus.terms)
+        self.repeats = count_repeats(problem.corpus.batches, problem.corpus.terms)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
         corpus = self.problem.corpus
@@ -21,16 +23,14 @@ class SentenceLda(ShareModel):
             corpus, self.share_prior, rng, parameters["word_probabilities"] if parameters else None
         )
         state["topic_total"] = state["word_topic"].sum(axis=0, dtype=np.int32)
-        self.regression.start(state, self.share_weights(corpus.review_start, state["topic"]), rng, parameters)
+        self.regression.start(state, self._share_weights(state["topic"]), rng, parameters)
         return state
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
         corpus = self.problem.corpus
         sweep_sentences(
-            corpus.words,
+            corpus.batches,
             self.repeats,
-            corpus.unit_start,
-            corpus.review_start,
             state["topic"],
             state["word_topic"],
             state["topic_total"],
@@ -39,4 +39,10 @@ class SentenceLda(ShareModel):
             self.problem.topics,
             new_key(rng),
         )
-        self.regression.sweep(state, self.share_weights(corpus.review_start, state["topic"]), rng)
+        self.regression.sweep(state, self._share_weights(state["topic"]), rng)
+
+    def _share_weights(self, topic: Array) -> Array:
+        """A lane table of each review's sentences per topic, plus the prior."""
+        weights = lane_table(self.problem.reviews, self.problem.topics, make=np.empty)
+        count_units(self.problem.corpus.batches, topic, as_lane_table(self.share_prior), weights)
+        return weights

@@ -4,8 +4,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from ..arrays import Array, Arrays
-from ..kernels.counts import count_units
-from ..kernels.lanes import as_lane_table, lane_table
+from ..kernels.lanes import as_lane_table
 from ..record import DriverKind, Topic
 from ..text.corpus import Corpus
 from .assignments import mean_word_probabilities, word_fit
@@ -24,12 +23,6 @@ class ShareModel(Model):
 
     def word_prior_row(self) -> Array:
         return as_lane_table(np.full(self.problem.topics, self.word_prior))
-
-    def share_weights(self, review_start: Array, topic: Array) -> Array:
-        """A lane table of each review's units per topic, plus the prior."""
-        weights = lane_table(len(review_start) - 1, self.problem.topics)
-        count_units(review_start, topic, as_lane_table(self.share_prior), weights)
-        return weights
 
     def terms(self) -> list[tuple[int, DriverKind]]:
         return self.regression.terms()

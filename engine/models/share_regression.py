@@ -36,7 +36,7 @@ class ShareRegression:
 
     def start(self, state: Arrays, weights: Array, rng: np.random.Generator, parameters: Arrays | None = None) -> None:
         """`weights` is a lane table of each review's topic counts plus the prior. It is overwritten."""
-        state["shares"] = _draw_shares(weights, rng)
+        state["shares"] = self._draw_shares(weights, rng)
         if self.levels is None:
             return
         state.update(coefficients=np.zeros(self.topics), noise=np.array(1.0), cuts=self.first_cuts.copy())
@@ -49,7 +49,7 @@ class ShareRegression:
 
     def sweep(self, state: Arrays, weights: Array, rng: np.random.Generator) -> None:
         """Draw the shares, then the regression. `weights` is as in `start`."""
-        proposal = _draw_shares(weights, rng)
+        proposal = self._draw_shares(weights, rng)
         if self.levels is None:
             state["shares"] = proposal
             return
@@ -66,6 +66,11 @@ class ShareRegression:
         self._draw_cuts(state, mean, rng)
         self._draw_latent(state, mean, rng)
         self._draw_coefficients(state, rng)
+
+    def _draw_shares(self, weights: Array, rng: np.random.Generator) -> Array:
+        draw_gammas(weights, self.topics, new_key(rng))
+        normalise_rows(weights)
+        return weights
 
     def _padded(self, state: Arrays) -> Array:
         row = lane_table(1, self.topics)
@@ -160,12 +165,6 @@ def predict_ratings(shares: Array, weight: Array, parameters: Arrays) -> Array |
     above = special.ndtr((mean[:, None] - parameters["cuts"]) / np.sqrt(parameters["noise"] ** 2 + variance)[:, None])
     predicted: Array = stars[0] + (above * np.diff(stars)).sum(axis=1)
     return predicted
-
-
-def _draw_shares(weights: Array, rng: np.random.Generator) -> Array:
-    draw_gammas(weights, new_key(rng))
-    normalise_rows(weights)
-    return weights
 
 
 def _edges(cuts: Array) -> Array:

@@ -47,7 +47,7 @@ class StickyLda(ShareModel):
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
         log_words = lane_table(self.problem.corpus.terms, self.problem.topics)
         np.add(state["word_topic"], self.word_prior_row(), out=log_words, dtype=np.float32)
-        draw_gammas(log_words, new_key(rng))
+        draw_gammas(log_words, self.problem.topics, new_key(rng))
         log_columns(log_words, self.problem.topics)
         weights, trials = self.draw_topics(state, log_words, rng)
         draw_stickiness(state, self.lengths, trials, rng)

@@ -1,11 +1,13 @@
 """Reviews as the sampler sees them: units of terms, where a unit takes one topic."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from ..arrays import Array
+from ..kernels.batches import Batches, batch_units
 from .tokens import Tokens
 from .vocabulary import Vocabulary
 
@@ -32,6 +34,10 @@ class Corpus:
     @property
     def units(self) -> int:
         return len(self.unit_start) - 1
+
+    @cached_property
+    def batches(self) -> Batches:
+        return batch_units(self.words, self.unit_start, self.review_start)
 
 
 def encode(tokens: Tokens, vocabulary: Vocabulary, unit: Unit) -> Corpus:

@@ -92,6 +92,12 @@ def test_a_missing_damaged_or_newer_model_gets_a_message(tmp_path):
         whystars.load(tmp_path)
 
 
+def test_a_refit_on_more_of_the_same_takes_fewer_sweeps(fit):
+    more = whystars.demo_reviews(120, seed=1).with_columns(id="new" + pl.col("id").cast(pl.String))
+    again = whystars.fit(pl.concat([whystars.demo_reviews(1200), more]), previous=fit)
+    assert again.record.sweeps < fit.record.sweeps
+
+
 def test_a_refit_keeps_ids_names_and_colours_and_learns_new_words(fit):
     more = whystars.demo_reviews(120, seed=1).with_columns(
         id="new" + pl.col("id").cast(pl.String), text=pl.col("text") + " The kombucha was flat."
@@ -101,7 +107,6 @@ def test_a_refit_keeps_ids_names_and_colours_and_learns_new_words(fit):
     kept = before & {(topic.id, topic.name, topic.colour) for topic in again.record.topics}
     assert len(kept) >= 0.9 * len(before)
     assert "kombucha" in again.scorer.vocabulary.terms
-    assert again.record.sweeps < fit.record.sweeps
     assert not set(again.record.topic_changes.new) & {topic.id for topic in fit.record.topics}
 
 

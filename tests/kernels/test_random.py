@@ -14,19 +14,28 @@ EDGES = np.array([-np.inf, -0.5, 0.7, np.inf])
 
 @pytest.mark.parametrize("shape", [0.2, 0.5, 0.999, 1, 3.3, 40, 3e6])
 def test_gamma_draws_have_the_gamma_distribution(shape):
-    values = np.full(200_001, shape, np.float32)
-    draw_gammas(values, key=int(shape * 1000))
-    assert stats.kstest(values.astype(float), "gamma", (shape,)).pvalue > LEVEL
+    table = as_lane_table(np.full((28_573, 7), shape))
+    draw_gammas(table, 7, key=int(shape * 1000))
+    assert stats.kstest(table[:, :7].ravel().astype(float), "gamma", (shape,)).pvalue > LEVEL
 
 
-def test_gamma_draws_keep_their_places_and_are_independent():
-    shapes = np.tile(np.array([0, 0.01, 5, 0, 0.5], np.float32), (100_000, 1))
+@pytest.mark.parametrize("topics", [5, 16, 35, 128])
+def test_gamma_draws_keep_their_places_and_are_independent(topics):
+    shapes = as_lane_table(np.tile(np.resize([0, 0.01, 5, 0, 0.5], topics), (50_000, 1)))
     values = shapes.copy()
-    draw_gammas(values, key=1)
+    draw_gammas(values, topics, key=1)
     assert ((values > 0) == (shapes > 0)).all()
     assert (np.abs(values.mean(axis=0, dtype=float) - shapes[0]) <= 4 * np.sqrt(shapes[0] / len(values))).all()
     series = np.stack([values[1:, 2], values[1:, 4], values[:-1, 2]])
     assert np.abs(np.corrcoef(series) - np.eye(3)).max() < 4 / np.sqrt(len(values))
+
+
+def test_two_gamma_draws_from_one_pair_of_normals_are_independent():
+    table = as_lane_table(np.full((100_000, 32), 4.0))
+    draw_gammas(table, 32, key=2)
+    quarters = np.searchsorted(stats.gamma(4).ppf([0.25, 0.5, 0.75]), table)
+    pairs = np.bincount((4 * quarters[:, :16] + quarters[:, 16:]).ravel())
+    assert stats.chisquare(pairs).pvalue > LEVEL
 
 
 @pytest.mark.parametrize("trials", [1, 16, 17, 100])

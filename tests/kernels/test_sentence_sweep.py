@@ -1,9 +1,12 @@
-"""One sentence against counts too large for any corpus in a test. tests/proofs has the proofs of whole samplers."""
+"""Sentences against counts too large for any corpus in a test. tests/proofs has the proofs of whole samplers."""
+
+import itertools
 
 import numpy as np
 import pytest
 from scipy import special, stats
 
+from whystars.engine.kernels.batches import batch_units
 from whystars.engine.kernels.lanes import as_lane_table, lane_table
 from whystars.engine.kernels.sentence_sweep import count_repeats, sweep_sentences
 
@@ -24,7 +27,8 @@ def sampled_chances_agree(words, others, shares, draws=6000):
     np.add.at(counts[:, 0], words, 1)
     before, totals = counts.sum(axis=1), counts.sum(axis=0, dtype=np.int32)
     topic, seen = np.zeros(1, np.uint8), np.zeros(topics)
-    data = words, count_repeats(words, bounds, len(others)), bounds, np.array([0, 1]), topic, counts, totals
+    batches = batch_units(words, bounds, np.array([0, 1]))
+    data = batches, count_repeats(batches, len(others)), topic, counts, totals
     table = as_lane_table(shares)
     for key in np.random.default_rng(0).integers(2**63, size=draws).tolist():
         sweep_sentences(*data, table, BETA, topics, key)
@@ -33,6 +37,10 @@ def sampled_chances_agree(words, others, shares, draws=6000):
     assert (counts.sum(axis=0) == totals).all()
     expected = exact_chances(words, others, shares) * draws
     assert expected.max() < 0.95 * draws
+    return agree(seen, expected)
+
+
+def agree(seen, expected):
     common = expected > 5
     assert seen[~common].sum() <= stats.poisson.isf(1e-4, expected[~common].sum() + 1e-9)
     return stats.chi2.sf(((seen - expected)[common] ** 2 / expected[common]).sum(), common.sum()) > 1e-4
@@ -54,3 +62,41 @@ def test_counts_past_the_precision_of_float32_stay_exact():
 def test_a_topic_that_falls_far_behind_in_a_sentence_can_still_win_it():
     others = np.kron(np.eye(2, dtype=int), np.full((40, 1), 1000))
     assert sampled_chances_agree(np.arange(80), others, np.array([0.3, 0.7]))
+
+
+def batch_agrees(uses, filler, forget=False, draws=30_000):
+    """Four sentences that share words, in one batch, against the chance of each outcome of drawing them in turn."""
+    sentences, old, shares = [[0, 1], [1, 2], [2, 0, 1], [0, 0, 3]], [0, 1, 0, 2], np.array([0.3, 0.3, 0.4])
+    others = np.vstack([np.random.default_rng(uses).integers(1, 4, (4, 3)) * uses, np.full(3, filler)])
+
+    def counted(topics, without=None):
+        counts = others.copy()
+        for n, (words, topic) in enumerate(zip(sentences, topics, strict=True)):
+            np.add.at(counts[:, topic], words, n != without)
+        return counts
+
+    expected, seen = np.full((3,) * 4, float(draws)), np.zeros((3,) * 4)
+    for new in itertools.product(range(3), repeat=4):
+        for n, words in enumerate(sentences):
+            expected[new] *= exact_chances(words, counted([*new[:n], *old[n:]], n), shares)[new[n]]
+    batches = batch_units(np.concatenate(sentences).astype(np.int32), np.array([0, 2, 4, 7, 10]), np.arange(5))
+    assert (batches.unit.tolist(), batches.batch_start.tolist()) == ([0, 1, 2, 3], [0, 4])
+    earlier, *listed = count_repeats(batches, len(others))
+    repeats, table = (earlier * np.float32(not forget), *listed), as_lane_table(np.tile(shares, (4, 1)))
+    first = as_lane_table(counted(old)).astype(np.int32)
+    first_totals = first.sum(axis=0, dtype=np.int32)
+    for key in np.random.default_rng(0).integers(2**63, size=draws).tolist():
+        topic, counts = np.array(old, np.uint8), first.copy()
+        sweep_sentences(batches, repeats, topic, counts, first_totals.copy(), table, BETA, 3, key)
+        seen[tuple(topic)] += 1
+    assert (counts[:, :3] == counted(topic)).all()
+    return agree(seen, expected)
+
+
+@pytest.mark.parametrize(("uses", "filler"), [(1, 0), (1, 40), (1, 10**6), (6, 300), (6, 10**6), (100, 10**4)])
+def test_a_batch_is_drawn_as_if_one_sentence_at_a_time(uses, filler):
+    assert batch_agrees(uses, filler)
+
+
+def test_a_batch_that_ignores_its_shared_words_is_found_out():
+    assert not batch_agrees(6, 10**6, forget=True)

@@ -15,6 +15,7 @@ from whystars.engine.models.base import Problem
 ALPHA, BETA = 0.7, 0.4
 SHORT = Layout((3, 2, 4, 1) * 5, (3, 1, 5, 2), terms=6)
 LONG = Layout((3, 2, 4) * 4, (150, 70, 9), terms=5)
+ONE_REVIEW = Layout((3,), (3, 1, 2), terms=6)
 TINY = Layout((2, 1), (2, 3, 1), terms=4)
 
 
@@ -62,6 +63,9 @@ class AspectsSubject(Subject):
     def assign(self, world, model, state, rng):
         redraw_units(model.problem.corpus, state, model._mix(as_lane_table(world.phi.T)), model.share_prior, rng)
 
+    def scan(self, model):
+        return model.problem.corpus.batches.unit
+
     def log_topics(self, assignment):
         return log_polya(tally(self.layout.review_of_unit, assignment, (len(self.layout.units), self.choices)), ALPHA)
 
@@ -93,7 +97,9 @@ class AspectsSubject(Subject):
         }
 
 
-@pytest.mark.parametrize(("layout", "topics", "beta"), [(SHORT, 3, BETA), (SHORT, 17, BETA), (LONG, 33, 30)])
+@pytest.mark.parametrize(
+    ("layout", "topics", "beta"), [(SHORT, 3, BETA), (SHORT, 17, BETA), (LONG, 33, 30), (ONE_REVIEW, 3, BETA)]
+)
 def test_conditionals(layout, topics, beta):
     assert conditionals(AspectsSubject(layout, topics, beta)).holds
 

@@ -43,15 +43,15 @@ def test_geweke(layout, topics, levels, beta):
     assert geweke(SentenceSubject(layout, topics, levels, beta=beta)).holds
 
 
-def forget_repeats(model):
-    model.repeats = np.zeros_like(model.repeats)
+def mistake_the_prior(model):
+    model.word_prior *= 4
 
 
 @pytest.mark.parametrize(
     ("proof", "layout"), [(conditionals, SPARSE), (enumeration, TINY), (partial(geweke, chains=1000), SPARSE)]
 )
-def test_each_proof_refutes_a_sweep_that_forgets_repeated_words(proof, layout):
-    assert proof(broken(SentenceSubject(layout, 2), forget_repeats)).refuted
+def test_each_proof_refutes_a_sweep_with_the_wrong_word_prior(proof, layout):
+    assert proof(broken(SentenceSubject(layout, 2), mistake_the_prior)).refuted
 
 
 def test_geweke_refutes_shares_that_ignore_the_rating(monkeypatch):

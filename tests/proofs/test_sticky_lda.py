@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from support.proofs import Layout, broken, categorical, conditionals, enumeration, geweke, tally
+from support.proofs import Layout, Subject, broken, categorical, conditionals, enumeration, geweke, tally
 from support.share_subjects import SentenceSubject
 from whystars.engine.models.base import log_table
 from whystars.engine.models.sticky_lda import StickyLda
@@ -19,6 +19,7 @@ class StickySubject(SentenceSubject):
     """An entry of the assignment is the sentence's topic, plus the number of topics if it was carried over."""
 
     model_class = StickyLda
+    scan = Subject.scan
 
     def __init__(self, layout, *given, **named):
         super().__init__(layout, *given, **named)

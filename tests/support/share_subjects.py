@@ -92,6 +92,9 @@ class SentenceSubject(Subject):
         """θ is drawn after the topics, so a whole sweep serves."""
         model.sweep(state, rng)
 
+    def scan(self, model):
+        return model.problem.corpus.batches.unit
+
     def word_counts(self, world, assignment):
         return tally(self.token_topics(assignment), world.words, (self.topics, self.layout.terms))
 

@@ -1,0 +1,93 @@
+"""The order in which sweeps visit units.
+
+The processor guesses how long a loop will run, and a wrong guess costs as much as several words. So units of one
+length come together. A draw also takes far longer to finish than to start, so they come in batches that hold no
+review twice, whose draws need not wait for each other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .compiler import inline_allocating, kernel
+from .lanes import WIDTH
+
+WINDOW = 384
+"""So many reviews are sorted together, which keeps their rows in the processor's cache."""
+LONGEST_SORTED = 63
+AHEAD = 32
+"""How many words early a sweep asks for a word's row."""
+
+
+class Batches(NamedTuple):
+    """A corpus in the order of the sweep. A place is a unit's position in that order."""
+
+    words: Array
+    """(tokens + AHEAD,) int32."""
+    start: Array
+    """(units + 1,) int64: where each place's words begin."""
+    unit: Array
+    """(units,) uint32: the unit at each place."""
+    review: Array
+    """(units,) int32: its review."""
+    batch_start: Array
+    """(batches + 1,) into the places. A batch has at most `WIDTH`."""
+    window_start: Array
+    """(windows + 1,) into the batches. A window has all the units of its reviews."""
+
+
+@kernel
+def batch_units(words: Array, unit_start: Array, review_start: Array) -> Batches:
+    """Within a window, each unit, shortest first, joins the first batch with room after its review's last one."""
+    units, reviews = len(unit_start) - 1, len(review_start) - 1
+    unit_at, review_at = np.empty(units, np.uint32), np.empty(units, np.int32)
+    batch_start, window_start = [0], [0]
+    for first in range(0, reviews, WINDOW):
+        stop = min(first + WINDOW, reviews)
+        base, count = review_start[first], review_start[stop] - review_start[first]
+        owner, length, batch = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+        for review in range(first, stop):
+            for unit in range(review_start[review], review_start[review + 1]):
+                owner[unit - base] = review - first
+                length[unit - base] = min(unit_start[unit + 1] - unit_start[unit], LONGEST_SORTED)
+        by_length = _counting_order(length, LONGEST_SORTED + 1)
+        sizes, earliest, unfilled = np.zeros(count + 1, np.int64), np.zeros(stop - first, np.int64), 0
+        for i in range(count):
+            at = max(unfilled, earliest[owner[by_length[i]]])
+            while sizes[at] == WIDTH:
+                at += 1
+            batch[i], earliest[owner[by_length[i]]] = at, at + 1
+            sizes[at] += 1
+            while sizes[unfilled] == WIDTH:
+                unfilled += 1
+        by_batch = _counting_order(batch, count)
+        for i in range(count):
+            unit = by_length[by_batch[i]]
+            unit_at[base + i], review_at[base + i] = base + unit, first + owner[unit]
+        for size in sizes:
+            if size:
+                batch_start.append(batch_start[-1] + size)
+        window_start.append(len(batch_start) - 1)
+    ordered, start = np.zeros(len(words) + AHEAD, np.int32), np.zeros(units + 1, np.int64)
+    for place in range(units):
+        at = start[place]
+        for i in range(unit_start[unit_at[place]], unit_start[unit_at[place] + 1]):
+            ordered[at] = words[i]
+            at += 1
+        start[place + 1] = at
+    return Batches(ordered, start, unit_at, review_at, np.array(batch_start), np.array(window_start))
+
+
+@inline_allocating
+def _counting_order(keys: Array, size: int) -> Array:
+    """A stable argsort of keys below `size`."""
+    place, order = np.zeros(size + 1, np.int64), np.empty(len(keys), np.int64)
+    for key in keys:
+        place[key + 1] += 1
+    for key in range(size):
+        place[key + 1] += place[key]
+    for i in range(len(keys)):
+        order[place[keys[i]]] = i
+        place[keys[i]] += 1
+    return order
