@@ -28,7 +28,7 @@ from support.programs import WHYSTARS, Embedded
 
 SHORT = {"chains": 2, "sweeps": 30}
 GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}
-PART, LABELLED, SCORED = 1_500, 2_000, 5_000
+FEW, PART, LABELLED, SCORED = 1_000, 3_000, 2_000, 5_000
 FEATURES = {
     "import": "Import a CSV file",
     "fit": "Short fit of the imported reviews",
@@ -48,7 +48,7 @@ FEATURES = {
     "html": "Export the one-file report",
     "merge": "Merge two topics, and the first report after it",
     "refit": "Short re-fit",
-    "select": f"Short fit with topic selection, of {PART:,} reviews",
+    "select": f"Short fit with topic selection, of {FEW:,} reviews",
     "grid": f"Grid of two models, of {PART:,} reviews",
 }
 
@@ -65,8 +65,9 @@ class Inputs:
         if table["state"].n_unique() < 40:
             states = pl.Series(list(STATE_NAMES)[:50])
             table = table.with_columns(state=states.gather(table["item"].rank("dense") % len(states)))
-        self.name = f"{table.height:,} {pack.removesuffix('s')}"
+        self.name = f"{table.height:,} {pack.removesuffix('s')} reviews"
         self.reviews, self.part = self.write("reviews", table), self.write("part", table.head(PART))
+        self.few = self.write("few", table.head(FEW))
         self.texts = table.select("text").drop_nulls().head(SCORED)
         self.new, self.measures = self.write("new", self.texts), data_file("state_outcomes.csv")
         self.measure, self.saved = "pct_readmitted_30d_2010", self.folder / "saved"
@@ -123,7 +124,7 @@ def library(given):
         yield key
     whystars.fit(reviews, aspects=given.pack, previous=fit, **SHORT)
     yield "refit"
-    whystars.fit(given.part, aspects=given.pack, topics="auto", **SHORT)
+    whystars.fit(given.few, aspects=given.pack, topics="auto", **SHORT)
     yield "select"
     whystars.search_grid(given.part, given.gold, aspects=given.pack, **GRID)
     yield "grid"
@@ -147,7 +148,7 @@ def command_line(given):
         "paper": ["subratings", saved, "--split", "paper"],
         "csv": ["states", saved, "--csv"],
         "refit": ["fit", given.reviews, "--out", out, "--previous", saved, *short],
-        "select": ["fit", given.part, "--out", out, "--topics", "auto", *short],
+        "select": ["fit", given.few, "--out", out, "--topics", "auto", *short],
         "grid": ["grid", given.part, given.gold, "--aspects", given.pack, f"--sweeps={GRID['sweeps']}", *grid],
     }
     for key, arguments in commands.items():
@@ -222,16 +223,16 @@ def rest(given, server):
     yield "agreement"
     start(f"{sample}/grids", aspects=given.pack, **GRID)
     yield "grid"
-    send("DELETE", sample)  # A fit would learn from its labels.
+    few = imported(given.few)
     yield None
-    start(f"{part}/fits", aspects=given.pack, topics="auto", **SHORT)
+    start(f"{few}/fits", aspects=given.pack, topics="auto", **SHORT)
     yield "select"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", type=int, default=3_000, help="doctor reviews")
-    parser.add_argument("--large", type=int, default=50_000, help="hotel reviews")
+    parser.add_argument("--large", type=int, default=40_000, help="hotel reviews")
     options = parser.parse_args()
     columns = {}
     with tempfile.TemporaryDirectory() as folder, Embedded(folder, threads=2, tick_seconds=5) as server:
