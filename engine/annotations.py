@@ -1,6 +1,6 @@
 """What a model says about each review. Fitting and scoring give the same type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,13 +63,18 @@ class Annotations:
         return np.concatenate([[0], np.cumsum(counts)])
 
     @staticmethod
-    def concat(parts: Sequence["Annotations"]) -> "Annotations":
-        offsets = np.cumsum([0, *(len(part.share) for part in parts)]).tolist()
-        moved = [part.mentions.with_columns(pl.col("review") + at) for part, at in zip(parts, offsets, strict=False)]
-        return Annotations(
-            pl.concat(moved, rechunk=True),
-            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in PER_REVIEW},
-        )
+    def concat(parts: Iterable["Annotations"], reviews: int) -> "Annotations":
+        """Parts that have so many reviews in all. Each is let go once it is copied."""
+        mentions, arrays, at = [], {}, 0
+        for part in parts:
+            mentions.append(part.mentions.with_columns(pl.col("review") + at))
+            for name in PER_REVIEW:
+                values = getattr(part, name)
+                if name not in arrays:
+                    arrays[name] = np.empty((reviews, *values.shape[1:]), values.dtype)
+                arrays[name][at : at + len(values)] = values
+            at += len(part.share)
+        return Annotations(pl.concat(mentions, rechunk=True), **arrays)
 
 
 PER_REVIEW = ("share", "mention", "praise", "complaint", "sentiment", "predicted", "subratings")

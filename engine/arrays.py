@@ -1,21 +1,30 @@
 """Names for the array types that cross module boundaries, and their stored form."""
 
 import io
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
+Writer = Callable[[IO[bytes]], object]
+
+
+def written(write: Writer) -> bytes:
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def npz_writer(arrays: Mapping[str, Array]) -> Writer:
+    """Named arrays as one npz document, which never holds a pickle."""
+    return lambda file: np.savez(file, allow_pickle=False, **arrays)
 
 
 def pack(arrays: Mapping[str, Array]) -> bytes:
-    """Named arrays as one npz document, which never holds a pickle."""
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+    return written(npz_writer(arrays))
 
 
 def unpack(data: bytes) -> Arrays:

@@ -1,6 +1,6 @@
 """Turns finished chains into a `Fit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
@@ -152,14 +152,17 @@ def _annotate(material: Material, scorer: Scorer, threads: int, report: Callable
     """Every review is read as `score` would read it, so that old and new reviews can be compared."""
     count = material.table.height
     batches = np.split(np.arange(count), range(BATCH_REVIEWS, count, BATCH_REVIEWS))
-    parts: list[Annotations] = []
-    with ThreadPoolExecutor(threads, "annotate") as pool:
-        for part in pool.map(
-            lambda rows: scorer.annotate_tokens(material.tokens.take(rows), material.scores(rows)), batches
-        ):
-            parts.append(part)
-            report(len(parts) / len(batches))
-    return Annotations.concat(parts)
+
+    def annotate(rows: Array) -> Annotations:
+        return scorer.annotate_tokens(material.tokens.take(rows), material.scores(rows))
+
+    def parts() -> Iterator[Annotations]:
+        with ThreadPoolExecutor(threads, "annotate") as pool:
+            for done, part in enumerate(pool.map(annotate, batches), 1):
+                yield part
+                report(done / len(batches))
+
+    return Annotations.concat(parts(), count)
 
 
 def _holdout(material: Material, scorer: Scorer, annotations: Annotations) -> Holdout | None:

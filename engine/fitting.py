@@ -15,7 +15,7 @@ from .reading.table import Reviews
 from .result import Fit
 from .sampling.chain import Stretch
 from .sampling.loop import Checkpoints, MemoryCheckpoints, Piece, run_pieces
-from .sampling.plan import Plan, Step
+from .sampling.plan import BAR, Plan, Step
 from .settings import FitSettings
 from .topic_identity import carried_parameters
 
@@ -88,14 +88,14 @@ class FitRun:
         while names := self.pending():
             self.advance(names)
         stage = "Reading each review with the model"
-        self._report(0.92, stage)
+        self._report(BAR[1], stage)
         with threadpool_limits(1):
             return assemble(
                 self._material,
                 self._plan,
                 self._previous,
                 self._threads,
-                lambda done: self._report(0.92 + 0.07 * done, stage),
+                lambda done: self._report(BAR[1] + 0.06 * done, stage),
             )
 
     def _report(self, done: float, stage: str) -> None:
@@ -111,7 +111,7 @@ class FitRun:
         if not self._compiled:
             model = self._material.model(piece.model.problem.topics, self._material.training_rows[:50])
             trial = Piece("trial", "trial-state", model, Stretch(1, 1, 1), (0,), piece.near)
-            run_pieces([trial], MemoryCheckpoints(), 1, lambda _: self._report(0.1, "Preparing the sampler"))
+            run_pieces([trial], MemoryCheckpoints(), 1, lambda _: self._report(BAR[0], "Preparing the sampler"))
             self._compiled = True
 
     @cached_property

@@ -41,7 +41,9 @@ class Fit:
         return replace(
             self,
             reviews=pl.concat([self.reviews, table.with_columns(held_out=False)], how="diagonal", rechunk=True),
-            annotations=Annotations.concat([self.annotations, self.scorer.annotate(table)]),
+            annotations=Annotations.concat(
+                [self.annotations, self.scorer.annotate(table)], self.reviews.height + table.height
+            ),
         )
 
     def follow(self, table: pl.DataFrame) -> "Fit":

@@ -84,7 +84,7 @@ class Scorer:
             batch = table.slice(start, BATCH_REVIEWS)
             tokens = tokenise(batch["text"])
             parts.append(self.with_subratings(batch, tokens, self.annotate_tokens(tokens, self.valence.score(tokens))))
-        return parts[0] if len(parts) == 1 else Annotations.concat(parts)
+        return parts[0] if len(parts) == 1 else Annotations.concat(parts, table.height)
 
     def with_subratings(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Annotations:
         if self.subratings is None:

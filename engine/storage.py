@@ -1,6 +1,5 @@
 """The stored form of a fit: JSON, npz and Parquet parts, in a folder or in the database. Never a pickle."""
 
-import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,7 @@ from .analyses.learning import Learner
 from .analyses.subrating_model import SubratingModel
 from .analyses.valence import Valence
 from .annotations import PER_REVIEW, Annotations
-from .arrays import pack, prefixed, under, unpack
+from .arrays import Writer, npz_writer, prefixed, under, unpack, written
 from .errors import InputError
 from .record import Record
 from .result import Fit
@@ -29,18 +28,23 @@ SCORER_PARTS = ("record.json", "scorer.npz")
 
 def to_parts(fit: Fit) -> dict[str, bytes]:
     """Everything but the reviews themselves, of which only the ids are kept."""
+    return {name: written(write) for name, write in _writers(fit).items()}
+
+
+def _writers(fit: Fit) -> dict[str, Writer]:
     scorer = fit.scorer
     arrays = prefixed("parameters", scorer.parameters)
     for name in ("vocabulary", "valence", "learner", "subratings"):
         if (component := getattr(scorer, name)) is not None:
             arrays |= prefixed(name, component.to_arrays())
+    record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode()
     return {
-        "record.json": json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode(),
-        "scorer.npz": pack(arrays),
-        "draws.npz": pack(fit.draws),
-        "rows.parquet": _parquet(fit.reviews.select("id", "held_out")),
-        "rows.npz": pack({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
-        "mentions.parquet": _parquet(fit.annotations.mentions),
+        "record.json": lambda file: file.write(record),
+        "scorer.npz": npz_writer(arrays),
+        "draws.npz": npz_writer(fit.draws),
+        "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out")),
+        "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
+        "mentions.parquet": _parquet_writer(fit.annotations.mentions),
     }
 
 
@@ -97,8 +101,9 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
     draft = target.with_suffix(".part")
     with writing_to(folder):
         with zipfile.ZipFile(draft, "w") as archive:
-            for name, data in (to_parts(fit) | {"reviews.parquet": _parquet(fit.reviews)}).items():
-                archive.writestr(name, data)
+            for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.reviews)}).items():
+                with archive.open(name, "w", force_zip64=True) as file:
+                    write(file)
         draft.replace(target)
 
 
@@ -135,7 +140,5 @@ class _SavedParts(Mapping[str, bytes]):
         return sum(1 for _ in self)
 
 
-def _parquet(table: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.write_parquet(buffer, compression="lz4")
-    return buffer.getvalue()
+def _parquet_writer(table: pl.DataFrame) -> Writer:
+    return lambda file: table.write_parquet(file, compression="lz4")

@@ -135,12 +135,14 @@ def run_fit(attempt: Attempt) -> None:
                 attempt.split("fit pieces", parts, f"Sampling on {shares} workers")
                 return
             bench.run.advance(pending)
-        fit = bench.run.finish()
+        fit, dataset_id = bench.run.finish(), bench.dataset_id
+    # The tokens and the sampler take as much memory as saving does.
     _kept.clear()
+    del bench
     attempt.progress(0.99, "Saving the results")
     summary = fit.summary()
     trial = promotion.try_out(attempt.arguments["fit"], fit)
-    staged = results.stage_parts(bench.dataset_id, fit, summary)
+    staged = results.stage_parts(dataset_id, fit, summary)
     with attempt.finishing() as session:
         row = fits.get_fit(session, attempt.arguments["fit"])
         results.publish(session, row, fit, summary, staged)

@@ -1,6 +1,7 @@
 """Many ridge regressions on one sparse design, each with its own missing values and penalties."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -12,21 +13,23 @@ MAX_STEPS = 20
 TOLERANCE = 3e-3
 
 
-def solve(design: sparse.csr_array, targets: Array, penalties: Array) -> Array:
+def solve(design: Sequence[sparse.csr_array], targets: Array, penalties: Array) -> Array:
     """(features, targets) weights, by preconditioned conjugate gradients on all targets at once.
 
-    NaN in (rows, targets) `targets` is missing. `penalties` is (features, targets); infinity shuts a feature out.
+    The design comes in blocks of rows. NaN in (rows, targets) `targets` is missing. `penalties` is (features,
+    targets); infinity shuts a feature out.
     """
-    known = (~np.isnan(targets)).astype(np.float32)
-    scaling = (1 / (design.power(2).T @ known + penalties)).astype(np.float32)
+    parts = np.split(targets, np.cumsum([block.shape[0] for block in design])[:-1])
+    blocks = [(block, (~np.isnan(part)).astype(np.float32)) for block, part in zip(design, parts, strict=True)]
+    scaling = (1 / (sum(block.power(2).T @ known for block, known in blocks) + penalties)).astype(np.float32)
     penalties = np.where(np.isinf(penalties), 0, penalties).astype(np.float32)
-    residual = design.T @ np.nan_to_num(targets).astype(np.float32)
+    residual = sum(block.T @ np.nan_to_num(part).astype(np.float32) for block, part in zip(design, parts, strict=True))
     weights, direction = np.zeros_like(residual), scaling * residual
     size = first = (residual * direction).sum(axis=0)
     for _ in range(MAX_STEPS):
         if (size <= TOLERANCE**2 * first).all():
             break
-        curved = design.T @ (known * (design @ direction)) + penalties * direction
+        curved = sum(block.T @ (known * (block @ direction)) for block, known in blocks) + penalties * direction
         step = size / np.maximum((direction * curved).sum(axis=0), 1e-30)
         weights += step * direction
         residual -= step * curved
@@ -51,5 +54,10 @@ def one_hot(keys: Array, known: Array) -> sparse.csr_array:
     """(keys, known) indicators. `known` is sorted; any other key gets an empty row."""
     places = np.searchsorted(known, keys)
     found = np.searchsorted(known, keys, side="right") > places
-    start = np.append(0, np.cumsum(found))
-    return sparse.csr_array((np.ones(start[-1], np.float32), places[found], start), shape=(len(keys), len(known)))
+    return indicators(places[found], np.append(0, np.cumsum(found)), len(known))
+
+
+def indicators(columns: Array, start: Array, width: int) -> sparse.csr_array:
+    """Ones in `columns[start[r]:start[r + 1]]` of each row r. scipy keeps int32 indices only if given them."""
+    data = np.ones(len(columns), np.float32), columns.astype(np.int32, copy=False), start.astype(np.int32)
+    return sparse.csr_array(data, shape=(len(start) - 1, width))

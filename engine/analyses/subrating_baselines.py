@@ -41,7 +41,7 @@ def m1(table: pl.DataFrame, values: Array, train: Array, validation: Array) -> A
     keys = [name_keys(table[column]) for column in ("item", "author")]
     design = sparse.hstack([one_hot(key, frequent_keys(key[train])) for key in keys], format="csr")
     centred = only(values - mean, train)
-    tries = [mean + design @ solve(design, centred, np.full((design.shape[1], len(mean)), p)) for p in PENALTIES]
+    tries = [mean + design @ solve([design], centred, np.full((design.shape[1], len(mean)), p)) for p in PENALTIES]
     return np.asarray(min(tries, key=lambda predicted: np.nansum((predicted - values)[validation] ** 2)))
 
 

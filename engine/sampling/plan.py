@@ -28,6 +28,10 @@ WARM_ROUNDS = (60, *ROUNDS)
 """A re-fit begins nearer its goal, so it first tries a shorter round."""
 START_REVIEWS = 20_000
 """Independent starts only have to find the topics, so by default they see at most this many reviews."""
+USUAL_WORK = 380
+"""How long the rounds tend to take, in sweeps. A kept draw costs about one more."""
+BAR = 0.1, 0.88
+"""The part of the progress bar that sampling fills."""
 
 
 class Material(Protocol):
@@ -80,6 +84,7 @@ class Plan:
     posterior: Posterior | None = None
     _sweeps: float = 0.0
     _seconds: float = 0.0
+    _done: float = BAR[0]
 
     def steps(self) -> Iterator[Step]:
         """Each step's pieces must be finished before the next step is asked for. `posterior` is set at the end."""
@@ -93,6 +98,11 @@ class Plan:
                 topics = best_count(self.curve)
             yield from self._starts(topics)
         yield from self._chains(topics)
+
+    def _step(self, stage: str, pieces: list[Piece], part: float) -> Step:
+        """A step that fills this part of what is left of the bar."""
+        low, self._done = self._done, self._done + part * (BAR[1] - self._done)
+        return Step(stage, pieces, (low, self._done))
 
     def _outcomes(self, pieces: list[Piece]) -> list[Arrays]:
         return [unpack(self.store.load(piece.name) or b"") for piece in pieces]
@@ -115,7 +125,7 @@ class Plan:
             [self._start(f"count-{model.problem.topics}-{i}", model, model.start_sweeps, i) for i in range(2)]
             for model in models
         ]
-        yield Step("Choosing the number of topics", [piece for pair in tries for piece in pair], (0.1, 0.3))
+        yield self._step("Choosing the number of topics", [piece for pair in tries for piece in pair], 0.5)
         fits = [
             max(
                 (self.material.infer(under("parameters", outcome), test) for outcome in self._outcomes(pair)),
@@ -143,13 +153,13 @@ class Plan:
         if not sweeps:
             return
         pieces = [self._start(f"start-{i}", model, sweeps, i) for i in range(settings.chains)]
-        yield Step("Finding topics", pieces, (0.3 if self.curve else 0.1, 0.5))
+        self._sweeps = sweeps * len(rows) / len(everything)
+        yield self._step("Finding topics", pieces, self._sweeps / (settings.sweeps or self._sweeps + USUAL_WORK))
         outcomes = self._outcomes(pieces)
         judged = self._sample(START_REVIEWS // 4)
         found = [under("parameters", outcome) for outcome in outcomes]
         self.near = found.pop(int(np.argmax([self.material.infer(one, judged).log_likelihood.sum() for one in found])))
         self.other_starts = [one["word_probabilities"] for one in found]
-        self._sweeps = sweeps * len(rows) / len(everything)
         self._seconds = sum(float(outcome["seconds"]) for outcome in outcomes)
 
     def _stretches(self) -> list[Stretch]:
@@ -162,14 +172,14 @@ class Plan:
     def _chains(self, topics: int) -> Iterator[Step]:
         settings = self.material.settings
         model = self.material.model(topics, self.material.training_rows, self.near)
-        bar, earlier = (0.5, 0.8), None
+        earlier = None
         for number, stretch in enumerate(self._stretches()):
             pieces = [
                 Piece(f"round-{number}-{i}", f"chain-{i}", model, stretch, (settings.seed, 1, i), self.near)
                 for i in range(settings.chains)
             ]
-            yield Step("Sampling until the estimates settle" if number else "Sampling", pieces, bar)
-            bar = bar[1], (bar[1] + 0.92) / 2
+            stage = "Sampling until the estimates settle" if number else "Sampling"
+            yield self._step(stage, pieces, 1.0 if settings.sweeps else 0.6)
             outcomes = self._outcomes(pieces)
             latest = _combine("draws", outcomes, np.stack)
             draws, found = self._judged(model, latest, earlier)

@@ -27,7 +27,7 @@ def test_the_joint_solver_matches_separate_exact_ridges(seed):
     targets = np.where(rng.random((80, 3)) < 0.3, np.nan, rng.normal(size=(80, 3)))
     penalties = rng.uniform(1, 5, (10, 3))
     penalties[0, 0] = np.inf
-    weights = solve(sparse.csr_array(design), targets, penalties)
+    weights = solve([sparse.csr_array(block) for block in np.array_split(design, 3)], targets, penalties)
     for target, penalty, found in zip(targets.T, penalties.T, weights.T, strict=True):
         rows = design[~np.isnan(target)]
         exact = np.linalg.solve(rows.T @ rows + np.diag(np.minimum(penalty, 1e12)), rows.T @ target[~np.isnan(target)])

@@ -1,6 +1,5 @@
 from functools import partial
 
-import numpy as np
 import pytest
 
 from support.proofs import Layout, broken, conditionals, enumeration, geweke
