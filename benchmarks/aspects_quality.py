@@ -7,7 +7,6 @@ import re
 import sys
 import tomllib
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -19,11 +18,9 @@ from sklearn.metrics import f1_score, r2_score, roc_auc_score
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import whystars
+from support.clustered import MOSTLY_TOP, SPREAD, effect_draws, simulate_clustered
 from whystars.engine.analyses.drivers import drivers
 from whystars.engine.text.tokens import tokenise
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.clustered import MOSTLY_TOP, SPREAD, effect_draws, simulate_clustered
 
 TRAINING = 20_000
 TESTING = 5_000

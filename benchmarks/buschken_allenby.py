@@ -2,10 +2,8 @@
 
 import argparse
 import itertools
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 from common import print_table
@@ -14,6 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from threadpoolctl import threadpool_limits
 
 import whystars
+from support.proofs import tally
+from support.simulated import STICKINESS, TERMS, constant_stickiness, simulate
 from whystars.engine.arrays import Arrays
 from whystars.engine.machine import usable_cores
 from whystars.engine.models.base import Model
@@ -22,10 +22,6 @@ from whystars.engine.models.stickiness import stickiness_table
 from whystars.engine.models.word_topics import word_units
 from whystars.engine.sampling.alignment import match_topics
 from whystars.engine.text.tokens import tokenise
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.proofs import tally
-from support.simulated import STICKINESS, TERMS, constant_stickiness, simulate
 
 PAPER_RECOVERY = {
     (1, 100): (0.997, 0.940, 0.209, 0.026),

@@ -1,9 +1,11 @@
-"""What the benchmarks share: where the real data is, and how a table is printed."""
+"""What the benchmarks share: where the real data is, how a table is printed, and the tests' `support` package."""
 
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 
 def data_file(name: str) -> Path:

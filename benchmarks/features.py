@@ -17,14 +17,12 @@ import polars as pl
 from common import data_file, print_table
 
 import whystars
+from support.programs import WHYSTARS, Embedded
 from whystars.engine.analyses.bulk import bulk_files
 from whystars.engine.analyses.spreadsheets import to_csv, to_xlsx
 from whystars.engine.reading.states import STATE_NAMES
 from whystars.engine.text.aspects import load_pack
 from whystars.frontend.bundle import report_html
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.programs import WHYSTARS, Embedded
 
 SHORT = {"chains": 2, "sweeps": 30}
 GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}

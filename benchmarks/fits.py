@@ -1,101 +1,98 @@
-"""Whole fits through the command line and the service: threads, start-up, and the default fit beside tomotopy."""
+"""Whole fits through the command line and the service, for `goals.py`."""
 
-import argparse
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
-from common import data_file, print_table
+import tomotopy
+from common import data_file
 from peers import first_reviews, sampler, tomotopy_model
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import whystars
 from support import servers
-from support.programs import Embedded
+from support.programs import WHYSTARS, Embedded
 
-COMMAND = Path(sys.executable).with_name("whystars")
-HOTELS = "hotels_tripadvisor.csv.gz"
+PEER_SWEEPS = 30
+
+
+class Fitted(NamedTuple):
+    seconds: float
+    gigabytes: float
+    summary: dict
+
+    @property
+    def trusted(self):
+        return self.summary["verdict"]["level"] == "trusted"
+
+    def __str__(self):
+        return f"{self.seconds:.0f} s, {self.gigabytes:.1f} GB, {self.summary['verdict']['level']}"
 
 
 def command(*arguments, **environment):
-    """Seconds and peak gigabytes of one command."""
-    began = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([COMMAND, *map(str, arguments)], env=os.environ | environment, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"whystars {arguments[0]} failed.")
-    return time.perf_counter() - began, usage.ru_maxrss / 2**20
+    """Seconds and peak gigabytes of one command.
+
+    A process inherits its parent's peak, so a small one stands between this one and the command.
+    """
+    watcher = (
+        "import resource, subprocess, sys, time; began = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)"
+    )
+    line = [sys.executable, "-c", watcher, WHYSTARS, *map(str, arguments)]
+    done = subprocess.run(line, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return tuple(map(float, done.stdout.split()))
 
 
 def fitted(file, folder, *options):
     seconds, memory = command("fit", file, "--out", folder / "out", *options)
-    return seconds, memory, json.loads((folder / "out/summary.json").read_text())
+    return Fitted(seconds, memory, json.loads((folder / "out/summary.json").read_text()))
 
 
-def start_up(folder):
-    yield "`whystars --help`", f"{min(command('--help')[0] for _ in range(3)):.2f} s"
+def compile_seconds(folder):
+    """The first fit with an empty cache, less the second."""
     whystars.demo_reviews(500).write_csv(folder / "small.csv")
     short = "fit", folder / "small.csv", "--out", folder / "out", "--sweeps", 10
     cold, warm = (command(*short, NUMBA_CACHE_DIR=str(folder / "cache"))[0] for _ in range(2))
-    yield "Compiling, on the very first fit", f"{cold - warm:.0f} s"
+    return cold - warm
 
 
-def threads(folder):
-    options = "--model", "sentence-lda", "--sweeps", 200, "--threads"
-    one, two = (fitted(data_file("hotels_us.csv.gz"), folder, *options, n)[2]["sampling_seconds"] for n in (1, 2))
-    yield "Four chains on two threads, against one thread", f"{one / two:.2f}×"
+def thread_gain(file, folder):
+    one, two = (fitted(file, folder, "--sweeps", 300, "--threads", n).summary["sampling_seconds"] for n in (1, 2))
+    return one / two
 
 
-def service(folder):
+def service_seconds(file, folder):
+    """Until `whystars up` is ready, and then from the upload to the fit's first page."""
     began = time.perf_counter()
-    with Embedded(folder) as server:
-        yield "`whystars up`, until ready", f"{time.perf_counter() - began:.1f} s"
+    with Embedded(folder, threads=os.cpu_count()) as server:
+        ready = time.perf_counter() - began
         time.sleep(8)  # Workers load their libraries in the background.
         began = time.perf_counter()
-        dataset = servers.upload(server, data_file("hotels_us.csv.gz").read_bytes(), "reviews.csv.gz")
-        fit = servers.fit(server, dataset, chains=4, sweeps=None)
+        fit = servers.fit(server, servers.upload(server, file.read_bytes(), file.name), chains=4, sweeps=None)
         server.client("viewer", prefix="").get(f"/fits/{fit}").raise_for_status()
-        yield "Default fit of 10,000 reviews, from upload to dashboard", f"{time.perf_counter() - began:.1f} s"
+        return ready, time.perf_counter() - began
 
 
-def default(folder):
-    seconds, memory, summary = fitted(data_file(HOTELS), folder)
-    peer = tomotopy_model(sampler(first_reviews(HOTELS), 10, model="sentence-lda"), supervised=True)
-    peer.train(10, workers=2)
-    began = time.perf_counter()
-    peer.train(20, workers=2)
-    theirs = 50 * (time.perf_counter() - began)
-    yield "Default fit of 100,000 reviews", f"{seconds:.0f} s, {memory:.1f} GB, {summary['verdict']['level']}"
-    measure = "Against 1,000 sweeps of tomotopy's supervised LDA on both cores (10 topics, extrapolated from 20 sweeps)"
-    yield measure, f"{theirs:.0f} s: {theirs / seconds:.1f}× sooner"
+def tomotopy_seconds(name):
+    """For 1,000 sweeps of 10 topics on two cores, extrapolated from the faster of its two ways to share the work."""
+    peer = tomotopy_model(sampler(first_reviews(name), 10, model="sentence-lda"), supervised=True)
+    peer.train(PEER_SWEEPS, workers=2)
+    seconds = []
+    for scheme in (tomotopy.ParallelScheme.PARTITION, tomotopy.ParallelScheme.COPY_MERGE):
+        began = time.perf_counter()
+        peer.train(PEER_SWEEPS, workers=2, parallel=scheme)
+        seconds.append(time.perf_counter() - began)
+    return min(seconds) * 1000 / PEER_SWEEPS
 
 
-def million(folder):
-    """The real doctor reviews, repeated under new ids."""
-    reviews, seconds = pl.read_csv(data_file("doctors_us.csv.gz")), []
-    for count in (100_000, 1_000_000):
-        table = reviews.sample(count, with_replacement=True, seed=0).with_columns(id=pl.int_range(count))
-        table.write_csv(folder / "many.csv")
-        del table
-        took, memory, summary = fitted(folder / "many.csv", folder)
-        seconds.append(took)
-        yield (
-            f"Default fit, {count:,} doctor reviews",
-            f"{took:.0f} s, {memory:.1f} GB, {summary['verdict']['level']}",
-        )
-    yield "A million against 100,000", f"{seconds[1] / seconds[0]:.1f}×"
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start_up, threads, service, default, million)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all but million")
-    with tempfile.TemporaryDirectory() as scratch:
-        chosen = parser.parse_args().parts or list(parts)[:-1]
-        print_table(["Measure", "Result"], (row for name in chosen for row in parts[name](Path(scratch))))
+def resampled(name, count, folder):
+    """A file of so many reviews, drawn with replacement from a real one and given new ids."""
+    table = pl.read_csv(data_file(name)).sample(count, with_replacement=True, seed=0)
+    table.with_columns(id=pl.int_range(count)).write_csv(folder / "many.csv")
+    return folder / "many.csv"

@@ -14,7 +14,6 @@ import psutil
 import psycopg
 from common import data_file, print_table
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.programs import Cluster, Postgres, Redis
 
 

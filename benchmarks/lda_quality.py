@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from typing import NamedTuple
 
 import numpy as np
 from common import print_table
@@ -17,8 +18,23 @@ PEER_SWEEPS = 500
 CHECK_EVERY = 25
 
 
-def measure(material: Material, topics: int, seed: int) -> list[object]:
+class Race(NamedTuple):
+    target: float
+    theirs: float
+    reached: float
+    sweeps: int
+    own: float
+
+    @property
+    def share(self) -> float:
+        """Of tomotopy's time. Infinite if its likelihood was not reached in all of that time."""
+        return self.own / self.theirs if self.reached >= self.target else np.inf
+
+
+@threadpool_limits.wrap(1)
+def measure(file: str, count: int, topics: int, seed: int = 0) -> Race:
     """Both are scored by one function, from the word probabilities of one state. Scoring is not timed."""
+    material = Material(first_reviews(file, count), FitSettings(model="lda", use_rating=False), None)
     model = material.model(topics, material.training_rows)
     held_out = encode(material.tokens.take(material.held_out), material.vocabulary, "sentence")
 
@@ -49,8 +65,7 @@ def measure(material: Material, topics: int, seed: int) -> list[object]:
             model.sweep(state, rng)
         own, sweeps = own + time.process_time() - began, sweeps + CHECK_EVERY
         reached = score(model.word_probabilities(state))
-    share = f"{own / theirs:.2f}" if reached >= target else "not reached"
-    return [topics, seed, f"{target:.4f}", f"{theirs:.1f}", f"{reached:.4f}", sweeps, f"{own:.1f}", share]
+    return Race(target, theirs, reached, sweeps, own)
 
 
 if __name__ == "__main__":
@@ -59,10 +74,9 @@ if __name__ == "__main__":
     parser.add_argument("--reviews", type=int, default=5000, help="use only the first so many")
     parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
-    settings = FitSettings(model="lda", use_rating=False)
-    reviews = Material(first_reviews(arguments.file, arguments.reviews), settings, None)
-    with threadpool_limits(1):
-        print_table(
-            ["Topics", "Seed", "tomotopy's likelihood", "Seconds", "Ours", "Sweeps", "Seconds", "Share of its time"],
-            (measure(reviews, topics, seed) for topics in (10, 50) for seed in range(arguments.seeds)),
-        )
+    runs = [(topics, seed) for topics in (10, 50) for seed in range(arguments.seeds)]
+    races = ((run, measure(arguments.file, arguments.reviews, *run)) for run in runs)
+    print_table(
+        ["Topics", "Seed", "tomotopy's likelihood", "Seconds", "Ours", "Sweeps", "Seconds", "Share of its time"],
+        ([*run, *(f"{value:.5g}" for value in race), f"{race.share:.2f}"] for run, race in races),
+    )

@@ -14,20 +14,17 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
 
 import httpx
 import numpy as np
 import polars as pl
 from common import data_file, print_table
 
+from support.programs import Embedded, until
 from whystars.api import routes
 from whystars.engine.reading.states import STATE_NAMES
 from whystars.frontend import pages
 from whystars.service.features import modules_of
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.programs import Embedded, until
 
 READERS = 10
 SUBRATINGS = ["value", "rooms", "location", "cleanliness", "checkin", "service", "business"]

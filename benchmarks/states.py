@@ -7,18 +7,15 @@ By default it runs all three. The last two are the study under that model.
 
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 from common import data_file, print_table
 
 import whystars
+from support.state_data import state_reviews, two_periods
 from whystars.engine.analyses.change import what_changed
 from whystars.engine.analyses.outside import regress_outside
 from whystars.engine.analyses.segments import segment_estimates
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.state_data import state_reviews, two_periods
 
 # The three facets of the paper, each with seed words of our own choosing.
 PAPER_ASPECTS = {

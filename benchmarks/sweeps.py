@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import topica
 from common import print_table
@@ -23,21 +24,40 @@ ROWS = [
     ("seeded-lda", 8, False),
     ("factorial-lda", 3, True),
 ]
+HEADER = ["Model", "Topics", "Million tokens a second", "Peer", "Its speed", "Ratio"]
 
 
-def measure(file: str, count: int | None, only: list[str] | None) -> Iterator[list[object]]:
-    reviews = first_reviews(file, count)
+class Speed(NamedTuple):
+    model: str
+    topics: int
+    own: float
+    peer: str
+    theirs: float
+
+    @property
+    def ratio(self) -> float:
+        return self.own / self.theirs
+
+    def cells(self) -> list[object]:
+        speeds = [f"{speed / 1e6:.1f}" for speed in (self.own, self.theirs)]
+        return [f"`{self.model}`", self.topics, speeds[0], self.peer, speeds[1], f"{self.ratio:.1f}×"]
+
+
+def measure(file: str, count: int | None = None, only: list[str] | None = None) -> Iterator[Speed]:
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    reviews, peers = first_reviews(file, count), {}
     for name, topics, rated in ROWS:
         if only and name not in only:
             continue
-        model = sampler(reviews, topics, model=name, use_rating=rated)
-        tokens, run = len(model.problem.corpus.words), own_sweeps(model)
-        # Past its first hundred sweeps, factorial-lda takes gradient steps on the word weights too.
-        run(100 if name == "factorial-lda" else 1)
-        own = tokens_per_second(run, tokens)
-        against, theirs = peer_speed(name, model, rated, tokens)
-        label = f"`{name}`" if rated else f"`{name} --no-rating`"
-        yield [label, topics, f"{own / 1e6:.1f}", against, f"{theirs / 1e6:.1f}", f"{own / theirs:.1f}×"]
+        with threadpool_limits(1):
+            model = sampler(reviews, topics, model=name, use_rating=rated)
+            tokens, run = len(model.problem.corpus.words), own_sweeps(model)
+            # Past its first hundred sweeps, factorial-lda takes gradient steps on the word weights too.
+            run(100 if name == "factorial-lda" else 1)
+            own = tokens_per_second(run, tokens)
+            if (task := (tokens, topics, rated)) not in peers:
+                peers[task] = peer_speed(name, model, rated, tokens)
+        yield Speed(name if rated else f"{name} --no-rating", topics, own, *peers[task])
 
 
 def peer_speed(name: str, model: Model, rated: bool, tokens: int) -> tuple[str, float]:
@@ -78,7 +98,4 @@ if __name__ == "__main__":
     parser.add_argument("--reviews", type=int, help="use only the first so many")
     parser.add_argument("--model", action="append", help="measure only this model")
     arguments = parser.parse_args()
-    os.environ["RAYON_NUM_THREADS"] = "1"
-    with threadpool_limits(1):
-        header = ["Model", "Topics", "Million tokens a second", "Peer", "Its speed", "Ratio"]
-        print_table(header, measure(arguments.file, arguments.reviews, arguments.model))
+    print_table(HEADER, (speed.cells() for speed in measure(arguments.file, arguments.reviews, arguments.model)))

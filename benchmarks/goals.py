@@ -1,0 +1,101 @@
+"""Every speed goal in one table, with the peers in the same run. It takes about half an hour on two cores."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import fits
+import lda_quality
+import pages
+import sweeps
+from common import data_file, print_table
+
+LONG, SHORT, SMALL = "hotels_tripadvisor.csv.gz", "doctors_us.csv.gz", "hotels_us.csv.gz"
+INPUTS = {"TripAdvisor": LONG, "doctors": SHORT, "US hotels": SMALL, "restaurants": "gold/restaurants_cebab.csv.gz"}
+SWEEP_GOALS = {
+    ("sentence-lda", 10): 10,
+    ("sentence-lda", 50): 6,
+    ("sticky-lda", 10): 5,
+    ("aspects", 10): 5,
+    ("lda --no-rating", 10): 2,
+    ("lda --no-rating", 50): 2,
+    ("seeded-lda --no-rating", 8): 2,
+    ("factorial-lda", 3): 2,
+}
+
+
+def at_least(measure, goal, values, form="{:.1f}×"):
+    return measure, form.format(goal), ", ".join(map(form.format, values)), "yes" if min(values) >= goal else "no"
+
+
+def at_most(measure, goal, values, form):
+    return *at_least(measure, goal, values, form)[:3], "yes" if max(values) <= goal else "no"
+
+
+def kernels(folder):
+    speeds = [list(sweeps.measure(file)) for file in INPUTS.values()]
+    for row in zip(*speeds, strict=True):
+        model, topics, _, peer, _ = row[0]
+        rates = ", ".join(f"{speed.own / 1e6:.0f}" for speed in row)
+        measure = f"`{model}`, {topics} topics, against {peer} ({rates} million tokens a second)"
+        yield at_least(measure, SWEEP_GOALS[model, topics], [speed.ratio for speed in row])
+
+
+def quality(folder):
+    for topics in (10, 50):
+        shares = [lda_quality.measure(file, 5000, topics).share for file in INPUTS.values()]
+        measure = f"`lda`, {topics} topics: share of tomotopy's time to the held-out likelihood of its 500 sweeps"
+        yield at_most(measure, 0.5, shares, "{:.2f}")
+
+
+def start_up(folder):
+    yield at_most("`whystars --help`", 0.3, [min(fits.command("--help")[0] for _ in range(3))], "{:.2f} s")
+    yield at_most("Compiling, on the very first fit", 30, [fits.compile_seconds(folder)], "{:.0f} s")
+
+
+def threads(folder):
+    fits.fitted(data_file(SMALL), folder, "--sweeps", 10)
+    yield at_least(
+        "Four chains on two threads against one", 1.8, [fits.thread_gain(data_file(SHORT), folder)], "{:.2f}×"
+    )
+
+
+def service(folder):
+    ready, dashboard = fits.service_seconds(data_file(SMALL), folder)
+    yield at_most("`whystars up`, until ready", 5, [ready], "{:.1f} s")
+    yield at_most("Default fit of the 10,000 US hotel reviews, from upload to dashboard", 15, [dashboard], "{:.1f} s")
+
+
+def default(folder):
+    fit, theirs = fits.fitted(data_file(LONG), folder), fits.tomotopy_seconds(LONG)
+    measure = (
+        f"Default fit of the 100,000 TripAdvisor reviews ({fit}), against 1,000 sweeps of tomotopy ({theirs:.0f} s)"
+    )
+    yield at_least(measure, 4, [theirs / fit.seconds if fit.trusted else 0], "{:.1f}× sooner")
+
+
+def million(folder):
+    small, large = (fits.fitted(fits.resampled(SHORT, count, folder), folder) for count in (100_000, 1_000_000))
+    measure = f"A million doctor reviews ({large}) against 100,000 ({small})"
+    yield at_most(measure, 11, [large.seconds / small.seconds], "{:.1f}×")
+    yield at_most("Memory for that million", 4, [large.gigabytes], "{:.1f} GB")
+
+
+def readers(folder):
+    found = pages.measure(seconds=40)
+    measure = "Any page or report on 100,000 reviews, 95th percentile, with ten readers while a fit runs"
+    yield at_most(measure, 300, [found.plain.p95], "{:.0f} ms")
+    yield at_most("The same, with a new filter on every request", 600, [found.new_filter.p95], "{:.0f} ms")
+    yield at_least("Scoring through REST, in batches of 5,000", 5000, [found.batch_rate], "{:,.0f} a second")
+    yield at_most("Scoring one review: median and 95th percentile", 20, found.one_review, "{:.1f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (kernels, quality, start_up, threads, service, default, million, readers)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    chosen = parser.parse_args().parts or parts
+    print(f"Where a row has four results, they are of these reviews: {', '.join(INPUTS)}.\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = (row for name in chosen for row in parts[name](Path(scratch)))
+        print_table(["Measure", "Goal", "Result", "Met"], rows)
