@@ -52,10 +52,16 @@ def test_m1_recovers_item_and_author_biases():
     assert np.abs(predicted[:, 0] - truth).mean() < 0.06
 
 
+@pytest.fixture(scope="module")
+def larger_fit(quick_fit):
+    """The paper's split sets five reviews of every item aside, so it needs many to leave enough to learn from."""
+    return quick_fit(whystars.demo_reviews(5000))
+
+
 @pytest.mark.parametrize("split", ["held-out", "paper"])
-def test_each_method_beats_the_one_before(fit, split):
+def test_each_method_beats_the_one_before(larger_fit, split):
     errors = dict(
-        whystars.subratings(fit, split=split).to_polars("errors").group_by("method").agg(pl.mean("rmse")).rows()
+        whystars.subratings(larger_fit, split=split).to_polars("errors").group_by("method").agg(pl.mean("rmse")).rows()
     )
     assert errors["whystars with the overall rating"] < errors["whystars"] < errors["M2"] < errors["M1"]
     assert errors["whystars"] < 0.8 * errors["M1"]
