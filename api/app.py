@@ -35,11 +35,7 @@ def create_app() -> FastAPI:
     app.include_router(operations.router)
     app.include_router(docs.router)
     for module in modules_of(routes):
-        if hasattr(module, "router"):
-            app.include_router(module.router, prefix=problems.API, dependencies=[Depends(idempotent)])
-    app.state.error_page = None
+        app.include_router(module.router, prefix=problems.API, dependencies=[Depends(idempotent)])
     for module in modules_of(pages):
-        if hasattr(module, "router"):
-            app.include_router(module.router, include_in_schema=False)
-        app.state.error_page = getattr(module, "error_page", app.state.error_page)
+        app.include_router(module.router, include_in_schema=False)
     return app

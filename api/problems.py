@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..engine.errors import InputError, LimitError, WhystarsError
+from ..frontend.pages.site import error_page
 from ..service.errors import (
     ConflictError,
     ForbiddenError,
@@ -75,8 +76,8 @@ def answer(request: Request, error: Exception) -> Response:
     if browsing and status == 401:
         target = request.url.path + (f"?{request.url.query}" if request.url.query else "")
         return RedirectResponse("/sign-in?" + urlencode({"next": target if request.method == "GET" else "/"}), 303)
-    if browsing and request.app.state.error_page:
-        response = request.app.state.error_page(request, status, detail)
+    if browsing:
+        response = error_page(request, status, detail)
     else:
         problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
         response = JSONResponse(problem.model_dump(), status, media_type=MEDIA_TYPE)

@@ -1,7 +1,10 @@
 """Serves the app with uvicorn."""
 
 import errno
+import gc
 import socket
+import sys
+import threading
 from collections.abc import Callable
 
 import structlog
@@ -38,5 +41,22 @@ def serve(listener: socket.socket, on_ready: Callable[[], None] = lambda: None) 
         timeout_graceful_shutdown=3,
     )
     log.info("api ready", port=listener.getsockname()[1])
+    _settle()
     on_ready()
     uvicorn.Server(config).run([listener])
+
+
+def _settle() -> None:
+    """Tune the interpreter for serving, once the app is built."""
+    # A report lets go of the GIL in hundreds of short calls. After each it could wait 5 ms behind a template.
+    sys.setswitchinterval(0.001)
+    threading.Thread(target=_warm_up, daemon=True).start()
+
+
+def _warm_up() -> None:
+    import polars as pl
+
+    from ..engine.analyses.pooling import codes
+
+    codes(pl.Series([""]))  # numba sets itself up at the first call of any kernel, which no reader should wait for.
+    gc.freeze()  # What is loaded now lasts, and each search of it for garbage would stop every request.

@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 
 from .arrays import Array
+from .ragged import gather_rows, starts_of
 
+LIKELY = 0.5
+"""A clause or a review counts as being about a topic from this probability up."""
 MENTION_SCHEMA = pl.Schema(
     {
         "review": pl.UInt32(),
@@ -47,10 +50,8 @@ class Annotations:
 
     def take(self, rows: Array) -> "Annotations":
         """The annotations of these rows, which must be in rising order."""
-        first = self.mention_start[rows]
-        counts = self.mention_start[rows + 1] - first
-        picked = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-        review = np.repeat(np.arange(len(rows), dtype=np.uint32), counts)
+        start, picked = gather_rows(self.mention_start, rows)
+        review = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(start))
         return Annotations(
             self.mentions[picked].with_columns(review=review),
             **{name: getattr(self, name)[rows] for name in PER_REVIEW},
@@ -59,8 +60,7 @@ class Annotations:
     @cached_property
     def mention_start(self) -> Array:
         """(reviews + 1,): review r owns rows `mention_start[r]:mention_start[r + 1]` of `mentions`."""
-        counts = np.bincount(self.mentions["review"].to_numpy(), minlength=len(self.share))
-        return np.concatenate([[0], np.cumsum(counts)])
+        return starts_of(np.bincount(self.mentions["review"].to_numpy(), minlength=len(self.share)))
 
     @staticmethod
     def concat(parts: Iterable["Annotations"], reviews: int) -> "Annotations":

@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .analyses.agreement import teach
 from .analyses.gold import GoldSource
-from .errors import InputError
+from .analyses.teaching import teach
 from .fitting import Progress, fit_reviews
+from .machine import thread_count
 from .reading import read_reviews
 from .result import Fit
 from .settings import checked_settings
@@ -33,8 +33,7 @@ def fit(
     `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous`, a fit or its folder, makes
     it a re-fit that keeps its topics, and `gold` is a file or frame of labelled sentences to learn from.
     """
-    if threads is not None and threads < 1:
-        raise InputError(f"The number of threads cannot be {threads}. Give 1 or more.")
+    threads = thread_count(threads)
     checked = checked_settings(aspects=aspects_setting(aspects), **settings)
     previous = load(previous) if isinstance(previous, str | PathLike) else previous
     reviews = read_reviews(source, rating=None if checked.use_rating else "none")

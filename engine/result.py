@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from .annotations import Annotations
 from .arrays import Array, Arrays
+from .ragged import row_numbers
 from .record import Record
 from .scorer import Scorer
 
@@ -30,8 +30,7 @@ class Fit:
 
     def subset(self, rows: Array) -> "Fit":
         """The same model over some of its reviews, given as a mask or as rising row numbers."""
-        rows = np.asarray(rows)
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        rows = row_numbers(rows)
         return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
 
     def extend(self, table: pl.DataFrame) -> "Fit":

@@ -62,7 +62,7 @@ def identify_topics(
                 name=kept.name if kept else name,
                 colour=kept.colour if kept else next(colours),
                 words=found.words,
-                distinctive=[*found.phrases[:4], *found.distinctive],
+                distinctive=found.telling,
                 seeds=seeds.get(topic_id, []),
                 suggested_seeds=found.suggested_seeds,
                 stability=kept.stability if kept else None,

@@ -58,8 +58,7 @@ class Attempt:
     def transaction(self) -> Iterator[Session]:
         """A short transaction that opens only while this attempt holds the job."""
         with _impatient_transaction() as session:
-            if not jobs.change(session, self.job_id, *self.held, lease_until=jobs.lease_end()):
-                raise Superseded
+            self._renew(session)
             yield session
 
     @contextmanager
@@ -67,8 +66,7 @@ class Attempt:
         """The last transaction: its writes and the job's success are committed together or not at all."""
         with _impatient_transaction() as session:
             jobs.lock_parent(session, self.job_id)
-            if not jobs.change(session, self.job_id, *self.held, lease_until=jobs.lease_end()):
-                raise Superseded
+            self._renew(session)
             yield session
             jobs.end(session, self.job_id, "succeeded")
 
@@ -78,6 +76,10 @@ class Attempt:
         with self.transaction() as session:
             yield session
             jobs.change(session, self.job_id, status="needs_input", stage=None, lease_until=None)
+
+    def _renew(self, session: Session) -> None:
+        if not jobs.change(session, self.job_id, *self.held, lease_until=jobs.lease_end()):
+            raise Superseded
 
     def retry_in(self, session: Session, seconds: float, arguments: dict[str, Any]) -> None:
         """Run the handler again later. This counts as no crash."""

@@ -9,12 +9,13 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-from ..engine.analyses.agreement import taught
+from ..engine.analyses.teaching import taught
+from ..engine.arrays import written
 from ..engine.errors import LimitError
 from ..engine.fitting import FitRun, estimate_memory
 from ..engine.machine import usable_cores
 from ..engine.settings import FitSettings
-from . import blobs, fits, processes, promotion, results
+from . import blobs, corrections, fits, processes, promotion, results
 from .attempts import Attempt
 from .database import transaction
 from .jobs import job_kind
@@ -94,16 +95,10 @@ class Bench:
         """The labels as they were when the fit first started, since an analyst may go on labelling."""
         data = self.load("labels.parquet")
         if data is None:
-            buffer = io.BytesIO()
             with transaction() as session:
-                found = [
-                    frame
-                    for source in fits.LABELS_SOURCES
-                    if (frame := source(session, self.dataset_id, revision)) is not None
-                ]
-            if found:
-                pl.concat(found).write_parquet(buffer)
-            self.save("labels.parquet", data := buffer.getvalue())
+                spans = corrections.label_spans(session, self.dataset_id, revision)
+            data = b"" if spans is None else written(spans.write_parquet)
+            self.save("labels.parquet", data)
         return pl.read_parquet(data) if data else None
 
 

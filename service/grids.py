@@ -6,8 +6,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from ..engine.analyses.agreement import gold_set, hold_out
+from ..engine.analyses.agreement import gold_set
 from ..engine.analyses.grid import CellResult, GridReport, GridSettings, check_splits, rank_cells, run_cell
+from ..engine.analyses.teaching import hold_out
 from . import corrections, fits, jobs, samples
 from .attempts import Attempt
 from .database import find, transaction
@@ -61,9 +62,13 @@ def describe(session: Session, grid: Grid) -> GridView:
         status=grid.job.status,
         error=grid.job.error,
         cells=len(GridSettings(**grid.settings).cells()),
-        done=session.execute(select(func.count()).where(GridCell.grid_id == grid.id)).scalar_one(),
+        done=_cells_done(session, grid),
         created_at=grid.created_at,
     )
+
+
+def _cells_done(session: Session, grid: Grid) -> int:
+    return session.execute(select(func.count()).where(GridCell.grid_id == grid.id)).scalar_one()
 
 
 def list_grids(session: Session, sample_id: str, page: Page | None = None) -> list[GridView]:
@@ -104,6 +109,6 @@ def fit_cell(attempt: Attempt) -> None:
     result = run_cell(reviews, labels, "inclusive", cells[number], attempt.progress)
     with attempt.finishing() as session:
         session.add(GridCell(grid_id=grid.id, number=number, result=result.model_dump(mode="json")))
-        done = session.execute(select(func.count()).where(GridCell.grid_id == grid.id)).scalar_one()
+        done = _cells_done(session, grid)
         stage = f"{done} of {len(cells)} models fitted"
         jobs.change(session, grid.job_id, Job.status == "running", progress=done / len(cells), stage=stage)

@@ -56,7 +56,7 @@ def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: d
     for driver in summary.drivers:
         figures = driver.model_dump(include={"topic", "kind", "stars", "low", "high", "reach"})
         session.add(FitDriver(fit_id=row.id, **figures))
-    for state in summary.states or []:
+    for state in summary.states:
         for topic_id, found in state.topics.items():
             figures = found.model_dump(include={"share", "sentiment"})
             session.add(FitState(fit_id=row.id, topic=topic_id, state=state.state, reviews=state.reviews, **figures))

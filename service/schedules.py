@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ..engine.errors import InputError
+from ..engine.reading.limits import MAX_REVIEWS
 from ..engine.settings import FitSettings
 from .database import find
 from .datasets import get_dataset
@@ -26,7 +27,7 @@ class ScheduleChange(BaseModel):
 
     cron: str = Field("0 3 * * *", max_length=200, description="Minute, hour, day of month, month and day of week.")
     timezone: str = Field("UTC", max_length=100, description="An IANA name, such as America/New_York.")
-    min_new_reviews: int = Field(1, ge=0, le=5_000_000, description="A run with fewer since the last fit is skipped.")
+    min_new_reviews: int = Field(1, ge=0, le=MAX_REVIEWS, description="A run with fewer since the last fit is skipped.")
     fit: FitSettings | None = Field(None, description="Settings that are left out follow the current fit's.")
     paused: bool = False
 

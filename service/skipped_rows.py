@@ -1,12 +1,12 @@
 """The rows that an import left out, kept so that a user can download and correct them."""
 
-import io
 from collections.abc import Sequence
 
 import polars as pl
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from ..engine.arrays import written
 from . import blobs
 from .tables.blobs import Blob
 from .tables.reviews import Upload
@@ -17,9 +17,7 @@ def _prefix(upload: Upload) -> str:
 
 
 def _write(session: Session, dataset_id: str, name: str, rows: pl.DataFrame) -> None:
-    buffer = io.BytesIO()
-    rows.write_parquet(buffer)
-    blobs.save(session, dataset_id, name, buffer.getvalue())
+    blobs.save(session, dataset_id, name, written(rows.write_parquet))
 
 
 def _read(session: Session, name: str) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from ..engine.analyses.anchors import Anchor
 from ..engine.analyses.edits import TopicEdit, merge_path, refit_settings
-from ..engine.analyses.sentences import topic_place
+from ..engine.analyses.places import topic_place
 from ..engine.errors import InputError
 from ..engine.result import Fit
 from .datasets import lock_dataset

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from ...engine.analyses.bulk import bulk_files
+from ...engine.analyses.coefficients import coefficients
 from ...engine.analyses.comparison import compare
 from ...engine.analyses.drivers import drivers, what_if
 from ...engine.analyses.filters import filter_choices
@@ -43,6 +44,7 @@ add_report(router, "reviews", search_reviews)
 add_report(router, "trends", trends)
 add_report(router, "comparison", compare)
 add_report(router, "method", method)
+add_report(router, "coefficients", coefficients)
 add_report(router, "filters", filter_choices)
 
 Fits = Annotated[

@@ -1,3 +1,5 @@
+"""`whystars check`: how a file would be read."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

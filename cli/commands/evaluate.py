@@ -1,39 +1,21 @@
-"""Commands that check a fit against people: evaluate, agreement and grid, and the sub-rating profiles."""
+"""Commands that check a fit against people: evaluate, agreement and grid."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from .. import columns
+from ..reporting import Folder, Json, show
 
 if TYPE_CHECKING:
     from ...engine.analyses.agreement import Agreement
     from ...engine.analyses.evaluation import MethodScore
-    from ...engine.analyses.report import Estimate
 
 app = typer.Typer()
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `fit` wrote.")]
 Gold = Annotated[Path, typer.Argument(metavar="GOLD", help="Columns text and aspects; optionally review_id and rater.")]
 Kind = Annotated[Literal["inclusive", "full", "partial"], typer.Option(help="The gold set of several raters.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
-
-
-def show(header: Sequence[str], rows: Iterable[Sequence["str | float | Estimate | None"]]) -> None:
-    def cell(value: "str | float | Estimate | None") -> str:
-        if value is None:
-            return "-"
-        if isinstance(value, float):
-            return f"{value:.3f}"
-        if isinstance(value, str | int):
-            return "".join(character if character.isprintable() else " " for character in str(value))
-        return f"{value.value:.3f} ({value.low:.2f} to {value.high:.2f})"
-
-    lines = [list(header), *([cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), sep="\n", end="\n\n")
 
 
 def show_methods(methods: "list[MethodScore]") -> None:
@@ -161,33 +143,3 @@ def grid(
     )
     print("The first model on the test split:")
     show_methods(report.methods)
-
-
-@app.command()
-def subratings(
-    folder: Folder,
-    limit: Annotated[int, typer.Option(min=1, help="How many of the most reviewed items to list.")] = 20,
-    split: Annotated[Literal["held-out", "paper"], typer.Option(help="Where errors are measured.")] = "held-out",
-    as_json: Json = False,
-) -> None:
-    """Each item's sub-rating profile, and the error of each way to predict sub-ratings."""
-    from ...engine.analyses.subratings import subratings
-    from ...engine.storage import load
-
-    report = subratings(load(folder), limit, split)
-    if as_json:
-        print(report.model_dump_json(indent=2))
-        return
-    print("Scores are implied by sentiment." if report.implied else "* includes estimates of missing values.")
-    scores = {
-        (row.item, row.subrating): f"{row.score.value:.2f}{'*' * ('est' in row.basis)}" for row in report.profiles
-    }
-    items = {row.item: row.reviews for row in report.profiles}
-    show(
-        ["Item", "Reviews", *(column.name for column in report.subratings)],
-        [(item or "(all)", n, *(scores.get((item, c.id)) for c in report.subratings)) for item, n in items.items()],
-    )
-    if errors := {(row.method, row.subrating): row.rmse for row in report.errors}:
-        names = [column.id for column in report.subratings]
-        methods = dict.fromkeys(method for method, _ in errors)
-        show([f"RMSE, {split} split", *names], [(m, *(errors.get((m, name)) for name in names)) for m in methods])

@@ -9,6 +9,7 @@ import typer
 
 from ...engine.errors import InputError
 from .. import columns
+from ..reporting import Folder
 
 if TYPE_CHECKING:
     from ...engine.result import Fit
@@ -65,7 +66,7 @@ def fit(
     sheet: columns.Sheet = None,
 ) -> None:
     """Fit a model to a file of reviews."""
-    from ...engine.analyses.agreement import teach
+    from ...engine.analyses.teaching import teach
     from ...engine.fitting import fit_reviews
     from ...engine.library import aspects_setting
     from ...engine.reading import read_reviews
@@ -145,7 +146,7 @@ def _headlines(result: "Fit") -> list[str]:
 
 @app.command()
 def score(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")],
+    folder: Folder,
     file: File,
     text: columns.Text = None,
     rating: columns.Rating = None,

@@ -44,11 +44,10 @@ def up(
 def api(port: Port = 8000, host: Host = "127.0.0.1") -> None:
     """Run only the API and the dashboard."""
     from ...api.server import listen, serve
-    from ..parts import settle
 
     start_part()
     with contextlib.suppress(KeyboardInterrupt):
-        serve(listen(host, port), settle)
+        serve(listen(host, port))
 
 
 @app.command()

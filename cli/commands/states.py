@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..reporting import Folder, Json, plain
+
 if TYPE_CHECKING:
     from ...engine.analyses.report import Report
 
 app = typer.Typer()
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the main table as CSV.")]
 
 
@@ -159,13 +159,8 @@ def _printed(report: "Report", json: bool, csv: bool) -> bool:
     return json or csv
 
 
-def _plain(text: str) -> str:
-    """Names come from users' files, and a terminal would obey their control characters."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _say(*lines: str) -> None:
-    print(*map(_plain, lines), sep="\n")
+    print(*map(plain, lines), sep="\n")
 
 
 def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -173,9 +168,9 @@ def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -
     from rich.console import Console
     from rich.table import Column, Table
 
-    columns = [Column(_plain(name), justify="right" if k else "left") for k, name in enumerate(headings)]
+    columns = [Column(plain(name), justify="right" if k else "left") for k, name in enumerate(headings)]
     table = Table(*columns, box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*map(plain, row))
     _say(title)
     Console(markup=False, emoji=False, highlight=False).print(table)

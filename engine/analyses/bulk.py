@@ -1,12 +1,13 @@
 """A fit's posterior draws and per-review scores as Parquet files, with a manifest that describes them."""
 
 import hashlib
-import io
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from ..arrays import written
 from ..result import Fit
 
 MEASURES = ("share", "mention", "praise", "complaint", "sentiment")
@@ -65,9 +66,7 @@ def bulk_files(fit: Fit, scope: str = "") -> dict[str, bytes]:
     )
     files, listed = {}, []
     for (name, description), frame in zip(DESCRIPTIONS.items(), frames, strict=True):
-        buffer = io.BytesIO()
-        frame.write_parquet(buffer, compression_level=1)
-        files[name] = buffer.getvalue()
+        files[name] = written(partial(frame.write_parquet, compression_level=1))
         listed.append(
             {
                 "name": name,

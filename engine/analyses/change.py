@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field
 
 from ..arrays import Array
 from ..errors import InputError
+from .grouping import MIN_REVIEWS, Segments
 from .period_test import Comparison, compare_periods
+from .places import shown_places
 from .pooling import Clusters, codes, discoveries
 from .report import Report
-from .segments import MIN_REVIEWS, Segments, shown_topics
 from .selection import topic_columns
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def what_changed(
         Period(start=span[0], end=span[1], reviews=int(rows.sum()))
         for span, rows in zip(spans, (earlier, later), strict=True)
     )
-    inside, places = earlier | later, shown_topics(fit)
+    inside, places = earlier | later, shown_places(fit)
     everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, codes(fit.reviews["item"])[0]))
     scopes = [everything, *(Segments.of(fit, column, inside) for column in dict.fromkeys(by))]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from ..arrays import Array
 from ..errors import InputError
 from ..record import SHARE_STEP
-from .filters import Filters
+from .filters import Filters, side_masks
 from .intervals import Z, mean_rating, rating_error
+from .places import shown_places, topic_place
 from .pooling import group_sums, totals
 from .report import Estimate, Report
 from .selection import origin
-from .sentences import shown_places, topic_place
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -58,8 +58,7 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
     """
     if not segment:
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
-    inside = segment.mask(fit.reviews)
-    masks = inside, other.mask(fit.reviews) if other else ~inside
+    masks = side_masks(fit.reviews, segment, other)
     labels = segment.describe(), other.describe() if other else "the rest"
     ratings = fit.reviews["rating"].to_numpy()
     sides = [

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from ..errors import InputError
+from ..models.registry import model_class
 from ..result import Fit
 from ..settings import FitSettings
 from ..text.aspects import check_aspects
@@ -15,7 +16,6 @@ from .merging import merge_topics
 Words = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f]*$")
 ]
-SEEDED_MODELS = ("aspects", "seeded-lda", "factorial-lda")
 
 
 class TopicEdit(BaseModel):
@@ -72,7 +72,7 @@ def refit_settings(fit: Fit, edits: Edits) -> FitSettings:
     wanted = fitted | {name: edit.seeds for name, edit in edits.items() if edit.seeds is not None and name in fitted}
     if wanted == fitted:
         return settings
-    if settings.model not in SEEDED_MODELS:
+    if not model_class(settings.model).seeded:
         raise InputError(f"The model {settings.model} takes no seed words. Fit the model aspects, and edit that fit.")
     aspects = {name: seeds for name, seeds in wanted.items() if seeds}
     return FitSettings(

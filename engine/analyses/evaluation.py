@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from ..annotations import LIKELY
 from ..arrays import Array
 from ..errors import InputError
-from .agreement import Agreement, GoldKind, agreement, read_gold, trace
+from .agreement import Agreement, GoldKind, agreement, read_gold
 from .gold import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
 from .matching import found_aspects, keyword_match, match_topics
 from .report import Estimate, Report
 from .scores import Counts, count, estimate, resample
+from .teaching import trace
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -100,7 +102,7 @@ def evaluate(
     entries = read_gold(labels, kind)
     truth = indicators(entries["aspects"], names) > 0
     topics = fit.record.topics
-    mentioned = np.asarray(fit.scorer.annotate(entries["text"]).mention >= 0.5)
+    mentioned = np.asarray(fit.scorer.annotate(entries["text"]).mention >= LIKELY)
 
     test = (entries["split"] == "test").to_numpy()
     one_split = split != "train" and (test.all() or not test.any())

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat,
 
 from ..arrays import Array
 from ..errors import InputError
-from ..reading.states import STATE_NAMES
+from ..reading.states import place_name
 from ..reading.table import EXTRA, SYNTHETIC
 from .report import Report
 from .selection import select
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
 """The field behind each query parameter that takes one value."""
+LISTS = ("state", "item", "author")
+"""The columns of every review table that take several values."""
 MAX_CHOICES = 500
 
 Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
@@ -67,7 +69,7 @@ class Filters(BaseModel):
             key = name.removeprefix(prefix)
             if key in BOUNDS:
                 fields[BOUNDS[key]] = _whole_month(key, value)
-            elif key in ("state", "item", "author"):
+            elif key in LISTS:
                 fields.setdefault(key, []).append(value)
             elif key.startswith(EXTRA):
                 fields["extra"].setdefault(key.removeprefix(EXTRA), []).append(value)
@@ -85,19 +87,14 @@ class Filters(BaseModel):
         return [(prefix + key, value) for key, value in pairs]
 
     def narrow(self, column: str, value: str) -> Self:
-        """This filter with one value of `state`, `item`, `author`, `extra:NAME` or `month` (as 2024-03)."""
-        if column != "month":
-            return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
-        month = self.from_query([("from", value[:7]), ("to", value[:7])])
-        first = max(day for day in (self.date_from, month.date_from) if day)
-        last = min(day for day in (self.date_to, month.date_to) if day)
-        return self.from_query([*self.to_query(), ("from", str(first)), ("to", str(last))])
+        """This filter with one value of `state`, `item`, `author` or `extra:NAME`."""
+        return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
 
     def describe(self) -> str:
         """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
         parts = [
             (f"{column_label(column)} " if column.startswith(EXTRA) else "by " if column == "author" else "")
-            + " or ".join(STATE_NAMES.get(value, value) if column == "state" else value for value in values)
+            + " or ".join(place_name(column, value) for value in values)
             for column, values in self._lists().items()
         ]
         low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))
@@ -126,12 +123,22 @@ class Filters(BaseModel):
         return select(fit, self.mask(fit.reviews)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:
-        lists = {"state": self.state, "item": self.item, "author": self.author}
+        lists = {column: getattr(self, column) for column in LISTS}
         lists |= {EXTRA + name: kept for name, kept in self.extra.items()}
         return {column: values for column, values in lists.items() if values}
 
 
 NO_FILTERS = Filters()
+
+
+def side_masks(table: pl.DataFrame, segment: Filters, other: Filters | None) -> tuple[Array, Array]:
+    """The two sides of a comparison. With no `other`, the second is the rest."""
+    inside = segment.mask(table)
+    return inside, other.mask(table) if other else ~inside
+
+
+def is_filter(parameter: str) -> bool:
+    return parameter in (*BOUNDS, *LISTS) or parameter.startswith(EXTRA)
 
 
 def column_label(column: str) -> str:

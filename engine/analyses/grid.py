@@ -1,7 +1,7 @@
 """A grid of priors and seed weights, ranked on one split of a gold set and reported on the other."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event
@@ -12,16 +12,17 @@ import polars.selectors as cs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import InputError
-from ..fitting import fit_reviews
+from ..fitting import Progress, fit_reviews
 from ..library import aspects_setting
-from ..machine import usable_cores
+from ..machine import thread_count
 from ..reading import read_reviews
 from ..reading.table import SUBRATING, Reviews
-from ..settings import FitSettings, Prior
-from .agreement import GoldKind, hold_out, read_gold
+from ..settings import MAX_TOPICS, FitSettings, Prior
+from .agreement import GoldKind, read_gold
 from .evaluation import MethodScore, evaluate
 from .gold import GoldSource, read_labels
 from .report import Estimate, Report
+from .teaching import hold_out
 
 MAX_CELLS = 500
 
@@ -31,7 +32,7 @@ class GridSettings(BaseModel):
 
     model: Literal["seeded-lda", "aspects"] = "seeded-lda"
     aspects: str | dict[str, list[str]] | None = Field(None, description="A built-in pack, or seed words by aspect.")
-    topics: int | None = Field(None, ge=2, le=128)
+    topics: int | None = Field(None, ge=2, le=MAX_TOPICS)
     sweeps: int = Field(200, ge=1, le=100_000)
     seed: int = Field(0, ge=0, lt=2**63)
     share_priors: list[Prior] = Field([0.01, 0.2, 1.5], min_length=1, description="The paper's alpha.")
@@ -89,7 +90,7 @@ def check_splits(labels: pl.DataFrame, kind: GoldKind) -> None:
 
 
 def run_cell(
-    reviews: Reviews, labels: pl.DataFrame, kind: GoldKind, cell: FitSettings, progress: Callable[[float, str], None]
+    reviews: Reviews, labels: pl.DataFrame, kind: GoldKind, cell: FitSettings, progress: Progress
 ) -> CellResult:
     """Fit one cell on one thread without any labelled review, and score it on both splits."""
     bare = replace(reviews, table=reviews.table.drop(cs.starts_with(SUBRATING)))
@@ -125,10 +126,11 @@ def search_grid(
     gold: GoldSource,
     *,
     threads: int | None = None,
-    progress: Callable[[float, str], None] | None = None,
+    progress: Progress | None = None,
     **settings: Any,
 ) -> GridReport:
     """Run every cell, `threads` at a time. `source` is what `read_reviews` takes; `settings` are `GridSettings`."""
+    threads = thread_count(threads)
     settings["aspects"] = aspects_setting(settings.get("aspects"))
     try:
         grid = GridSettings(**{name: value for name, value in settings.items() if value is not None})
@@ -144,7 +146,7 @@ def search_grid(
         if stopped.is_set():
             raise InterruptedError
 
-    pool = ThreadPoolExecutor(threads or usable_cores())
+    pool = ThreadPoolExecutor(threads)
     try:
         for result in pool.map(lambda cell: run_cell(reviews, labels, grid.kind, cell, stop_with_the_rest), cells):
             results.append(result)

@@ -42,7 +42,7 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     elif fit.record.terms:
         draws["stars"] = label_effects(fit, notes, terms, places)
 
-    learned = ~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy()
+    learned = _learnt_from(fit)
     for j, (term, k) in enumerate(zip(terms, places, strict=True)):
         if term.topic in targets.values():
             behind = getattr(notes, "mention" if by_share else term.kind)[learned, k]
@@ -55,6 +55,10 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     ]
     record = fit.record.model_copy(update={"topics": topics, "terms": terms})
     return replace(fit, record=record, annotations=notes, draws=draws)
+
+
+def _learnt_from(fit: Fit) -> Array:
+    return np.asarray(~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy())
 
 
 def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
@@ -98,7 +102,7 @@ def label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[
     """(1, DRAWS, terms): the regression of the rating, repeated over draws of the reviews' labels."""
     if not terms or fit.record.scale is None:
         return np.zeros((1, DRAWS, len(terms)))
-    rows = np.flatnonzero(~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy())
+    rows = np.flatnonzero(_learnt_from(fit))
     levels = rating_levels(fit.reviews["rating"].to_numpy()[rows], fit.record.scale)
     regression = EffectRegression(levels, codes(fit.reviews["item"].gather(rows))[0])
     chances = np.column_stack([getattr(notes, term.kind)[rows, k] for term, k in zip(terms, places, strict=True)])

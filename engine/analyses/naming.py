@@ -46,6 +46,11 @@ class TopicWords:
     """Unique among the topics."""
     suggested_seeds: list[str]
 
+    @property
+    def telling(self) -> list[str]:
+        """The best phrases, then the distinctive words."""
+        return [*self.phrases[:4], *self.distinctive]
+
 
 def describe_topics(
     tokens: Tokens, vocabulary: Vocabulary, corpus: Corpus, unit_topic: Array, word_probabilities: Array

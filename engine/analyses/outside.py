@@ -12,10 +12,11 @@ from ..arrays import Array
 from ..errors import InputError
 from ..reading.measures import MeasureSource, OutsideMeasure, read_measures
 from ..reading.states import STATE_NAMES
+from .grouping import Segments, measure_means
 from .meta_regression import Regression, left_out_predictions, likelihood_ratio, r_squared, regress
+from .places import shown_places
 from .pooling import GroupMeans, group_means, shrink, totals
 from .report import Report
-from .segments import Segments, measure_means, shown_topics
 from .selection import topic_columns
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def regress_outside(
             f"These reviews have ratings in {len(rated)} states, and the regression needs {MIN_STATES}. "
             "Use reviews from more states."
         )
-    places = shown_topics(fit, topics)
+    places = shown_places(fit, topics)
     if not topics:
         places = [k for k in places if fit.record.topics[k].seeds] or places
         places.sort(key=(-totals(fit.annotations.share)).item)

@@ -34,7 +34,7 @@ def topic_words(fit: Fit) -> WordsReport:
     found, _ = _count(fit)
     return WordsReport(
         topics=[
-            WordsRow(topic=topic.id, name=topic.name, words=own.words, distinctive=[*own.phrases[:4], *own.distinctive])
+            WordsRow(topic=topic.id, name=topic.name, words=own.words, distinctive=own.telling)
             for topic, own in zip(fit.record.topics, found, strict=True)
         ]
     )

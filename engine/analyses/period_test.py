@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Array
+from .intervals import Z
 from .pooling import Clusters, cluster_variance, group_sizes, noise_variance, ratio, sums_and_squares
 
 
@@ -45,7 +46,7 @@ def compare_periods(clusters: Clusters, period: Array, events: Array) -> Compari
 
     # Agresti and Caffo (2000): one more event and one more miss in each period.
     eased = (rates * effective + 1) / (effective + 2)
-    reach = 1.96 * np.sqrt((eased * (1 - eased) / (effective + 2)).sum(0))
+    reach = Z * np.sqrt((eased * (1 - eased) / (effective + 2)).sum(0))
     centre = eased[1] - eased[0]
     low, high = np.clip([centre - reach, centre + reach], -1, 1)
     return Comparison(rates, reviews, low, high, special.chdtrc(1, np.maximum(statistic, 0)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from .pooling import ratio
 from .report import Estimate
 
 DRAWS = 1000
@@ -22,23 +23,19 @@ class Counts:
 
     @property
     def precision(self) -> Array:
-        return _ratio(self.hit, self.hit + self.extra)
+        return ratio(self.hit, self.hit + self.extra)
 
     @property
     def recall(self) -> Array:
-        return _ratio(self.hit, self.hit + self.missed)
+        return ratio(self.hit, self.hit + self.missed)
 
     @property
     def f1(self) -> Array:
-        return _ratio(2 * self.hit, 2 * self.hit + self.extra + self.missed)
+        return ratio(2 * self.hit, 2 * self.hit + self.extra + self.missed)
 
     @property
     def accuracy(self) -> Array:
-        return _ratio(self.hit + self.rejected, self.hit + self.extra + self.missed + self.rejected)
-
-
-def _ratio(part: Array, whole: Array) -> Array:
-    return np.asarray(part / np.where(whole > 0, whole, 1))
+        return ratio(self.hit + self.rejected, self.hit + self.extra + self.missed + self.rejected)
 
 
 def _outcomes(truth: Array, found: Array) -> list[Array]:

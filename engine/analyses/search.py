@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from ..annotations import LIKELY
 from ..arrays import Array
 from ..errors import LimitError
 from .paging import Cursor, Limit, page
+from .places import asked_places
 from .report import Report
 from .selection import origin
-from .sentences import LIKELY, POLARITIES, UNDATED, Polarity, days, mention_rows, shown_places
+from .sentences import POLARITIES, UNDATED, Polarity, days, mention_rows
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -73,7 +75,7 @@ def search_reviews(
     table = fit.reviews
     wanted = np.ones(table.height, bool) if not review else (table["id"] == review).to_numpy()
     if topic or polarity:
-        speakers = mention_rows(fit, shown_places(fit, topic), polarity)[1]
+        speakers = mention_rows(fit, asked_places(fit, topic), polarity)[1]
         wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
     rows = np.flatnonzero(wanted)
     for term in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):

@@ -1,28 +1,24 @@
 """What reviews say in each state, or in each value of any other column."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from ..arrays import Array
 from ..errors import InputError
 from ..reading.names import COUNTRY, EXACT
-from ..reading.states import STATE_NAMES, USA
-from ..reading.table import EXTRA, PLACE, SYNTHETIC
-from .pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
+from ..reading.states import USA
+from ..reading.table import EXTRA, PLACE
+from .grouping import MIN_REVIEWS, Measure, Segments, measure_bounds, measure_means
+from .intervals import Z
+from .places import shown_places
+from .pooling import GroupMeans, discoveries, shrink
 from .report import Report
-from .selection import topic_columns
 
 if TYPE_CHECKING:
     from ..result import Fit
 
-Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
-
-MIN_REVIEWS = 20
 FALSE_DISCOVERY_RATE = 0.05
 
 
@@ -60,86 +56,6 @@ class SegmentReport(Report):
     overall: list[OverallFigure]
 
 
-class StateTopic(BaseModel):
-    share: float
-    mention: float
-    complaint: float
-    sentiment: float | None = Field(description="Null if no review in the state discusses the topic.")
-
-
-class StateSummary(BaseModel):
-    """A state's shrunk estimates, without their intervals."""
-
-    state: str
-    reviews: int
-    too_few: bool
-    rating: float | None
-    topics: dict[str, StateTopic]
-
-
-def segment_columns(fit: "Fit") -> dict[str, str]:
-    """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
-    extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
-    columns = {name: name for name in ("state", "item", "author")}
-    for name in extras:
-        columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
-    return columns
-
-
-def shown_topics(fit: "Fit", wanted: Sequence[str] | None = None) -> list[int]:
-    """The places of these topic ids, or of every topic that is not hidden."""
-    places = {topic.id: k for k, topic in enumerate(fit.record.topics) if not topic.hidden}
-    for topic in wanted or ():
-        if topic not in places:
-            raise InputError(f"This fit has no topic {topic!r}. Choose from {', '.join(places)}.")
-    return [places[topic] for topic in dict.fromkeys(wanted or places)]
-
-
-@dataclass(frozen=True)
-class Segments:
-    """The reviews, grouped by one column and clustered by item."""
-
-    by: str
-    column: str
-    values: list[str]
-    clusters: Clusters
-
-    @staticmethod
-    def of(fit: "Fit", by: str, inside: Array | None = None) -> "Segments":
-        """`inside` leaves out the reviews where it is false."""
-        columns = segment_columns(fit)
-        by = next((name for name, column in columns.items() if column == by), by)
-        if by not in columns:
-            raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
-        group, values = codes(fit.reviews[columns[by]])
-        if inside is not None:
-            group = np.where(inside, group, -1)
-        items = None if by == "item" else codes(fit.reviews["item"])[0]
-        return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
-
-    def name(self, place: int) -> str:
-        value = self.values[place]
-        return STATE_NAMES.get(value, value) if self.by == "state" else value
-
-    def too_few(self, means: GroupMeans) -> Array:
-        one_item = (means.clusters < 2) & (self.by == "state" and self.clusters.by_item)
-        return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
-
-
-def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
-    """One column for each topic's place. With no topics, the rating of all reviews."""
-    ratings = fit.reviews["rating"].to_numpy()[:, None]
-    if topics is None:
-        return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))
-
-    def columns(name: str) -> Array:
-        return topic_columns(fit.annotations, name, topics)
-
-    if measure == "rating":
-        return group_means(clusters, np.nan_to_num(ratings), (columns("mention") >= 0.5) & ~np.isnan(ratings))
-    return group_means(clusters, columns(measure), columns("mention") >= 0.5 if measure == "sentiment" else None)
-
-
 def segment_estimates(
     fit: "Fit",
     by: str = "state",
@@ -158,7 +74,7 @@ def segment_estimates(
     if measure is not None and measure not in measures:
         raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(measures)}.")
     segments = Segments.of(fit, by)
-    places = shown_topics(fit, None if topic is None else [topic])
+    places = shown_places(fit, None if topic is None else [topic])
     jobs: list[tuple[Measure, list[int] | None]] = [(each, places) for each in measures if measure in (None, each)]
     if topic is None and measure in (None, "rating"):
         jobs.insert(0, ("rating", None))
@@ -168,7 +84,7 @@ def segment_estimates(
     for each, topics in jobs if segments.values and places else ():
         means = measure_means(fit, segments.clusters, each, topics)
         ids = [None] if topics is None else [fit.record.topics[k].id for k in topics]
-        estimates += _rows(segments, means, each, ids, _bounds(fit, each), limit)
+        estimates += _rows(segments, means, each, ids, measure_bounds(fit, each), limit)
         sums, counts = (means.raw * means.reviews).sum(0), means.reviews.sum(0)
         overall += [
             OverallFigure(topic=name, measure=each, estimate=centre, raw=total / count, reviews=count)
@@ -199,12 +115,6 @@ def _abroad(reviews: pl.DataFrame) -> int:
     return int(reviews.select((pl.col("state").is_null() & pl.any_horizontal(False, *signs)).sum()).item())
 
 
-def _bounds(fit: "Fit", measure: Measure) -> tuple[float, float]:
-    if measure == "rating":
-        return fit.record.scale or (-np.inf, np.inf)
-    return (-1 if measure == "sentiment" else 0), 1
-
-
 def _rows(
     segments: Segments,
     means: GroupMeans,
@@ -214,10 +124,10 @@ def _rows(
     limit: int,
 ) -> list[SegmentEstimate]:
     centre, deviation = shrink(means)
-    figures = np.clip([centre, centre - 1.96 * deviation, centre + 1.96 * deviation, means.raw], *bounds)
+    figures = np.clip([centre, centre - Z * deviation, centre + Z * deviation, means.raw], *bounds)
     too_few, overall = segments.too_few(means), means.overall
     # A mark needs both: the test controls false discoveries, and the interval on show must agree with it.
-    marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > 1.96 * deviation)
+    marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > Z * deviation)
     differs = np.where(marked, np.where(figures[0] > overall, "higher", "lower"), np.array(None))
     rows = []
     for k, topic in enumerate(topics):
@@ -249,33 +159,3 @@ def _rows(
                 )
             )
     return rows
-
-
-def state_summaries(fit: "Fit") -> list[StateSummary]:
-    """The "states" of a summary. Empty if no review has a state."""
-    segments, places = Segments.of(fit, "state"), shown_topics(fit)
-    if not (segments.values and places):
-        return []
-
-    def estimates(measure: Measure, means: GroupMeans) -> list[list[float | None]]:
-        centre = np.clip(shrink(means)[0], *_bounds(fit, measure)).astype(object)
-        return list(np.where(means.reviews > 0, centre, np.array(None)).tolist())
-
-    measures: list[Measure] = ["share", "mention", "complaint", "sentiment"]
-    means = {measure: measure_means(fit, segments.clusters, measure, places) for measure in measures}
-    figures = {measure: estimates(measure, means[measure]) for measure in measures}
-    ratings = estimates("rating", measure_means(fit, segments.clusters, "rating", None))
-    too_few = segments.too_few(means["share"])
-    return [
-        StateSummary(
-            state=state,
-            reviews=int(means["share"].reviews[s, 0]),
-            too_few=bool(too_few[s, 0]),
-            rating=ratings[s][0],
-            topics={
-                fit.record.topics[place].id: StateTopic.model_validate({m: figures[m][s][k] for m in measures})
-                for k, place in enumerate(places)
-            },
-        )
-        for s, state in enumerate(segments.values)
-    ]

@@ -9,21 +9,21 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from ..annotations import LIKELY
 from ..arrays import Array
 from ..errors import InputError
 from ..kernels.evidence import matching_mentions, well_formed
-from .filters import Filters
+from .filters import Filters, side_masks
 from .paging import Cursor, Limit, page
+from .places import asked_places
 from .report import Report
-from .selection import origin
+from .selection import origin, select
 
 if TYPE_CHECKING:
     from ..result import Fit
 
 Polarity = Literal["complaint", "praise", "neutral"]
 POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
-LIKELY = 0.5
-"""A clause is shown under a topic that it is at least this likely to be about."""
 READABLE = 60
 """The length, in characters, of a clause that makes its point and no other."""
 CLEAR = 0.5
@@ -43,7 +43,7 @@ class Sentence(BaseModel):
     sentiment: float
     probability: float = Field(description="That the clause is about the topic.")
     before: str = Field(description="The clause's sentence, up to the clause.")
-    text: str = Field(description="The clause.", examples=["the room smelled of smoke"])
+    text: str = Field(description="The clause.", examples=["the staff were rude"])
     after: str
     rating: float | None
     date: datetime.date | None
@@ -74,10 +74,10 @@ def sentences(
     With the `segment` and `other` of a comparison, they come from one `side` of it. With no `other`, that is the rest.
     """
     if segment:
-        inside = segment.mask(fit.reviews)
-        fit = fit.subset(inside if side == "segment" else other.mask(fit.reviews) if other else ~inside)
+        inside, outside = side_masks(fit.reviews, segment, other)
+        fit = select(fit, inside if side == "segment" else outside)
     mentions = all_mentions(fit)
-    rows, review = mention_rows(fit, shown_places(fit, topic), polarity)
+    rows, review = mention_rows(fit, asked_places(fit, topic), polarity)
     if order == "strongest":
         scores = np.abs(mentions["sentiment"].to_numpy()[rows])
     elif order == "newest" and fit.reviews["date"].count():
@@ -98,18 +98,6 @@ def sentences(
         next_cursor=following,
         sentences=quote(fit, rows[places], review[places]),
     )
-
-
-def topic_place(fit: "Fit", topic: str) -> int:
-    ids = [known.id for known in fit.record.topics]
-    if topic not in ids:
-        raise InputError(f"This fit has no topic {topic!r}. Its topics are: {', '.join(ids)}.")
-    return ids.index(topic)
-
-
-def shown_places(fit: "Fit", topic: str | None = None) -> list[int]:
-    """The place of the one topic asked for, or of every topic that is not hidden."""
-    return [topic_place(fit, topic)] if topic else [k for k, each in enumerate(fit.record.topics) if not each.hidden]
 
 
 def all_mentions(fit: "Fit") -> pl.DataFrame:

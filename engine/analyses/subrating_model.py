@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import scipy
 
-from ..annotations import Annotations
+from ..annotations import LIKELY, Annotations
 from ..arrays import Array, Arrays
 from ..reading.table import SUBRATING
 from ..record import Topic
@@ -50,7 +50,7 @@ class SubratingModel:
     def predict(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Array:
         """(reviews, names) float32. The implied score of a topic that the review does not mention is NaN."""
         if self.regression is None:
-            scores = np.where(annotations.mention >= 0.5, np.interp(annotations.sentiment, *self.curve), np.nan)
+            scores = np.where(annotations.mention >= LIKELY, np.interp(annotations.sentiment, *self.curve), np.nan)
         else:
             scores = self.regression.both(table, tokens, annotations, np.arange(table.height))[1]
         return np.asarray(np.clip(scores, *self.bounds), np.float32)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from ..arrays import Array
 from ..errors import InputError
 from ..text.tokens import tokenise
+from .intervals import Z
 from .pooling import codes, group_sizes, known_sums, ratio
 from .report import Estimate, Report
 from .subrating_baselines import paper_split, related_topics
@@ -123,7 +124,7 @@ def _profile(
     for item, (reviews, n, given, mean, spread) in zip(items, tallies.tolist(), strict=True):
         if not n:
             continue
-        margin = 1.96 * (n * spread + pooled + (n - given) * error**2) ** 0.5 / n
+        margin = Z * (n * spread + pooled + (n - given) * error**2) ** 0.5 / n
         yield ProfileScore(
             item=item,
             reviews=reviews,

@@ -1,17 +1,37 @@
 """The summary of a fit: `summary.json`, and the same document over REST."""
 
-from pydantic import Field, JsonValue
+import numpy as np
+from pydantic import BaseModel, Field, JsonValue
 
 from ..record import Holdout, Topic, TopicChanges, TopicCount, Verdict
 from ..result import Fit
 from .drivers import Driver, drivers
+from .grouping import Measure, Segments, measure_bounds, measure_means
+from .places import shown_places
+from .pooling import GroupMeans, shrink, totals
 from .report import Report
-from .segments import StateSummary, state_summaries
 
 
 class TopicSummary(Topic):
     share: float = Field(description="Its mean share of a review.")
     mention: float = Field(description="The share of reviews that discuss it.")
+
+
+class StateTopic(BaseModel):
+    share: float
+    mention: float
+    complaint: float
+    sentiment: float | None = Field(description="Null if no review in the state discusses the topic.")
+
+
+class StateSummary(BaseModel):
+    """A state's shrunk estimates, without their intervals."""
+
+    state: str
+    reviews: int
+    too_few: bool
+    rating: float | None
+    topics: dict[str, StateTopic]
 
 
 class Summary(Report):
@@ -41,9 +61,7 @@ class Summary(Report):
 def summary(fit: Fit) -> Summary:
     """Topics, drivers, held-out fit, the verdict and the states."""
     record, count = fit.record, max(fit.reviews.height, 1)
-    share, mention = (
-        values.sum(axis=0, dtype=float) / count for values in (fit.annotations.share, fit.annotations.mention)
-    )
+    share, mention = totals(fit.annotations.share) / count, totals(fit.annotations.mention) / count
     computed = {
         "model": record.settings.model,
         "topics": [
@@ -55,3 +73,33 @@ def summary(fit: Fit) -> Summary:
         "states": state_summaries(fit),
     }
     return Summary.model_validate(dict(record) | computed, extra="ignore")
+
+
+def state_summaries(fit: Fit) -> list[StateSummary]:
+    """The "states" of a summary. Empty if no review has a state."""
+    segments, places = Segments.of(fit, "state"), shown_places(fit)
+    if not (segments.values and places):
+        return []
+
+    def estimates(measure: Measure, means: GroupMeans) -> list[list[float | None]]:
+        centre = np.clip(shrink(means)[0], *measure_bounds(fit, measure)).astype(object)
+        return list(np.where(means.reviews > 0, centre, np.array(None)).tolist())
+
+    measures: list[Measure] = ["share", "mention", "complaint", "sentiment"]
+    means = {measure: measure_means(fit, segments.clusters, measure, places) for measure in measures}
+    figures = {measure: estimates(measure, means[measure]) for measure in measures}
+    ratings = estimates("rating", measure_means(fit, segments.clusters, "rating", None))
+    too_few = segments.too_few(means["share"])
+    return [
+        StateSummary(
+            state=state,
+            reviews=int(means["share"].reviews[s, 0]),
+            too_few=bool(too_few[s, 0]),
+            rating=ratings[s][0],
+            topics={
+                fit.record.topics[place].id: StateTopic.model_validate({m: figures[m][s][k] for m in measures})
+                for k, place in enumerate(places)
+            },
+        )
+        for s, state in enumerate(segments.values)
+    ]

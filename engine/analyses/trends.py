@@ -8,10 +8,10 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from .intervals import mean_rating, rate
+from .places import asked_places
 from .pooling import codes, group_sums
 from .report import Estimate, Report
 from .selection import topic_columns
-from .sentences import shown_places
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -47,7 +47,7 @@ class Trends(Report):
 
 def trends(fit: "Fit", topic: str | None = None, period: Period = "month") -> Trends:
     """The average rating and each topic's rates, for every period that has a review."""
-    places = shown_places(fit, topic)
+    places = asked_places(fit, topic)
     day, days = codes(fit.reviews["date"])
     of_day, starts = codes(pl.Series(days, dtype=pl.Date).dt.truncate(LENGTHS[period]))
     index = np.append(of_day, -1)[day]

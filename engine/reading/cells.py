@@ -7,26 +7,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-MISSING = frozenset(
-    {
-        "n/a",
-        "na",
-        "n.a.",
-        "n.a",
-        "n/a.",
-        "#n/a",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "(null)",
-        "nil",
-        "none",
-        "\\n",
-        "undefined",
-    }
-    | {"-", "--", "---", "–", "—", ".", "..", "...", "…", "?", "(blank)", "(empty)", "#value!", "#ref!", "#name?"}
-)
+MISSING = frozenset({
+    "n/a", "na", "n.a.", "n.a", "n/a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", "nil", "none", "\\n",
+    "undefined", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?", "(blank)", "(empty)", "#value!", "#ref!",
+    "#name?",
+})  # fmt: skip
 """What people and programs write in a cell that has no value."""
 _NO_TEXT = MISSING | {
     "no negative", "no positive", "no comment", "no comments", "no comment.", "no review", "no review text", "no text",

@@ -36,6 +36,11 @@ _COUNTRY = r"(?i)[\s,]+(?:United States(?: of America)?|U\.?S\.?(?:A\.?)?)$"
 _ZIP = r"[\s,]+\d{5}(?:-\d{4})?$"
 
 
+def place_name(column: str, value: str) -> str:
+    """A value of a review's column: a state by its name, and anything else as it is."""
+    return STATE_NAMES.get(value, value) if column == "state" else value
+
+
 def read_states(cells: pl.Series) -> pl.Series:
     """Postal codes from states or from US addresses, which end in a state and perhaps a ZIP code. Null elsewhere."""
     if not cells.count():
@@ -55,5 +60,5 @@ def read_states(cells: pl.Series) -> pl.Series:
     )
     code = pl.coalesce(lookup(place), lookup(place.str.extract(r"[,\n]([^,\n]+)$")), *last_words)
     distinct = cells.cast(pl.String).drop_nulls().unique()
-    codes = distinct.str.strip_chars().to_frame("cell").select(code).to_series()
+    codes = distinct.str.normalize("NFKC").str.strip_chars().to_frame("cell").select(code).to_series()
     return cells.cast(pl.String).replace_strict(distinct, codes, default=None, return_dtype=pl.String)

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 
 from ..arrays import Array
 from ..kernels import tokenise as scan
+from ..ragged import gather_rows, row_numbers, starts_of
 from .characters import character_tables
 from .spellings import SPECIAL, interpret
 
@@ -57,14 +58,13 @@ class Tokens:
 
     def take(self, rows: Array) -> "Tokens":
         """The reviews at these row numbers, or under this mask. `types` stays as it is."""
-        rows = np.asarray(rows)
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
-        review_start, sentences = _gather(self.review_start, rows)
-        sentence_start, clauses = _gather(self.sentence_start, sentences)
-        clause_start = _starts(self.clause_start[clauses + 1] - self.clause_start[clauses])
+        rows = row_numbers(rows)
+        review_start, sentences = gather_rows(self.review_start, rows)
+        sentence_start, clauses = gather_rows(self.sentence_start, sentences)
+        clause_start = starts_of(self.clause_start[clauses + 1] - self.clause_start[clauses])
         word_start, step = self.review_word_start, 1 << 13
         # In slices, since an index of every word would be twice the size of the words.
-        words = [self.words[_gather(word_start, rows[at : at + step])[1]] for at in range(0, len(rows) or 1, step)]
+        words = [self.words[gather_rows(word_start, rows[at : at + step])[1]] for at in range(0, len(rows) or 1, step)]
         spans, marks = self.clause_span[clauses], self.after_mark[clauses]
         return Tokens(self.types, np.concatenate(words), clause_start, spans, sentence_start, review_start, marks)
 
@@ -72,21 +72,11 @@ class Tokens:
         """At most this many reviews, evenly spread."""
         return self if len(self) <= reviews else self.take(np.arange(reviews) * len(self) // reviews)
 
-    @staticmethod
-    def concat(parts: Sequence["Tokens"]) -> "Tokens":
-        """The reviews of all parts in order. The first part's words keep their numbers."""
-        index: dict[str, int] = {}
-        renumbered = []
-        for part in parts:
-            numbers = np.array([index.setdefault(word, len(index)) for word in part.types.to_list()], np.int32)
-            renumbered.append(replace(part, words=numbers[part.words]))
-        return _join(renumbered, index)
-
 
 def tokenise(texts: pl.Series) -> Tokens:
     """Split each text into sentences, clauses and words. A null is an empty text."""
     texts = texts.cast(pl.String).fill_null("")
-    text_start = _starts(texts.str.len_bytes().to_numpy())
+    text_start = starts_of(texts.str.len_bytes().to_numpy())
     lexicon = _Lexicon()
     parts, done = [], 0
     while done < len(texts):
@@ -178,16 +168,3 @@ def _chain(starts: list[Array]) -> Array:
         joined[at : at + len(start)] = start + joined[at]
         at += len(start) - 1
     return joined
-
-
-def _starts(lengths: Array) -> Array:
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:], dtype=np.int64)
-    return starts
-
-
-def _gather(start: Array, groups: Array) -> tuple[Array, Array]:
-    """The new starts of some groups, and the old positions of their members."""
-    lengths = start[1:][groups] - start[:-1][groups]
-    new_start = _starts(lengths)
-    return new_start, np.repeat(start[:-1][groups] - new_start[:-1], lengths) + np.arange(new_start[-1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...engine.analyses.intervals import Z
 from ...engine.analyses.outside import Coefficient, StatePoint
 from ..formats import counted, significant
 from .theme import ACCENT, MUTED, RULE, Figure, error_bars, figure, label, named_rows, opens
@@ -29,7 +30,7 @@ def outside_scatter(points: Sequence[StatePoint]) -> Figure:
         "customdata": [opens(state=point.state) for point in points],
     }
     if points[0].standard_error is not None:
-        reaches = [1.96 * (point.standard_error or 0) for point in points]
+        reaches = [Z * (point.standard_error or 0) for point in points]
         trace["error_y"] = {"array": reaches, "color": RULE, "thickness": 1, "width": 0}
     ends = {"x0": min(fitted), "y0": min(fitted), "x1": max(fitted), "y1": max(fitted)}
     return figure(

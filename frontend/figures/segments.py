@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
-from ...engine.analyses.segments import Measure, OverallFigure, SegmentEstimate, SegmentReport
+from ...engine.analyses.grouping import Measure
+from ...engine.analyses.segments import OverallFigure, SegmentEstimate, SegmentReport
 from ...engine.reading.states import STATE_NAMES, TERRITORIES
 from ..formats import counted, number, percent, signed
 from .theme import INK, MUTED, RULE, Figure, Trace, error_bars, figure, label, named_rows, opens

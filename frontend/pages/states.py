@@ -7,8 +7,9 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from ...engine.analyses.change import what_changed
+from ...engine.analyses.grouping import MIN_REVIEWS, Measure
 from ...engine.analyses.outside import Predictors
-from ...engine.analyses.segments import MIN_REVIEWS, Measure, segment_estimates
+from ...engine.analyses.segments import segment_estimates
 from ...engine.errors import InputError
 from ...service import measures
 from ..access import VIEWER

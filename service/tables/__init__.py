@@ -1,14 +1,13 @@
 """The database's tables, one module per area."""
 
-import importlib
-import pkgutil
+import sys
 
 from sqlalchemy import MetaData
 
+from ..features import modules_of
 from .base import Base
 
 
 def all_tables() -> MetaData:
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
+    modules_of(sys.modules[__name__])
     return Base.metadata

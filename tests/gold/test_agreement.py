@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats import inter_rater
 
-from whystars.engine.analyses.agreement import agreement, gold_set, read_gold, teach
+from whystars.engine.analyses.agreement import agreement, gold_set, read_gold
 from whystars.engine.analyses.gold import read_labels, split_of
 from whystars.engine.analyses.matching import keyword_match
 from whystars.engine.analyses.scores import count, estimate, resample
+from whystars.engine.analyses.teaching import teach
 from whystars.engine.errors import InputError
 from whystars.engine.reading import read_reviews
 

@@ -118,7 +118,7 @@ def test_states():
     cases = {
         "tx": "TX", "Calif.": "CA", "N.Y.": "NY", "US-OR": "OR", "Washington, D.C.": "DC", "Seattle, Washington": "WA",
         "1 Elm St, Austin, TX 78701-1234, USA": "TX", "1 Elm St Charleston West Virginia 25301": "WV",
-        "Taxes": None, "Ontario": None, "12 Washington Road, London": None, "Drive In": None,
+        "Taxes": None, "Ontario": None, "12 Washington Road, London": None, "Drive In": None, "ＣＡ": "CA",
     }  # fmt: skip
     assert read_states(pl.Series(list(cases))).to_list() == list(cases.values())
     assert read_states(pl.Series(list(STATE_NAMES.values()))).to_list() == list(STATE_NAMES)

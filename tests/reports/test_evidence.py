@@ -37,7 +37,7 @@ def test_deleting_a_review_that_was_shown_does_not_shift_the_next_page(fit):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"cursor": "é"}, "cursor"), ({"cursor": "W10="}, "cursor"), ({"topic": "spa"}, "Its topics are: rooms")],
+    [({"cursor": "é"}, "cursor"), ({"cursor": "W10="}, "cursor"), ({"topic": "spa"}, "Choose from rooms")],
 )
 def test_bad_requests_are_refused(fit, arguments, message):
     with pytest.raises(InputError, match=message):

@@ -49,9 +49,9 @@ def test_a_missing_value_fails_a_condition():
     assert Filters(rating_min=0).mask(table).tolist() == [False, True]
 
 
-def test_narrowing_to_a_month_stays_inside_the_filter():
-    narrowed = Filters(date_from=date(2024, 2, 10), state=("CA", "TX")).narrow("month", "2024-02").narrow("state", "TX")
-    assert narrowed == Filters(date_from=date(2024, 2, 10), date_to=date(2024, 2, 29), state=("TX",))
+def test_narrowing_replaces_one_column_and_keeps_the_rest():
+    narrowed = Filters(date_from=date(2024, 2, 10), state=("CA", "TX")).narrow("state", "TX")
+    assert narrowed == Filters(date_from=date(2024, 2, 10), state=("TX",))
 
 
 @pytest.mark.parametrize(

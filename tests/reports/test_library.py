@@ -85,3 +85,10 @@ def test_a_fit_and_its_reports_show_in_a_notebook_with_text_as_text(fit):
     for shown in (named, whystars.drivers(named), whystars.what_if(named, "service")):
         assert "&lt;img src=x" in shown._repr_html_()
         assert "<img" not in shown._repr_html_()
+
+
+@pytest.mark.parametrize("threads", [0, -1])
+def test_too_few_threads_are_an_input_error(table, threads):
+    for function, arguments in ((whystars.fit, [table]), (whystars.search_grid, [table, table])):
+        with pytest.raises(whystars.InputError, match=f"threads cannot be {threads}"):
+            function(*arguments, threads=threads)

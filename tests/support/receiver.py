@@ -1,14 +1,12 @@
 """A webhook receiver on loopback, which checks messages with the code that docs/schedules.md shows."""
 
-import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+
+from support.manual import examples
 
 _example = {}
-exec(
-    re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/schedules.md").read_text(), re.S)[1], _example
-)
+exec(examples("schedules.md", "python"), _example)
 
 
 class Receiver:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whystars.engine.text import tokens as module
-from whystars.engine.text.tokens import Tokens, tokenise
+from whystars.engine.text.tokens import tokenise
 
 PIECES = ["a", "Dr", "but", "n't", "did", "5", "stars", "é", "房", "👍", " ", " ", ".", ",", "'", "/", "\n", "<br", "&"]
 TEXTS = st.lists(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=25).map("".join), max_size=6)
@@ -136,7 +136,7 @@ def test_plain_words_match_a_regular_expression(text):
 @given(TEXTS)
 def test_a_text_gets_the_same_tokens_alone_and_in_a_batch(texts):
     together = tokens_of(*texts)
-    assert nested(together) == nested(Tokens.concat([tokens_of(text) for text in texts]))
+    assert nested(together) == [review for text in texts for review in nested(tokens_of(text))]
     assert together.types.is_unique().all()
     assert (np.diff(together.clause_start) > 0).all()
     assert (np.diff(together.sentence_start) > 0).all()

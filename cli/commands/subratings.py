@@ -1,0 +1,39 @@
+"""`whystars subratings`: the profiles of a saved fit."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from ..reporting import Folder, Json, show
+
+app = typer.Typer()
+
+
+@app.command()
+def subratings(
+    folder: Folder,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the most reviewed items to list.")] = 20,
+    split: Annotated[Literal["held-out", "paper"], typer.Option(help="Where errors are measured.")] = "held-out",
+    as_json: Json = False,
+) -> None:
+    """Each item's sub-rating profile, and the error of each way to predict sub-ratings."""
+    from ...engine.analyses.subratings import subratings
+    from ...engine.storage import load
+
+    report = subratings(load(folder), limit, split)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    print("Scores are implied by sentiment." if report.implied else "* includes estimates of missing values.")
+    scores = {
+        (row.item, row.subrating): f"{row.score.value:.2f}{'*' * ('est' in row.basis)}" for row in report.profiles
+    }
+    items = {row.item: row.reviews for row in report.profiles}
+    show(
+        ["Item", "Reviews", *(column.name for column in report.subratings)],
+        [(item or "(all)", n, *(scores.get((item, c.id)) for c in report.subratings)) for item, n in items.items()],
+    )
+    if errors := {(row.method, row.subrating): row.rmse for row in report.errors}:
+        names = [column.id for column in report.subratings]
+        methods = dict.fromkeys(method for method, _ in errors)
+        show([f"RMSE, {split} split", *names], [(m, *(errors.get((m, name)) for name in names)) for m in methods])
