@@ -2,14 +2,14 @@
 
 import atexit
 import gc
-import importlib
+import io
 import os
-import pkgutil
 import sys
 
 import typer
 
 from ..engine.errors import InputError, WhystarsError
+from ..service.features import modules_of
 from . import commands
 
 app = typer.Typer(
@@ -19,8 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for module in modules_of(commands):
+    app.add_typer(module.app)
 
 
 def main() -> None:
@@ -29,6 +29,8 @@ def main() -> None:
     # Imports make many lasting objects. Searching them for garbage, again and again and at exit, is slow.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Reports hold users' text, which an ASCII locale cannot print.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         app(prog_name="whystars")
     except WhystarsError as error:

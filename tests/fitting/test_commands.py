@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -72,3 +73,10 @@ def test_help_loads_no_heavy_library():
 
 def test_every_public_name_of_the_library_resolves():
     assert all(callable(getattr(whystars, name)) for name in whystars.__all__)
+
+
+def test_a_report_prints_under_an_ascii_locale(tmp_path):
+    (tmp_path / "a.csv").write_text("text,rating,café\nKind staff here,5,a\nA dirty room,1,b\n", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([COMMAND, "check", tmp_path / "a.csv", "--json"], env=ascii_only)
+    assert json.loads(printed)["columns"]["extra"] == ["café"]
