@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ..engine.analyses.report import to_frame
 from ..frontend.access import Db
 from ..service.paging import Page
-from .reporting import NEXT_PAGE, SPREADSHEET, Format, frame_file, next_link, taking
+from .reporting import NEXT_PAGE, SPREADSHEET, Format, filter_parameters, frame_file, next_link, read_filters, taking
 
 Lister = TypeVar("Lister", bound=Callable[..., Sequence[BaseModel]])
 Cursor = Annotated[str | None, Query(description="From the `Link` header of the page before.")]
@@ -21,13 +21,24 @@ Limit = Annotated[int | None, Query(ge=1, le=1000, description="Rows on a page."
 def listing(
     router: APIRouter, path: str, role: Any, *, usual_limit: int | None = None, without: Sequence[str] = ()
 ) -> Callable[[Lister], Lister]:
-    """Serve `function(session, page, ...)` at PATH, and all its rows at PATH.{format}, less the fields `without`."""
+    """Serve `function(session, page, ...)` at PATH, and all its rows at PATH.{format}, less the fields `without`.
+
+    A parameter named `filters` is read from the query, as for a report.
+    """
     table = path.rpartition("/")[2]
 
     def register(function: Lister) -> Lister:
         signature = inspect.signature(function)
         [row_type] = get_args(signature.return_annotation)
-        own = [one.replace(kind=one.KEYWORD_ONLY) for one in list(signature.parameters.values())[2:]]
+        rest = list(signature.parameters.values())[2:]
+        own = [one.replace(kind=one.KEYWORD_ONLY) for one in rest if one.name != "filters"]
+        filtered = "filters" in signature.parameters
+        shared: dict[str, Any] = {"dependencies": [role], "openapi_extra": filter_parameters() if filtered else None}
+
+        def read(request: Request, session: Db, page: Page, values: dict[str, Any]) -> Sequence[BaseModel]:
+            if filtered:
+                [values["filters"]] = read_filters(request, ["cursor", "limit"])
+            return function(session, page, **values)
 
         def get(
             request: Request,
@@ -38,29 +49,29 @@ def listing(
             **values: Any,
         ) -> Sequence[BaseModel]:
             page = Page(cursor, limit)
-            rows = function(session, page, **values)
+            rows = read(request, session, page, values)
             response.headers.update(next_link(request, page.next_cursor))
             return rows
 
-        def download(session: Db, format: Format, **values: Any) -> Response:
-            frame = to_frame(row_type, function(session, Page(), **values))
+        def download(request: Request, session: Db, format: Format, **values: Any) -> Response:
+            frame = to_frame(row_type, read(request, session, Page(), values))
             return frame_file(frame.drop(cs.starts_with(name) for name in without), table, format)
 
         router.get(
             path,
             name=function.__name__,
             description=inspect.getdoc(function),
-            dependencies=[role],
             response_model=signature.return_annotation,
             responses={200: NEXT_PAGE},
+            **shared,
         )(taking(get, own))
         router.get(
             path + ".{format}",
             name=function.__name__.replace("list_", "download_"),
             description="The whole list.",
-            dependencies=[role],
             **SPREADSHEET,
-        )(taking(download, [one for one in own if f"{{{one.name}}}" in path]))
+            **shared,
+        )(taking(download, own))
         return function
 
     return register

@@ -1,13 +1,15 @@
 """An analyst's corrections of single sentences, and all the labels that the next fit learns from."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
 from ..engine.analyses.agreement import gold_set
+from ..engine.analyses.filters import Filters
 from ..engine.analyses.gold import sentence_spans, split_of
 from ..engine.errors import InputError
 from . import fits, reports, samples
@@ -104,11 +106,24 @@ def correct(session: Session, fit_id: str, wanted: NewCorrection) -> CorrectionV
     )
 
 
-def list_corrections(session: Session, dataset_id: str, page: Page | None = None) -> list[CorrectionView]:
-    """Newest first."""
+def fit_corrections(session: Session, fit_id: str, filters: Filters, page: Page | None = None) -> list[CorrectionView]:
+    """Those of the fit's dataset, and with a filter, those of the fit's reviews that pass it."""
+    among = reports.open_fit(session, fit_id, filters).reviews["id"] if filters else None
+    return list_corrections(session, fits.get_fit(session, fit_id).dataset_id, page, among)
+
+
+def list_corrections(
+    session: Session, dataset_id: str, page: Page | None = None, among: Iterable[str] | None = None
+) -> list[CorrectionView]:
+    """Newest first. `among` keeps those of the reviews with these ids."""
     excerpt = func.substr(Review.text, Correction.start + 1, Correction.stop - Correction.start).label("text")
     columns = Correction.id, Correction.start, Correction.aspects, Correction.created_at, Review.id.label("review")
     query = select(*columns, excerpt).join(Review).where(Correction.dataset_id == get_dataset(session, dataset_id).id)
+    if among is not None:
+        passing, corrected = set(among), session.execute(query.with_only_columns(Correction.review_key, Review.id))
+        keys = [key for key, review in corrected if review in passing]
+        # Written into the statement, since a database takes only so many parameters.
+        query = query.where(Correction.review_key.in_(bindparam("keys", keys, expanding=True, literal_execute=True)))
     rows = page_rows(session, query, page, Correction.created_at, Correction.id, descending=True)
     return [CorrectionView(**row._mapping) for row in rows]
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 
 from ...engine.analyses.agreement import Agreement, GoldKind
 from ...engine.analyses.evaluation import Evaluation, evaluate
+from ...engine.analyses.filters import Filters
 from ...engine.analyses.gold import Split, read_sheet
 from ...engine.analyses.grid import GridReport, GridSettings
 from ...engine.analyses.subratings import subratings
@@ -189,6 +190,12 @@ def correct_sentence(session: Db, fit_id: str, body: corrections.NewCorrection) 
 @listing(router, "/datasets/{dataset_id}/corrections", VIEWER)
 def list_corrections(session: Db, page: Page, dataset_id: str) -> list[corrections.CorrectionView]:
     return corrections.list_corrections(session, dataset_id, page)
+
+
+@listing(router, "/fits/{fit_id}/corrections", VIEWER)
+def list_fit_corrections(session: Db, page: Page, fit_id: str, filters: Filters) -> list[corrections.CorrectionView]:
+    """The dataset's corrections, newest first. A filter keeps those of this fit's reviews that pass it."""
+    return corrections.fit_corrections(session, fit_id, filters, page)
 
 
 @router.delete("/corrections/{correction_id}", status_code=204, dependencies=[EDITOR])

@@ -29,15 +29,11 @@ def _sample(page: FitPage, sample_id: str) -> samples.SampleView:
 
 @router.get("/fits/{fit_id}/gold")
 def gold_page(page: FitPage) -> HTMLResponse:
-    corrected = corrections.list_corrections(page.session, page.dataset.id)
-    if page.filters:
-        passing = set(page.fit.reviews["id"])
-        corrected = [row for row in corrected if row.review in passing]
     return page.render(
         "gold.html",
         tab="gold",
         samples=samples.list_samples(page.session, page.dataset.id),
-        corrections=corrected,
+        corrections=corrections.fit_corrections(page.session, page.id, page.filters),
         seeded=[topic.id for topic in page.record.topics if topic.seeds],
     )
 

@@ -107,6 +107,7 @@ def test_every_list_is_whole_by_default_and_the_same_in_pages(server):
 def test_pages_are_the_same_on_postgres(postgres, tmp_path):
     with filled(tmp_path, postgres.new_database()) as running:
         test_every_list_is_whole_by_default_and_the_same_in_pages(running)
+        test_corrections_take_filters_in_pages_and_downloads(running)
 
 
 def test_every_list_downloads_whole(server):
@@ -161,6 +162,23 @@ def test_an_evaluation_takes_filters(server):
     assert 0 < low < low + high == scored().json()["entries"]
     assert scored("/confusion.csv", rating_max=3).text != scored("/confusion.csv").text
     assert scored(rating_min=9).status_code == scored(stat="CA").status_code == 422
+
+
+def test_corrections_take_filters_in_pages_and_downloads(server):
+    path = f"/fits/{server.ids['fit_id']}/corrections"
+    assert server.api.get(path).json() == server.api.get(f"/datasets/{server.ids['dataset_id']}/corrections").json()
+    low = server.api.get(path, params={"rating_max": 1, "limit": 1})
+    assert ([row["review"] for row in low.json()], low.links) == (["b"], {})
+    rows = csv.DictReader(io.StringIO(server.api.get(f"{path}.csv?rating_max=1").text))
+    assert [row["review"] for row in rows] == ["b"]
+    assert server.api.get(f"{path}?state=ZZ").json() == []
+    assert server.api.get(f"{path}?stat=CA").status_code == server.api.get(f"{path}.csv?stat=CA").status_code == 422
+
+
+def test_a_download_takes_its_lists_options(server):
+    rows = csv.DictReader(io.StringIO(server.api.get("/jobs.csv?open=true").content.decode("utf-8-sig")))
+    ids = [job["id"] for job in server.api.get("/jobs?open=true").json()]
+    assert [row["id"] for row in rows] == ids != [job["id"] for job in server.api.get("/jobs").json()]
 
 
 def test_scores_have_the_schema_that_describes_them(server):
