@@ -14,7 +14,10 @@ def _by_name(names_by_value: dict[Any, str]) -> dict[str, Any]:
 
 # A field is looked up as Model.field, then by its name, then by its last word. A list's items go by the list's name.
 TEXTS = {
-    "3f2a9c1d5e7b8a40": "id job fit",
+    "3f2a9c1d5e7b8a40": "id",
+    "d41c7e09b2a6f358": "dataset_id DatasetView.id",
+    "f86b02d7c94e1a35": "fit fit_id current_fit FitView.id",
+    "9e5d3b71a0c8f426": "job JobView.id",
     "service": "topic topics aspect aspects subrating predictor predictors labelled found asked kept Subrating.id "
     "TopicRow.id TopicSummary.id HiddenTopic.id",
     "rooms": "missed extra new vanished against into",
@@ -24,8 +27,8 @@ TEXTS = {
     "Rater A": "RaterView.name RaterLink.name NewRater.name raters",
     "staff": "words seeds distinctive keywords",
     "The staff were rude.": "text",
-    "We came in May. ": "before",
-    " The pool was warm.": "after",
+    "At check-in ": "before",
+    ", but the pool was warm.": "after",
     "web-17": "review ReviewView.id MarkedReview.id Scored.id",
     "Complaints about service rose from 14% to 23%.": "message",
     "Complaints about service cost 0.62 stars.": "Finding.text Comparison.text finding",
@@ -43,6 +46,11 @@ TEXTS = {
     "At 03:00 every day": "ScheduleView.description",
     "America/New_York": "timezone",
     "https://example.com/whystars": "url",
+    "https://whystars.example.com/shared/TOKEN": "CreatedShare.url",
+    "California, from 2024-01-01": "Share.description CreatedShare.description",
+    "2026-03-31T03:00:20Z": "finished_at last_tried_at",
+    "2026-04-30T03:00:00Z": "expires_at",
+    "2026-04-01T07:00:00Z": "next_run_at",
     "/label/TOKEN": "path",
     "ws_KEY": "CreatedKey.key",
     "whsec_SECRET": "secret",
@@ -62,6 +70,9 @@ TEXTS = {
 }
 COUNTS = {
     1500: "reviews rows imported added total",
+    210: "Driver.reviews",
+    150: "Holdout.reviews",
+    50: "min_new_reviews",
     48000: "tokens",
     400: "sweeps",
     404: "status",
@@ -76,7 +87,17 @@ FIGURES = {
     -0.66: "low",
     -0.58: "high",
     3.8: "rating average score given estimated subratings",
+    2.0: "ReviewView.rating ReviewView.subratings Sentence.rating MarkedReview.rating",
+    2.4: "predicted_rating Scored.subratings",
     0.7: "rmse",
+    1.2: "baseline_rmse",
+    9.4: "gain_z",
+    -6.6: "word_log_likelihood",
+    0.55: "mention",
+    0.043: "WhatIf.stars",
+    0.041: "WhatIf.low",
+    0.046: "WhatIf.high",
+    3.843: "new_average",
     0.66: "r2 f1 kappa accuracy precision recall",
     0.97: "probability stability Mentioned.mention",
     1.01: "rhat",
@@ -100,9 +121,11 @@ FORMATS = {"date": "2026-03-31", "date-time": "2026-03-31T03:00:00Z"}
 EMPTY = {
     *("error", "passed_over", "note", "revoked_at", "merged_into", "next_cursor", "preview", "reasons", "remedies"),
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
-    *("next_try_at", "previous_id", "labels", "implied_subratings"),
+    *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
+    *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
+    *("Finding.column", "Finding.value"),
 }
-"""Null or empty when all is well."""
+"""Null or empty for a first fit with the default settings, when all is well."""
 KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}
 """The one key of a mapping, if it is no topic."""
 WHOLE = {
@@ -131,6 +154,8 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
     def inner(part: Schema) -> Any:
         return _example(part, schemas, model, field)
 
+    names = f"{model}.{field}", field, field.rpartition("_")[2]
+    empty = not EMPTY.isdisjoint(names[:2])
     match schema:
         case {"examples": [value, *_]} | {"const": value}:
             return value
@@ -143,7 +168,7 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
             return inner(schemas[address.rpartition("/")[2]])
         case {"anyOf": options}:
             real = [option for option in options if option != {"type": "null"}]
-            return None if field in EMPTY and real != options else inner(real[0])
+            return None if empty and real != options else inner(real[0])
         case {"enum": values}:
             return next((one for one in ("succeeded", "promoted") if one in values), schema.get("default", values[0]))
         case {"properties": fields}:
@@ -157,12 +182,12 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
         case {"prefixItems": parts}:
             return [inner(part) for part in parts]
         case {"items": part}:
-            return [] if field in EMPTY else [inner(part)]
+            return [] if empty else [inner(part)]
         case {"additionalProperties": dict(part)}:
-            return {} if field in EMPTY else {KEYS.get(field, "service"): inner(part)}
+            return {} if empty else {KEYS.get(field, "service"): inner(part)}
         case {"format": format} if format in FORMATS:
-            return FORMATS[format]
+            return VALUES["string"].get(field, FORMATS[format])
         case {"type": "string" | "integer" | "number" | "boolean" as kind}:
-            known, names = VALUES.get(kind, {}), (f"{model}.{field}", field, field.rpartition("_")[2])
+            known = VALUES.get(kind, {})
             return next((known[name] for name in names if name in known), schema.get("default", USUAL.get(kind, field)))
     return {}

@@ -60,3 +60,22 @@ def test_the_models_accept_the_examples_too(document):
                     TypeAdapter(kind).validate_json(json.dumps(example))
                     checked += 1
     assert checked > 80
+
+
+def test_the_first_examples_agree_with_themselves_and_each_other(document):
+    shown = {name: schema["examples"][0] for name, schema in document["components"]["schemas"].items()}
+    dataset, fit, job = shown["DatasetView"], shown["FitView"], shown["JobView"]
+    assert len({dataset["id"], fit["id"], job["id"]}) == 3
+    assert (fit["id"], fit["dataset_id"], fit["job"]) == (dataset["current_fit"], dataset["id"], job["id"])
+    assert shown["Accepted"]["id"] != shown["Accepted"]["job"] == job["id"]
+    assert job["started_at"] < job["finished_at"]
+    assert shown["CreatedShare"]["created_at"] < shown["CreatedShare"]["expires_at"]
+    assert shown["CreatedWebhook"]["last_result"] is None
+    summary, what_if = shown["Summary"], shown["WhatIf"]
+    [driver], holdout = summary["drivers"], summary["holdout"]
+    assert holdout["r2"] == pytest.approx(1 - (holdout["rmse"] / holdout["baseline_rmse"]) ** 2, abs=0.005)
+    assert holdout["word_log_likelihood"] < 0
+    assert driver["reviews"] == pytest.approx(driver["reach"] * summary["reviews"])
+    assert driver["gain"] == pytest.approx(-driver["reach"] * driver["stars"], abs=0.005)
+    assert what_if["stars"] == pytest.approx(what_if["change"] * driver["reach"] * driver["stars"], abs=0.0005)
+    assert what_if["new_average"] == pytest.approx(what_if["average"] + what_if["stars"])
