@@ -4,11 +4,14 @@ import lzma
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
 
 import whystars
 from support.scenes import check_main_job
 from support.servers import Service, configured, fit
-from whystars.service import backups
+from whystars.service import backups, database, schema
+from whystars.service.errors import UnavailableError
 
 EARLIER = Path(__file__).parent / "earlier"
 FOLDERS = sorted(path.parent.name for path in EARLIER.glob("*/backup.xz"))
@@ -24,6 +27,34 @@ def test_an_earlier_database_is_migrated_read_and_fitted_again(name, tmp_path):
         check_main_job(service, dataset["id"], dataset["current_fit"], 200)
         assert service.api.get(f"/fits/{dataset['current_fit']}/sentences").json()["sentences"]
         check_main_job(service, dataset["id"], fit(service, dataset["id"]), 200)
+
+
+def copy_to_postgres(backup):
+    """Give the empty database the tables of the backup's own revision, and its rows."""
+    source = sa.create_engine(f"sqlite:///{backup}", poolclass=sa.NullPool)
+    with source.connect() as old, database.get_engine().begin() as new:
+        command.upgrade(schema.alembic_config(new), old.scalar(sa.text("SELECT version_num FROM alembic_version")))
+        stored, wanted = sa.MetaData(), sa.MetaData()
+        stored.reflect(old)
+        wanted.reflect(new)
+        new.execute(sa.text("SET LOCAL session_replication_role = replica"))  # Datasets and fits refer to each other.
+        for table in wanted.tables.keys() - {"alembic_version"}:
+            for row in old.execute(stored.tables[table].select()).mappings():
+                values = {column: sa.null() if value is None else value for column, value in row.items()}
+                new.execute(wanted.tables[table].insert().values(values))
+
+
+def test_the_first_database_is_migrated_and_read_on_postgres(postgres, tmp_path):
+    (tmp_path / "backup").write_bytes(lzma.decompress((EARLIER / FOLDERS[0] / "backup.xz").read_bytes()))
+    with configured(data_dir=tmp_path, database_url=postgres.new_database(), broker_url="", threads=1):
+        copy_to_postgres(tmp_path / "backup")
+        with pytest.raises(UnavailableError, match="whystars migrate"):
+            schema.check_schema()
+        schema.migrate()
+        service = Service()
+        [dataset] = service.api.get("/datasets").json()
+        check_main_job(service, dataset["id"], dataset["current_fit"], 200)
+        assert {job["status"] for job in service.api.get("/jobs").json()} == {"succeeded"}
 
 
 @pytest.mark.parametrize("name", FOLDERS)
