@@ -88,7 +88,7 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "topics": themes,
         "first": first,
         "states": mapped,
-        "quotes": {topic: _quotes(fit, topic) for topic in leading},
+        "quotes": _quotes(fit, leading),
         "priority_figure": priority_chart(summary.priorities, page.polarity) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
         "topic_figure": topic_chart(themes.topics),
@@ -98,12 +98,17 @@ def _contents(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _quotes(fit: Fit, topic: str) -> list[Sentence]:
-    """Typical complaints, each from another review."""
-    by_review: dict[str, Sentence] = {}
-    for sentence in sentences(fit, topic, "complaint").sentences:
-        by_review.setdefault(sentence.review, sentence)
-    return list(by_review.values())[:QUOTES]
+def _quotes(fit: Fit, leading: list[str]) -> dict[str, list[Sentence]]:
+    """Each topic's typical complaints, each from another review. No wording is quoted twice."""
+    quotes: dict[str, list[Sentence]] = {topic: [] for topic in leading}
+    said = set()
+    for topic, chosen in quotes.items():
+        for sentence in sentences(fit, topic, "complaint").sentences:
+            wording = sentence.text.casefold().rstrip(".!")
+            if len(chosen) < QUOTES and wording not in said and all(one.review != sentence.review for one in chosen):
+                chosen.append(sentence)
+                said.add(wording)
+    return quotes
 
 
 def _inline_assets() -> dict[str, Any]:

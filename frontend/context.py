@@ -48,6 +48,10 @@ class FitContext(FitView):
     def reviews(self) -> int:
         return self.fit.reviews.height
 
+    @cached_property
+    def states(self) -> int:
+        return self.fit.reviews["state"].drop_nulls().n_unique()
+
     def report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         """A report of the filtered fit. It is cached, so leave it unchanged."""
         return reports.report(self.session, self.id, function, self.filters, **parameters)

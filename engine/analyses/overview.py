@@ -23,7 +23,7 @@ FALSE_ALARMS = 0.05
 
 class Finding(BaseModel):
     kind: Literal["fix", "where", "trend", "keep", "topic"]
-    headline: str = Field(examples=["Fix rooms first"])
+    headline: str = Field(examples=["Fix service first"])
     text: str
     topic: str | None = None
     polarity: Literal["complaint", "praise"] | None = None
@@ -192,9 +192,11 @@ def _trend(fit: Fit, topic: Topic) -> list[Finding]:
 def _movement(change: Change, report: ChangeReport) -> Finding:
     course = {"rose": "are rising", "fell": "are falling"}[change.direction] if change.alert else "show no clear change"
     since = f" since {report.recent.start.day} {report.recent.start:%B %Y}" if report.recent else ""
+    days = (report.baseline.end - report.baseline.start).days + 1 if report.baseline else 0
+    before = "year" if days == 365 else f"{days:,} days" if days > 1 else "period"
     text = (
         f"They are in {change.after:.1%} of the {change.reviews_after:,} reviews{since}, "
-        f"against {change.before:.1%} in the period before."
+        f"against {change.before:.1%} in the {before} before."
     )
     return Finding(
         kind="trend",

@@ -11,7 +11,10 @@ KIND_NAMES = {"complaint": "Complaint", "praise": "Praise", "share": "10 points 
 _SHIFTS = {"complaint": -0.19, "praise": 0.19, "share": 0}
 PRIORITIES = 6
 """How many the chart shows. More would crowd its labels."""
-_LABEL_PLACES = {"middle right": (1, 0), "middle left": (-1, 0), "top right": (1, 1), "bottom right": (1, -1)}
+_BESIDE = {(1, 0): "middle right", (-1, 0): "middle left", (1, 1): "top right", (1, -1): "bottom right"}
+"""Plotly's names for the places next to a point, each as a side and a number of steps up."""
+_AWAY = [(across, up) for steps in (3, 5, 7) for up in (-steps, steps) for across in (1, -1)]
+"""Places that need a line to their point."""
 
 
 def driver_chart(drivers: Sequence[Driver]) -> Figure:
@@ -75,8 +78,8 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
         "mode": "markers+text",
         "x": reach,
         "y": lost,
-        "text": [label(point.name, 18) if place else "" for point, place in zip(priorities, places, strict=True)],
-        "textposition": [place or "top right" for place in places],
+        "text": [label(point.name, 18) if at in _BESIDE else "" for point, at in zip(priorities, places, strict=True)],
+        "textposition": [_BESIDE.get(place, "top right") for place in places],
         "textfont": {"color": INK, "size": 12},
         "cliponaxis": False,
         "marker": {
@@ -98,23 +101,42 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
     return figure(
         [trace],
         height=330,
+        annotations=[
+            _pointer(point, *place) for point, place in zip(priorities, places, strict=True) if place not in _BESIDE
+        ],
         xaxis={"title": {"text": across}, "tickformat": "~%", "range": [0, right]},
         yaxis={"title": {"text": "Stars lost" if polarity else "Stars lost per 10 points"}, "range": [0, top]},
     )
 
 
-def _label_places(points: Sequence[tuple[float, float, int]]) -> list[str | None]:
-    """For each (x, y, characters), in the unit square, the first side that covers no earlier label or any point."""
+def _pointer(point: Priority, across: int, up: int) -> dict[str, object]:
+    return {
+        "x": point.reach,
+        "y": -point.stars,
+        "text": label(point.name, 18),
+        "font": {"color": INK, "size": 12},
+        "xanchor": "left" if across > 0 else "right",
+        "ax": 14 * across,
+        "ay": -12 * up,
+        "arrowhead": 0,
+        "arrowwidth": 1,
+        "arrowcolor": colour(point.colour),
+        "standoff": 5,
+    }
+
+
+def _label_places(points: Sequence[tuple[float, float, int]]) -> list[tuple[int, int]]:
+    """For each (x, y, characters), in the unit square, the nearest place that covers no earlier label or any point."""
     taken = [(x - 0.008, y - 0.012, x + 0.008, y + 0.012) for x, y, _ in points]
-    places: list[str | None] = []
+    places = []
     for x, y, characters in points:
-        places.append(None)
-        for place, (across, up) in _LABEL_PLACES.items():
+        boxes, faults = {}, {}
+        for across, up in (*_BESIDE, *_AWAY):
             left, right = sorted((x + across * 0.015, x + across * (0.02 + 0.021 * min(characters, 18))))
             bottom, top = y + up * 0.045 - 0.03, y + up * 0.045 + 0.03
-            covers = any(left < r and right > lf and bottom < t and top > b for lf, b, r, t in taken)
-            if left >= 0 and right <= 1.06 and bottom >= 0 and not covers:
-                taken.append((left, bottom, right, top))
-                places[-1] = place
-                break
+            covered = sum(left < r and right > lf and bottom < t and top > b for lf, b, r, t in taken)
+            boxes[across, up] = left, bottom, right, top
+            faults[across, up] = left < 0 or right > 1.06 or bottom < 0 or top > 1.03, covered
+        places.append(min(faults, key=faults.__getitem__))
+        taken.append(boxes[places[-1]])
     return places

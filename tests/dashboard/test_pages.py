@@ -12,7 +12,9 @@ import pytest
 
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
 from support.servers import fit, in_process, upload
+from whystars.engine.analyses.overview import Priority
 from whystars.engine.settings import ModelName
+from whystars.frontend.figures.drivers import priority_chart
 
 TABS = ("", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")
 
@@ -152,6 +154,36 @@ def test_a_filtered_report_holds_no_word_from_other_reviews(site):
         assert "breakfast" in html.partition("Top words")[2]
         assert not re.search("quokka|scandal", html, re.IGNORECASE), path
     assert '<li class="chip">quokka' not in site.client.get(f"/fits/{fit_id}/topics{query}").text
+
+
+def test_every_priority_is_named_however_close_they_lie():
+    same = {"colour": 0, "reach": 0.06, "stars": -0.42, "low": -0.5, "high": -0.3, "gain": 0.03}
+    chart = priority_chart([Priority(topic=name, name=f"<b>{name}", **same) for name in "abcdef"], "complaint")
+    pointers = chart["layout"]["annotations"]
+    names = [*filter(None, chart["data"][0]["text"]), *(one["text"] for one in pointers)]
+    assert sorted(names) == [f"&lt;b&gt;{name}" for name in "abcdef"]
+    assert len({(one["ax"], one["ay"]) for one in pointers}) == len(pointers) > 1
+
+
+def test_a_clause_about_two_topics_is_quoted_once(site):
+    both = pl.when(pl.int_range(400) < 60).then(pl.lit("The rude staff left the dirty bathroom filthy."))
+    reviews = marked_up_reviews(400).with_columns(text=both.otherwise("text"), item=both.otherwise("item"))
+    fit_id, query = fit(site.service, upload(site.service, as_csv(reviews))), {"item": reviews["item"][0]}
+    rows = site.service.api.get(f"/fits/{fit_id}/sentences", params=query).json()["sentences"]
+    page = site.tab("sentences", fit_id, **query)
+    assert page.values("tag").count("mark") == len({row["review"] for row in rows}) < len(rows)
+    assert all(row["name"] in page.text for row in rows)
+    assert site.tab("report", fit_id, **query).values("tag").count("mark") == 1
+
+
+def test_a_filtered_overview_says_what_is_not_filtered_and_offers_no_map_of_one_state(site):
+    def maps(page):
+        return [link for link in page.values("href") if "/map?" in link and "topic=" in link and "by=" not in link]
+
+    whole, florida, note = site.tab(""), site.tab("", state="FL"), "in stars comes from all reviews"
+    assert (bool(maps(whole)), maps(florida)) == (True, [])
+    assert [note in page.text for page in (whole, florida, site.tab("report", state="FL"))] == [False, True, True]
+    assert "in the year before" in whole.text
 
 
 def test_a_comparison_opens_the_sentences_of_either_group(site):

@@ -134,7 +134,7 @@ def test_correcting_a_sentence(site, page):
     for sample in site.api.get(f"/datasets/{dataset}/samples").json():
         site.api.delete(f"/samples/{sample['id']}")
     page.goto(f"{site.url}/fits/{site.fit}/sentences?topic=room")
-    page.get_by_role("link", name="Correct").first.click()
+    page.get_by_role("link", name="Wrong topic?").first.click()
     expect(page.get_by_role("checkbox", name="room")).to_be_checked()
     check_page(page)
     page.get_by_role("checkbox", name="value").check()
@@ -144,6 +144,9 @@ def test_correcting_a_sentence(site, page):
     expect(page.get_by_text("No sentence of these reviews has been corrected")).to_be_visible()
     page.goto(f"{site.url}/fits/{site.fit}/gold?rating_min=1&rating_max=5")
     expect(page.get_by_role("table", name="Corrections")).to_contain_text("value")
+    expect(page.get_by_role("link", name="CSV of Corrections")).to_have_attribute(
+        "href", f"/api/v1/fits/{site.fit}/corrections.csv?rating_min=1&rating_max=5"
+    )
     page.get_by_role("button", name="Fit again with the labels").click()
     page.wait_for_url(re.compile(rf"^[^?]*/fits/(?!{site.fit})\w+/gold\?rating_min=1&rating_max=5$"))
     page.get_by_role("link", name="Method").click()
