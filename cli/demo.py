@@ -46,7 +46,10 @@ def prepare_demo(start_workers: Callable[[], None]) -> None:
             return
         start_workers()
         if job.kind == "fit":
-            print("Fitting the demo. The first fit on a machine also compiles, which takes a minute.", file=sys.stderr)
+            print(
+                "Fitting the demo. The first fit on a machine also compiles, which takes about half a minute.",
+                file=sys.stderr,
+            )
         with progress_bar() as show:
             while job.status in ("queued", "running"):
                 show(job.progress, f"Demo {job.kind}: {job.stage or 'Starting'}")

@@ -6,10 +6,9 @@ from functools import cached_property
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from .analyses.agreement import saw_held_out
+from .analyses.teaching import saw_held_out
 from .assembly import assemble
-from .kernels.lanes import padded
-from .machine import usable_cores
+from .machine import thread_count
 from .material import Material
 from .reading.table import Reviews
 from .result import Fit
@@ -52,7 +51,7 @@ class FitRun:
     ) -> None:
         self._reviews, self._settings, self._previous, self._labels = reviews, settings, previous, labels
         self._store = MemoryCheckpoints() if checkpoints is None else checkpoints
-        self._threads = threads or usable_cores()
+        self._threads = thread_count(threads)
         self._progress = progress or (lambda done, stage: None)
         self._done = 0.0
         self._step: Step | None = None
@@ -148,11 +147,3 @@ def _continues(previous: Fit, material: Material) -> bool:
         and list(seeds.items()) == list(material.aspects.seeds.items())
         and now.topics in (None, "auto", topics)
     )
-
-
-def estimate_memory(reviews: int, characters: int, settings: FitSettings) -> int:
-    """Roughly the most bytes that a fit needs at once, its reviews included."""
-    topics = settings.topics if isinstance(settings.topics, int) else 48 if settings.topics else 20
-    per_review = 400 + 44 * topics + (settings.model != "aspects") * padded(topics) * 8 * settings.chains
-    per_character = 11 if settings.model in ("lda", "seeded-lda", "factorial-lda") else 7
-    return 500_000_000 + per_character * characters + reviews * per_review

@@ -12,8 +12,9 @@ import psutil
 from ..engine.analyses.teaching import taught
 from ..engine.arrays import written
 from ..engine.errors import LimitError
-from ..engine.fitting import FitRun, estimate_memory
+from ..engine.fitting import FitRun
 from ..engine.machine import usable_cores
+from ..engine.memory import estimate_memory
 from ..engine.settings import FitSettings
 from . import blobs, corrections, fits, processes, promotion, results
 from .attempts import Attempt

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Array, Arrays
+from ..arrays import Array, Arrays, run_sums
 from ..kernels import clause_ridge
-from ..kernels.lanes import WIDTH, as_lane_table, lane_table
+from ..kernels.lanes import WIDTH
+from ..kernels.tables import as_lane_table, lane_table
 from ..text.stop_words import NEGATIONS
 from ..text.tokens import Tokens
 from .lexicon import word_valences
@@ -111,9 +112,7 @@ class _Features:
         self.dense = np.column_stack([*totals, np.ones(len(tokens)), root_length / 5 - 1.5])
 
     def review_sums(self, per_clause: Array) -> Array:
-        sums, worded = np.zeros(len(self.clauses)), self.clauses > 0
-        sums[worded] = np.add.reduceat(per_clause, self.text[2][:-1][worded], dtype=np.float64)
-        return sums
+        return run_sums(per_clause, self.text[2])
 
 
 def fit_valence(

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..arrays import Array
 from .compiler import kernel
-from .lanes import WIDTH, count_below, if_below, lane_numbers, load, maximum, splat, store
+from .lanes import WIDTH, count_below, if_below, lane_numbers, load, maximum, store
 from .random import uniform_lanes
+from .units import column_totals
 
 
 @kernel
@@ -17,13 +18,7 @@ def mix_with_background(weights: Array, background: Array, own_share: float, top
     """
     stride = weights.shape[1]
     for block in range(0, stride, WIDTH):
-        sums = splat(0.0)
-        for start in range(0, len(weights), 128):
-            part = splat(0.0)
-            for word in range(start, min(start + 128, len(weights))):
-                part += load(weights, word * stride + block)
-            sums += part
-        factor = own_share / maximum(sums, 1e-30)
+        factor = own_share / maximum(column_totals(weights, block), 1e-30)
         for word in range(len(weights)):
             own = load(weights, word * stride + block) * factor * (1 / ((1 - own_share) * background[word]))
             store(weights, word * stride + block, own / (own + 1.0))

@@ -56,6 +56,27 @@ def _slope(sites: Array, i: int, low: float, high: float) -> float:
 
 
 @inline
+def _item_sums(
+    first: int,
+    last: int,
+    weight: float,
+    level: Array,
+    fixed: Array,
+    context: Array,
+    gamma: Array,
+    cuts: Array,
+    sites: Array,
+) -> tuple[float, float, float]:
+    """The prior mean of an item's u, and the precision and the slope at u = 0 that its reviews' sites add."""
+    prior_mean = precision = shift = 0.0
+    for i in range(first, last):
+        prior_mean += weight * (context[i] + gamma[-1])
+        precision += sites[i, 1] + sites[i, 2]
+        shift += _slope(sites, i, cuts[level[i]] - fixed[i], cuts[level[i] + 1] - fixed[i])
+    return prior_mean, precision, shift
+
+
+@inline
 def _site(low: float, high: float, variance: float) -> tuple[float, float, float, float, float]:
     """The Gaussian site that, averaged over the cavity, has the slopes and curvature of the exact likelihood.
 
@@ -108,11 +129,7 @@ def linearise(
     for j in range(len(weight)):
         first, last = item_start[j], item_start[j + 1]
         alone = last - first == 1
-        prior_mean = precision = shift = 0.0
-        for i in range(first, last):
-            prior_mean += weight[j] * (context[i] + gamma[terms])
-            precision += sites[i, 1] + sites[i, 2]
-            shift += _slope(sites, i, cuts[level[i]] - fixed[i], cuts[level[i] + 1] - fixed[i])
+        prior_mean, precision, shift = _item_sums(first, last, weight[j], level, fixed, context, gamma, cuts, sites)
         for i in range(first, last):
             below, above = first_cut + level[i], first_cut + level[i] + 1
             low, high = parameters[below] - fixed[i], parameters[above] - fixed[i]
@@ -225,11 +242,7 @@ def star_effects(
         alone = last - first == 1
         u = 0.0
         if not alone:
-            prior_mean = precision = shift = 0.0
-            for i in range(first, last):
-                prior_mean += weight[j] * (context[i] + gamma[terms])
-                precision += sites[i, 1] + sites[i, 2]
-                shift += _slope(sites, i, cuts[level[i]] - fixed[i], cuts[level[i] + 1] - fixed[i])
+            prior_mean, precision, shift = _item_sums(first, last, weight[j], level, fixed, context, gamma, cuts, sites)
             variance = tau2 / (1 + tau2 * precision)
             u = prior_mean + variance * (shift - precision * prior_mean) + math.sqrt(variance) * noise[drawn]
             drawn += 1

@@ -9,12 +9,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike
 
 from ..arrays import Array
 
@@ -26,37 +24,6 @@ I32 = ir.IntType(32)
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 INTEGERS = ir.VectorType(I32, WIDTH)
 NUMBERS = ir.Constant(FLOATS, [float(lane) for lane in range(WIDTH)])
-
-
-def padded(topics: int) -> int:
-    return -(-topics // WIDTH) * WIDTH
-
-
-def _aligned(size: int, dtype: DTypeLike, make: Callable[..., Array]) -> Array:
-    space = make(size + 64, dtype)
-    skip = -space.ctypes.data % 64 // space.itemsize
-    return space[skip : skip + size]
-
-
-def aligned(values: Array) -> Array:
-    """A copy that begins at the start of a cache line."""
-    copy = _aligned(values.size, values.dtype, np.empty).reshape(values.shape)
-    copy[...] = values
-    return copy
-
-
-def lane_table(rows: int, topics: int, dtype: DTypeLike = np.float32, make: Callable[..., Array] = np.zeros) -> Array:
-    """Zeros of shape (rows, padded topics), with every row at the start of a cache line."""
-    return _aligned(rows * padded(topics), dtype, make).reshape(rows, padded(topics))
-
-
-def as_lane_table(values: Array, padding: float = 0.0) -> Array:
-    """(rows, topics) or (topics,) values as a float32 lane table."""
-    values = np.atleast_2d(values)
-    table = lane_table(len(values), values.shape[1], make=np.empty)
-    table[:] = padding
-    table[:, : values.shape[1]] = values
-    return table
 
 
 class LanesType(types.Type):  # type: ignore[misc]

@@ -169,11 +169,11 @@ def _sweep(
     def move(first: int, moves: int) -> None:
         for i in range(moves):
             lane = np.uint64(moved[i])
-            place, old, new = np.uint64(first + moved[i]), np.uint64(olds[lane]), np.uint64(news[lane])
+            place, old, new = np.uint64(first + moved[i]), olds[lane], news[lane]
             start, stop = starts[place], starts[place + np.uint64(1)]
             topic[units[place]] = new
-            topic_total[old] -= stop - start
-            topic_total[new] += stop - start
+            topic_total[np.uint64(old)] -= stop - start
+            topic_total[np.uint64(new)] += stop - start
             move_words(words, start, stop, word_topic, old, new)
 
     for batch in range(len(batch_start) - 1):

@@ -13,9 +13,7 @@ from .compiler import inline, inline_allocating, kernel
 from .lane_math import log
 from .lanes import WIDTH, first, if_below, lane_numbers, load, maximum, splat, store, total
 from .random import uniform
-from .units import IMPOSSIBLE, move_words, pick, unit_likelihoods
-
-REFINEMENTS = 6
+from .units import IMPOSSIBLE, PASSES, column_totals, move_words, pick, unit_likelihoods
 
 
 @kernel
@@ -23,13 +21,7 @@ def log_columns(table: Array, topics: int) -> None:
     """Replace a lane table of weights by the log of each one's share of its column."""
     stride = table.shape[1]
     for block in range(0, stride, WIDTH):
-        sums = splat(0.0)
-        for start in range(0, len(table), 128):
-            part = splat(0.0)
-            for row in range(start, min(start + 128, len(table))):
-                part += load(table, row * stride + block)
-            sums += part
-        offset = if_below(lane_numbers(block), topics, log(sums), -IMPOSSIBLE)
+        offset = if_below(lane_numbers(block), topics, log(column_totals(table, block)), -IMPOSSIBLE)
         for at in range(block, table.size, stride):
             store(table, at, log(load(table, at)) - offset)
 
@@ -161,7 +153,7 @@ def infer_reviews(
         log_likelihood[review] = unit_likelihoods(
             words, unit_start, begin, begin + count, log_table, stride, likelihood
         )
-        for step in range(REFINEMENTS):
+        for step in range(PASSES):
             carry[:], leaves = 0, np.float32(1)
             for n in range(count):
                 at, unit = n * stride, (begin + n) * stride

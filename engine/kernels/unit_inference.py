@@ -7,9 +7,7 @@ import numpy as np
 from ..arrays import Array
 from .compiler import kernel
 from .lanes import WIDTH, first, load, maximum, splat, store, total
-from .units import unit_likelihoods
-
-REFINEMENTS = 5
+from .units import PASSES, unit_likelihoods
 
 
 @kernel
@@ -30,7 +28,7 @@ def infer_units(
     for review in range(len(counts)):
         begin, end, row = review_start[review], review_start[review + 1], review * stride
         log_likelihood[review] = unit_likelihoods(words, unit_start, begin, end, log_table, stride, likelihood)
-        for step in range(1 + REFINEMENTS):
+        for step in range(PASSES):
             for unit in range(begin, end):
                 mass = splat(0.0)
                 for block in range(0, stride, WIDTH):

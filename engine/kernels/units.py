@@ -29,32 +29,34 @@ from .lanes import (
 IMPOSSIBLE = -1e9
 """The log probability in the padding of a lane table."""
 OVERFLOW = 3e38
-
-
-@inline
-def accumulate(weights: Array, at: int, stride: int) -> None:
-    """Replace the padded row of weights at this offset by its running sums."""
-    mass = splat(0.0)
-    for block in range(at, at + stride, WIDTH):
-        sums = cumulative(load(weights, block)) + mass
-        store(weights, block, sums)
-        mass = last(sums)
-
-
-@inline
-def locate(sums: Array, at: int, stride: int, topics: int, chance: np.float32) -> int:
-    """The topic that a uniform draw picks from the running sums at this offset."""
-    topic, mark = 0, sums[np.uint64(at + stride - 1)] * chance
-    for block in range(at, at + stride, WIDTH):
-        topic += count_below(load(sums, block), mark)
-    return min(topic, topics - 1)
+PASSES = 6
+"""How often inference goes over a review."""
 
 
 @inline
 def pick(weights: Array, stride: int, topics: int, chance: np.float32) -> int:
     """The topic that a uniform draw picks from one padded row of weights, which is overwritten."""
-    accumulate(weights, 0, stride)
-    return locate(weights, 0, stride, topics, chance)
+    mass = splat(0.0)
+    for block in range(0, stride, WIDTH):
+        sums = cumulative(load(weights, block)) + mass
+        store(weights, block, sums)
+        mass = last(sums)
+    topic, mark = 0, mass * chance
+    for block in range(0, stride, WIDTH):
+        topic += count_below(load(weights, block), mark)
+    return min(topic, topics - 1)
+
+
+@inline
+def column_totals(table: Array, block: int) -> Lanes:
+    """One block of a lane table, summed over its rows in parts short enough for float32."""
+    sums = splat(0.0)
+    for start in range(0, len(table), 128):
+        part = splat(0.0)
+        for row in range(start, min(start + 128, len(table))):
+            part += load(table, row * table.shape[1] + block)
+        sums += part
+    return sums
 
 
 @inline

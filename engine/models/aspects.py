@@ -11,12 +11,13 @@ if it holds an anchor: a word that is typical of that topic. It also mentions an
 import numpy as np
 
 from ..analyses.effects import EffectRegression
+from ..analyses.pooling import codes
 from ..analyses.restating import VERDICT_WORDS
 from ..arrays import Array, Arrays, prefixed, under
 from ..kernels.background import mix_with_background, thin_counts
 from ..kernels.labels import anchored_topics, label_reviews, seed_mentions
-from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import draw_gammas, new_key
+from ..kernels.tables import as_lane_table, lane_table
 from ..record import DriverKind
 from ..text.corpus import Corpus
 from ..text.stop_words import NEGATIONS
@@ -82,8 +83,7 @@ class Aspects(Model):
         if problem.levels is not None:
             assert problem.polarity is not None
             self.polarity = problem.polarity[problem.corpus.unit_clauses[:, 0]]
-            items = problem.table["item"].rank("dense").cast(int).fill_null(0).to_numpy() - 1
-            self.regression = EffectRegression(problem.levels, items)
+            self.regression = EffectRegression(problem.levels, codes(problem.table["item"])[0])
             self._column = np.full(topics, -1)
             self._column[self.drivers] = np.arange(len(self.drivers))
             self._seeded = self._seed_labels()

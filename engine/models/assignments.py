@@ -4,15 +4,15 @@ import numpy as np
 
 from ..arrays import Array, Arrays
 from ..kernels.counts import count_words
-from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import new_key
+from ..kernels.tables import as_lane_table, lane_table
 from ..kernels.unit_sweep import sweep_units
 from ..text.corpus import Corpus
 
 
 def assigned(corpus: Corpus, topic: Array, topics: int) -> Arrays:
     """A state with "topic" (units,) uint8 and its "word_topic" counts, an int32 lane table."""
-    if len(topic) != len(corpus.unit_start) - 1 or topic.max(initial=0) >= topics:
+    if len(topic) != corpus.units or topic.max(initial=0) >= topics:
         raise ValueError("Each unit needs one topic within the range.")
     state = {"topic": topic.astype(np.uint8), "word_topic": lane_table(corpus.terms, topics, np.int32)}
     count_words(corpus.words, corpus.unit_start, state["topic"], state["word_topic"])
@@ -24,7 +24,7 @@ def first_assignments(
 ) -> Arrays:
     """Uniformly random topics, or topics drawn to suit the given word probabilities."""
     topics = len(share_prior)
-    state = assigned(corpus, rng.integers(topics, size=len(corpus.unit_start) - 1, dtype=np.uint8), topics)
+    state = assigned(corpus, rng.integers(topics, size=corpus.units, dtype=np.uint8), topics)
     if word_probabilities is not None:
         odds = as_lane_table(word_probabilities / word_probabilities.min(axis=1, keepdims=True))
         for _ in range(3):

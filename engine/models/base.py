@@ -2,20 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 from pydantic import JsonValue
 
 from ..arrays import Array, Arrays
-from ..kernels.lanes import as_lane_table, lane_table
+from ..kernels.tables import as_lane_table, lane_table
 from ..kernels.unit_inference import infer_units
 from ..kernels.units import IMPOSSIBLE
 from ..levels import Levels
 from ..record import DriverKind, Topic
 from ..settings import FitSettings
-from ..text.corpus import Corpus
+from ..text.corpus import Corpus, Unit
 from ..text.vocabulary import Vocabulary
 
 
@@ -54,7 +54,7 @@ class Problem:
 
     @property
     def reviews(self) -> int:
-        return len(self.corpus.review_start) - 1
+        return self.corpus.reviews
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Model(ABC):
     Chains call these methods from threads at once: they write only to `state`, and draw only from `rng`.
     """
 
-    unit: ClassVar[Literal["clause", "sentence"]] = "sentence"
+    unit: ClassVar[Unit] = "sentence"
     seeded: ClassVar[bool] = False
     """Whether the model takes aspects."""
     start_sweeps: ClassVar[int] = 200
@@ -136,8 +136,8 @@ def log_table(word_probabilities: Array) -> Array:
 def unit_chances(corpus: Corpus, log_words: Array, share_prior: Array) -> tuple[Array, Array, Array]:
     """Topic probabilities per unit, their sums per review, and each review's log likelihood."""
     topics = len(share_prior)
-    chances = lane_table(len(corpus.unit_start) - 1, topics)
-    counts = lane_table(len(corpus.review_start) - 1, topics)
+    chances = lane_table(corpus.units, topics)
+    counts = lane_table(corpus.reviews, topics)
     log_likelihood = infer_units(
         corpus.words, corpus.unit_start, corpus.review_start, log_words, as_lane_table(share_prior), chances, counts
     )

@@ -10,7 +10,7 @@ from scipy.special import expit
 from ..analyses.lexicon import word_valences
 from ..arrays import Array, Arrays, prefixed, under
 from ..errors import InputError
-from ..kernels.lanes import as_lane_table
+from ..kernels.tables import as_lane_table
 from ..reading.table import SUBRATING
 from ..record import Topic
 from ..text.corpus import Corpus

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Arrays
-from ..kernels.lanes import as_lane_table
+from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
 from .base import Inference, Problem
 from .share_model import ShareModel

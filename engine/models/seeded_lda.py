@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Arrays
-from ..kernels.lanes import as_lane_table
+from ..arrays import Arrays, run_sums
+from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
 from .assignments import column_sums, mean_word_probabilities, word_fit
 from .base import Inference, Model, Problem, expected_shares
@@ -65,15 +65,11 @@ class SeededLda(Model):
         leading = counts > counts.max(axis=1, keepdims=True) - TIE
         mention = (leading & (leading.sum(axis=1, keepdims=True) == 1)).astype(np.float32)
         return Inference(
-            mention, expected_shares(_by_review(corpus, counts), prior), _by_review(corpus, log_likelihood)
+            mention,
+            expected_shares(run_sums(counts, corpus.review_start), prior),
+            run_sums(log_likelihood, corpus.review_start),
         )
 
 
 def sentences_as_documents(corpus: Corpus) -> Corpus:
     return replace(corpus, review_start=np.arange(corpus.units + 1))
-
-
-def _by_review(corpus: Corpus, per_sentence: Array) -> Array:
-    sums, worded = np.zeros((corpus.reviews, *per_sentence.shape[1:])), np.diff(corpus.review_start) > 0
-    sums[worded] = np.add.reduceat(per_sentence, corpus.review_start[:-1][worded], dtype=np.float64)
-    return sums

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..arrays import Array, Arrays
 from ..kernels.counts import count_units
-from ..kernels.lanes import as_lane_table, lane_table
 from ..kernels.random import new_key
 from ..kernels.sentence_sweep import count_repeats, sweep_sentences
+from ..kernels.tables import as_lane_table, lane_table
 from .assignments import first_assignments
 from .base import Problem
 from .share_model import ShareModel

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from ..arrays import Array, Arrays
-from ..kernels.lanes import as_lane_table
+from ..kernels.tables import as_lane_table
 from ..record import DriverKind, Topic
 from ..text.corpus import Corpus
 from .assignments import mean_word_probabilities, word_fit

@@ -10,9 +10,9 @@ from scipy import linalg, special
 
 from ..arrays import Array, Arrays
 from ..kernels.counts import normalise_rows
-from ..kernels.lanes import lane_table
 from ..kernels.probit import accept_shares, draw_latent, level_log_likelihood, linear_predictor, moments
 from ..kernels.random import draw_gammas, new_key
+from ..kernels.tables import lane_table
 from ..levels import UNRATED, Levels
 from ..record import SHARE_STEP, DriverKind
 

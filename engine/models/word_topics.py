@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from ..arrays import Array, Arrays
-from ..kernels.lanes import lane_table
 from ..kernels.random import new_key
+from ..kernels.tables import lane_table
 from ..kernels.token_sweep import count_pairs, plan_batches, sweep_tokens
 from ..text.corpus import Corpus
 from .assignments import first_assignments

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Array, Arrays, pack, prefixed, under, unpack
-from ..kernels.lanes import aligned
+from ..kernels.tables import aligned
 from ..models.base import Model
 
 PARAMETER_DRAWS = 20

@@ -3,9 +3,9 @@ import pytest
 from scipy import special, stats
 
 from whystars.engine.kernels.background import thin_counts
-from whystars.engine.kernels.lanes import as_lane_table
 from whystars.engine.kernels.probit import draw_latent, level_log_likelihood, moments
 from whystars.engine.kernels.random import draw_gammas
+from whystars.engine.kernels.tables import as_lane_table
 
 LEVEL = 1e-4
 """Of each test. There are about thirty."""

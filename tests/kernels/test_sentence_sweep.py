@@ -7,8 +7,8 @@ import pytest
 from scipy import special, stats
 
 from whystars.engine.kernels.batches import batch_units
-from whystars.engine.kernels.lanes import as_lane_table, lane_table
 from whystars.engine.kernels.sentence_sweep import count_repeats, sweep_sentences
+from whystars.engine.kernels.tables import as_lane_table, lane_table
 
 BETA = 0.01
 

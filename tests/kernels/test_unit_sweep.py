@@ -3,7 +3,7 @@ import pytest
 from scipy import special, stats
 
 from whystars.engine.kernels.batches import batch_units
-from whystars.engine.kernels.lanes import as_lane_table, lane_table
+from whystars.engine.kernels.tables import as_lane_table, lane_table
 from whystars.engine.kernels.unit_sweep import sweep_units
 
 

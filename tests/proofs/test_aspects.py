@@ -7,7 +7,7 @@ from scipy import special
 
 from support.proofs import Layout, Subject, broken, categorical, conditionals, enumeration, geweke, log_polya, tally
 from whystars import FitSettings
-from whystars.engine.kernels.lanes import as_lane_table
+from whystars.engine.kernels.tables import as_lane_table
 from whystars.engine.models.aspects import SEED_PRIOR, TOPIC_WEIGHT, Aspects
 from whystars.engine.models.assignments import assigned, redraw_units
 from whystars.engine.models.base import Problem

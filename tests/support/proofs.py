@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special, stats
 
-from whystars.engine.kernels.lanes import aligned
+from whystars.engine.kernels.tables import aligned
 from whystars.engine.text.corpus import Corpus
 
 FALSE_ALARM = 1e-4

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from support.proofs import Subject, categorical, log_polya, tally
 from whystars import FitSettings
-from whystars.engine.kernels.lanes import as_lane_table
+from whystars.engine.kernels.tables import as_lane_table
 from whystars.engine.levels import Levels
 from whystars.engine.models.assignments import assigned
 from whystars.engine.models.base import Problem
