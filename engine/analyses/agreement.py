@@ -126,10 +126,3 @@ def read_gold(source: GoldSource, kind: GoldKind = "inclusive", split: Split | N
             f"{where} has no entry with an aspect. Label more entries; with several raters, the same ones."
         )
     return gold
-
-
-def saw_held_out(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
-    """Whether a fit of the `earlier` reviews was trained on any that `hold_out` has marked in this table."""
-    if "held_out" not in table.columns:
-        return False
-    return table.filter("held_out")["id"].is_in(earlier.filter(~pl.col("held_out"))["id"].implode()).any()
