@@ -91,8 +91,7 @@ def tomotopy_seconds(name):
     return min(seconds) * 1000 / PEER_SWEEPS
 
 
-def resampled(name, count, folder):
-    """A file of so many reviews, drawn with replacement from a real one and given new ids."""
+def resampled(name, count):
+    """So many reviews, drawn with replacement from a real file and given new ids."""
     table = pl.read_csv(data_file(name)).sample(count, with_replacement=True, seed=0)
-    table.with_columns(id=pl.int_range(count)).write_csv(folder / "many.csv")
-    return folder / "many.csv"
+    return table.with_columns(id=pl.int_range(count))

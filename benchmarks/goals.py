@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import fits
@@ -9,6 +10,8 @@ import lda_quality
 import pages
 import sweeps
 from common import data_file, print_table
+
+import whystars
 
 LONG, SHORT, SMALL = "hotels_tripadvisor.csv.gz", "doctors_us.csv.gz", "hotels_us.csv.gz"
 INPUTS = {"TripAdvisor": LONG, "doctors": SHORT, "US hotels": SMALL, "restaurants": "gold/restaurants_cebab.csv.gz"}
@@ -75,10 +78,19 @@ def default(folder):
 
 
 def million(folder):
-    small, large = (fits.fitted(fits.resampled(SHORT, count, folder), folder) for count in (100_000, 1_000_000))
-    measure = f"A million doctor reviews ({large}) against 100,000 ({small})"
-    yield at_most(measure, 11, [large.seconds / small.seconds], "{:.1f}×")
-    yield at_most("Memory for that million", 4, [large.gigabytes], "{:.1f} GB")
+    """No million real reviews are at hand. Copies may never settle, so their number of sweeps is fixed."""
+    for name, make, options in (
+        ("Default fit of a million synthetic reviews", whystars.demo_reviews, ()),
+        ("100 sweeps of a million copies of doctor reviews", partial(fits.resampled, SHORT), ("--sweeps", 100)),
+    ):
+        small, large = (fits.fitted(written(make(count), folder), folder, *options) for count in (10**5, 10**6))
+        yield at_most(f"{name} ({large}), against 100,000 ({small})", 11, [large.seconds / small.seconds], "{:.1f}×")
+        yield at_most("Memory for that million", 4, [large.gigabytes], "{:.1f} GB")
+
+
+def written(table, folder):
+    table.write_csv(folder / "many.csv")
+    return folder / "many.csv"
 
 
 def readers(folder):
