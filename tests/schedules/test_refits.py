@@ -162,7 +162,8 @@ def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):
     with Receiver(cluster.api, events=["fit.promoted"]) as receiver:
         feed = Feed(cluster, demo)
         feed.send(100)
-        feed.api.patch(feed.schedule, json={"cron": "* * * * * *"}).raise_for_status()
+        # Until it settles, since a re-fit that is cut short can be unreliable and is then not promoted.
+        feed.api.patch(feed.schedule, json={"cron": "* * * * * *", "fit": {"sweeps": None}}).raise_for_status()
         deadline = time.monotonic() + 180
         while len(receiver.requests) < 2 and time.monotonic() < deadline:
             time.sleep(0.2)
