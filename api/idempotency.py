@@ -3,7 +3,7 @@
 import hashlib
 from typing import Annotated
 
-from fastapi import Header, Request, Response
+from fastapi import Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
@@ -14,6 +14,14 @@ from ..service.keys import digest
 from ..service.tables.jobs import Receipt
 
 HEADER = "Idempotency-Key"
+
+
+def _no_store(response: Response) -> None:
+    response.headers["Cache-Control"] = "no-store"
+
+
+UNKEPT = Depends(_no_store)
+"""For an answer that holds a secret or a review's text, which must not be kept as an idempotency receipt."""
 
 
 class Repeated(Exception):  # noqa: N818

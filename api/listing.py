@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from ..engine.analyses.report import to_frame
 from ..frontend.access import Db
+from ..frontend.downloads import SPREADSHEET, Format, frame_file
 from ..service.paging import Page
-from .reporting import NEXT_PAGE, SPREADSHEET, Format, filter_parameters, frame_file, next_link, read_filters, taking
+from .reporting import NEXT_PAGE, filter_parameters, next_link, read_filters, taking
 
 Lister = TypeVar("Lister", bound=Callable[..., Sequence[BaseModel]])
 Cursor = Annotated[str | None, Query(description="From the `Link` header of the page before.")]

@@ -2,28 +2,20 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 from urllib.parse import quote, urlencode
 
-import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
 from ..engine.analyses.filters import Filters
 from ..engine.analyses.report import Report
-from ..engine.analyses.spreadsheets import file_name, to_csv, to_xlsx
 from ..engine.errors import InputError
 from ..engine.reading.table import EXTRA
 from ..frontend.access import VIEWER, Db
+from ..frontend.downloads import Format, table_file, table_route
 from ..service import reports
 from ..service.settings import get_settings
 
-Format = Literal["csv", "xlsx"]
-MEDIA_TYPES = {
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "zip": "application/zip",
-    "html": "text/html",
-}
 NEXT_PAGE = {"headers": {"Link": {"description": "The next page, if there is one.", "schema": {"type": "string"}}}}
 TEXTS = {"type": "array", "items": {"type": "string"}}
 FILTERS: dict[str, tuple[dict[str, Any], str]] = {
@@ -59,8 +51,9 @@ def add_report(router: APIRouter, name: str, function: Callable[..., Report]) ->
         return Response(report.model_dump_json(), headers=following, media_type="application/json")
 
     def get_table(request: Request, session: Db, fit_id: str, table: str, format: Format, **values: Any) -> Response:
-        report = reports.unpaged(session, fit_id, function, **read(request, values))
-        return table_file(report, table, format, name, read(request, values)["filters"].describe())
+        asked = read(request, values)
+        report = reports.unpaged(session, fit_id, function, **asked)
+        return table_file(report, table, format, name, asked["filters"].describe())
 
     slug = name.replace("-", "_").replace("/", "_")
     shared: dict[str, Any] = {
@@ -109,33 +102,6 @@ def next_link(request: Request, cursor: str | None) -> dict[str, str]:
 
 def public_url(request: Request, path: str) -> str:
     return str(get_settings().public_url or request.base_url).rstrip("/") + path
-
-
-def table_file(report: Report, table: str, format: Format, *title: str) -> Response:
-    return frame_file(report.to_polars(table), table, format, *title)
-
-
-def frame_file(frame: pl.DataFrame, table: str, format: Format, *title: str) -> Response:
-    data = to_csv(frame) if format == "csv" else to_xlsx({table: frame})
-    return attachment(data, *dict.fromkeys([*title[:1], table, *title[1:]]), suffix=format)
-
-
-def table_route(kind: type[Report]) -> dict[str, Any]:
-    return SPREADSHEET | {"description": f"One whole table: {', '.join(kind.table_names())}."}
-
-
-def attachment(data: bytes | str, *title: str, suffix: str) -> Response:
-    disposition = f'attachment; filename="{file_name(*title, suffix=suffix)}"'
-    return Response(data, headers={"Content-Disposition": disposition}, media_type=MEDIA_TYPES[suffix])
-
-
-def file_route(*suffixes: str) -> dict[str, Any]:
-    """The route options that describe an `attachment`."""
-    content: dict[str, Any] = {MEDIA_TYPES[suffix]: {} for suffix in suffixes}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
-
-
-SPREADSHEET = file_route("csv", "xlsx")
 
 
 def _in_query(parameter: inspect.Parameter) -> inspect.Parameter:

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..engine.analyses.drivers import drivers
-from ..engine.analyses.filters import filter_choices
+from ..engine.analyses.filter_choices import filter_choices
 from ..engine.analyses.overview import overview
 from ..engine.analyses.own_words import with_own_words
 from ..engine.analyses.report import Report

@@ -10,14 +10,13 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from ..engine.analyses.drivers import drivers
-from ..engine.analyses.filters import BOUNDS, Filters, filter_choices
+from ..engine.analyses.filter_choices import filter_choices
+from ..engine.analyses.filters import BOUNDS, Filters, is_filter
 from ..engine.analyses.overview import Finding
 from ..engine.analyses.report import Report
-from ..engine.reading.table import EXTRA
 from ..engine.result import Fit
 from ..service import datasets, fits, reports
 from .access import VIEWER, Caller, Db
-from .formats import place
 from .render import render
 from .view import FitView, Pair, address
 
@@ -36,7 +35,7 @@ class FitContext(FitView):
         self.choices = reports.report(session, fit_id, filter_choices)
         self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
         """The filters that can have several values."""
-        self.own = [pair for pair in query if pair[0] != "cursor" and not _is_filter(pair[0])]
+        self.own = [pair for pair in query if pair[0] != "cursor" and not is_filter(pair[0])]
         """The page's own parameters, which outlast a change of filters."""
 
     @cached_property
@@ -90,7 +89,7 @@ class FitContext(FitView):
         """Each filter in words, and this page without it."""
         pairs = self.filters.to_query()
         for name, value in dict.fromkeys(pairs):
-            text = place(name, value) if name == "state" else Filters.from_query([(name, value)]).describe()
+            text = Filters.from_query([(name, value)]).describe()
             yield text, self.here([*(pair for pair in pairs if pair != (name, value)), *self.own])
 
     def evidence(self, finding: Finding) -> str:
@@ -99,10 +98,6 @@ class FitContext(FitView):
         )
         polarity = finding.polarity if self.polarity or finding.kind not in ("fix", "keep") else None
         return self.url("sentences", *filters.to_query(), topic=finding.topic, polarity=polarity)
-
-
-def _is_filter(name: str) -> bool:
-    return name in (*BOUNDS, "state", "item", "author") or name.startswith(EXTRA)
 
 
 FitPage = Annotated[FitContext, Depends(FitContext)]

@@ -3,8 +3,6 @@
 import math
 from datetime import UTC, date, datetime
 
-from ..engine.reading.states import STATE_NAMES
-
 DASH = "–"
 MINUS = "−"
 
@@ -83,11 +81,6 @@ def upper_first(text: str) -> str:
 
 def tail(text: str, limit: int) -> str:
     return text if len(text) <= limit else "…" + text[-limit:].split(" ", 1)[-1]
-
-
-def place(column: str, value: str) -> str:
-    """A value of a review's column: a state by its name, and anything else as it is."""
-    return STATE_NAMES.get(value, value) if column == "state" else value
 
 
 FORMATS = (

@@ -2,9 +2,10 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..engine.reading.states import place_name
 from .assets import static_folder
 from .figures.theme import colour
-from .formats import FORMATS, place
+from .formats import FORMATS
 
 templates = Environment(
     loader=PackageLoader("whystars.frontend"),
@@ -14,5 +15,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update({function.__name__: function for function in FORMATS})
-templates.globals.update(static_folder=static_folder, colour=colour, place=place, standalone=False, csrf_token=None)
+templates.globals.update(
+    static_folder=static_folder, colour=colour, place=place_name, standalone=False, csrf_token=None
+)
 templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": str}

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from ..engine.analyses.agreement import gold_set
 from ..engine.analyses.filters import Filters
 from ..engine.analyses.gold import sentence_spans, split_of
+from ..engine.annotations import LIKELY
 from ..engine.errors import InputError
 from . import fits, reports, samples
 from .database import find, upsert
@@ -86,7 +87,7 @@ def find_sentence(session: Session, fit_id: str, review_id: str, at: int) -> Cor
     aspects = session.scalar(select(Correction.aspects).where(Correction.review_key == key, Correction.start == start))
     if aspects is None:
         inside = (pl.col("review") == rows[0]) & pl.col("start").is_between(start, stop, "left")
-        found = fit.annotations.mentions.filter(inside, pl.col("probability") >= 0.5)["topic"]
+        found = fit.annotations.mentions.filter(inside, pl.col("probability") >= LIKELY)["topic"]
         aspects = [fit.record.topics[k].id for k in found]
     return Correctable(review_key=key, start=start, stop=stop, text=text[start:stop], asked=asked, aspects=aspects)
 
@@ -140,7 +141,6 @@ def test_reviews(session: Session, dataset_id: str) -> pl.DataFrame:
     return pl.DataFrame({"review": sorted({one for one in drawn if split_of(one) == "test"})}, {"review": pl.String})
 
 
-@fits.labels_source
 def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFrame | None:
     """The training labels and corrections of the reviews as they were at this revision, then every test review."""
     rows: list[tuple[object, ...]] = []

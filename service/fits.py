@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Self
 
-import polars as pl
 from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -22,21 +21,14 @@ from .tables.fits import FitRow
 from .tables.jobs import OPEN, Job, Status
 
 FitHook = Callable[[Session, FitRow], None]
-LabelsSource = Callable[[Session, str, int], pl.DataFrame | None]
+
 END_HOOKS: list[FitHook] = []
-LABELS_SOURCES: list[LabelsSource] = []
 
 
 def on_fit_end(hook: FitHook) -> FitHook:
     """Call a function once for each fit, in the transaction in which it succeeds, fails or is cancelled."""
     END_HOOKS.append(hook)
     return hook
-
-
-def labels_source(source: LabelsSource) -> LabelsSource:
-    """Register what gives a dataset's labels, at a revision, to its fits. They hold offsets, never review text."""
-    LABELS_SOURCES.append(source)
-    return source
 
 
 class FitView(BaseModel):

@@ -1,7 +1,7 @@
 from typing import Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends, Request, Response, UploadFile
+from fastapi import APIRouter, Request, Response, UploadFile
 
 from ...engine.analyses.agreement import Agreement, GoldKind
 from ...engine.analyses.evaluation import Evaluation, evaluate
@@ -10,33 +10,18 @@ from ...engine.analyses.gold import Split, read_sheet
 from ...engine.analyses.grid import GridReport, GridSettings
 from ...engine.analyses.subratings import subratings
 from ...frontend.access import EDITOR, VIEWER, Db
+from ...frontend.downloads import SPREADSHEET, Format, frame_file, table_file, table_route
 from ...service import corrections, grids, raters, reports, samples
 from ...service.jobs import Accepted
 from ...service.paging import Page
+from ..idempotency import UNKEPT
 from ..listing import listing
-from ..reporting import (
-    SPREADSHEET,
-    Format,
-    add_report,
-    filter_parameters,
-    frame_file,
-    read_filters,
-    table_file,
-    table_route,
-)
+from ..reporting import add_report, filter_parameters, read_filters
 
 router = APIRouter(tags=["gold sets and sub-ratings"])
 add_report(router, "subratings", subratings)
 
 AnySplit = Split | Literal["all"] | None
-
-
-def _no_store(response: Response) -> None:
-    response.headers["Cache-Control"] = "no-store"
-
-
-UNKEPT = Depends(_no_store)
-"""For an answer that holds a link or a review's text, which must not be kept as an idempotency receipt."""
 
 
 @router.post("/datasets/{dataset_id}/samples", status_code=201, dependencies=[EDITOR])

@@ -1,10 +1,11 @@
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from pydantic import Field
 
 from ...frontend.access import ADMIN, Db
 from ...service import keys
 from ...service.keys import KeyView, NewKey
 from ...service.paging import Page
+from ..idempotency import UNKEPT
 from ..listing import listing
 
 router = APIRouter(tags=["keys"], dependencies=[ADMIN])
@@ -14,10 +15,9 @@ class CreatedKey(KeyView):
     key: str = Field(description="Shown only this once.")
 
 
-@router.post("/keys", status_code=201)
-def create_key(session: Db, body: NewKey, response: Response) -> CreatedKey:
+@router.post("/keys", status_code=201, dependencies=[UNKEPT])
+def create_key(session: Db, body: NewKey) -> CreatedKey:
     row, secret = keys.create_key(session, body.name, body.role)
-    response.headers["Cache-Control"] = "no-store"
     return CreatedKey(key=secret, **KeyView.model_validate(row).model_dump())
 
 

@@ -8,7 +8,7 @@ from ...engine.analyses.bulk import bulk_files
 from ...engine.analyses.coefficients import coefficients
 from ...engine.analyses.comparison import compare
 from ...engine.analyses.drivers import drivers, what_if
-from ...engine.analyses.filters import filter_choices
+from ...engine.analyses.filter_choices import filter_choices
 from ...engine.analyses.method import method
 from ...engine.analyses.overview import overview
 from ...engine.analyses.own_words import topic_words
@@ -19,18 +19,10 @@ from ...engine.analyses.topics import topics
 from ...engine.analyses.trends import trends
 from ...frontend.access import VIEWER, Db
 from ...frontend.bundle import report_html
+from ...frontend.downloads import Format, attachment, file_route, table_file, table_route
 from ...service import reports
 from ...service.fits import get_fit
-from ..reporting import (
-    Format,
-    add_report,
-    attachment,
-    file_route,
-    filter_parameters,
-    read_filters,
-    table_file,
-    table_route,
-)
+from ..reporting import add_report, filter_parameters, read_filters
 
 router = APIRouter(tags=["reports"], dependencies=[VIEWER])
 

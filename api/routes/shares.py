@@ -1,10 +1,11 @@
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...frontend.access import EDITOR, Db
 from ...service import shares
 from ...service.paging import Page
 from ...service.shares import DAYS, MAX_DAYS, Share
+from ..idempotency import UNKEPT
 from ..listing import listing
 from ..reporting import filter_parameters, public_url, read_filters
 
@@ -21,14 +22,11 @@ class CreatedShare(Share):
     url: str = Field(description="Shown only this once.")
 
 
-@router.post("/fits/{fit_id}/shares", status_code=201, openapi_extra=filter_parameters())
-def create_share(
-    request: Request, response: Response, session: Db, fit_id: str, body: NewShare | None = None
-) -> CreatedShare:
+@router.post("/fits/{fit_id}/shares", status_code=201, dependencies=[UNKEPT], openapi_extra=filter_parameters())
+def create_share(request: Request, session: Db, fit_id: str, body: NewShare | None = None) -> CreatedShare:
     """A read-only link to the report on the reviews that pass the filter. Whoever has it needs no key."""
     [filters] = read_filters(request)
     share, token = shares.create_share(session, fit_id, filters, body.days if body else DAYS)
-    response.headers["Cache-Control"] = "no-store"
     return CreatedShare(**dict(share), url=public_url(request, f"/shared/{token}"))
 
 

@@ -4,13 +4,13 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
+from ...frontend.downloads import SPREADSHEET, Format, frame_file
 from ...service import reviews, uploads
 from ...service.jobs import Accepted
 from ...service.paging import USUAL_LIMIT, Page
 from ...service.reviews import ReviewIn, ReviewView
 from ...service.uploads import UploadView
 from ..listing import listing
-from ..reporting import SPREADSHEET, Format, frame_file
 
 router = APIRouter(tags=["reviews"])
 

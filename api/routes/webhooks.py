@@ -1,18 +1,18 @@
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 
 from ...frontend.access import ADMIN, Db
 from ...service import webhooks
 from ...service.paging import USUAL_LIMIT, Page
 from ...service.webhooks import CreatedWebhook, NewWebhook, WebhookView
+from ..idempotency import UNKEPT
 from ..listing import listing
 
 router = APIRouter(tags=["webhooks"], dependencies=[ADMIN])
 
 
-@router.post("/webhooks", status_code=201)
-def create_webhook(session: Db, response: Response, webhook: NewWebhook) -> CreatedWebhook:
+@router.post("/webhooks", status_code=201, dependencies=[UNKEPT])
+def create_webhook(session: Db, webhook: NewWebhook) -> CreatedWebhook:
     """Send these events of every dataset to an address."""
-    response.headers["Cache-Control"] = "no-store"
     return CreatedWebhook.model_validate(webhooks.create_webhook(session, webhook))
 
 

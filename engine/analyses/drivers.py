@@ -14,7 +14,7 @@ MIN_REVIEWS = 20
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
 RESTATES = "This topic only restates the verdict, so it explains little."
 """The default model gives such a topic no effect. The papers' models do."""
-VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss"}
+VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss", "mention": "discuss"}
 
 
 class Driver(BaseModel):

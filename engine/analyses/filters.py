@@ -1,4 +1,4 @@
-"""Which reviews a report covers, as a value that lives in a URL, and the choices that a filter bar offers."""
+"""Which reviews a report covers, as a value that lives in a URL."""
 
 import calendar
 import datetime
@@ -13,8 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat,
 from ..arrays import Array
 from ..errors import InputError
 from ..reading.states import place_name
-from ..reading.table import EXTRA, SYNTHETIC
-from .report import Report
+from ..reading.table import EXTRA
 from .selection import select
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rat
 """The field behind each query parameter that takes one value."""
 LISTS = ("state", "item", "author")
 """The columns of every review table that take several values."""
-MAX_CHOICES = 500
 
 Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
 
@@ -156,45 +154,3 @@ def _span(label: str, low: object, high: object) -> str:
     if low and high:
         return f"{label}{low}" if low == high else f"{label}{low} to {high}"
     return f"{label}from {low}" if low else f"{label}up to {high}" if high else ""
-
-
-class Choice(BaseModel):
-    column: str
-    value: str
-    reviews: int
-
-
-class Column(BaseModel):
-    key: str = Field(description="The query parameter.")
-    label: str
-    distinct: int = Field(description=f"How many values it has. The {MAX_CHOICES} most common are offered.")
-
-
-class FilterChoices(Report):
-    reviews: int
-    first_date: datetime.date | None
-    last_date: datetime.date | None
-    scale: tuple[float, float] | None
-    choices: list[Choice]
-    columns: list[Column]
-
-    def of(self, key: str) -> list[Choice]:
-        return [choice for choice in self.choices if choice.column == key]
-
-
-def filter_choices(fit: "Fit") -> FilterChoices:
-    """The dates, ratings, states, items and values of the file's own columns that a filter can choose from."""
-    table = fit.reviews
-    columns, choices = [], []
-    for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
-        counts = table[key].drop_nulls().rename("value").value_counts()
-        # A column of links or free text, with nearly a value per review, divides nothing.
-        if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
-            continue
-        columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
-        common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
-        choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
-    first, last = table.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
-    return FilterChoices(
-        reviews=table.height, first_date=first, last_date=last, scale=fit.record.scale, choices=choices, columns=columns
-    )

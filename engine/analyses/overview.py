@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 from ..record import SHARE_STEP, Topic, Verdict
 from ..result import Fit
 from .change import Change, ChangeReport, what_changed
-from .drivers import Driver, drivers
+from .drivers import VERBS, Driver, drivers
 from .edits import TopicEdit, relabel
 from .intervals import mean_rating
+from .pooling import totals
 from .report import Estimate, Report
 from .segments import segment_estimates
 
@@ -101,8 +102,7 @@ def _worth(driver: Driver) -> str:
     worth = f"{abs(driver.stars):.2f} stars {'less' if driver.stars < 0 else 'more'} ({low:.2f} to {high:.2f})"
     if driver.kind == "share":
         return f"It takes {_percent(driver.reach)} of the words, and each 10 points more go with {worth}."
-    verb = "complain about" if driver.kind == "complaint" else "praise"
-    return f"{_percent(driver.reach)} of reviews {verb} it, and they give {worth} than similar reviews."
+    return f"{_percent(driver.reach)} of reviews {VERBS[driver.kind]} it, and they give {worth} than similar reviews."
 
 
 def _fix(driver: Driver, first: bool) -> Finding:
@@ -123,8 +123,8 @@ def _keep(driver: Driver) -> Finding:
 
 def _commonest(fit: Fit, measure: Literal["complaint", "praise", "mention"]) -> Iterator[Finding]:
     """Topics by how often they come up, for when nothing can be said about stars."""
-    rates = getattr(fit.annotations, measure).sum(0, np.float64) / max(fit.reviews.height, 1)
-    verb = {"complaint": "complain about", "praise": "praise", "mention": "discuss"}[measure]
+    rates = totals(getattr(fit.annotations, measure)) / max(fit.reviews.height, 1)
+    verb = VERBS[measure]
     lead = "most often"
     for k in np.argsort(-rates, kind="stable"):
         topic = fit.record.topics[k]

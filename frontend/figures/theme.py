@@ -17,8 +17,6 @@ PRAISE = "#15796b"
 COMPLAINT = "#bf432d"
 KIND_COLOURS = {"complaint": COMPLAINT, "praise": PRAISE, "share": ACCENT}
 SEQUENTIAL = [[0, "#eef0fa"], [0.5, "#8f9bdd"], [1, "#28348a"]]
-DIVERGING = [[0, COMPLAINT], [0.5, "#f4f1ea"], [1, PRAISE]]
-"""From bad to good."""
 PALETTE = (
     *("#4560c4", "#e08a1e", "#2a9d8f", "#c2528b", "#7a5bc7", "#6a9a2f", "#3aa0d8", "#a8683a", "#d4574e", "#56708a"),
     *("#b59b12", "#23687a", "#e285b4", "#8c3f63", "#8f9be0", "#3f7a4a", "#e8a379", "#63c2b0", "#9a8f7c", "#2e3a78"),

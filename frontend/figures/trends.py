@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Literal
 
-from ...engine.analyses.filters import FilterChoices
+from ...engine.analyses.filter_choices import FilterChoices
 from ...engine.analyses.report import Estimate
-from ...engine.analyses.trends import PeriodRow, TopicPeriod, Trends
+from ...engine.analyses.trends import Period, PeriodRow, TopicPeriod, Trends
 from ..formats import counted, number, percent, period_name
 from .theme import ACCENT, COMPLAINT, PRAISE, Figure, Trace, faded, figure, opens
 
 Point = tuple[PeriodRow | TopicPeriod, Estimate]
-Period = Literal["month", "quarter", "year"]
+
 FEWEST = 10
 """A period with fewer reviews is left off a line, whose scale it would swamp, unless too few others remain."""
 

@@ -7,14 +7,15 @@ from fastapi.responses import HTMLResponse
 
 from ...engine.analyses.change import what_changed
 from ...engine.analyses.comparison import compare
-from ...engine.analyses.filters import FilterChoices, Filters, filter_choices
+from ...engine.analyses.filter_choices import FilterChoices, filter_choices
+from ...engine.analyses.filters import Filters
 from ...engine.analyses.overview import overview
-from ...engine.analyses.trends import trends
+from ...engine.analyses.trends import Period, trends
 from ...engine.errors import InputError
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.comparison import gap_chart
-from ..figures.trends import Period, rating_trend, readable_period, topic_trend, volume_trend
+from ..figures.trends import rating_trend, readable_period, topic_trend, volume_trend
 from ..formats import upper_first
 
 router = APIRouter(dependencies=[VIEWER])

@@ -6,10 +6,11 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 from ...engine.analyses.gold import read_sheet
-from ...engine.analyses.spreadsheets import file_name, to_csv
+from ...engine.analyses.spreadsheets import to_csv
 from ...service import datasets, raters
 from ...service.tables.gold import Rater
 from ..access import PUBLIC, Db
+from ..downloads import attachment
 from ..render import render
 
 router = APIRouter(dependencies=[PUBLIC])
@@ -46,8 +47,7 @@ def answer(session: Db, rater: Holder, body: raters.Answer) -> raters.Saved:
 
 @router.get("/label/{token}/sheet.csv")
 def own_sheet(session: Db, rater: Holder) -> Response:
-    disposition = f'attachment; filename="{file_name(rater.sample.name, rater.name, suffix="csv")}"'
-    return Response(to_csv(raters.sheet(session, rater)), 200, {"Content-Disposition": disposition}, "text/csv")
+    return attachment(to_csv(raters.sheet(session, rater)), rater.sample.name, rater.name, suffix="csv")
 
 
 @router.post("/label/{token}/sheet")

@@ -10,7 +10,8 @@ from statsmodels.stats.proportion import proportion_confint
 from support.planted import planted_fit
 from whystars.engine.analyses.bulk import bulk_files
 from whystars.engine.analyses.comparison import compare
-from whystars.engine.analyses.filters import Filters, filter_choices
+from whystars.engine.analyses.filter_choices import filter_choices
+from whystars.engine.analyses.filters import Filters
 from whystars.engine.analyses.method import method
 from whystars.engine.analyses.notebook import fit_html
 from whystars.engine.analyses.overview import overview
