@@ -17,6 +17,8 @@ from .units import OVERFLOW, move_words, pick, pick_batch, prefetch_row
 
 CEILING, FLOOR = 2.0**120, 2.0**-100
 """Bounds start from the first and stay above the second, clear of slow subnormal numbers."""
+HEADROOM = 2.0**-64
+"""Divides every lane alike, so that the ratio of four words that a large topic lacks does not underflow."""
 ROUNDING = 2.0**-22
 """Added to a count less 1 in a bound, to outweigh the rounding of that subtraction."""
 
@@ -80,7 +82,7 @@ def _exact_weights(
         below = if_below(0.0, own, topic_total[np.uint64(old)] - (stop - start), load(topic_total, block))
         below += beta * len(word_topic)
         share = load(theta, review * stride + block)
-        top, bottom, power = mantissa(share), splat(1.0), if_below(0.0, share, exponent(share), -3e38)
+        top, bottom, power = mantissa(share), splat(HEADROOM), if_below(0.0, share, exponent(share), -3e38)
         for i in range(start, stop):
             # Taking out m copies and putting back 0 to m - 1 is, in another order, subtracting 1 to m.
             copies = repeats[np.uint64(i - start)]
@@ -91,7 +93,7 @@ def _exact_weights(
             if (i - start) & 3 == 3:
                 ratio = top / bottom
                 power += exponent(ratio)
-                top, bottom = mantissa(ratio), splat(1.0)
+                top, bottom = mantissa(ratio), splat(HEADROOM)
         ratio = top / bottom
         power += exponent(ratio)
         store(weights, block, mantissa(ratio))

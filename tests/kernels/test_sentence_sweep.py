@@ -13,14 +13,14 @@ from whystars.engine.kernels.tables import as_lane_table, lane_table
 BETA = 0.01
 
 
-def exact_chances(words, others, shares):
+def exact_chances(words, others, shares, beta=BETA):
     copies = np.bincount(words, minlength=len(others))[:, None]
-    totals = others.sum(axis=0) + BETA * len(others)
-    logs = (special.gammaln(others + BETA + copies) - special.gammaln(others + BETA)).sum(axis=0)
+    totals = others.sum(axis=0) + beta * len(others)
+    logs = (special.gammaln(others + beta + copies) - special.gammaln(others + beta)).sum(axis=0)
     return special.softmax(logs - special.gammaln(totals + len(words)) + special.gammaln(totals) + np.log(shares))
 
 
-def sampled_chances_agree(words, others, shares, draws=6000):
+def sampled_chances_agree(words, others, shares, draws=6000, beta=BETA):
     topics, words, bounds = len(shares), np.array(words, np.int32), np.array([0, len(words)])
     counts = lane_table(len(others), topics, np.int32)
     counts[:, :topics] = others
@@ -31,11 +31,11 @@ def sampled_chances_agree(words, others, shares, draws=6000):
     data = batches, count_repeats(batches, len(others)), topic, counts, totals
     table = as_lane_table(shares)
     for key in np.random.default_rng(0).integers(2**63, size=draws).tolist():
-        sweep_sentences(*data, table, BETA, topics, key)
+        sweep_sentences(*data, table, beta, topics, key)
         seen[topic[0]] += 1
     assert (counts.sum(axis=1) == before).all()
     assert (counts.sum(axis=0) == totals).all()
-    expected = exact_chances(words, others, shares) * draws
+    expected = exact_chances(words, others, shares, beta) * draws
     assert expected.max() < 0.95 * draws
     return agree(seen, expected)
 
@@ -62,6 +62,15 @@ def test_counts_past_the_precision_of_float32_stay_exact():
 def test_a_topic_that_falls_far_behind_in_a_sentence_can_still_win_it():
     others = np.kron(np.eye(2, dtype=int), np.full((40, 1), 1000))
     assert sampled_chances_agree(np.arange(80), others, np.array([0.3, 0.7]))
+
+
+@pytest.mark.parametrize("uses", [10**5, 10**7])
+def test_four_words_in_a_row_that_a_large_topic_lacks_do_not_underflow(uses):
+    """The first topic lacks words 0 to 11, and the second as many that never fill a group of four."""
+    others = np.kron(np.eye(2, dtype=int)[::-1], np.full((12, 1), uses))
+    others = np.vstack([others, [uses, uses]])
+    words = [*range(12), *np.insert(np.arange(12, 24).reshape(4, 3), 3, 24, axis=1).ravel()]
+    assert sampled_chances_agree(words, others, np.array([0.5, 0.5]), beta=1e-4)
 
 
 def batch_agrees(uses, filler, forget=False, draws=30_000):
