@@ -100,11 +100,14 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
     target = Path(folder) / MODEL_FILE
     draft = target.with_suffix(".part")
     with writing_to(folder):
-        with zipfile.ZipFile(draft, "w") as archive:
-            for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.reviews)}).items():
-                with archive.open(name, "w", force_zip64=True) as file:
-                    write(file)
-        draft.replace(target)
+        try:
+            with zipfile.ZipFile(draft, "w") as archive:
+                for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.reviews)}).items():
+                    with archive.open(name, "w", force_zip64=True) as file:
+                        write(file)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def load(folder: str | PathLike[str]) -> Fit:

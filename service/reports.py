@@ -11,6 +11,7 @@ from ..engine.analyses.edits import Edits, merges, relabel
 from ..engine.analyses.filters import NO_FILTERS, Filters
 from ..engine.analyses.merging import merge_topics
 from ..engine.analyses.report import Report
+from ..engine.analyses.selection import origin
 from ..engine.analyses.side_by_side import FitComparison, side_by_side
 from ..engine.arrays import pack, unpack
 from ..engine.errors import InputError, LimitError
@@ -33,8 +34,13 @@ def _rows(report: Report) -> int:
     return 100 + sum(len(getattr(report, table) or ()) for table in report.table_names())
 
 
-_merged: Memo[Fit] = Memo(500_000, lambda fit: 10_000 + fit.reviews.height)
-_filtered: Memo[Fit] = Memo(500_000, lambda fit: 10_000 + fit.reviews.height)
+def _reviews_held(fit: Fit) -> int:
+    """A filtered fit keeps the whole one's annotations alive, however few reviews it has."""
+    return 10_000 + len(origin(fit.annotations)[0].share)
+
+
+_merged: Memo[Fit] = Memo(500_000, _reviews_held)
+_filtered: Memo[Fit] = Memo(500_000, _reviews_held)
 _reports: Memo[Report] = Memo(50_000, _rows)
 
 

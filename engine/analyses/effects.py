@@ -65,12 +65,12 @@ class EffectRegression:
         terms = present.shape[1]
         if len(present) != self._reviews or len(state["parameters"]) != 2 * terms + 2 + max(len(self._stars), 1):
             raise ValueError("The labels do not match the reviews and terms of this regression.")
-        if len(self._stars) < 2 or not terms:
-            return np.zeros(terms)
         present = np.ascontiguousarray(present, bool)
         start, labels = np.empty(len(self._rows) + 1, np.int64), np.empty(np.count_nonzero(present) + 1, np.uint16)
         sparse_labels(present, self._rows, start, labels)
         state["support"] = np.bincount(labels[: start[-1]], minlength=terms)
+        if len(self._stars) < 2 or not terms:
+            return np.zeros(terms)
         data = (start, labels, self._level, self._item_start, self._weight, terms)
 
         factor, variance = self._find_mode(state, data)

@@ -26,7 +26,7 @@ def first_assignments(
     topics = len(share_prior)
     state = assigned(corpus, rng.integers(topics, size=corpus.units, dtype=np.uint8), topics)
     if word_probabilities is not None:
-        least = np.maximum(word_probabilities.min(axis=1), 1e-30 * word_probabilities.max(axis=1))
+        least = np.maximum(word_probabilities.min(axis=1), 1e-30 * word_probabilities.max(axis=1) + 1e-300)
         odds = as_lane_table(np.maximum(word_probabilities / least[:, None], 1))
         for _ in range(3):
             redraw_units(corpus, state, odds, share_prior, rng)

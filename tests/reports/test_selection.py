@@ -5,7 +5,9 @@ import pytest
 
 import whystars
 from whystars.engine.analyses.filters import Filters
+from whystars.engine.analyses.selection import select
 from whystars.engine.annotations import PER_REVIEW
+from whystars.service.reports import _reviews_held
 
 LOW, NOT_LOWEST = Filters(rating_max=4), Filters(rating_min=2)
 
@@ -43,3 +45,8 @@ def test_reports_that_read_the_whole_fit_in_place_agree_with_those_of_a_subset(p
 def test_a_filter_takes_one_value_or_several_and_an_author():
     assert Filters(state="CA", extra={"city": "Reno"}) == Filters(state=["CA"], extra={"city": ["Reno"]})
     assert Filters.from_query([("author", "a1")]).describe() == "by a1"
+
+
+def test_the_cache_weighs_a_filtered_fit_by_the_whole_that_it_keeps_alive(fit):
+    one_review = select(fit, np.arange(fit.reviews.height) == 0)
+    assert _reviews_held(one_review) == _reviews_held(fit) > _reviews_held(fit.subset(np.arange(1)))
