@@ -15,6 +15,7 @@ from peers import first_reviews, sampler, tomotopy_model
 import whystars
 from support import servers
 from support.programs import WHYSTARS, Embedded
+from whystars.cli.progress import COMPILING
 
 PEER_SWEEPS = 30
 
@@ -33,7 +34,7 @@ class Fitted(NamedTuple):
 
 
 def command(*arguments, **environment):
-    """Seconds and peak gigabytes of one command.
+    """Seconds, peak gigabytes and messages of one command.
 
     A process inherits its parent's peak, so a small one stands between this one and the command.
     """
@@ -46,19 +47,21 @@ def command(*arguments, **environment):
     done = subprocess.run(line, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    return tuple(map(float, done.stdout.split()))
+    return *map(float, done.stdout.split()), done.stderr
 
 
 def fitted(file, folder, *options):
-    seconds, memory = command("fit", file, "--out", folder / "out", *options)
+    seconds, memory, _ = command("fit", file, "--out", folder / "out", *options)
     return Fitted(seconds, memory, json.loads((folder / "out/summary.json").read_text()))
 
 
 def compile_seconds(folder):
-    """The first fit with an empty cache, less the second."""
+    """The first fit with an empty cache, less the second. Only the first may say that it compiles."""
     whystars.demo_reviews(500).write_csv(folder / "small.csv")
     short = "fit", folder / "small.csv", "--out", folder / "out", "--sweeps", 10
-    cold, warm = (command(*short, NUMBA_CACHE_DIR=str(folder / "cache"))[0] for _ in range(2))
+    (cold, _, told), (warm, _, again) = (command(*short, NUMBA_CACHE_DIR=str(folder / "cache")) for _ in range(2))
+    if COMPILING not in told or COMPILING in again:
+        sys.exit(f"The first fit must compile and say so, and the second must not:\n{told}\n{again}")
     return cold - warm
 
 

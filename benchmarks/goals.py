@@ -1,6 +1,7 @@
 """Every speed goal in one table, with the peers in the same run. It takes about half an hour on two cores."""
 
 import argparse
+import math
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -40,7 +41,8 @@ def kernels(folder):
     for row in zip(*speeds, strict=True):
         model, topics, _, peer, _ = row[0]
         rates = ", ".join(f"{speed.own / 1e6:.0f}" for speed in row)
-        measure = f"`{model}`, {topics} topics, against {peer} ({rates} million tokens a second)"
+        part = " without its regression of each kept draw" * (model == "aspects")
+        measure = f"`{model}`{part}, {topics} topics, against {peer} ({rates} million tokens a second)"
         yield at_least(measure, SWEEP_GOALS[model, topics], [speed.ratio for speed in row])
 
 
@@ -66,14 +68,18 @@ def threads(folder):
 def service(folder):
     ready, dashboard = fits.service_seconds(data_file(SMALL), folder)
     yield at_most("`whystars up`, until ready", 5, [ready], "{:.1f} s")
-    yield at_most("Default fit of the 10,000 US hotel reviews, from upload to dashboard", 15, [dashboard], "{:.1f} s")
+    yield at_most(
+        "Default fit of the 10,000 US hotel reviews, from upload to dashboard, on running workers",
+        15,
+        [dashboard],
+        "{:.1f} s",
+    )
 
 
 def default(folder):
     fit, theirs = fits.fitted(data_file(LONG), folder), fits.tomotopy_seconds(LONG)
-    measure = (
-        f"Default fit of the 100,000 TripAdvisor reviews ({fit}), against 1,000 sweeps of tomotopy ({theirs:.0f} s)"
-    )
+    peer = f"1,000 sweeps of tomotopy ({theirs:.0f} s, extrapolated)"
+    measure = f"Default fit of the 100,000 TripAdvisor reviews ({fit}), against {peer}"
     yield at_least(measure, 4, [theirs / fit.seconds if fit.trusted else 0], "{:.1f}× sooner")
 
 
@@ -82,9 +88,11 @@ def million(folder):
     for name, make, options in (
         ("Default fit of a million synthetic reviews", whystars.demo_reviews, ()),
         ("100 sweeps of a million copies of doctor reviews", partial(fits.resampled, SHORT), ("--sweeps", 100)),
+        ("10 sweeps of a million copies of TripAdvisor reviews", partial(fits.resampled, LONG), ("--sweeps", 10)),
     ):
         small, large = (fits.fitted(written(make(count), folder), folder, *options) for count in (10**5, 10**6))
-        yield at_most(f"{name} ({large}), against 100,000 ({small})", 11, [large.seconds / small.seconds], "{:.1f}×")
+        ratio = large.seconds / small.seconds if options or large.trusted else math.inf
+        yield at_most(f"{name} ({large}), against 100,000 ({small})", 11, [ratio], "{:.1f}×")
         yield at_most("Memory for that million", 4, [large.gigabytes], "{:.1f} GB")
 
 
@@ -95,9 +103,16 @@ def written(table, folder):
 
 def readers(folder):
     found = pages.measure(seconds=40)
-    measure = "Any page or report on 100,000 reviews, 95th percentile, with ten readers while a fit runs"
-    yield at_most(measure, 300, [found.plain.p95], "{:.0f} ms")
-    yield at_most("The same, with a new filter on every request", 600, [found.new_filter.p95], "{:.0f} ms")
+    first = max(found.alone, key=lambda name: found.alone[name][0])
+    yield at_most(
+        f"The slowest first view on 100,000 reviews, for one reader: {first}", 300, found.alone[first][:1], "{:.0f} ms"
+    )
+    for load, goal, measure in (
+        (found.plain, 300, "Pages and reports seen before, for ten readers while a fit runs"),
+        (found.new_filter, 600, "The same, with a new filter on every request"),
+    ):
+        measure += f": 95th percentile, and the median of the slowest ({load.slowest})"
+        yield at_most(measure, goal, [load.p95, load.slowest_median], "{:.0f} ms")
     yield at_least("Scoring through REST, in batches of 5,000", 5000, [found.batch_rate], "{:,.0f} a second")
     yield at_most("Scoring one review: median and 95th percentile", 20, found.one_review, "{:.1f} ms")
 

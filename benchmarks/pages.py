@@ -65,6 +65,7 @@ class Load:
     median: float
     p95: float
     slowest: str
+    slowest_median: float
 
 
 def find_targets(fit, measure):
@@ -128,7 +129,7 @@ def under_load(server, targets, seconds, fresh):
         by_name[name].append(taken)
     times = np.concatenate(list(by_name.values()))
     slowest = max(by_name, key=lambda name: np.median(by_name[name]))
-    return Load(len(times), *np.percentile(times, [50, 95]), slowest)
+    return Load(len(times), *np.percentile(times, [50, 95]), slowest, np.median(by_name[slowest]))
 
 
 def scoring(server, fit, reviews):
