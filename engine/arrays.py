@@ -1,4 +1,4 @@
-"""The array types that cross module boundaries, their stored form, and sums over runs of rows."""
+"""Names for the array types that cross module boundaries, and their stored form."""
 
 import io
 from collections.abc import Callable, Mapping
@@ -39,10 +39,3 @@ def prefixed(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
 def under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
     """The arrays that `prefixed` put under this prefix."""
     return {name[len(prefix) + 1 :]: value for name, value in arrays.items() if name.startswith(f"{prefix}/")}
-
-
-def run_sums(values: Array, start: Array) -> Array:
-    """The float64 sum of each `values[start[i]:start[i + 1]]`, which is zero for an empty run."""
-    sums, filled = np.zeros((len(start) - 1, *values.shape[1:])), np.diff(start) > 0
-    sums[filled] = np.add.reduceat(values, start[:-1][filled], dtype=np.float64)
-    return sums

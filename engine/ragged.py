@@ -22,3 +22,10 @@ def gather_rows(start: Array, rows: Array) -> tuple[Array, Array]:
     lengths = start[1:][rows] - start[:-1][rows]
     new_start = starts_of(lengths)
     return new_start, np.repeat(start[:-1][rows] - new_start[:-1], lengths) + np.arange(new_start[-1])
+
+
+def run_sums(values: Array, start: Array) -> Array:
+    """The float64 sum of each `values[start[i]:start[i + 1]]`, which is zero for an empty run."""
+    sums, filled = np.zeros((len(start) - 1, *values.shape[1:])), np.diff(start) > 0
+    sums[filled] = np.add.reduceat(values, start[:-1][filled], dtype=np.float64)
+    return sums

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Array, Arrays, run_sums
+from ..arrays import Array, Arrays
 from ..kernels import clause_ridge
 from ..kernels.lanes import WIDTH
 from ..kernels.tables import as_lane_table, lane_table
+from ..ragged import run_sums
 from ..text.stop_words import NEGATIONS
 from ..text.tokens import Tokens
 from .lexicon import word_valences
