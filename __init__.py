@@ -7,46 +7,46 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .engine.library import fit as fit
+    from .engine.library.fitting import fit as fit
     from .engine.reading import read_reviews as read_reviews
-    from .engine.result import Fit as Fit
-    from .engine.storage import load as load
+    from .engine.result.fit import Fit as Fit
+    from .engine.result.storage import load as load
 
 _MODULES = {
     "read_reviews": "reading",
     "Reviews": "reading",
-    "fit": "library",
-    "load": "storage",
-    "Fit": "result",
-    "FitSettings": "settings",
-    "WhystarsError": "errors",
-    "InputError": "errors",
-    "Filters": "analyses.filters",
-    "overview": "analyses.overview",
-    "drivers": "analyses.drivers",
-    "what_if": "analyses.drivers",
-    "coefficients": "analyses.coefficients",
-    "topics": "analyses.topics",
-    "sentences": "analyses.sentences",
-    "search_reviews": "analyses.search",
-    "trends": "analyses.trends",
-    "compare": "analyses.comparison",
-    "method": "analyses.method",
-    "side_by_side": "analyses.side_by_side",
-    "TopicEdit": "analyses.edits",
-    "apply_edits": "analyses.edits",
-    "refit_settings": "analyses.edits",
-    "review_scores": "analyses.bulk",
-    "posterior_draws": "analyses.bulk",
-    "segment_estimates": "analyses.segments",
-    "what_changed": "analyses.change",
-    "regress_outside": "analyses.outside",
+    "fit": "library.fitting",
+    "load": "result.storage",
+    "Fit": "result.fit",
+    "FitSettings": "core.settings",
+    "WhystarsError": "core.errors",
+    "InputError": "core.errors",
+    "Filters": "result.filters",
+    "overview": "reports.overview",
+    "drivers": "reports.drivers",
+    "what_if": "reports.drivers",
+    "coefficients": "reports.coefficients",
+    "topics": "reports.topics",
+    "sentences": "reports.sentences",
+    "search_reviews": "reports.search",
+    "trends": "reports.trends",
+    "compare": "reports.comparison",
+    "method": "reports.method",
+    "side_by_side": "reports.side_by_side",
+    "TopicEdit": "editing.edits",
+    "apply_edits": "editing.edits",
+    "refit_settings": "editing.edits",
+    "review_scores": "export.bulk",
+    "posterior_draws": "export.bulk",
+    "segment_estimates": "reports.segments",
+    "what_changed": "reports.change",
+    "regress_outside": "reports.outside",
     "read_measures": "reading.measures",
-    "read_gold": "analyses.agreement",
-    "agreement": "analyses.agreement",
-    "evaluate": "analyses.evaluation",
-    "search_grid": "analyses.grid",
-    "subratings": "analyses.subratings",
+    "read_gold": "gold.agreement",
+    "agreement": "gold.agreement",
+    "evaluate": "gold.evaluation",
+    "search_grid": "library.grid",
+    "subratings": "reports.subratings",
     "demo_reviews": "demo",
 }
 __all__ = list(_MODULES)
@@ -57,7 +57,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(importlib.import_module(f"{__name__}.engine.{_MODULES[name]}"), name)
     if not isinstance(found, type):
-        from .engine.arguments import checked
+        from .engine.library.arguments import checked
 
         found = checked(found)
     return globals().setdefault(name, found)

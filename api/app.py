@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 
 from ..frontend import pages
-from ..service.features import load_features, modules_of
+from ..service.kit.features import load_features, modules_of
 from . import docs, operations, problems, routes
 from .idempotency import idempotent
 from .middleware import Gate, Observed, UnitOfWork

@@ -8,9 +8,9 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from ..frontend.access import Caller
-from ..service import receipts
-from ..service.errors import ConflictError
-from ..service.keys import digest
+from ..service.access.keys import digest
+from ..service.kit import receipts
+from ..service.kit.errors import ConflictError
 from ..service.tables.jobs import Receipt
 
 HEADER = "Idempotency-Key"

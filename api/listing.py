@@ -8,10 +8,10 @@ import polars.selectors as cs
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
-from ..engine.analyses.report import to_frame
+from ..engine.core.report import to_frame
 from ..frontend.access import Db
 from ..frontend.downloads import SPREADSHEET, Format, frame_file
-from ..service.paging import Page
+from ..service.kit.paging import Page
 from .reporting import NEXT_PAGE, filter_parameters, next_link, read_filters, taking
 
 Lister = TypeVar("Lister", bound=Callable[..., Sequence[BaseModel]])

@@ -8,9 +8,9 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from ..service import processes
-from ..service.broker import QUEUES
-from ..service.database import transaction
+from ..service.jobs import processes
+from ..service.jobs.broker import QUEUES
+from ..service.kit.database import transaction
 from ..service.tables.base import now
 from ..service.tables.datasets import Dataset
 from ..service.tables.jobs import Job

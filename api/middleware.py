@@ -13,12 +13,12 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..engine.errors import LimitError
+from ..engine.core.errors import LimitError
 from ..frontend.access import NO_KEY, identify
-from ..service import receipts
-from ..service.database import new_session
-from ..service.errors import SignInError
-from ..service.settings import get_settings
+from ..service.kit import receipts
+from ..service.kit.database import new_session
+from ..service.kit.errors import SignInError
+from ..service.kit.settings import get_settings
 from . import idempotency, metrics, problems
 
 Result = TypeVar("Result")

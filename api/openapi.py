@@ -9,7 +9,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import RouteContext, iter_route_contexts
 
 from ..frontend.access import Needs
-from ..service.keys import ROLES
+from ..service.access.keys import ROLES
 from . import idempotency, problems
 from .examples import add_examples
 

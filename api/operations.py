@@ -7,9 +7,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from ..frontend.access import PUBLIC, VIEWER
-from ..service.broker import check_broker
-from ..service.errors import UnavailableError
-from ..service.schema import check_schema
+from ..service.jobs.broker import check_broker
+from ..service.kit.errors import UnavailableError
+from ..service.kit.schema import check_schema
 from . import metrics
 from .openapi import describe
 

@@ -12,9 +12,9 @@ from sqlalchemy.exc import DataError, IntegrityError, InterfaceError, Operationa
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..engine.errors import InputError, LimitError, WhystarsError
+from ..engine.core.errors import InputError, LimitError, WhystarsError
 from ..frontend.pages.site import error_page
-from ..service.errors import (
+from ..service.kit.errors import (
     ConflictError,
     ForbiddenError,
     NotFoundError,

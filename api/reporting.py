@@ -7,14 +7,14 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
-from ..engine.analyses.filters import Filters
-from ..engine.analyses.report import Report
-from ..engine.errors import InputError
+from ..engine.core.errors import InputError
+from ..engine.core.report import Report
 from ..engine.reading.table import EXTRA
+from ..engine.result.filters import Filters
 from ..frontend.access import VIEWER, Db
 from ..frontend.downloads import Format, table_file, table_route
-from ..service import reports
-from ..service.settings import get_settings
+from ..service.fits import reports
+from ..service.kit.settings import get_settings
 
 NEXT_PAGE = {"headers": {"Link": {"description": "The next page, if there is one.", "schema": {"type": "string"}}}}
 TEXTS = {"type": "array", "items": {"type": "string"}}

@@ -10,8 +10,8 @@ from collections.abc import Callable
 import structlog
 import uvicorn
 
-from ..engine.errors import InputError
-from ..service.settings import get_settings
+from ..engine.core.errors import InputError
+from ..service.kit.settings import get_settings
 
 log = structlog.get_logger()
 
@@ -56,7 +56,7 @@ def _settle() -> None:
 def _warm_up() -> None:
     import polars as pl
 
-    from ..engine.analyses.pooling import codes
+    from ..engine.stats.pooling import codes
 
     codes(pl.Series([""]))  # numba sets itself up at the first call of any kernel, which no reader should wait for.
     gc.freeze()  # What is loaded now lasts, and each search of it for garbage would stop every request.

@@ -19,7 +19,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import whystars
 from support.clustered import MOSTLY_TOP, SPREAD, effect_draws, simulate_clustered
-from whystars.engine.analyses.drivers import drivers
+from whystars.engine.reports.drivers import drivers
 from whystars.engine.text.tokens import tokenise
 
 TRAINING = 20_000

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 import whystars
 from support.proofs import tally
 from support.simulated import STICKINESS, TERMS, constant_stickiness, simulate
-from whystars.engine.arrays import Arrays
-from whystars.engine.machine import usable_cores
+from whystars.engine.core.arrays import Arrays
+from whystars.engine.core.machine import usable_cores
 from whystars.engine.models.base import Model
 from whystars.engine.models.share_regression import draw_linear_model
 from whystars.engine.models.stickiness import stickiness_table

@@ -18,8 +18,8 @@ from common import data_file, print_table
 
 import whystars
 from support.programs import WHYSTARS, Embedded
-from whystars.engine.analyses.bulk import bulk_files
-from whystars.engine.analyses.spreadsheets import to_csv, to_xlsx
+from whystars.engine.export.bulk import bulk_files
+from whystars.engine.export.spreadsheets import to_csv, to_xlsx
 from whystars.engine.reading.states import STATE_NAMES
 from whystars.engine.text.aspects import load_pack
 from whystars.frontend.bundle import report_html

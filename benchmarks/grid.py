@@ -12,8 +12,8 @@ import polars as pl
 from common import data_file, print_table
 
 import whystars
-from whystars.engine.analyses.gold import sentence_spans
-from whystars.engine.machine import usable_cores
+from whystars.engine.core.machine import usable_cores
+from whystars.engine.gold.gold_sets import sentence_spans
 
 SENTENCES, CELLS, SWEEPS = 669_000, 150, 1000
 

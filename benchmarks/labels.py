@@ -9,10 +9,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegressionCV
 
 import whystars
-from whystars.engine.analyses.gold import aspect_names, indicators
-from whystars.engine.analyses.scores import count
-from whystars.engine.fitting import FitRun
+from whystars.engine.fitting.run import FitRun
+from whystars.engine.gold.gold_sets import aspect_names, indicators
 from whystars.engine.sampling.loop import MemoryCheckpoints
+from whystars.engine.stats.scores import count
 from whystars.engine.text.aspects import read_aspects
 
 

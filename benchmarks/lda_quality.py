@@ -10,7 +10,7 @@ from peers import first_reviews, tomotopy_model
 from threadpoolctl import threadpool_limits
 
 from whystars import FitSettings
-from whystars.engine.material import Material
+from whystars.engine.fitting.material import Material
 from whystars.engine.models.lda import Lda
 from whystars.engine.text.corpus import encode
 

@@ -8,7 +8,7 @@ import tomotopy
 from common import data_file
 
 from whystars import FitSettings, read_reviews
-from whystars.engine.material import Material
+from whystars.engine.fitting.material import Material
 from whystars.engine.models.base import Model
 from whystars.engine.reading import Reviews
 

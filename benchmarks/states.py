@@ -13,9 +13,9 @@ from common import data_file, print_table
 
 import whystars
 from support.state_data import state_reviews, two_periods
-from whystars.engine.analyses.change import what_changed
-from whystars.engine.analyses.outside import regress_outside
-from whystars.engine.analyses.segments import segment_estimates
+from whystars.engine.reports.change import what_changed
+from whystars.engine.reports.outside import regress_outside
+from whystars.engine.reports.segments import segment_estimates
 
 # The three facets of the paper, each with seed words of our own choosing.
 PAPER_ASPECTS = {

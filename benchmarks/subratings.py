@@ -13,8 +13,8 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import OneHotEncoder
 
 import whystars
-from whystars.engine.analyses.subrating_baselines import paper_split
-from whystars.engine.analyses.subrating_model import METHODS, fit_subratings, subrating_values
+from whystars.engine.predictors.subrating_baselines import paper_split
+from whystars.engine.predictors.subrating_model import METHODS, fit_subratings, subrating_values
 from whystars.engine.text.tokens import tokenise
 
 NAMES = ["value", "rooms", "location", "cleanliness", "service"]

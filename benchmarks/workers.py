@@ -13,7 +13,7 @@ from common import data_file, print_table
 import whystars
 from support import servers
 from support.programs import Cluster, Postgres, Redis
-from whystars.engine.fitting import FitRun
+from whystars.engine.fitting.run import FitRun
 from whystars.engine.sampling.loop import MemoryCheckpoints
 from whystars.engine.text.aspects import load_pack
 

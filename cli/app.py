@@ -8,8 +8,8 @@ import sys
 
 import typer
 
-from ..engine.errors import InputError, WhystarsError
-from ..service.features import modules_of
+from ..engine.core.errors import InputError, WhystarsError
+from ..service.kit.features import modules_of
 from . import commands
 
 app = typer.Typer(

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from ..engine.core.errors import WhystarsError
+from ..engine.core.settings import FitSettings
 from ..engine.demo import demo_reviews
-from ..engine.errors import WhystarsError
-from ..engine.settings import FitSettings
-from ..service import datasets, fits, jobs, uploads
-from ..service.database import transaction
+from ..service.datasets import datasets, uploads
+from ..service.fits import fits
+from ..service.jobs import jobs
+from ..service.kit.database import transaction
 from ..service.tables.datasets import Dataset
 from ..service.tables.jobs import Job
 from .progress import progress_bar

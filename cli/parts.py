@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from ..api.server import listen, serve
-from ..service import processes, sessions
-from ..service.broker import QUEUES
-from ..service.database import transaction
-from ..service.logs import set_up_logging
-from ..service.schema import migrate
-from ..service.settings import PORT_FILE, get_settings
+from ..service.access import sessions
+from ..service.jobs import processes
+from ..service.jobs.broker import QUEUES
+from ..service.kit.database import transaction
+from ..service.kit.logs import set_up_logging
+from ..service.kit.schema import migrate
+from ..service.kit.settings import PORT_FILE, get_settings
 from .children import until_stopped
 
 

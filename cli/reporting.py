@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from ..engine.analyses.report import Estimate
+    from ..engine.core.report import Estimate
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]

@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 from sqlalchemy.orm import Session
 
-from ..service import keys, sessions
-from ..service.database import transaction
-from ..service.errors import ForbiddenError, SignInError
-from ..service.keys import Principal
-from ..service.settings import get_settings
+from ..service.access import keys, sessions
+from ..service.access.keys import Principal
+from ..service.kit.database import transaction
+from ..service.kit.errors import ForbiddenError, SignInError
+from ..service.kit.settings import get_settings
 from ..service.tables.keys import Role
 
 COOKIE = "whystars_session"

@@ -8,17 +8,17 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..engine.analyses.drivers import drivers
-from ..engine.analyses.filter_choices import filter_choices
-from ..engine.analyses.overview import overview
-from ..engine.analyses.own_words import with_own_words
-from ..engine.analyses.report import Report
-from ..engine.analyses.segments import segment_estimates
-from ..engine.analyses.sentences import Sentence, sentences
-from ..engine.analyses.spreadsheets import to_csv
-from ..engine.analyses.topics import topics
-from ..engine.analyses.trends import trends
-from ..engine.result import Fit
+from ..engine.core.report import Report
+from ..engine.export.spreadsheets import to_csv
+from ..engine.reports.drivers import drivers
+from ..engine.reports.filter_choices import filter_choices
+from ..engine.reports.overview import overview
+from ..engine.reports.own_words import with_own_words
+from ..engine.reports.segments import segment_estimates
+from ..engine.reports.sentences import Sentence, sentences
+from ..engine.reports.topics import topics
+from ..engine.reports.trends import trends
+from ..engine.result.fit import Fit
 from .assets import assets
 from .figures.drivers import driver_chart, priority_chart
 from .figures.segments import select, state_map

@@ -9,13 +9,14 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from ..engine.analyses.drivers import drivers
-from ..engine.analyses.filter_choices import filter_choices
-from ..engine.analyses.filters import BOUNDS, Filters, is_filter
-from ..engine.analyses.overview import Finding
-from ..engine.analyses.report import Report
-from ..engine.result import Fit
-from ..service import datasets, fits, reports
+from ..engine.core.report import Report
+from ..engine.reports.drivers import drivers
+from ..engine.reports.filter_choices import filter_choices
+from ..engine.reports.overview import Finding
+from ..engine.result.filters import BOUNDS, Filters, is_filter
+from ..engine.result.fit import Fit
+from ..service.datasets import datasets
+from ..service.fits import fits, reports
 from .access import VIEWER, Caller, Db
 from .render import render
 from .view import FitView, Pair, address

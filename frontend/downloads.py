@@ -5,8 +5,8 @@ from typing import Any, Literal
 import polars as pl
 from fastapi import Response
 
-from ..engine.analyses.report import Report
-from ..engine.analyses.spreadsheets import file_name, to_csv, to_xlsx
+from ..engine.core.report import Report
+from ..engine.export.spreadsheets import file_name, to_csv, to_xlsx
 
 Format = Literal["csv", "xlsx"]
 MEDIA_TYPES = {

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from ..engine.analyses.filters import NO_FILTERS, Filters
-from ..engine.record import Record
+from ..engine.core.record import Record
+from ..engine.result.filters import NO_FILTERS, Filters
 from .figures.theme import colour
 
 Pair = tuple[str, str]

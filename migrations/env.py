@@ -5,7 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import Connection
 
-from whystars.service.database import get_engine
+from whystars.service.kit.database import get_engine
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import Moment
 

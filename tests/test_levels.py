@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from whystars.engine.levels import rating_levels
+from whystars.engine.core.levels import rating_levels
 
 
 def test_fractions_round_to_the_nearest_star_and_keep_the_average():

@@ -15,10 +15,10 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..service import attempts, broker, jobs, processes
-from ..service.database import get_engine
-from ..service.features import load_features
-from ..service.settings import get_settings
+from ..service.jobs import attempts, broker, jobs, processes
+from ..service.kit.database import get_engine
+from ..service.kit.features import load_features
+from ..service.kit.settings import get_settings
 
 FIT_NICENESS = 10
 """A fit takes every core, so it gives way to the pages and imports that someone is waiting for."""

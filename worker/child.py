@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 
-from ..service.logs import set_up_logging
+from ..service.kit.logs import set_up_logging
 from . import app
 from .scheduler import run_scheduler
 

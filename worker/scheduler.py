@@ -6,9 +6,9 @@ import time
 
 import structlog
 
-from ..service import processes
-from ..service.features import CHORES, Chore, load_features
-from ..service.settings import get_settings
+from ..service.jobs import processes
+from ..service.kit.features import CHORES, Chore, load_features
+from ..service.kit.settings import get_settings
 
 log = structlog.get_logger()
 

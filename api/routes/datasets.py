@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import datasets
-from ...service.datasets import DatasetView, NewDataset
-from ...service.paging import Page
+from ...service.datasets import datasets
+from ...service.datasets.datasets import DatasetView, NewDataset
+from ...service.kit.paging import Page
 from ..listing import listing
 
 router = APIRouter(tags=["datasets"])

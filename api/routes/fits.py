@@ -3,15 +3,15 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from ...engine.analyses.summary import Summary
-from ...engine.settings import FitSettings
+from ...engine.core.settings import FitSettings
+from ...engine.reports.summary import Summary
 from ...engine.text.aspects import load_pack, pack_names
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import fits, results
-from ...service.fits import FitView
-from ...service.jobs import Accepted
-from ...service.paging import Page
-from ...service.reviews import ReviewIn
+from ...service.datasets.reviews import ReviewIn
+from ...service.fits import fits, results
+from ...service.fits.fits import FitView
+from ...service.jobs.jobs import Accepted
+from ...service.kit.paging import Page
 from ..listing import listing
 from ..scored import Scored, as_sent
 

@@ -3,17 +3,18 @@ from typing import Literal
 import polars as pl
 from fastapi import APIRouter, Request, Response, UploadFile
 
-from ...engine.analyses.agreement import Agreement, GoldKind
-from ...engine.analyses.evaluation import Evaluation, evaluate
-from ...engine.analyses.filters import Filters
-from ...engine.analyses.gold import Split, read_sheet
-from ...engine.analyses.grid import GridReport, GridSettings
-from ...engine.analyses.subratings import subratings
+from ...engine.gold.agreement import Agreement, GoldKind
+from ...engine.gold.evaluation import Evaluation, evaluate
+from ...engine.gold.gold_sets import Split, read_sheet
+from ...engine.library.grid import GridReport, GridSettings
+from ...engine.reports.subratings import subratings
+from ...engine.result.filters import Filters
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file, table_file, table_route
-from ...service import corrections, grids, raters, reports, samples
-from ...service.jobs import Accepted
-from ...service.paging import Page
+from ...service.fits import reports
+from ...service.gold import corrections, grids, raters, samples
+from ...service.jobs.jobs import Accepted
+from ...service.kit.paging import Page
 from ..idempotency import UNKEPT
 from ..listing import listing
 from ..reporting import add_report, filter_parameters, read_filters

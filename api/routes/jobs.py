@@ -1,9 +1,10 @@
 from fastapi import APIRouter
 
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import datasets, jobs
-from ...service.jobs import JobView
-from ...service.paging import USUAL_LIMIT, Page
+from ...service.datasets import datasets
+from ...service.jobs import jobs
+from ...service.jobs.jobs import JobView
+from ...service.kit.paging import USUAL_LIMIT, Page
 from ..listing import listing
 
 router = APIRouter(tags=["jobs"])

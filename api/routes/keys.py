@@ -2,9 +2,9 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from ...frontend.access import ADMIN, Db
-from ...service import keys
-from ...service.keys import KeyView, NewKey
-from ...service.paging import Page
+from ...service.access import keys
+from ...service.access.keys import KeyView, NewKey
+from ...service.kit.paging import Page
 from ..idempotency import UNKEPT
 from ..listing import listing
 

@@ -4,24 +4,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from ...engine.analyses.bulk import bulk_files
-from ...engine.analyses.coefficients import coefficients
-from ...engine.analyses.comparison import compare
-from ...engine.analyses.drivers import drivers, what_if
-from ...engine.analyses.filter_choices import filter_choices
-from ...engine.analyses.method import method
-from ...engine.analyses.overview import overview
-from ...engine.analyses.own_words import topic_words
-from ...engine.analyses.search import search_reviews
-from ...engine.analyses.sentences import sentences
-from ...engine.analyses.side_by_side import FitComparison
-from ...engine.analyses.topics import topics
-from ...engine.analyses.trends import trends
+from ...engine.export.bulk import bulk_files
+from ...engine.reports.coefficients import coefficients
+from ...engine.reports.comparison import compare
+from ...engine.reports.drivers import drivers, what_if
+from ...engine.reports.filter_choices import filter_choices
+from ...engine.reports.method import method
+from ...engine.reports.overview import overview
+from ...engine.reports.own_words import topic_words
+from ...engine.reports.search import search_reviews
+from ...engine.reports.sentences import sentences
+from ...engine.reports.side_by_side import FitComparison
+from ...engine.reports.topics import topics
+from ...engine.reports.trends import trends
 from ...frontend.access import VIEWER, Db
 from ...frontend.bundle import report_html
 from ...frontend.downloads import Format, attachment, file_route, table_file, table_route
-from ...service import reports
-from ...service.fits import get_fit
+from ...service.fits import reports
+from ...service.fits.fits import get_fit
 from ..reporting import add_report, filter_parameters, read_filters
 
 router = APIRouter(tags=["reports"], dependencies=[VIEWER])

@@ -2,11 +2,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import promotion, schedule_runs, schedules
-from ...service.fits import FitView
-from ...service.paging import Page
-from ...service.schedule_runs import RunView
-from ...service.schedules import NewSchedule, ScheduleChange, ScheduleView
+from ...service.fits.fits import FitView
+from ...service.kit.paging import Page
+from ...service.runs import promotion, schedule_runs, schedules
+from ...service.runs.schedule_runs import RunView
+from ...service.runs.schedules import NewSchedule, ScheduleChange, ScheduleView
 from ..listing import listing
 
 router = APIRouter(tags=["schedules"])

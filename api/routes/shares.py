@@ -2,9 +2,9 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...frontend.access import EDITOR, Db
-from ...service import shares
-from ...service.paging import Page
-from ...service.shares import DAYS, MAX_DAYS, Share
+from ...service.kit.paging import Page
+from ...service.reporting import shares
+from ...service.reporting.shares import DAYS, MAX_DAYS, Share
 from ..idempotency import UNKEPT
 from ..listing import listing
 from ..reporting import filter_parameters, public_url, read_filters

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
 
-from ...engine.analyses.change import what_changed
-from ...engine.analyses.segments import segment_estimates
+from ...engine.reports.change import what_changed
+from ...engine.reports.segments import segment_estimates
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import measures
-from ...service.measures import AddedMeasures, MeasureView
-from ...service.paging import Page
+from ...service.kit.paging import Page
+from ...service.reporting import measures
+from ...service.reporting.measures import AddedMeasures, MeasureView
 from ..listing import listing
 from ..reporting import add_report
 

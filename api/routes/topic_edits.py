@@ -1,10 +1,10 @@
 from fastapi import APIRouter
 
-from ...engine.analyses.edits import TopicEdit
-from ...engine.analyses.hidden import hidden_topics
+from ...engine.editing.edits import TopicEdit
+from ...engine.reports.hidden import hidden_topics
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service import topic_edits
-from ...service.jobs import Accepted
+from ...service.fits import topic_edits
+from ...service.jobs.jobs import Accepted
 from ..reporting import add_report
 
 router = APIRouter(tags=["topic edits"])

@@ -5,11 +5,11 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file
-from ...service import reviews, uploads
-from ...service.jobs import Accepted
-from ...service.paging import USUAL_LIMIT, Page
-from ...service.reviews import ReviewIn, ReviewView
-from ...service.uploads import UploadView
+from ...service.datasets import reviews, uploads
+from ...service.datasets.reviews import ReviewIn, ReviewView
+from ...service.datasets.uploads import UploadView
+from ...service.jobs.jobs import Accepted
+from ...service.kit.paging import USUAL_LIMIT, Page
 from ..listing import listing
 
 router = APIRouter(tags=["reviews"])

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
 from ...frontend.access import ADMIN, Db
-from ...service import webhooks
-from ...service.paging import USUAL_LIMIT, Page
-from ...service.webhooks import CreatedWebhook, NewWebhook, WebhookView
+from ...service.kit.paging import USUAL_LIMIT, Page
+from ...service.notify import webhooks
+from ...service.notify.webhooks import CreatedWebhook, NewWebhook, WebhookView
 from ..idempotency import UNKEPT
 from ..listing import listing
 

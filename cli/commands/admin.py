@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -28,7 +28,7 @@ class Role(enum.StrEnum):
 @contextmanager
 def open_database() -> Iterator["Session"]:
     """The embedded database is migrated on sight. A deployment's is migrated only when asked."""
-    from ...service import database, schema
+    from ...service.kit import database, schema
 
     if database.is_embedded():
         schema.migrate()
@@ -40,7 +40,7 @@ def open_database() -> Iterator["Session"]:
 @app.command()
 def migrate() -> None:
     """Create the database's tables, or bring them up to this version."""
-    from ...service import schema
+    from ...service.kit import schema
 
     schema.migrate()
     print("The database is up to date.", file=sys.stderr)
@@ -52,8 +52,8 @@ def login(
     role: Annotated[Role, typer.Option(help="What the session may do.")] = Role.admin,
 ) -> None:
     """Print a sign-in link that works once, within an hour."""
-    from ...service.sessions import create_link
-    from ...service.settings import PORT_FILE, get_settings
+    from ...service.access.sessions import create_link
+    from ...service.kit.settings import PORT_FILE, get_settings
 
     noted = get_settings().data_dir.expanduser() / PORT_FILE
     with open_database() as session:
@@ -64,7 +64,7 @@ def login(
 @keys_app.command()
 def create(name: str, role: Annotated[Role, typer.Option(help="What the key may do.")] = Role.viewer) -> None:
     """Print a new key. It cannot be shown again."""
-    from ...service.keys import create_key
+    from ...service.access.keys import create_key
 
     if not (0 < len(name.strip()) <= 200 and name.isprintable()):
         raise InputError("A key's name must be 1 to 200 printable characters. Name it after who will use it.")
@@ -76,7 +76,7 @@ def create(name: str, role: Annotated[Role, typer.Option(help="What the key may 
 @keys_app.command("list")
 def list_keys() -> None:
     """Print each key's id, role, status and name."""
-    from ...service import keys
+    from ...service.access import keys
 
     with open_database() as session:
         for key in keys.list_keys(session):
@@ -86,7 +86,7 @@ def list_keys() -> None:
 @keys_app.command()
 def revoke(id: str) -> None:
     """Stop a key from working, given its id."""
-    from ...service.keys import revoke_key
+    from ...service.access.keys import revoke_key
 
     with open_database() as session:
         print(f"Revoked {revoke_key(session, id).name}.", file=sys.stderr)
@@ -95,7 +95,7 @@ def revoke(id: str) -> None:
 @app.command()
 def backup(file: Path) -> None:
     """Write the whole database to a new file. The service may keep running."""
-    from ...service.backups import back_up
+    from ...service.kit.backups import back_up
 
     back_up(file)
     print(f"Backed up to {file}.", file=sys.stderr)
@@ -104,7 +104,7 @@ def backup(file: Path) -> None:
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Fill an empty database from a backup."""
-    from ...service import backups
+    from ...service.kit import backups
 
     backups.restore(file)
     print(f"Restored from {file}.", file=sys.stderr)

@@ -9,8 +9,8 @@ from .. import columns
 from ..reporting import Folder, Json, show
 
 if TYPE_CHECKING:
-    from ...engine.analyses.agreement import Agreement
-    from ...engine.analyses.evaluation import MethodScore
+    from ...engine.gold.agreement import Agreement
+    from ...engine.gold.evaluation import MethodScore
 
 app = typer.Typer()
 
@@ -41,8 +41,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a fit on labelled sentences or reviews, beside keyword match and the majority label."""
-    from ...engine.analyses import evaluation
-    from ...engine.storage import load
+    from ...engine.gold import evaluation
+    from ...engine.result.storage import load
     from ...engine.text.aspects import read_aspects
 
     seeds = read_aspects(keywords) if keywords else None
@@ -82,7 +82,7 @@ def evaluate(
 @app.command()
 def agreement(gold: Gold, as_json: Json = False) -> None:
     """Fleiss' kappa and the three gold sets, from a file with a rater column."""
-    from ...engine.analyses.agreement import agreement
+    from ...engine.gold.agreement import agreement
 
     report = agreement(gold)
     if as_json:
@@ -112,7 +112,7 @@ def grid(
     as_json: Json = False,
 ) -> None:
     """Fit a grid of priors and seed weights. Rank it on one split of the labels and report on the other."""
-    from ...engine.analyses.grid import search_grid
+    from ...engine.library.grid import search_grid
     from ...engine.reading import read_reviews
     from ..progress import progress_bar
 

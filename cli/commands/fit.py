@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
 from .. import columns
 from ..reporting import Folder
 
 if TYPE_CHECKING:
-    from ...engine.result import Fit
+    from ...engine.result.fit import Fit
 
 app = typer.Typer()
 
@@ -66,12 +66,12 @@ def fit(
     sheet: columns.Sheet = None,
 ) -> None:
     """Fit a model to a file of reviews."""
-    from ...engine.analyses.teaching import teach
-    from ...engine.fitting import fit_reviews
-    from ...engine.library import aspects_setting
+    from ...engine.core.settings import checked_settings
+    from ...engine.fitting.run import fit_reviews
+    from ...engine.gold.teaching import teach
+    from ...engine.library.fitting import aspects_setting
     from ...engine.reading import read_reviews
-    from ...engine.settings import checked_settings
-    from ...engine.storage import load, writing_to
+    from ...engine.result.storage import load, writing_to
     from ...frontend.bundle import write_bundle
     from ..progress import progress_bar
 
@@ -125,7 +125,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _headlines(result: "Fit") -> list[str]:
-    from ...engine.analyses.drivers import drivers
+    from ...engine.reports.drivers import drivers
 
     record = result.record
     effects = [
@@ -157,7 +157,7 @@ def score(
 ) -> None:
     """Print one JSON line per review: its aspects, sentiment and predicted rating."""
     from ...engine.reading import read_reviews
-    from ...engine.storage import load_scorer
+    from ...engine.result.storage import load_scorer
 
     scorer = load_scorer(folder)
     reviews = read_reviews(

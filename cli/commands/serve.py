@@ -19,8 +19,8 @@ class Queue(enum.StrEnum):
 
 
 def start_part() -> None:
-    from ...service.logs import set_up_logging
-    from ...service.schema import check_schema
+    from ...service.kit.logs import set_up_logging
+    from ...service.kit.schema import check_schema
 
     set_up_logging()
     check_schema()
@@ -75,9 +75,9 @@ def scheduler() -> None:
 @app.command()
 def health(duty: Annotated[str, typer.Argument(help="imports, fits or scheduler.")]) -> None:
     """Exit with 0 if such a worker or a scheduler is alive on this host."""
-    from ...service import processes
-    from ...service.database import transaction
-    from ...service.errors import UnavailableError
+    from ...service.jobs import processes
+    from ...service.kit.database import transaction
+    from ...service.kit.errors import UnavailableError
 
     start_part()
     with transaction() as session:

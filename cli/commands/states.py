@@ -11,7 +11,7 @@ import typer
 from ..reporting import Folder, Json, plain
 
 if TYPE_CHECKING:
-    from ...engine.analyses.report import Report
+    from ...engine.core.report import Report
 
 app = typer.Typer()
 
@@ -37,8 +37,8 @@ def states(
     csv: Csv = False,
 ) -> None:
     """Estimate each topic by state or by another column, with intervals."""
-    from ...engine.analyses.segments import segment_estimates
-    from ...engine.storage import load
+    from ...engine.reports.segments import segment_estimates
+    from ...engine.result.storage import load
     from ...frontend.figures.segments import LOOKS, MARKS, select
 
     fit = load(folder)
@@ -80,9 +80,9 @@ def outside(
     csv: Csv = False,
 ) -> None:
     """Regress outside measures on each state's ratings, and then on its aspects too."""
-    from ...engine.analyses.outside import regress_outside
     from ...engine.reading.measures import read_measures
-    from ...engine.storage import load
+    from ...engine.reports.outside import regress_outside
+    from ...engine.result.storage import load
     from ...frontend.formats import number, p_value, significant
 
     chosen: Any = predictors
@@ -124,8 +124,8 @@ def changes(
     csv: Csv = False,
 ) -> None:
     """Find the complaints that rose or fell between two periods."""
-    from ...engine.analyses.change import what_changed
-    from ...engine.storage import load
+    from ...engine.reports.change import what_changed
+    from ...engine.result.storage import load
     from ...frontend.formats import percent, points
 
     first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
@@ -150,7 +150,7 @@ def changes(
 
 
 def _printed(report: "Report", json: bool, csv: bool) -> bool:
-    from ...engine.analyses.spreadsheets import to_csv
+    from ...engine.export.spreadsheets import to_csv
 
     if json and csv:
         raise typer.BadParameter("Give --json or --csv, not both.")

@@ -17,8 +17,8 @@ def subratings(
     as_json: Json = False,
 ) -> None:
     """Each item's sub-rating profile, and the error of each way to predict sub-ratings."""
-    from ...engine.analyses.subratings import subratings
-    from ...engine.storage import load
+    from ...engine.reports.subratings import subratings
+    from ...engine.result.storage import load
 
     report = subratings(load(folder), limit, split)
     if as_json:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _ENDINGS = [". ", "! ", ", but ", ". However, "]

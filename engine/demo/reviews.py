@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from ..arrays import Array
-from ..errors import InputError
+from ..core.arrays import Array
+from ..core.errors import InputError
 from ..text.aspects import load_pack
 from .grammar import draw_sentences, load, write_reviews
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import kernel
 from .lanes import WIDTH, count_below, if_below, lane_numbers, load, maximum, store
 from .random import uniform_lanes

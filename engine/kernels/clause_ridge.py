@@ -8,7 +8,7 @@ take the first half of the slots and pairs the second.
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, inline_allocating, kernel
 from .lane_math import exp
 from .lanes import WIDTH, Lanes, if_below, load, maximum, one_hot, splat, store

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .batches import WINDOW, Batches
 from .compiler import kernel
 from .lanes import WIDTH, load, splat, store, total

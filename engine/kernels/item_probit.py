@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, inline_allocating, kernel
 from .normal import interval, pdf
 

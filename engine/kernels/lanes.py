@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 WIDTH = 16
 Lanes = Any

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, kernel
 
 EXACT_TERMS = 6

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, kernel
 from .lane_math import exp, log, log_normal_tail, normal_tail_inverse
 from .lanes import WIDTH, Lanes, first, if_below, load, maximum, splat, store, total

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, kernel
 from .lane_math import exp, log, sin
 from .lanes import (

@@ -7,7 +7,7 @@ drawn by the weights themselves. So the draw is exact either way. A cheap lower 
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .batches import Batches
 from .compiler import inline, kernel
 from .lane_math import scale

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline, inline_allocating, kernel
 from .lane_math import log
 from .lanes import WIDTH, first, if_below, lane_numbers, load, maximum, splat, store, total

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .lanes import WIDTH
 
 

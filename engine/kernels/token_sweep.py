@@ -7,7 +7,7 @@ topic totals, and those enter only a rejection step.
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import inline_allocating, kernel
 from .lanes import WIDTH, count_below, cumulative, last, load, maximum, prefetch, splat, store
 from .random import uniform_lanes

@@ -1,6 +1,6 @@
 """Words to the terms of a vocabulary."""
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import kernel
 
 

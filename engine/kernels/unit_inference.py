@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .compiler import kernel
 from .lanes import WIDTH, first, load, maximum, splat, store, total
 from .units import PASSES, unit_likelihoods

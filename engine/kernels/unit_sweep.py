@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .batches import WINDOW, Batches
 from .compiler import inline, inline_allocating, kernel
 from .lane_math import exp, log

@@ -5,7 +5,7 @@ Indices are cast to unsigned, which spares numba's test for a negative index in 
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .batches import AHEAD
 from .compiler import inline
 from .lane_math import exp

@@ -10,16 +10,16 @@ if it holds an anchor: a word that is typical of that topic. It also mentions an
 
 import numpy as np
 
-from ..analyses.effects import EffectRegression
-from ..analyses.pooling import codes
-from ..analyses.restating import VERDICT_WORDS
-from ..arrays import Array, Arrays, prefixed, under
+from ..core.arrays import Array, Arrays, prefixed, under
+from ..core.record import DriverKind
 from ..kernels.background import mix_with_background, thin_counts
 from ..kernels.labels import anchored_topics, label_reviews, seed_mentions
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import as_lane_table, lane_table
-from ..record import DriverKind
+from ..stats.effects import EffectRegression
+from ..stats.pooling import codes
 from ..text.corpus import Corpus
+from ..text.restating import VERDICT_WORDS
 from ..text.stop_words import NEGATIONS
 from .assignments import (
     assigned,

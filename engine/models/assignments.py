@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 from ..kernels.counts import count_words
 from ..kernels.random import new_key
 from ..kernels.tables import as_lane_table, lane_table

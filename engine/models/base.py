@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from pydantic import JsonValue
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
+from ..core.levels import Levels
+from ..core.record import DriverKind, Topic
+from ..core.settings import FitSettings
 from ..kernels.tables import as_lane_table, lane_table
 from ..kernels.unit_inference import infer_units
 from ..kernels.units import IMPOSSIBLE
-from ..levels import Levels
-from ..record import DriverKind, Topic
-from ..settings import FitSettings
 from ..text.corpus import Corpus, Unit
 from ..text.vocabulary import Vocabulary
 

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import JsonValue
 from scipy.special import expit
 
-from ..analyses.lexicon import word_valences
-from ..arrays import Array, Arrays, prefixed, under
-from ..errors import InputError
+from ..core.arrays import Array, Arrays, prefixed, under
+from ..core.errors import InputError
+from ..core.record import Topic
 from ..kernels.tables import as_lane_table
 from ..reading.table import SUBRATING
-from ..record import Topic
 from ..text.corpus import Corpus
+from ..text.lexicon import word_valences
 from .assignments import column_sums, mean_word_probabilities, word_fit
 from .base import Inference, Model, Problem, expected_shares, log_table
 from .factorial_priors import FactorialPriors

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 from ..kernels.polya import polya_gradient
 
 FIRST_BIAS = -5.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
 from .base import Inference, Problem

@@ -2,7 +2,7 @@
 
 import importlib
 
-from ..settings import ModelName
+from ..core.settings import ModelName
 from .base import Model
 
 

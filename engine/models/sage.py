@@ -7,7 +7,7 @@ as the prior means of factorial LDA.
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..text.corpus import Corpus
 
 DEVIATION = 1.0

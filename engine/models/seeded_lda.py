@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..core.arrays import Arrays
+from ..core.ragged import run_sums
 from ..kernels.tables import as_lane_table
-from ..ragged import run_sums
 from ..text.corpus import Corpus
 from .assignments import column_sums, mean_word_probabilities, word_fit
 from .base import Inference, Model, Problem, expected_shares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 from ..kernels.counts import count_units
 from ..kernels.random import new_key
 from ..kernels.sentence_sweep import count_repeats, sweep_sentences

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import JsonValue
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
+from ..core.record import DriverKind, Topic
 from ..kernels.tables import as_lane_table
-from ..record import DriverKind, Topic
 from ..text.corpus import Corpus
 from .assignments import mean_word_probabilities, word_fit
 from .base import Inference, Model, Problem, expected_shares, unit_chances

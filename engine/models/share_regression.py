@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import JsonValue
 from scipy import linalg, special
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
+from ..core.levels import UNRATED, Levels
+from ..core.record import SHARE_STEP, DriverKind
 from ..kernels.counts import normalise_rows
 from ..kernels.probit import accept_shares, draw_latent, level_log_likelihood, linear_predictor, moments
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import lane_table
-from ..levels import UNRATED, Levels
-from ..record import SHARE_STEP, DriverKind
 
 COEFFICIENT_VARIANCE = 10.0
 NOISE_SHAPE, NOISE_SCALE = 1.0, 1.0

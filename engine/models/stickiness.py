@@ -7,7 +7,7 @@ Constant stickiness is Beta(1, 1) for each topic. Otherwise it is a probit in th
 import numpy as np
 from scipy import special
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 
 WEIGHT_VARIANCE = 10.0
 METROPOLIS_STEPS = 2

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import JsonValue
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
+from ..core.record import Topic
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.sticky_sweep import infer_reviews, log_columns, sweep_reviews
 from ..kernels.tables import as_lane_table, lane_table
-from ..record import Topic
 from ..text.corpus import Corpus
 from .base import Inference, Problem
 from .sentence_lda import SentenceLda

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 from ..kernels.random import new_key
 from ..kernels.tables import lane_table
 from ..kernels.token_sweep import count_pairs, plan_batches, sweep_tokens

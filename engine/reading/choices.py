@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 NONE = "none"
 """Given in place of a column's name: the file has no such column."""

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import names
 from .cells import numbers_rows, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .cells import describe_rows, nulls, translate, without_placeholders
 from .choices import DateOrder, ask
 from .names import fold

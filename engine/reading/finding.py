@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import names
 from .choices import NONE, ask
 from .profile import Profile

@@ -1,6 +1,6 @@
 """How much the reader takes. Past a limit it refuses at once, and names the limit."""
 
-from ..errors import LimitError
+from ..core.errors import LimitError
 
 MAX_BYTES = 2 * 1024**3
 MAX_EXPANSION = 200

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 import polars as pl
 from pydantic import BaseModel, Field
 
-from ..errors import InputError, LimitError
+from ..core.errors import InputError, LimitError
 from .cells import read_numbers
 from .sources import read_table
 from .states import STATE_NAMES, read_states

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .cells import describe_rows, translate, without_placeholders
 from .choices import Choices, Scale, ask, show_scale
 from .names import fold, words

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from ..errors import InputError, LimitError
+from ..core.errors import InputError, LimitError
 from . import limits, names
 from .choices import ask
 from .grid import load_grid

@@ -16,7 +16,7 @@ from typing import IO, Any
 import charset_normalizer
 import polars as pl
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import limits
 from .choices import ask
 from .delimited import delimited_rows

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ..errors import InputError, LimitError
+from ..core.errors import InputError, LimitError
 from . import limits, names
 from .choices import ask
 from .grid import Row

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 SAME_TOPIC = 0.6
 """From this similarity up, two topics count as the same one."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, Arrays, pack, prefixed, under, unpack
+from ..core.arrays import Array, Arrays, pack, prefixed, under, unpack
 from ..kernels.tables import aligned
 from ..models.base import Model
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Arrays
+from ..core.arrays import Array, Arrays
 
 MAX_RHAT = 1.05
 MIN_ESS = 100

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Arrays, pack
+from ..core.arrays import Arrays, pack
 from ..models.base import Model
 from .chain import Chain, Stretch
 

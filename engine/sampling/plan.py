@@ -10,10 +10,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, Arrays, under, unpack
+from ..core.arrays import Array, Arrays, under, unpack
+from ..core.record import TopicCount
+from ..core.settings import FitSettings
 from ..models.base import Inference, Model
-from ..record import TopicCount
-from ..settings import FitSettings
 from .chain import Stretch
 from .convergence import Convergence, convergence
 from .loop import Checkpoints, Piece

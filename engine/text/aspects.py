@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, LimitError
-from ..settings import MAX_TOPICS
+from ..core.errors import InputError, LimitError
+from ..core.settings import MAX_TOPICS
 from .matching import TermMatcher
 from .seeds import claim_terms, parse_seeds, seed_phrases
 from .stop_words import ENGLISH, Languages

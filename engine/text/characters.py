@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..kernels import tokenise as scan
 
 _LISTED = 0x20000

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..kernels.batches import Batches, batch_units
 from .tokens import Tokens
 from .vocabulary import Vocabulary

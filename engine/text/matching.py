@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..kernels import tokenise_terms
 from .tokens import Tokens
 

@@ -7,7 +7,7 @@ import numpy as np
 import stop_words
 from scipy import sparse
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .tokens import Tokens
 
 _NEGATIONS = """not no never nor neither none nothing nobody nowhere without hardly barely

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from ..arrays import Array
+from ..core.arrays import Array
+from ..core.ragged import gather_rows, row_numbers, starts_of
 from ..kernels import tokenise as scan
-from ..ragged import gather_rows, row_numbers, starts_of
 from .characters import character_tables
 from .spellings import SPECIAL, interpret
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Arrays
-from ..errors import InputError
+from ..core.arrays import Array, Arrays
+from ..core.errors import InputError
 from .matching import TermMatcher
 from .seeds import Aspects, claim_terms, parse_seeds, seed_phrases
 from .stop_words import find_stop_words

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.change import Change, Period
+from ...engine.reports.change import Change, Period
 from ..formats import percent, points
 from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, error_bars, figure, label, named_rows, opens
 

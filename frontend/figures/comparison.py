@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.comparison import Comparison
+from ...engine.reports.comparison import Comparison
 from ..formats import signed
 from .theme import COMPLAINT, PRAISE, Figure, error_bars, figure, label, named_rows, opens
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.drivers import Driver
-from ...engine.analyses.overview import Priority
+from ...engine.reports.drivers import Driver
+from ...engine.reports.overview import Priority
 from ..formats import number, percent, signed
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 

@@ -1,7 +1,7 @@
 """A fit's F1 by aspect, and the heat map of a grid."""
 
-from ...engine.analyses.evaluation import Evaluation
-from ...engine.analyses.grid import GridReport
+from ...engine.gold.evaluation import Evaluation
+from ...engine.library.grid import GridReport
 from .theme import ACCENT, INK, PALETTE, RULE, SEQUENTIAL, Figure, error_bars, figure, label, named_rows, opens
 
 MEASURES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}

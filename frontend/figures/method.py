@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.method import Method
-from ...engine.record import TopicCount
+from ...engine.core.record import TopicCount
+from ...engine.reports.method import Method
 from .theme import ACCENT, MUTED, Figure, figure, label
 
 

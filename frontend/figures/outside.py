@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.intervals import Z
-from ...engine.analyses.outside import Coefficient, StatePoint
+from ...engine.reports.outside import Coefficient, StatePoint
+from ...engine.stats.intervals import Z
 from ..formats import counted, significant
 from .theme import ACCENT, MUTED, RULE, Figure, error_bars, figure, label, named_rows, opens
 

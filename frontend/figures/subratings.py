@@ -1,6 +1,6 @@
 """One item's sub-ratings beside those of all reviews."""
 
-from ...engine.analyses.subratings import SubratingReport
+from ...engine.reports.subratings import SubratingReport
 from .theme import ACCENT, RULE, Figure, Trace, error_bars, figure, label, named_rows, opens
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.analyses.topics import TopicRow
+from ...engine.reports.topics import TopicRow
 from ..formats import percent
 from .theme import COMPLAINT, MUTED, PRAISE, Figure, figure, label, named_rows, opens
 

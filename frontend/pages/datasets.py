@@ -5,11 +5,13 @@ from typing import Any, get_args
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from ...engine.settings import FitSettings, ModelName
+from ...engine.core.settings import FitSettings, ModelName
 from ...engine.text.aspects import pack_names
-from ...service import datasets, fits, jobs, reports, reviews, uploads
-from ...service.fits import FitView
-from ...service.uploads import UploadView
+from ...service.datasets import datasets, reviews, uploads
+from ...service.datasets.uploads import UploadView
+from ...service.fits import fits, reports
+from ...service.fits.fits import FitView
+from ...service.jobs import jobs
 from ..access import VIEWER, Db
 from ..formats import upper_first
 from ..render import render

@@ -5,13 +5,13 @@ from datetime import timedelta
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.change import what_changed
-from ...engine.analyses.comparison import compare
-from ...engine.analyses.filter_choices import FilterChoices, filter_choices
-from ...engine.analyses.filters import Filters
-from ...engine.analyses.overview import overview
-from ...engine.analyses.trends import Period, trends
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
+from ...engine.reports.change import what_changed
+from ...engine.reports.comparison import compare
+from ...engine.reports.filter_choices import FilterChoices, filter_choices
+from ...engine.reports.overview import overview
+from ...engine.reports.trends import Period, trends
+from ...engine.result.filters import Filters
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.comparison import gap_chart

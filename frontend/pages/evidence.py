@@ -5,10 +5,10 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.coefficients import coefficients
-from ...engine.analyses.method import method
-from ...engine.analyses.search import search_reviews
-from ...engine.analyses.sentences import sentences
+from ...engine.reports.coefficients import coefficients
+from ...engine.reports.method import method
+from ...engine.reports.search import search_reviews
+from ...engine.reports.sentences import sentences
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.method import topic_count_chart, trace_chart

@@ -3,12 +3,12 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.drivers import drivers, what_if
-from ...engine.analyses.overview import overview
-from ...engine.analyses.own_words import topic_words
-from ...engine.analyses.topics import topics
-from ...engine.errors import InputError
-from ...service import topic_edits
+from ...engine.core.errors import InputError
+from ...engine.reports.drivers import drivers, what_if
+from ...engine.reports.overview import overview
+from ...engine.reports.own_words import topic_words
+from ...engine.reports.topics import topics
+from ...service.fits import topic_edits
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.drivers import driver_chart, priority_chart

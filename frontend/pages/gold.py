@@ -5,12 +5,12 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.agreement import GoldKind
-from ...engine.analyses.gold import Split
-from ...engine.analyses.grid import GridSettings
-from ...engine.errors import InputError
-from ...service import corrections, grids, samples
-from ...service.errors import NotFoundError
+from ...engine.core.errors import InputError
+from ...engine.gold.agreement import GoldKind
+from ...engine.gold.gold_sets import Split
+from ...engine.library.grid import GridSettings
+from ...service.gold import corrections, grids, samples
+from ...service.kit.errors import NotFoundError
 from ..access import EDITOR, VIEWER
 from ..context import FitPage
 from ..figures.gold import f1_by_aspect, grid_map

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from ...service import keys
+from ...service.access import keys
 from ..access import ADMIN, Db
 from ..render import render
 

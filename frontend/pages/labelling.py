@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.gold import read_sheet
-from ...engine.analyses.spreadsheets import to_csv
-from ...service import datasets, raters
+from ...engine.export.spreadsheets import to_csv
+from ...engine.gold.gold_sets import read_sheet
+from ...service.datasets import datasets
+from ...service.gold import raters
 from ...service.tables.gold import Rater
 from ..access import PUBLIC, Db
 from ..downloads import attachment

@@ -3,8 +3,10 @@ from zoneinfo import available_timezones
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from ...service import datasets, schedule_runs, schedules, webhooks
-from ...service.schedules import ScheduleView
+from ...service.datasets import datasets
+from ...service.notify import webhooks
+from ...service.runs import schedule_runs, schedules
+from ...service.runs.schedules import ScheduleView
 from ..access import VIEWER, Caller, Db
 from ..render import render
 from .datasets import fit_options

@@ -3,8 +3,9 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...service import fits, reports, shares
-from ...service.settings import get_settings
+from ...service.fits import fits, reports
+from ...service.kit.settings import get_settings
+from ...service.reporting import shares
 from ..access import PUBLIC, VIEWER, Db
 from ..bundle import report_html, report_page
 from ..context import FitPage

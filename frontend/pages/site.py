@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from ...service.errors import NotFoundError, RateLimitError, SignInError
+from ...service.kit.errors import NotFoundError, RateLimitError, SignInError
 from .. import access
 from ..access import PUBLIC, VIEWER
 from ..assets import MEDIA_TYPES, assets, static_folder

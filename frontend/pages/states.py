@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.change import what_changed
-from ...engine.analyses.grouping import MIN_REVIEWS, Measure
-from ...engine.analyses.outside import Predictors
-from ...engine.analyses.segments import segment_estimates
-from ...engine.errors import InputError
-from ...service import measures
+from ...engine.core.errors import InputError
+from ...engine.reports.change import what_changed
+from ...engine.reports.grouping import MIN_REVIEWS, Measure
+from ...engine.reports.outside import Predictors
+from ...engine.reports.segments import segment_estimates
+from ...service.reporting import measures
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures import change, segments

@@ -3,8 +3,8 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.analyses.subratings import subratings
-from ...engine.errors import InputError
+from ...engine.core.errors import InputError
+from ...engine.reports.subratings import subratings
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.subratings import profile

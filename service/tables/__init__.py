@@ -4,7 +4,7 @@ import sys
 
 from sqlalchemy import MetaData
 
-from ..features import modules_of
+from ..kit.features import modules_of
 from .base import Base
 
 

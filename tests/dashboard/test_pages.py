@@ -12,8 +12,8 @@ import pytest
 
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
 from support.servers import fit, in_process, upload
-from whystars.engine.analyses.overview import Priority
-from whystars.engine.settings import ModelName
+from whystars.engine.core.settings import ModelName
+from whystars.engine.reports.overview import Priority
 from whystars.frontend.figures.drivers import priority_chart
 
 TABS = ("", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")

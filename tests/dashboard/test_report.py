@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import whystars
 from support.browser import check_page
 from support.marked_up import MARKUP, marked_up_reviews
-from whystars.engine.analyses.edits import TopicEdit, apply_edits
+from whystars.engine.editing.edits import TopicEdit, apply_edits
 from whystars.frontend.bundle import write_bundle
 
 

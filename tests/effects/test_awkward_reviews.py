@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import whystars
-from whystars.engine.analyses.drivers import drivers
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.reports.drivers import drivers
 
 LANGUAGES = {
     "one word": (["Great", "Lovely", "Perfect"], ["Awful", "Dirty", "Rude"]),

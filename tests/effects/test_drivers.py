@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import whystars
-from whystars.engine.analyses.drivers import drivers, what_if
+from whystars.engine.core.errors import InputError
 from whystars.engine.demo import demo_reviews
-from whystars.engine.errors import InputError
+from whystars.engine.reports.drivers import drivers, what_if
 
 
 def by_term(fit):

@@ -6,10 +6,10 @@ from scipy.special import ndtr
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from support.clustered import MOSTLY_TOP, effect_draws, simulate_clustered
-from whystars.engine.analyses.effects import EffectRegression
-from whystars.engine.arrays import pack, unpack
+from whystars.engine.core.arrays import pack, unpack
+from whystars.engine.core.levels import rating_levels
 from whystars.engine.kernels.item_probit import linearise, sparse_labels
-from whystars.engine.levels import rating_levels
+from whystars.engine.stats.effects import EffectRegression
 
 
 def regression_for(data, items=None):

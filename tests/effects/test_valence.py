@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whystars.engine.analyses.valence import Valence, fit_valence
-from whystars.engine.arrays import pack, unpack
+from whystars.engine.core.arrays import pack, unpack
+from whystars.engine.predictors.valence import Valence, fit_valence
 from whystars.engine.text.tokens import tokenise
 
 NEUTRAL = ["we came on monday", "the room is on the third floor", "my sister drove", "it has a lobby"]

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whystars
-from whystars.engine import storage
-from whystars.engine.holdout import held_out, identity_hashes
-from whystars.engine.settings import ModelName
+from whystars.engine.core.holdout import held_out, identity_hashes
+from whystars.engine.core.settings import ModelName
+from whystars.engine.result import storage
 
 
 @pytest.mark.parametrize("model", get_args(ModelName))

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from whystars import FitSettings
-from whystars.engine.fitting import FitRun, fit_reviews
+from whystars.engine.core.settings import ModelName
+from whystars.engine.fitting.run import FitRun, fit_reviews
 from whystars.engine.models.sentence_lda import SentenceLda
 from whystars.engine.sampling import loop
-from whystars.engine.settings import ModelName
 
 MODELS = get_args(ModelName)
 

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 import whystars
-from whystars.engine.analyses.lexicon import word_valences
-from whystars.engine.material import Material
+from whystars.engine.fitting.material import Material
+from whystars.engine.text.lexicon import word_valences
 
 SEEDS = {"service": ["staff", "service"], "food": ["breakfast", "food"], "bed": ["bed", "pillows"]}
 SHORT = {"chains": 1, "sweeps": 60, "aspects": SEEDS}

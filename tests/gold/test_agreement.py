@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats import inter_rater
 
-from whystars.engine.analyses.agreement import agreement, gold_set, read_gold
-from whystars.engine.analyses.gold import read_labels, split_of
-from whystars.engine.analyses.matching import keyword_match
-from whystars.engine.analyses.scores import count, estimate, resample
-from whystars.engine.analyses.teaching import teach
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.gold.agreement import agreement, gold_set, read_gold
+from whystars.engine.gold.gold_sets import read_labels, split_of
+from whystars.engine.gold.matching import keyword_match
+from whystars.engine.gold.teaching import teach
 from whystars.engine.reading import read_reviews
+from whystars.engine.stats.scores import count, estimate, resample
 
 NAMES = ["food", "room", "service"]
 

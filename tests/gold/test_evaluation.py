@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 import whystars
 from support.raters import SEEDS
 from whystars.cli.app import app
-from whystars.engine.analyses.gold import split_of
-from whystars.engine.errors import InputError
-from whystars.engine.fitting import fit_reviews
+from whystars.engine.core.errors import InputError
+from whystars.engine.fitting.run import fit_reviews
+from whystars.engine.gold.gold_sets import split_of
 
 
 def test_scores_match_a_count_by_hand(fit, gold):

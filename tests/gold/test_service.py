@@ -7,8 +7,9 @@ from sqlalchemy import select
 import whystars
 from support import servers
 from support.raters import SEEDS, rate
-from whystars.engine.analyses.gold import split_of
-from whystars.service import database, results
+from whystars.engine.gold.gold_sets import split_of
+from whystars.service.fits import results
+from whystars.service.kit import database
 from whystars.service.tables.gold import Entry
 from whystars.service.tables.jobs import Job
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import whystars
-from whystars.engine.analyses.joint_ridge import solve
-from whystars.engine.analyses.subrating_baselines import m1, paper_split
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.predictors.subrating_baselines import m1, paper_split
+from whystars.engine.stats.joint_ridge import solve
 
 SUBRATINGS = cs.starts_with("subrating:")
 

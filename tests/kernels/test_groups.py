@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from whystars.engine.analyses.pooling import codes, group_sums, known_sums, totals
 from whystars.engine.kernels.evidence import best_by_topic
+from whystars.engine.stats.pooling import codes, group_sums, known_sums, totals
 
 
 @pytest.mark.parametrize("cells", [[], [None], ["b", None, "", "a", "b"], [f"item {n % 3000}" for n in range(7000)]])

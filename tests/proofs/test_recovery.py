@@ -6,8 +6,8 @@ from scipy import special
 
 import whystars
 from support.simulated import COEFFICIENTS, NOISE_VARIANCE, STICKINESS, constant_stickiness, simulate
-from whystars.engine.analyses.coefficients import coefficients
-from whystars.engine.analyses.merging import merge_topics
+from whystars.engine.editing.merging import merge_topics
+from whystars.engine.reports.coefficients import coefficients
 
 PRIORS = {"share_prior": 0.5, "word_prior": 0.1, "topics": 4, "chains": 2, "threads": 1}
 DEVIATIONS = 4

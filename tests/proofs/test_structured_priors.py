@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from support.proofs import Layout, Subject, broken, categorical, conditionals, enumeration, geweke, log_polya, tally
 from whystars import FitSettings
-from whystars.engine.arrays import prefixed
+from whystars.engine.core.arrays import prefixed
 from whystars.engine.models import sage
 from whystars.engine.models.base import Problem
 from whystars.engine.models.factorial_lda import FactorialLda

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 from whystars.engine.reading import read_reviews
 from whystars.engine.reading.cells import read_numbers
 from whystars.engine.reading.choices import AmbiguityError

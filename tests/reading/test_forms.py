@@ -15,7 +15,7 @@ import xlsxwriter
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 from whystars.engine.reading import grid, read_reviews, sheet
 from whystars.engine.reading.choices import AmbiguityError
 

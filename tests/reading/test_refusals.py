@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from whystars.engine.errors import InputError, LimitError
+from whystars.engine.core.errors import InputError, LimitError
 from whystars.engine.reading import limits, read_reviews
 
 CLEAN = b"text,rating\nFine.,4\n"

@@ -9,9 +9,9 @@ from polars.testing import assert_frame_equal
 from sqlalchemy import select
 
 from whystars.engine.reading import grid, read_reviews
-from whystars.service import imports
-from whystars.service.database import transaction
-from whystars.service.reviews import load_reviews, measure_reviews
+from whystars.service.datasets import imports
+from whystars.service.datasets.reviews import load_reviews, measure_reviews
+from whystars.service.kit.database import transaction
 from whystars.service.tables import all_tables
 
 FIRST = "id,text,rating\na,Lovely pool.,5\nb,Cold soup.,2\n"

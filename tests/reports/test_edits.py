@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from whystars.engine.analyses.anchors import Anchor
-from whystars.engine.analyses.drivers import drivers
-from whystars.engine.analyses.edits import TopicEdit, apply_edits, merges, refit_settings
-from whystars.engine.analyses.notebook import fit_html
-from whystars.engine.analyses.overview import overview
-from whystars.engine.analyses.sentences import sentences
-from whystars.engine.errors import InputError
-from whystars.engine.record import Term, Topic
-from whystars.engine.settings import FitSettings
+from whystars.engine.core.errors import InputError
+from whystars.engine.core.record import Term, Topic
+from whystars.engine.core.settings import FitSettings
+from whystars.engine.editing.anchors import Anchor
+from whystars.engine.editing.edits import TopicEdit, apply_edits, merges, refit_settings
+from whystars.engine.export.notebook import fit_html
+from whystars.engine.reports.drivers import drivers
+from whystars.engine.reports.overview import overview
+from whystars.engine.reports.sentences import sentences
 
 MERGE = {"t3": TopicEdit(merge_into="noise")}
 

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whystars.engine.analyses.search import search_reviews
-from whystars.engine.analyses.sentences import sentences
-from whystars.engine.analyses.topics import topics
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.reports.search import search_reviews
+from whystars.engine.reports.sentences import sentences
+from whystars.engine.reports.topics import topics
 
 
 def test_sentences_are_the_clauses_behind_the_figure(fit):

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from whystars.engine.analyses.bulk import bulk_files
-from whystars.engine.analyses.spreadsheets import file_name, to_csv, to_xlsx
-from whystars.engine.analyses.trends import trends
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.export.bulk import bulk_files
+from whystars.engine.export.spreadsheets import file_name, to_csv, to_xlsx
+from whystars.engine.reports.trends import trends
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1", "＝1"]
 PLAIN = ["<b>bold</b>", "{=1+1}", "http://example.test/", 'a,"b"\nc', "007", "café 🙂", "<r><t>rich</t></r>"]

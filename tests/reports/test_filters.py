@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whystars.engine.analyses.filter_choices import filter_choices
-from whystars.engine.analyses.filters import Filters
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.reports.filter_choices import filter_choices
+from whystars.engine.result.filters import Filters
 
 values = st.lists(st.text(min_size=1), min_size=1, max_size=3).map(tuple)
 

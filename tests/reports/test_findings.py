@@ -8,20 +8,20 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from support.planted import planted_fit
-from whystars.engine.analyses.bulk import bulk_files
-from whystars.engine.analyses.comparison import compare
-from whystars.engine.analyses.filter_choices import filter_choices
-from whystars.engine.analyses.filters import Filters
-from whystars.engine.analyses.method import method
-from whystars.engine.analyses.notebook import fit_html
-from whystars.engine.analyses.overview import overview
-from whystars.engine.analyses.search import search_reviews
-from whystars.engine.analyses.sentences import sentences
-from whystars.engine.analyses.side_by_side import side_by_side
-from whystars.engine.analyses.spreadsheets import to_csv, to_xlsx
-from whystars.engine.analyses.topics import topics
-from whystars.engine.analyses.trends import trends
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.export.bulk import bulk_files
+from whystars.engine.export.notebook import fit_html
+from whystars.engine.export.spreadsheets import to_csv, to_xlsx
+from whystars.engine.reports.comparison import compare
+from whystars.engine.reports.filter_choices import filter_choices
+from whystars.engine.reports.method import method
+from whystars.engine.reports.overview import overview
+from whystars.engine.reports.search import search_reviews
+from whystars.engine.reports.sentences import sentences
+from whystars.engine.reports.side_by_side import side_by_side
+from whystars.engine.reports.topics import topics
+from whystars.engine.reports.trends import trends
+from whystars.engine.result.filters import Filters
 
 TEXAS = Filters(state=("TX",))
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from whystars.service.memo import Memo
+from whystars.service.kit.memo import Memo
 
 
 def test_the_least_recently_used_go_when_the_budget_is_passed():

@@ -13,11 +13,11 @@ from sqlalchemy import select, update
 import whystars
 from support import servers
 from support.servers import postgres  # noqa: F401
-from whystars.engine.analyses.own_words import topic_words
+from whystars.engine.reports.own_words import topic_words
 from whystars.frontend.view import FitView
-from whystars.service import reports
-from whystars.service.database import transaction
-from whystars.service.results import load_fit
+from whystars.service.fits import reports
+from whystars.service.fits.results import load_fit
+from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
 from whystars.service.tables.reports import MergedEffects, ShareRow, TopicEditRow
 

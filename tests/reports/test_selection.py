@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import whystars
-from whystars.engine.analyses.filters import Filters
-from whystars.engine.analyses.selection import select
-from whystars.engine.annotations import PER_REVIEW
-from whystars.service.reports import _reviews_held
+from whystars.engine.core.annotations import PER_REVIEW
+from whystars.engine.result.filters import Filters
+from whystars.engine.result.selection import select
+from whystars.service.fits.reports import _reviews_held
 
 LOW, NOT_LOWEST = Filters(rating_max=4), Filters(rating_min=2)
 

@@ -9,8 +9,10 @@ from sqlalchemy import update
 import whystars
 from support import servers
 from support.receiver import Receiver
-from whystars.engine.analyses.challenge import objection
-from whystars.service import database, promotion, webhooks
+from whystars.engine.fitting.challenge import objection
+from whystars.service.kit import database
+from whystars.service.notify import webhooks
+from whystars.service.runs import promotion
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
 

@@ -11,8 +11,8 @@ from support.servers import configured
 from whystars.api import middleware
 from whystars.api.openapi import least_role
 from whystars.frontend.access import COOKIE
-from whystars.service import keys, sessions
-from whystars.service.database import transaction
+from whystars.service.access import keys, sessions
+from whystars.service.kit.database import transaction
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.keys import BrowserSession, FailedSignIn, SignInLink

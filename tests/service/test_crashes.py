@@ -13,8 +13,8 @@ from sqlalchemy import select
 from support.programs import until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
-from whystars.service import jobs, processes
-from whystars.service.database import transaction
+from whystars.service.jobs import jobs, processes
+from whystars.service.kit.database import transaction
 from whystars.service.tables.jobs import Job
 
 REVIEWS = 600

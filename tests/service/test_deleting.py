@@ -6,8 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from whystars.service import database, datasets, fits, jobs
-from whystars.service.errors import ConflictError
+from whystars.service.datasets import datasets
+from whystars.service.fits import fits
+from whystars.service.jobs import jobs
+from whystars.service.kit import database
+from whystars.service.kit.errors import ConflictError
 from whystars.service.tables.fits import FitRow
 
 

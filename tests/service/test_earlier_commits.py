@@ -10,8 +10,8 @@ from alembic import command
 import whystars
 from support.scenes import check_main_job
 from support.servers import Service, configured, fit
-from whystars.service import backups, database, schema
-from whystars.service.errors import UnavailableError
+from whystars.service.kit import backups, database, schema
+from whystars.service.kit.errors import UnavailableError
 
 EARLIER = Path(__file__).parent / "earlier"
 FOLDERS = sorted(path.parent.name for path in EARLIER.glob("*/backup.xz"))

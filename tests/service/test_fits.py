@@ -7,8 +7,10 @@ from sqlalchemy import func, select, text
 
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
-from whystars.service import attempts, fit_jobs, processes, results
-from whystars.service.database import transaction
+from whystars.service.fits import results
+from whystars.service.jobs import attempts, processes
+from whystars.service.kit.database import transaction
+from whystars.service.runs import fit_jobs
 from whystars.service.tables.blobs import Blob
 from whystars.service.tables.jobs import Job, Process
 

@@ -4,8 +4,9 @@ from sqlalchemy import select, update
 
 from support.scenes import demo_csv, start_fit
 from support.servers import upload
-from whystars.service import job_upkeep, jobs, webhooks
-from whystars.service.database import transaction
+from whystars.service.jobs import job_upkeep, jobs
+from whystars.service.kit.database import transaction
+from whystars.service.notify import webhooks
 from whystars.service.tables import jobs as job_table
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job

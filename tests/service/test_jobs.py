@@ -8,9 +8,10 @@ import pytest
 from sqlalchemy import select
 
 from support.programs import until
-from whystars.engine.errors import InputError
-from whystars.service import attempts, broker, datasets, jobs
-from whystars.service.database import transaction
+from whystars.engine.core.errors import InputError
+from whystars.service.datasets import datasets
+from whystars.service.jobs import attempts, broker, jobs
+from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
 

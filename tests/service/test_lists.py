@@ -13,8 +13,8 @@ from sqlalchemy import update
 import whystars
 from support import servers
 from whystars.api.scored import Scored
-from whystars.service import webhooks
-from whystars.service.database import transaction
+from whystars.service.kit.database import transaction
+from whystars.service.notify import webhooks
 from whystars.service.tables.base import now
 from whystars.service.tables.datasets import Dataset
 

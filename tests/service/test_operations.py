@@ -13,9 +13,10 @@ from support.programs import find_program
 from support.scenes import check_main_job, demo_csv, start_fit
 from support.servers import Service, configured, fit, upload
 from whystars.cli.app import app
-from whystars.engine.errors import WhystarsError
-from whystars.service import backups, logs, processes, schema
-from whystars.service.database import transaction
+from whystars.engine.core.errors import WhystarsError
+from whystars.service.jobs import processes
+from whystars.service.kit import backups, logs, schema
+from whystars.service.kit.database import transaction
 from whystars.service.tables import all_tables
 
 

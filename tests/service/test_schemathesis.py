@@ -9,7 +9,7 @@ from schemathesis.checks import not_a_server_error
 
 from support.scenes import demo_csv
 from support.servers import configured, fit, in_process
-from whystars.service.schema import migrate
+from whystars.service.kit.schema import migrate
 
 
 @pytest.mark.parametrize(("database", "examples"), [("sqlite", 4), ("postgres", 8)])

@@ -11,11 +11,11 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import func, select, text, update
 
 from support.servers import configured
-from whystars.engine.errors import InputError
-from whystars.service import blobs, schema
-from whystars.service.database import empty_journal, get_engine, transaction
-from whystars.service.errors import UnavailableError
-from whystars.service.settings import Settings, get_settings
+from whystars.engine.core.errors import InputError
+from whystars.service.kit import blobs, schema
+from whystars.service.kit.database import empty_journal, get_engine, transaction
+from whystars.service.kit.errors import UnavailableError
+from whystars.service.kit.settings import Settings, get_settings
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.blobs import Blob, BlobChunk

@@ -11,8 +11,8 @@ import pytest
 from support.programs import WHYSTARS, Embedded, until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
-from whystars.service import webhooks
-from whystars.service.database import transaction
+from whystars.service.kit.database import transaction
+from whystars.service.notify import webhooks
 
 LONG = {"chains": 4, "sweeps": 500}
 

@@ -8,8 +8,8 @@ import pytest
 from support.programs import Embedded, until
 from support.scenes import checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
-from whystars.service import jobs
-from whystars.service.database import transaction
+from whystars.service.jobs import jobs
+from whystars.service.kit.database import transaction
 
 LONG = {"chains": 4, "sweeps": 500}
 

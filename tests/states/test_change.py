@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from support.state_data import BASELINE, RECENT, annotated, two_periods
-from whystars.engine.analyses.change import what_changed
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
+from whystars.engine.reports.change import what_changed
 
 
 def test_at_most_8_percent_of_500_unchanged_periods_raise_an_alert():

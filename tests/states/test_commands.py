@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import whystars
 from whystars.cli.app import app
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.base.model import GenericLikelihoodModel
 
-from whystars.engine.analyses.meta_regression import left_out_predictions, likelihood_ratio, regress
+from whystars.engine.stats.meta_regression import left_out_predictions, likelihood_ratio, regress
 
 
 def simulated(between, seed=7):

@@ -7,10 +7,10 @@ import statsmodels.api as sm
 import xlsxwriter
 
 from support.state_data import STATES, state_reviews
-from whystars.engine.analyses.outside import regress_outside
-from whystars.engine.analyses.segments import segment_estimates
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 from whystars.engine.reading.measures import read_measures
+from whystars.engine.reports.outside import regress_outside
+from whystars.engine.reports.segments import segment_estimates
 
 
 @pytest.fixture(scope="module")

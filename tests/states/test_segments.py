@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from support.state_data import annotated, state_reviews
-from whystars.engine.analyses.pooling import Clusters, GroupMeans, discoveries, group_means, shrink
-from whystars.engine.analyses.segments import segment_estimates
-from whystars.engine.analyses.summary import state_summaries
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 from whystars.engine.reading.table import PLACE
+from whystars.engine.reports.segments import segment_estimates
+from whystars.engine.reports.summary import state_summaries
+from whystars.engine.stats.pooling import Clusters, GroupMeans, discoveries, group_means, shrink
 
 
 def complaints(fit, **options):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from whystars.engine.analyses.effects import EffectRegression
-from whystars.engine.levels import rating_levels
+from whystars.engine.core.levels import rating_levels
+from whystars.engine.stats.effects import EffectRegression
 
 COEFFICIENTS = np.array([-1.2, -0.8, -0.4, 0.0, 0.0, 0.3, 0.5, 0.8])
 RATES = np.array([0.15, 0.08, 0.25, 0.2, 0.05, 0.3, 0.1, 0.35])

@@ -5,11 +5,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from whystars.engine.annotations import MENTION_SCHEMA, Annotations
+from whystars.engine.core.annotations import MENTION_SCHEMA, Annotations
+from whystars.engine.core.record import Holdout, Record, Term, Topic, Verdict
+from whystars.engine.core.settings import FitSettings
 from whystars.engine.reading.table import REVIEW_SCHEMA
-from whystars.engine.record import Holdout, Record, Term, Topic, Verdict
-from whystars.engine.result import Fit
-from whystars.engine.settings import FitSettings
+from whystars.engine.result.fit import Fit
 
 COMPLAINT = {"rooms": -1.0, "service": -0.5, "noise": -0.6, "t3": -0.6}
 PRAISE = {"rooms": 0.2, "service": 0.5, "noise": 0.1, "t3": 0.1}

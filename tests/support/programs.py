@@ -18,7 +18,9 @@ import psutil
 import psycopg
 import pytest
 
-from whystars.service import broker, database, keys, schema, sessions, settings
+from whystars.service.access import keys, sessions
+from whystars.service.jobs import broker
+from whystars.service.kit import database, schema, settings
 
 WHYSTARS = str(Path(sys.executable).with_name("whystars"))
 

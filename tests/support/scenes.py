@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from whystars.engine.arrays import unpack
+from whystars.engine.core.arrays import unpack
 from whystars.engine.demo.reviews import demo_reviews
-from whystars.service import blobs
-from whystars.service.database import transaction
+from whystars.service.kit import blobs
+from whystars.service.kit.database import transaction
 
 
 @functools.cache

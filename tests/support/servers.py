@@ -10,7 +10,9 @@ from sqlalchemy import select
 
 from support.programs import Cluster, Embedded, Postgres, Redis, configured
 from whystars.api.app import create_app
-from whystars.service import attempts, database, keys
+from whystars.service.access import keys
+from whystars.service.jobs import attempts
+from whystars.service.kit import database
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job

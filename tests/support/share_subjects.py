@@ -8,8 +8,8 @@ from scipy import special, stats
 
 from support.proofs import Subject, categorical, log_polya, tally
 from whystars import FitSettings
+from whystars.engine.core.levels import Levels
 from whystars.engine.kernels.tables import as_lane_table
-from whystars.engine.levels import Levels
 from whystars.engine.models.assignments import assigned
 from whystars.engine.models.base import Problem
 from whystars.engine.models.sentence_lda import SentenceLda

@@ -8,7 +8,7 @@ import polars as pl
 
 from support.proofs import categorical
 from whystars import FitSettings
-from whystars.engine.levels import Levels
+from whystars.engine.core.levels import Levels
 from whystars.engine.models.base import Problem
 from whystars.engine.models.registry import model_class
 from whystars.engine.models.share_regression import ShareRegression

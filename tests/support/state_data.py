@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
-from whystars.engine.annotations import MENTION_SCHEMA, Annotations
+from whystars.engine.core.annotations import MENTION_SCHEMA, Annotations
+from whystars.engine.core.record import Record, Topic
 from whystars.engine.reading.states import STATE_NAMES, TERRITORIES
 from whystars.engine.reading.table import REVIEW_SCHEMA
-from whystars.engine.record import Record, Topic
 
 STATES = np.array([code for code in STATE_NAMES if code not in TERRITORIES])
 BASELINE, RECENT = date(2024, 1, 15), date(2024, 2, 15)

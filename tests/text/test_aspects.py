@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from whystars.engine.errors import InputError
+from whystars.engine.core.errors import InputError
 from whystars.engine.text.aspects import check_aspects, choose_aspects, load_pack, pack_names, read_aspects
 from whystars.engine.text.seeds import parse_seeds
 from whystars.engine.text.tokens import tokenise

@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
 
-from whystars.engine.analyses.naming import describe_topics
 from whystars.engine.text.corpus import encode
+from whystars.engine.text.naming import describe_topics
 from whystars.engine.text.tokens import tokenise
 from whystars.engine.text.vocabulary import build_vocabulary
 

@@ -3,8 +3,8 @@ from itertools import pairwise
 import polars as pl
 import pytest
 
-from whystars.engine.arrays import pack, unpack
-from whystars.engine.errors import InputError
+from whystars.engine.core.arrays import pack, unpack
+from whystars.engine.core.errors import InputError
 from whystars.engine.text import vocabulary as module
 from whystars.engine.text.corpus import encode
 from whystars.engine.text.tokens import tokenise

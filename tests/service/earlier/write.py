@@ -12,8 +12,9 @@ from sqlalchemy import delete
 
 from support.scenes import demo_csv
 from support.servers import Service, configured, fit, upload
-from whystars.service import backups, results, schema
-from whystars.service.database import transaction
+from whystars.service.fits import results
+from whystars.service.kit import backups, schema
+from whystars.service.kit.database import transaction
 from whystars.service.tables.keys import Key
 
 REVIEWS = 200

@@ -1,0 +1,1 @@
+"""An analyst's changes to a fit's topics."""

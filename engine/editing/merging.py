@@ -1,0 +1,129 @@
+"""Two topics as one: their mentions are pooled, and what they are worth is estimated again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+import numpy as np
+import polars as pl
+
+from ..core.annotations import MENTION_SCHEMA, Annotations
+from ..core.arrays import Array
+from ..core.levels import rating_levels
+from ..core.record import Term, Topic
+from ..result.fit import Fit
+from ..stats.effects import EffectRegression
+from ..stats.pooling import codes, ratio
+
+DRAWS = 200
+"""They are independent, so this is also their effective number."""
+
+
+def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = None) -> Fit:
+    """Merge each key's topic into its value's, which is no key itself.
+
+    A merged topic keeps its place, hidden and empty, so that topic k is still topic k of the scorer. `stars` is
+    `draws["stars"]` from an earlier call with the same arguments, and saves estimating it again.
+    """
+    if not targets:
+        return fit
+    ids = [topic.id for topic in fit.record.topics]
+    into = np.array([ids.index(targets.get(name, name)) for name in ids])
+    adder = np.eye(len(ids), dtype=np.float32)[into]
+    notes = _pool(fit.annotations, into, adder)
+    terms = [term for term in fit.record.terms if term.topic not in targets]
+    places = [ids.index(term.topic) for term in terms]
+    draws = fit.draws | {"topic_share": fit.draws["topic_share"] @ adder}
+    by_share = any(term.kind == "share" for term in fit.record.terms)
+    if stars is not None:
+        draws["stars"] = stars
+    elif by_share:
+        draws["stars"] = _share_effects(fit, adder)[:, :, places]
+    elif fit.record.terms:
+        draws["stars"] = label_effects(fit, notes, terms, places)
+
+    learned = _learnt_from(fit)
+    for j, (term, k) in enumerate(zip(terms, places, strict=True)):
+        if term.topic in targets.values():
+            behind = getattr(notes, "mention" if by_share else term.kind)[learned, k]
+            terms[j] = term.model_copy(update={"reviews": round(float(behind.sum(dtype=np.float64)))})
+    topics = [
+        topic.model_copy(update={"hidden": True, "merged_into": targets[topic.id]})
+        if topic.id in targets
+        else _pool_words(topic, [part for part in fit.record.topics if targets.get(part.id) == topic.id])
+        for topic in fit.record.topics
+    ]
+    record = fit.record.model_copy(update={"topics": topics, "terms": terms})
+    return replace(fit, record=record, annotations=notes, draws=draws)
+
+
+def _learnt_from(fit: Fit) -> Array:
+    return np.asarray(~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy())
+
+
+def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
+    grown = np.flatnonzero(adder.sum(0) > 1)
+    mentions = notes.mentions.with_columns(topic=into.astype(np.uint8)[notes.mentions["topic"].to_numpy()])
+    mentions = mentions.with_row_index("order")
+    affected = pl.col("topic").is_in(grown.tolist())
+    # The topics compete for a clause, so its probabilities add. Clauses are then taken as independent.
+    pooled = (
+        mentions.filter(affected)
+        .group_by("review", "start", "topic", maintain_order=True)
+        .agg(pl.col("order", "stop", "sentiment", "polarity").first(), pl.col("probability").sum().clip(0, 1))
+    )
+    chances = {}
+    for name, signs in (("mention", [-1, 0, 1]), ("praise", [1]), ("complaint", [-1])):
+        before, clauses = getattr(notes, name), pooled.filter(pl.col("polarity").is_in(signs))
+        missed = np.ones_like(before)
+        at = clauses["review"].to_numpy(), clauses["topic"].to_numpy()
+        np.multiply.at(missed, at, 1 - clauses["probability"].to_numpy())
+        chances[name] = before * (into == np.arange(len(into)))
+        for k in grown:
+            chances[name][:, k] = np.maximum(1 - missed[:, k], before[:, into == k].max(1))
+    sentiment = notes.sentiment * (into == np.arange(len(into)))
+    sentiment[:, grown] = ratio((notes.sentiment * notes.mention) @ adder[:, grown], notes.mention @ adder[:, grown])
+    mentions = pl.concat([mentions.filter(~affected), pooled], how="diagonal").sort("order")
+    return replace(
+        notes, mentions=mentions.select(*MENTION_SCHEMA), share=notes.share @ adder, sentiment=sentiment, **chances
+    )
+
+
+def _pool_words(topic: Topic, parts: list[Topic]) -> Topic:
+    def interleave(field: str) -> list[str]:
+        lists = [getattr(part, field) for part in [topic, *parts]]
+        words = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists))))
+        return list(words)[: max(map(len, lists))]
+
+    return topic.model_copy(update={field: interleave(field) for field in ("words", "distinctive")})
+
+
+def label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[int]) -> Array:
+    """(1, DRAWS, terms): the regression of the rating, repeated over draws of the reviews' labels."""
+    if not terms or fit.record.scale is None:
+        return np.zeros((1, DRAWS, len(terms)))
+    rows = np.flatnonzero(_learnt_from(fit))
+    levels = rating_levels(fit.reviews["rating"].to_numpy()[rows], fit.record.scale)
+    regression = EffectRegression(levels, codes(fit.reviews["item"].gather(rows))[0])
+    chances = np.column_stack([getattr(notes, term.kind)[rows, k] for term, k in zip(terms, places, strict=True)])
+    present, unsure = chances >= 1, np.flatnonzero((chances > 0) & (chances < 1))
+    chances = chances.ravel()[unsure]
+    rng, state = np.random.default_rng(fit.record.settings.seed), regression.start(len(terms))
+    stars = np.empty((1, DRAWS, len(terms)))
+    for draw in range(DRAWS):
+        present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < chances
+        stars[0, draw] = regression.draw(state, present, rng)
+    return stars
+
+
+def _share_effects(fit: Fit, adder: Array) -> Array:
+    """(chains, draws, topics). A regression on shares is linear, so a merged topic's effect follows from its parts'.
+
+    An effect against the other topics, times 1 - share, is one against the average topic, and those average by share.
+    """
+    ids = [topic.id for topic in fit.record.topics]
+    shares = fit.draws["topic_share"]
+    effects = np.zeros(shares.shape)
+    effects[:, :, [ids.index(term.topic) for term in fit.record.terms]] = fit.draws["stars"]
+    merged = shares @ adder
+    return ratio((effects * (1 - shares) * shares) @ adder, merged * (1 - merged) * (merged < 1 - 1e-6))

@@ -1,0 +1,1 @@
+"""Fits and reports as files, and in notebooks."""

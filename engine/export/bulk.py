@@ -1,0 +1,80 @@
+"""A fit's posterior draws and per-review scores as Parquet files, with a manifest that describes them."""
+
+import hashlib
+import json
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import written
+from ..result.fit import Fit
+
+MEASURES = ("share", "mention", "praise", "complaint", "sentiment")
+DESCRIPTIONS = {
+    "draws.parquet": "One row per chain, kept draw and quantity, for the whole fit whatever the filter.",
+    "reviews.parquet": "One row per review, with a column MEASURE:TOPIC for each measure and topic id.",
+    "mentions.parquet": "One row per clause and topic. The clause is text[start:stop] of the review, in code points.",
+}
+
+
+def review_scores(fit: Fit) -> pl.DataFrame:
+    """One row per review, with columns such as `complaint:rooms`. Sentiment is null for an unmentioned topic."""
+    notes = fit.annotations
+    values = {measure: getattr(notes, measure) for measure in MEASURES}
+    values["sentiment"] = np.where(notes.mention > 0, notes.sentiment, np.float32("nan"))
+    return fit.reviews.select("id", "rating", "date", "item", "state", "held_out").with_columns(
+        pl.Series("predicted_rating", notes.predicted, nan_to_null=True),
+        *(
+            pl.Series(f"{measure}:{topic.id}", np.ascontiguousarray(values[measure][:, k]), nan_to_null=True)
+            for measure in MEASURES
+            for k, topic in enumerate(fit.record.topics)
+            if not topic.merged_into
+        ),
+    )
+
+
+def posterior_draws(fit: Fit) -> pl.DataFrame:
+    """In long form: chain, draw, quantity (stars, topic_share or log_likelihood), topic, kind and value."""
+    labels: dict[str, list[tuple[str | None, str | None]]] = {
+        "stars": [(term.topic, term.kind) for term in fit.record.terms],
+        "topic_share": [(topic.id, None) for topic in fit.record.topics],
+        "log_likelihood": [(None, None)],
+    }
+    frames = []
+    for quantity, names in labels.items():
+        if names:
+            draws = np.atleast_3d(fit.draws[quantity])
+            chain, draw, column = np.indices(draws.shape).reshape(3, -1)
+            named = pl.DataFrame(names, {"topic": pl.String, "kind": pl.String}, orient="row")[column]
+            frames.append(
+                pl.DataFrame({"chain": chain + 1, "draw": draw + 1}).with_columns(
+                    pl.lit(quantity).alias("quantity"), *named, value=draws.ravel().astype(np.float64)
+                )
+            )
+    return pl.concat(frames)
+
+
+def bulk_files(fit: Fit, scope: str = "") -> dict[str, bytes]:
+    """The three Parquet files and manifest.json, by name. `scope` says which reviews `fit` was filtered to."""
+    mentions = fit.annotations.mentions
+    ids = pl.Series([topic.id for topic in fit.record.topics])
+    frames = (
+        posterior_draws(fit),
+        review_scores(fit),
+        mentions.with_columns(review=fit.reviews["id"].gather(mentions["review"]), topic=ids.gather(mentions["topic"])),
+    )
+    files, listed = {}, []
+    for (name, description), frame in zip(DESCRIPTIONS.items(), frames, strict=True):
+        files[name] = written(partial(frame.write_parquet, compression_level=1))
+        listed.append(
+            {
+                "name": name,
+                "description": description,
+                "rows": frame.height,
+                "columns": {column: str(kind) for column, kind in frame.schema.items()},
+                "sha256": hashlib.sha256(files[name]).hexdigest(),
+            }
+        )
+    manifest = {"filter": scope or None, "files": listed, "fit": fit.record.model_dump(mode="json")}
+    return files | {"manifest.json": json.dumps(manifest, indent=2, ensure_ascii=False).encode()}

@@ -1,0 +1,1 @@
+"""The stages that turn reviews into a fit."""

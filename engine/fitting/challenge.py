@@ -1,0 +1,36 @@
+"""Whether a re-fit may take the place of the fit on show."""
+
+import numpy as np
+
+from ..core.holdout import held_out, identity_hashes
+from ..result.fit import Fit
+from ..result.scorer import Scorer
+
+TOLERANCE = 0.02
+"""A re-fit is clearly worse when its error is this much higher, and by two standard errors."""
+MOST_REVIEWS = 20_000
+
+
+def objection(challenger: Fit, holder: Scorer | None) -> str | None:
+    """Why it may not, or None. Both are tested on the reviews that no fit trains on."""
+    if challenger.record.verdict.level == "unreliable":
+        return "Its verdict is unreliable."
+    if holder is None:
+        return None
+    table = challenger.reviews
+    # Not the column `held_out`: that also marks a gold set's test reviews, which an earlier fit may have learnt from.
+    unseen = held_out(identity_hashes(table["id"]))
+    rows = np.flatnonzero(unseen & table["rating"].is_not_null().to_numpy())[:MOST_REVIEWS]
+    ratings = table["rating"].to_numpy()[rows]
+    old = (holder.annotate(table["text"].gather(rows)).predicted - ratings) ** 2
+    new = (challenger.annotations.predicted[rows] - ratings) ** 2
+    if len(rows) < 2 or np.isnan(old).any():
+        return None
+    if np.isnan(new).any():
+        return "It predicts no ratings, and the current fit does."
+    errors, loss = np.sqrt([new.mean(), old.mean()]), new - old
+    if errors[0] > (1 + TOLERANCE) * errors[1] and loss.mean() > 2 * loss.std(ddof=1) / np.sqrt(len(rows)):
+        return (
+            f"Its error on the same held-out reviews is {errors[0]:.3f}, against {errors[1]:.3f} for the current fit."
+        )
+    return None

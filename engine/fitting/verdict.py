@@ -1,0 +1,79 @@
+"""Whether a fit can be trusted, in plain words."""
+
+from typing import Literal, NamedTuple
+
+from ..core.record import Holdout, Term, Verdict
+from ..reports.drivers import MIN_REVIEWS
+from ..sampling.convergence import MAX_RHAT, MIN_ESS, Convergence
+
+BAD_RHAT = 1.2
+BAD_ESS = 20
+LEAST_HELD_OUT = 20
+LEAST_ERROR_CUT = 0.02
+"""Held-out error is clearly below that of guessing the mean when it is this much lower, and by two standard errors."""
+
+MORE_REVIEWS = "Add more reviews: a few hundred rated ones are usually enough."
+
+
+class Doubt(NamedTuple):
+    level: Literal["caution", "unreliable"]
+    reason: str
+    remedy: str
+
+
+def judge(convergence: Convergence, holdout: Holdout | None, terms: list[Term] | None, fixed_sweeps: bool) -> Verdict:
+    """`terms` is None for a fit that has no ratings to explain, which is not judged on them."""
+    doubts = [_sampling_doubt(convergence, fixed_sweeps)]
+    if terms is not None:
+        doubts.append(_prediction_doubt(holdout))
+        if not terms:
+            reason = 'There are no drivers, because every topic only restates the verdict, as "great" or "awful" does.'
+            doubts.append(Doubt("caution", reason, "Add reviews that give reasons, or give seed words of your own."))
+        elif all(term.reviews is not None and term.reviews < MIN_REVIEWS for term in terms):
+            doubts.append(Doubt("caution", "No effect has enough reviews behind it.", MORE_REVIEWS))
+    found = [doubt for doubt in doubts if doubt]
+    return Verdict(
+        level=max((doubt.level for doubt in found), key=["caution", "unreliable"].index) if found else "trusted",
+        reasons=[doubt.reason for doubt in found],
+        remedies=list(dict.fromkeys(doubt.remedy for doubt in found)),
+    )
+
+
+def _sampling_doubt(convergence: Convergence, fixed_sweeps: bool) -> Doubt | None:
+    if convergence.settled:
+        return None
+    remedy = "Fit again with fewer topics, or with seeds for the topics that are marked as tentative."
+    if fixed_sweeps:
+        remedy = "Leave the number of sweeps unset, so that sampling goes on until the estimates settle."
+    if convergence.share_gap is None:
+        return Doubt("unreliable", "Sampling stopped too early to tell whether the estimates had settled.", remedy)
+    rhat, ess = convergence.worst_rhat, convergence.least_ess
+    if rhat is None or ess is None:
+        gap = f"{100 * convergence.share_gap:.1f} points"
+        return Doubt("caution", f"The topics were still changing: their shares differ by up to {gap}.", remedy)
+    return Doubt(
+        "unreliable" if rhat > BAD_RHAT or ess < BAD_ESS else "caution",
+        f"The estimates had not settled, so intervals may be off: R-hat reaches {rhat:.3f} (at most {MAX_RHAT} is "
+        f"wanted) and the effective sample size falls to {ess:.0f} (at least {MIN_ESS} is wanted).",
+        remedy,
+    )
+
+
+def _prediction_doubt(holdout: Holdout | None) -> Doubt | None:
+    if holdout is None or holdout.rmse is None or holdout.baseline_rmse is None or holdout.reviews < LEAST_HELD_OUT:
+        return Doubt(
+            "caution", "There are too few rated reviews to test the fit on ones it has not seen.", MORE_REVIEWS
+        )
+    if holdout.r2 is None:
+        reason = "The reviews kept for testing all have the same rating, so they cannot test the fit."
+        return Doubt("caution", reason, "Add reviews with other ratings.")
+    errors = f"its error on unseen reviews is {holdout.rmse:.2f} stars, against {holdout.baseline_rmse:.2f}"
+    if holdout.rmse >= (1 - LEAST_ERROR_CUT) * holdout.baseline_rmse:
+        return Doubt(
+            "unreliable",
+            f"The text predicts the ratings no better than guessing the average: {errors}.",
+            "Check that the rating column belongs to the text column, row for row.",
+        )
+    if (holdout.gain_z or 0) < 2:
+        return Doubt("caution", f"The fit may beat guessing the average only by chance: {errors}.", MORE_REVIEWS)
+    return None

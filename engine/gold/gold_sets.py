@@ -1,0 +1,124 @@
+"""Labelled sentences or reviews: reading them from a file, and their fixed split into training and test."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from typing import IO, Literal
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array
+from ..core.errors import InputError, LimitError
+from ..core.settings import MAX_TOPICS
+from ..reading.sources import read_table
+from ..text.tokens import tokenise
+
+UNCLASSIFIABLE = "unclassifiable"
+MAX_LABELS = 200_000
+LABEL_SCHEMA = pl.Schema(
+    {
+        "entry": pl.String(),
+        "review": pl.String(),
+        "text": pl.String(),
+        "split": pl.String(),
+        "rater": pl.String(),
+        "aspects": pl.List(pl.String()),
+    }
+)
+"""One row per entry and rater. An entry is a sentence or a whole review; no aspects means unclassifiable."""
+
+GoldSource = str | os.PathLike[str] | pl.DataFrame
+Split = Literal["train", "test"]
+
+
+def split_of(review: str) -> Split:
+    """Half of all reviews are test reviews, by id alone, so no later sample can move one into training."""
+    return "test" if hashlib.blake2b(review.encode(), digest_size=1, person=b"gold").digest()[0] % 2 else "train"
+
+
+def read_sheet(source: str | os.PathLike[str] | IO[bytes]) -> pl.DataFrame:
+    """A file in any format that reviews may have, as text columns with lower-case names."""
+    table = read_table(source)
+    return table.select(**{name.strip().lower(): pl.nth(at) for at, name in enumerate(table.columns)})
+
+
+def split_aspects(cell: pl.Expr) -> pl.Expr:
+    """`service; room` as a list. An empty cell and the word `unclassifiable` give an empty list."""
+    name = pl.element().str.strip_chars()
+    named = name.filter((name != "") & (name.str.to_lowercase() != UNCLASSIFIABLE))
+    return cell.fill_null("").str.split(";").list.eval(named).list.unique(maintain_order=True)
+
+
+def read_labels(source: GoldSource) -> pl.DataFrame:
+    """A table with `LABEL_SCHEMA`, from the columns text and aspects, and optionally review_id, rater and split."""
+    table = source if isinstance(source, pl.DataFrame) else read_sheet(source)
+    if table.height > MAX_LABELS:
+        raise LimitError(f"The labels have {table.height:,} rows; the limit is {MAX_LABELS:,}. Use a sample of them.")
+    if table.schema == LABEL_SCHEMA:
+        return table
+    if missing := [name for name in ("text", "aspects") if name not in table.columns]:
+        raise InputError(
+            f"The labels have no column named {' or '.join(missing)}. Give the columns text and aspects, "
+            "with several aspects separated by semicolons."
+        )
+
+    def first(*names: str) -> list[pl.Expr]:
+        return [pl.col(name).cast(pl.String) for name in names if name in table.columns]
+
+    text = pl.col("text").cast(pl.String).fill_null("")
+    review = pl.coalesce(*first("review_id", "review", "id"), text)
+    same_text = pl.concat_str(review, *first("sentence_no"), text, separator="\n", ignore_nulls=True)
+    entry = pl.coalesce(*first("entry"), same_text) if first("rater") else pl.int_range(1, pl.len() + 1)
+    cell = pl.col("aspects")
+    table = table.select(
+        entry=entry.cast(pl.String),
+        review=review,
+        text=text,
+        split=pl.coalesce(*first("split"), review.map_elements(split_of, pl.String)).str.strip_chars(),
+        rater=pl.coalesce(*first("rater"), pl.lit("")),
+        aspects=split_aspects(cell.list.join(";") if table.schema["aspects"] == pl.List else cell.cast(pl.String)),
+    )
+    _check(table)
+    return table
+
+
+def _check(labels: pl.DataFrame) -> None:
+    faults = {
+        "has no text. Fill it in or remove the row": pl.col("text").str.strip_chars() == "",
+        "has its aspects in brackets. Write them as in service;room": pl.col("aspects")
+        .list.first()
+        .str.starts_with("["),
+        "has a split other than train or test. Correct it": ~pl.col("split").is_in(["train", "test"]),
+        "puts a review in both splits. Keep each in one": pl.col("split") != pl.col("split").first().over("review"),
+        "repeats an entry for the same rater. Keep one row": ~pl.struct("entry", "rater").is_first_distinct(),
+    }
+    for message, fault in faults.items():
+        if rows := labels.select(fault.arg_true()).to_series().to_list():
+            raise InputError(f"Row {rows[0] + 1} of the labels {message}.")
+    if (names := len(aspect_names(labels))) > MAX_TOPICS:
+        raise LimitError(f"The labels name {names:,} aspects; the limit is {MAX_TOPICS}. Separate them by semicolons.")
+
+
+def aspect_names(labels: pl.DataFrame) -> list[str]:
+    return sorted(labels["aspects"].explode().drop_nulls().unique())
+
+
+def indicators(aspects: pl.Series, names: Sequence[str]) -> Array:
+    """(entries, names): how often each list holds each name."""
+    counts = np.zeros((len(aspects), len(names)), np.int64)
+    for column, name in enumerate(names):
+        counts[:, column] = aspects.list.count_matches(pl.lit(name)).to_numpy()
+    return counts
+
+
+def sentence_spans(texts: pl.Series) -> pl.DataFrame:
+    """One row per sentence: the `row` of its text, and its `start` and `stop` there."""
+    tokens = tokenise(texts)
+    return pl.DataFrame(
+        {
+            "row": np.repeat(np.arange(len(texts)), np.diff(tokens.review_start)),
+            "start": tokens.clause_span[tokens.sentence_start[:-1], 0],
+            "stop": tokens.clause_span[tokens.sentence_start[1:] - 1, 1],
+        }
+    )

@@ -1,0 +1,59 @@
+"""What a fit may see of labelled reviews: it learns from the training split, and the test split is held out."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ..reading.table import Reviews
+from .agreement import read_gold
+from .gold_sets import GoldSource, read_labels
+
+SHORTEST_CLUE, LONGEST_CLUE = 20, 100
+"""How many characters of a sentence are used to find its review."""
+
+
+def trace(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """The entries, where one that came without a review's id gets that of the only review that holds its text."""
+    text = pl.col("text")
+    clue = pl.when(pl.col("review") == text, text.str.len_chars() >= SHORTEST_CLUE).then(text.str.head(LONGEST_CLUE))
+    clues = entries.select(clue.drop_nulls().unique()).to_series().to_list()
+    if not clues:
+        return entries
+    found = table.select("id", clue=text.str.extract_many(clues, overlapping=True).list.unique())
+    found = found.explode("clue").drop_nulls().filter(pl.col("clue").is_unique())
+    owner = clue.replace_strict(found["clue"], found["id"], default=None, return_dtype=pl.String)
+    return entries.with_columns(review=pl.coalesce(owner, "review"))
+
+
+def hold_out(reviews: Reviews, entries: pl.DataFrame) -> Reviews:
+    """Keep the entries' reviews, known by id or by their text, out of any fit."""
+    held = pl.lit(False)
+    if "text" in entries.columns:
+        entries, held = trace(entries, reviews.table), pl.col("text").is_in(entries["text"].implode())
+    held |= pl.col("id").is_in(entries["review"].implode())
+    before = pl.col("held_out") if "held_out" in reviews.table.columns else pl.lit(False)
+    return replace(reviews, table=reviews.table.with_columns(held_out=held | before))
+
+
+def saw_held_out(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
+    """Whether a fit of the `earlier` reviews was trained on any that `hold_out` has marked in this table."""
+    if "held_out" not in table.columns:
+        return False
+    return table.filter("held_out")["id"].is_in(earlier.filter(~pl.col("held_out"))["id"].implode()).any()
+
+
+def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:
+    """What a fit may see of these labels: the reviews with the test split held out, and the training split."""
+    labels = read_labels(source)
+    return hold_out(reviews, labels.filter(pl.col("split") == "test")), read_gold(labels, split="train")
+
+
+def taught(reviews: Reviews, spans: pl.DataFrame | None) -> tuple[Reviews, pl.DataFrame | None]:
+    """The same, from labels that hold offsets and no text: review, start, stop, aspects, asked and split."""
+    if spans is None:
+        return reviews, None
+    test = spans.filter(pl.col("split") == "test").select("review")
+    texts = reviews.table.select(review="id", text="text")
+    train = spans.join(test, "review", "anti", maintain_order="left").join(texts, "review", maintain_order="left")
+    excerpt = pl.col("text").str.slice("start", pl.col("stop") - pl.col("start"))
+    return hold_out(reviews, test), train.select(excerpt, "aspects", "asked")

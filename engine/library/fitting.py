@@ -1,0 +1,50 @@
+"""`whystars.fit`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..core.machine import thread_count
+from ..core.settings import checked_settings
+from ..fitting.run import Progress, fit_reviews
+from ..gold.gold_sets import GoldSource
+from ..gold.teaching import teach
+from ..reading import read_reviews
+from ..result.fit import Fit
+from ..result.storage import load
+from ..text.aspects import pack_names, read_aspects
+
+AspectSource = str | PathLike[str] | dict[str, list[str]] | None
+
+
+def fit(
+    source: Any,
+    *,
+    aspects: AspectSource = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    previous: Fit | str | PathLike[str] | None = None,
+    gold: GoldSource | None = None,
+    **settings: Any,
+) -> Fit:
+    """Fit a model to a file, a frame or the result of `read_reviews`.
+
+    `aspects` is a pack's name, a TOML file or seed words by aspect. The other settings are the fields of
+    `FitSettings`, such as `model`, `topics`, `chains`, `sweeps` and `seed`. `previous`, a fit or its folder, makes
+    it a re-fit that keeps its topics, and `gold` is a file or frame of labelled sentences to learn from.
+    """
+    threads = thread_count(threads)
+    checked = checked_settings(aspects=aspects_setting(aspects), **settings)
+    previous = load(previous) if isinstance(previous, str | PathLike) else previous
+    reviews = read_reviews(source, rating=None if checked.use_rating else "none")
+    reviews, labels = (reviews, None) if gold is None else teach(reviews, gold)
+    return fit_reviews(reviews, checked, threads=threads, progress=progress, previous=previous, labels=labels)
+
+
+def aspects_setting(aspects: AspectSource) -> str | dict[str, list[str]] | None:
+    """Read an aspects file. Only the library and the command line do: over REST a string is never a path."""
+    if aspects is None or isinstance(aspects, dict):
+        return aspects
+    if isinstance(aspects, str) and (aspects in pack_names() or not (Path(aspects).suffix or Path(aspects).is_file())):
+        return aspects
+    return read_aspects(Path(aspects))

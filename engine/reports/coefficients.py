@@ -1,0 +1,94 @@
+"""The regression on topic shares as Büschken and Allenby (2016) tabulate it, from the stored draws."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.record import SHARE_STEP
+from ..core.report import Estimate, Report
+from ..result.fit import Fit
+from ..stats.intervals import around
+
+
+class Coefficient(BaseModel):
+    topic: str
+    name: str
+    share: float
+    stars: Estimate | None = Field(None, description="When 10 points of share move to this topic from the contrast.")
+    coefficient: Estimate | None = Field(None, description="Less the contrast's, on the scale of the latent rating.")
+    stickiness: Estimate | None = Field(None, description="The chance that the next sentence carries the topic on.")
+    stickiness_slope: Estimate | None = Field(None, description="The change in its probit per sentence of a review.")
+
+
+class CutPoint(BaseModel):
+    below: float = Field(description="The stars of the level below it.")
+    above: float
+    cut: Estimate
+    fixed: bool = Field(description="The outer cut points are fixed, which sets the scale.")
+
+
+class Coefficients(Report):
+    against: str | None = Field(description="The contrast topic. If null, the others' average, weighted by share.")
+    topics: list[Coefficient]
+    cut_points: list[CutPoint]
+    baseline: Estimate | None = Field(None, description="The latent rating of the contrast topic or the mean review.")
+    noise_variance: Estimate | None = None
+    in_sample_pseudo_r2: Estimate | None = Field(None, description="The shares have seen the ratings, so it flatters.")
+    held_out_r2: float | None = None
+
+
+def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
+    """Each topic against the average or against one topic, with cut points, pseudo-R² and stickiness.
+
+    Only `lda`, `sentence-lda` and `sticky-lda` have them. They describe the whole fit, whatever the filter.
+    """
+    draws, topics = fit.draws, fit.record.topics
+    ids, shares = [topic.id for topic in topics], draws["topic_share"]
+    terms = [ids.index(term.topic) for term in fit.record.terms] if "coefficients" in draws else []
+    if against is not None and against not in [ids[k] for k in terms]:
+        choices = f"Choose from: {', '.join(ids[k] for k in terms)}." if terms else "It has no regression on shares."
+        raise InputError(f"The topic {against[:80]!r} cannot be this fit's contrast. {choices}")
+    # A merged topic has no stickiness: that of its parts does not add up.
+    grown = {topic.merged_into for topic in topics}
+    columns = {name: draws[name] for name in ("stickiness", "stickiness_slope") if name in draws}
+    rows = {
+        k: Coefficient(
+            topic=topic.id,
+            name=topic.name,
+            share=shares[:, :, k].mean(),
+            **{name: _estimate(values[:, :, k]) for name, values in columns.items() if topic.id not in grown},
+        )
+        for k, topic in enumerate(topics)
+        if not topic.hidden and (terms or columns)
+    }
+    if not terms:
+        return Coefficients(against=None, topics=list(rows.values()), cut_points=[])
+
+    # Going by the effects, and not by the coefficients as drawn, serves merged topics too.
+    step, baseline = SHARE_STEP * draws["stars_per_unit"][:, :, None], draws["mean_latent"]
+    contrasts = np.zeros(shares.shape)
+    contrasts[:, :, terms] = draws["stars"] / np.maximum(step, 1e-300)
+    if against is not None:
+        from_mean = contrasts * (1 - shares)
+        chosen = from_mean[:, :, ids.index(against)]
+        contrasts, baseline = from_mean - chosen[:, :, None], baseline + chosen
+    for k, row in rows.items():
+        row.coefficient, row.stars = _estimate(contrasts[:, :, k]), _estimate(contrasts[:, :, k] * step[:, :, 0])
+    stars, cuts = fit.scorer.parameters["level_stars"], draws["cuts"]
+    return Coefficients(
+        against=against,
+        topics=list(rows.values()),
+        cut_points=[
+            CutPoint(below=stars[k], above=stars[k + 1], cut=_estimate(cuts[:, :, k]), fixed=k in (0, len(stars) - 2))
+            for k in range(len(stars) - 1)
+        ],
+        baseline=_estimate(baseline),
+        noise_variance=_estimate(draws["noise"] ** 2),
+        in_sample_pseudo_r2=_estimate(draws["pseudo_r2"]),
+        held_out_r2=fit.record.holdout.r2 if fit.record.holdout else None,
+    )
+
+
+def _estimate(draws: Array) -> Estimate:
+    return around(float(draws.mean()), draws)

@@ -1,0 +1,141 @@
+"""What each praise and complaint is worth, and what would change if there were more or fewer of them."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ..core.errors import InputError
+from ..core.record import SHARE_STEP, DriverKind, Term
+from ..core.report import Report
+from ..result.fit import Fit
+from ..stats.pooling import totals
+
+MIN_REVIEWS = 20
+"""Fewer rated reviews than this do not support an effect."""
+CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
+RESTATES = "This topic only restates the verdict, so it explains little."
+"""The default model gives such a topic no effect. The papers' models do."""
+VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss", "mention": "discuss"}
+
+
+class Driver(BaseModel):
+    topic: str
+    name: str
+    kind: DriverKind
+    stars: float = Field(description="Against not mentioning the topic. For `share`, per 10 points of share.")
+    low: float
+    high: float
+    reach: float = Field(description="The share of reviews with this complaint or praise, or the topic's share.")
+    gain: float | None = Field(description="The change in average stars if these mentions stopped.")
+    gain_low: float | None
+    gain_high: float | None
+    reviews: int = Field(description="The rated reviews behind the effect.")
+    supported: bool
+    note: str | None
+
+
+class DriverReport(Report):
+    reviews: int = Field(description="The reviews that reach and gain refer to.")
+    drivers: list[Driver]
+    caveat: str = CAVEAT
+
+
+class WhatIf(Report):
+    topic: str
+    name: str
+    kind: DriverKind
+    change: float = Field(description="The relative change in reach: -1 ends these mentions, -0.5 halves them.")
+    reach: float
+    new_reach: float
+    stars: float = Field(description="The change in average stars.")
+    low: float
+    high: float
+    average: float | None
+    new_average: float | None
+    supported: bool
+    note: str | None
+
+
+def drivers(fit: Fit) -> DriverReport:
+    """Every effect with its 95% interval, the supported ones first and then by how far they move the average.
+
+    On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
+    """
+    hidden = {topic.id for topic in fit.record.topics if topic.hidden}
+    rows = _drivers(fit, [k for k, term in enumerate(fit.record.terms) if term.topic not in hidden])
+    rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
+    return DriverReport(reviews=fit.reviews.height, drivers=rows)
+
+
+def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
+    """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
+    terms = [(term.topic, term.kind) for term in fit.record.terms]
+    if (topic, kind) not in terms:
+        raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
+    [driver] = _drivers(fit, [terms.index((topic, kind))])
+    new_reach = driver.reach * (1 + change)
+    if not (change >= -1 and new_reach <= 1):
+        raise InputError(
+            f"A change of {change:+.0%} takes the reach of {driver.reach:.1%} outside 0% to 100%. Choose a smaller one."
+        )
+    moved = (new_reach - driver.reach) / (SHARE_STEP if kind == "share" else 1)
+    low, high = sorted([moved * driver.low, moved * driver.high])
+    ratings = fit.reviews["rating"].drop_nulls().to_numpy()
+    average = new_average = None
+    if len(ratings) and fit.record.scale:
+        average = float(ratings.mean())
+        new_average = float(np.clip(average + moved * driver.stars, *fit.record.scale))
+    return WhatIf(
+        **driver.model_dump(include={"topic", "name", "kind", "reach", "supported", "note"}),
+        change=change,
+        new_reach=new_reach,
+        stars=moved * driver.stars,
+        low=low,
+        high=high,
+        average=average,
+        new_average=new_average,
+    )
+
+
+def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
+    if not indices:
+        return []
+    terms, ids = [fit.record.terms[index] for index in indices], [topic.id for topic in fit.record.topics]
+    draws = fit.draws["stars"][:, :, indices].reshape(-1, len(indices))
+    bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
+    effects = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
+    kinds = {term.kind for term in terms}
+    reach = {kind: totals(getattr(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
+    return [
+        _driver(fit, term, column, float(reach[term.kind][column]), *effect)
+        for term, effect in zip(terms, effects, strict=True)
+        for column in [ids.index(term.topic)]
+    ]
+
+
+def _driver(fit: Fit, term: Term, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
+    reviews = term.reviews
+    if reviews is None:
+        behind = getattr(fit.annotations, "mention" if term.kind == "share" else term.kind)[:, column]
+        reviews = round(float(behind[fit.reviews["rating"].is_not_null().to_numpy()].sum(dtype=np.float64)))
+    has_gain = term.kind != "share"
+    return Driver(
+        topic=term.topic,
+        name=fit.record.topics[column].name,
+        kind=term.kind,
+        stars=stars,
+        low=low,
+        high=high,
+        reach=reach,
+        gain=-reach * stars if has_gain else None,
+        gain_low=-reach * high if has_gain else None,
+        gain_high=-reach * low if has_gain else None,
+        reviews=reviews,
+        supported=reviews >= MIN_REVIEWS,
+        note=_shortage(reviews, term.kind) or (RESTATES if fit.record.topics[column].restates_verdict else None),
+    )
+
+
+def _shortage(reviews: int, kind: DriverKind) -> str | None:
+    if reviews >= MIN_REVIEWS:
+        return None
+    return f"Too few rated reviews {VERBS[kind]} this to tell what it is worth: {reviews}, of the {MIN_REVIEWS} needed."

@@ -1,0 +1,58 @@
+"""The choices that a filter bar offers."""
+
+import datetime
+from typing import TYPE_CHECKING
+
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..core.report import Report
+from ..reading.table import EXTRA, SYNTHETIC
+from ..result.filters import column_label
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+MAX_CHOICES = 500
+
+
+class Choice(BaseModel):
+    column: str
+    value: str
+    reviews: int
+
+
+class Column(BaseModel):
+    key: str = Field(description="The query parameter.")
+    label: str
+    distinct: int = Field(description=f"How many values it has. The {MAX_CHOICES} most common are offered.")
+
+
+class FilterChoices(Report):
+    reviews: int
+    first_date: datetime.date | None
+    last_date: datetime.date | None
+    scale: tuple[float, float] | None
+    choices: list[Choice]
+    columns: list[Column]
+
+    def of(self, key: str) -> list[Choice]:
+        return [choice for choice in self.choices if choice.column == key]
+
+
+def filter_choices(fit: "Fit") -> FilterChoices:
+    """The dates, ratings, states, items and values of the file's own columns that a filter can choose from."""
+    table = fit.reviews
+    columns, choices = [], []
+    for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
+        counts = table[key].drop_nulls().rename("value").value_counts()
+        # A column of links or free text, with nearly a value per review, divides nothing.
+        if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
+            continue
+        columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
+        common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
+        choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
+    first, last = table.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
+    return FilterChoices(
+        reviews=table.height, first_date=first, last_date=last, scale=fit.record.scale, choices=choices, columns=columns
+    )

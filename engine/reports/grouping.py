@@ -1,0 +1,81 @@
+"""A fit's reviews grouped by one column, and each group's mean of a measure."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ..core.annotations import LIKELY
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..reading.states import place_name
+from ..reading.table import EXTRA, SYNTHETIC
+from ..result.filters import LISTS
+from ..result.selection import topic_columns
+from ..stats.pooling import Clusters, GroupMeans, codes, group_means
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
+
+MIN_REVIEWS = 20
+
+
+def _columns(fit: "Fit") -> dict[str, str]:
+    """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
+    extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
+    columns = {name: name for name in LISTS}
+    for name in extras:
+        columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
+    return columns
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The reviews, grouped by one column and clustered by item."""
+
+    by: str
+    column: str
+    values: list[str]
+    clusters: Clusters
+
+    @staticmethod
+    def of(fit: "Fit", by: str, inside: Array | None = None) -> "Segments":
+        """`inside` leaves out the reviews where it is false."""
+        columns = _columns(fit)
+        by = next((name for name, column in columns.items() if column == by), by)
+        if by not in columns:
+            raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
+        group, values = codes(fit.reviews[columns[by]])
+        if inside is not None:
+            group = np.where(inside, group, -1)
+        items = None if by == "item" else codes(fit.reviews["item"])[0]
+        return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
+
+    def name(self, place: int) -> str:
+        return place_name(self.by, self.values[place])
+
+    def too_few(self, means: GroupMeans) -> Array:
+        one_item = (means.clusters < 2) & (self.by == "state" and self.clusters.by_item)
+        return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
+
+
+def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
+    """One column for each topic's place. With no topics, the rating of all reviews."""
+    ratings = fit.reviews["rating"].to_numpy()[:, None]
+    if topics is None:
+        return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))
+
+    def columns(name: str) -> Array:
+        return topic_columns(fit.annotations, name, topics)
+
+    if measure == "rating":
+        return group_means(clusters, np.nan_to_num(ratings), (columns("mention") >= LIKELY) & ~np.isnan(ratings))
+    return group_means(clusters, columns(measure), columns("mention") >= LIKELY if measure == "sentiment" else None)
+
+
+def measure_bounds(fit: "Fit", measure: Measure) -> tuple[float, float]:
+    if measure == "rating":
+        return fit.record.scale or (-np.inf, np.inf)
+    return (-1 if measure == "sentiment" else 0), 1

@@ -1,0 +1,65 @@
+"""How a fit was made and how well it went, for the statistician."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import BaseModel, Field, JsonValue
+
+from ..core.record import Holdout, Term, TopicChanges, TopicCount, Verdict
+from ..core.report import Report
+from ..core.settings import FitSettings
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+TRACED_TERMS = 6
+TRACE_POINTS = 250
+
+
+class TermRow(Term):
+    name: str
+
+
+class Trace(BaseModel):
+    quantity: str
+    chain: int
+    values: list[float] = Field(description=f"Kept draws in order, thinned evenly to at most {TRACE_POINTS}.")
+
+
+class Method(Report):
+    version: str
+    settings: FitSettings
+    reviews: int
+    tokens: int
+    wordless_reviews: int
+    chains: int
+    sweeps: int
+    sampling_seconds: float
+    holdout: Holdout | None
+    verdict: Verdict
+    notes: list[str]
+    details: dict[str, JsonValue]
+    topic_changes: TopicChanges | None
+    terms: list[TermRow]
+    traces: list[Trace]
+    topic_curve: list[TopicCount]
+
+
+def method(fit: "Fit") -> Method:
+    """Settings, held-out error, R-hat, and traces of the likelihood and of the effects that mixed worst.
+
+    These describe the whole fit, whatever the filter.
+    """
+    record = fit.record
+    names = {topic.id: topic.name for topic in record.topics}
+    terms = [TermRow(**dict(term), name=names[term.topic]) for term in record.terms]
+    traced = {"log likelihood": fit.draws["log_likelihood"]}
+    for j in sorted(range(len(terms)), key=lambda j: -(terms[j].rhat or 0))[:TRACED_TERMS]:
+        traced[f"{terms[j].name} {terms[j].kind}"] = fit.draws["stars"][:, :, j]
+    traces = [
+        Trace(quantity=quantity, chain=chain, values=values[:: -(-len(values) // TRACE_POINTS)].round(4).tolist())
+        for quantity, draws in traced.items()
+        for chain, values in enumerate(draws.astype(np.float64), 1)
+        if len(values) and np.isfinite(values).all()
+    ]
+    return Method(**dict(record) | {"terms": terms, "traces": traces, "topic_curve": record.topic_curve or []})

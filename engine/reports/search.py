@@ -1,0 +1,112 @@
+"""Whole reviews, found by their words and topics, with each clause marked."""
+
+import datetime
+import re
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..core.annotations import LIKELY
+from ..core.arrays import Array
+from ..core.errors import LimitError
+from ..core.paging import Cursor, Limit, page
+from ..core.report import Report
+from ..result.selection import origin
+from ..result.topic_lookup import asked_places
+from .sentences import POLARITIES, UNDATED, Polarity, days, mention_rows
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+MAX_QUERY = 200
+
+
+class Mark(BaseModel):
+    start: int = Field(description="The clause is `text[start:stop]`, counted in Unicode code points.")
+    stop: int
+    topics: list[str]
+    polarity: Polarity
+    sentiment: float
+
+
+class MarkedReview(BaseModel):
+    id: str
+    text: str
+    rating: float | None
+    predicted_rating: float | None
+    date: datetime.date | None
+    item: str | None
+    author: str | None
+    state: str | None
+    marks: list[Mark]
+
+    def pieces(self) -> list[tuple[str, Mark | None]]:
+        """The whole text in order, each piece with its mark if it has one."""
+        pieces: list[tuple[str, Mark | None]] = []
+        done = 0
+        for mark in self.marks:
+            pieces += [(self.text[done : mark.start], None), (self.text[max(done, mark.start) : mark.stop], mark)]
+            done = max(done, mark.stop)
+        return [piece for piece in [*pieces, (self.text[done:], None)] if piece[0]]
+
+
+class ReviewPage(Report):
+    total: int
+    next_cursor: str | None
+    reviews: list[MarkedReview]
+
+
+def search_reviews(
+    fit: "Fit",
+    q: Annotated[str, Field(description='Words or "quoted phrases" that must all occur, in any case.')] = "",
+    topic: str | None = None,
+    polarity: Polarity | None = None,
+    order: Literal["newest", "lowest", "highest"] = "newest",
+    review: Annotated[str | None, Field(description="One review's id.")] = None,
+    cursor: Cursor = None,
+    limit: Limit = 20,
+) -> ReviewPage:
+    """Reviews that match a search, with their clauses marked by topic and polarity."""
+    if len(q) > MAX_QUERY:
+        raise LimitError(f"A search can be {MAX_QUERY} characters long, and this one has {len(q):,}. Shorten it.")
+    table = fit.reviews
+    wanted = np.ones(table.height, bool) if not review else (table["id"] == review).to_numpy()
+    if topic or polarity:
+        speakers = mention_rows(fit, asked_places(fit, topic), polarity)[1]
+        wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
+    rows = np.flatnonzero(wanted)
+    for term in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
+        pattern = "(?i)" + r"\s+".join(map(pl.escape_regex, term.split()))
+        rows = rows[table["text"].gather(rows).str.contains(pattern).to_numpy()]
+    if order == "newest":
+        scores = days(table)
+    else:
+        scores = (table["rating"] * (1 if order == "highest" else -1)).fill_null(UNDATED).to_numpy()
+    places, following = page(scores[rows], lambda at: (table["id"].gather(rows[at]), np.zeros(len(at))), cursor, limit)
+    return ReviewPage(total=len(rows), next_cursor=following, reviews=_marked(fit, rows[places]))
+
+
+def _marked(fit: "Fit", rows: Array) -> list[MarkedReview]:
+    (notes, own_rows), topics = origin(fit.annotations), fit.record.topics
+    names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
+    columns = [notes.mentions[name].to_numpy() for name in names]
+    reviews = fit.reviews[rows, ["id", "text", "rating", "date", "item", "author", "state"]]
+    marked = []
+    for row, review in zip(own_rows[rows], reviews.iter_rows(named=True), strict=True):
+        own = slice(*notes.mention_start[row : row + 2])
+        mentions = zip(*(column[own].tolist() for column in columns), strict=True)
+        shown = sorted(each for each in mentions if each[3] >= LIKELY and not topics[each[2]].hidden)
+        marks = []
+        for (start, stop), group in groupby(shown, key=lambda each: each[:2]):
+            clause = sorted(group, key=lambda each: -each[3])
+            sentiment, polarity = clause[0][4:]
+            ids = [topics[each[2]].id for each in clause]
+            marks.append(
+                Mark(start=start, stop=stop, topics=ids, polarity=POLARITIES[polarity], sentiment=round(sentiment, 4))
+            )
+        predicted = None if np.isnan(notes.predicted[row]) else round(float(notes.predicted[row]), 3)
+        marked.append(MarkedReview(**review, predicted_rating=predicted, marks=marks))
+    return marked

@@ -1,0 +1,165 @@
+"""The sentences behind a figure."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..core.annotations import LIKELY
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.paging import Cursor, Limit, page
+from ..core.report import Report
+from ..kernels.evidence import matching_mentions, well_formed
+from ..result.filters import Filters, side_masks
+from ..result.selection import origin, select
+from ..result.topic_lookup import asked_places
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+Polarity = Literal["complaint", "praise", "neutral"]
+POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
+READABLE = 60
+"""The length, in characters, of a clause that makes its point and no other."""
+CLEAR = 0.5
+"""Sentiment beyond this is stronger, but no more typical."""
+CONTEXT = 160
+NO_TITLE = r"(?<!\b[DdM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)"
+"""The full stop of "Dr. X" ends no sentence."""
+UNDATED = -1e9
+
+
+class Sentence(BaseModel):
+    review: str
+    start: int = Field(description="Where the clause starts in the review, in Unicode code points.")
+    topic: str
+    name: str
+    polarity: Polarity
+    sentiment: float
+    probability: float = Field(description="That the clause is about the topic.")
+    before: str = Field(description="The clause's sentence, up to the clause.")
+    text: str = Field(description="The clause.", examples=["the staff were rude"])
+    after: str
+    rating: float | None
+    date: datetime.date | None
+    item: str | None
+    state: str | None
+
+
+class SentencePage(Report):
+    total: int
+    reviews: int = Field(description="How many reviews the sentences come from.")
+    next_cursor: str | None
+    sentences: list[Sentence]
+
+
+def sentences(
+    fit: "Fit",
+    topic: str | None = None,
+    polarity: Polarity | None = None,
+    order: Literal["typical", "strongest", "newest"] = "typical",
+    cursor: Cursor = None,
+    limit: Limit = 20,
+    segment: Filters | None = None,
+    other: Filters | None = None,
+    side: Literal["segment", "other"] = "segment",
+) -> SentencePage:
+    """What reviewers wrote about a topic, one clause a row.
+
+    With the `segment` and `other` of a comparison, they come from one `side` of it. With no `other`, that is the rest.
+    """
+    if segment:
+        inside, outside = side_masks(fit.reviews, segment, other)
+        fit = select(fit, inside if side == "segment" else outside)
+    mentions = all_mentions(fit)
+    rows, review = mention_rows(fit, asked_places(fit, topic), polarity)
+    if order == "strongest":
+        scores = np.abs(mentions["sentiment"].to_numpy()[rows])
+    elif order == "newest" and fit.reviews["date"].count():
+        scores = days(fit.reviews)[review]
+    else:
+        # The best-formed clauses tend to say the same thing. A fixed lot for each review makes them a fair sample.
+        lot = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
+        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * lot[review]
+
+    def identify(places: Array) -> tuple[pl.Series, Array]:
+        start, topics = (mentions[column].to_numpy()[rows[places]].astype(np.int64) for column in ("start", "topic"))
+        return fit.reviews["id"].gather(review[places]), start * 256 + topics
+
+    places, following = page(scores, identify, cursor, limit)
+    return SentencePage(
+        total=len(rows),
+        reviews=int(np.count_nonzero(review[1:] != review[:-1])) + bool(len(rows)),
+        next_cursor=following,
+        sentences=quote(fit, rows[places], review[places]),
+    )
+
+
+def all_mentions(fit: "Fit") -> pl.DataFrame:
+    """The table that `mention_rows` points into. Under a filter it also has the clauses of other reviews."""
+    return origin(fit.annotations)[0].mentions
+
+
+def mention_rows(fit: "Fit", places: Sequence[int], polarity: Polarity | None = None) -> tuple[Array, Array]:
+    """The rows of `all_mentions` that are evidence for these topics and this polarity, and their reviews' rows."""
+    if polarity and polarity not in POLARITIES.values():
+        raise InputError(f"There is no polarity {polarity!r}. Choose from: {', '.join(POLARITIES.values())}.")
+    wanted = np.zeros((len(fit.record.topics), len(POLARITIES)), bool)
+    wanted[list(places)] = [not polarity or polarity == POLARITIES[sign] for sign in (-1, 0, 1)]
+    whole, reviews = origin(fit.annotations)
+    topic, probability, sign = (whole.mentions[name].to_numpy() for name in ("topic", "probability", "polarity"))
+    return matching_mentions(reviews, whole.mention_start, topic, probability, sign, wanted, LIKELY)
+
+
+def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Array:
+    """High for a clause that is surely on its topic and of a readable length; if `lively`, clear in its feeling too."""
+    start, stop, probability = (mentions[name].to_numpy() for name in ("start", "stop", "probability"))
+    scores = well_formed(rows, start, stop, probability, READABLE)
+    return scores * np.abs(mentions["sentiment"].to_numpy()[rows]).clip(0, CLEAR) if lively else scores
+
+
+def days(table: pl.DataFrame) -> Array:
+    return table["date"].cast(pl.Int32).cast(pl.Float64).fill_null(UNDATED).to_numpy()
+
+
+def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
+    """The sentences at some of the rows that `mention_rows` gave."""
+    mentions = all_mentions(fit)[rows]
+    reviews = fit.reviews[review_rows, ["id", "text", "rating", "date", "item", "state"]]
+    quoted = []
+    for mention, review in zip(mentions.iter_rows(named=True), reviews.iter_rows(named=True), strict=True):
+        text, topic = review.pop("text"), fit.record.topics[mention["topic"]]
+        before, after = _context(text, mention["start"], mention["stop"])
+        quoted.append(
+            Sentence(
+                review=review.pop("id"),
+                start=mention["start"],
+                topic=topic.id,
+                name=topic.name,
+                polarity=POLARITIES[mention["polarity"]],
+                sentiment=round(mention["sentiment"], 4),
+                probability=round(mention["probability"], 4),
+                before=before,
+                text=text[mention["start"] : mention["stop"]],
+                after=after,
+                **review,
+            )
+        )
+    return quoted
+
+
+def _context(text: str, start: int, stop: int) -> tuple[str, str]:
+    """The rest of the sentence on each side, cut at a word where it is long."""
+    earlier = re.split(rf"{NO_TITLE}[.!?…]\s|[\n。]", text[max(0, start - CONTEXT) : start])
+    before = earlier[-1].lstrip()
+    if len(earlier) == 1 and start > CONTEXT:
+        before = "…" + before.partition(" ")[2]
+    rest = text[stop - 1 : stop + CONTEXT]
+    if end := re.search(rf"{NO_TITLE}[.!?…]+(?=\s|$)|。|(?=\n)", rest):
+        return before, rest[1 : end.end()].rstrip()
+    return before, rest[1:].rpartition(" ")[0] + "…" if stop + CONTEXT < len(text) else rest[1:].rstrip()

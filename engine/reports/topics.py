@@ -1,0 +1,81 @@
+"""Each topic: how much is said about it, in which words, and its most typical sentences."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from ..core.record import Topic
+from ..core.report import Report
+from ..kernels.evidence import best_by_topic
+from ..stats.pooling import totals
+from .sentences import Sentence, all_mentions, mention_rows, quote, typicality
+
+if TYPE_CHECKING:
+    from ..result.fit import Fit
+
+TYPICAL = 3
+CANDIDATES = 60
+WORD = re.compile(r"\w+")
+
+
+class TopicRow(Topic):
+    share: float | None = Field(description="Its part of an average review's words.")
+    mention: float | None = Field(description="The share of reviews that discuss it.")
+    praise: float | None
+    complaint: float | None
+    sentiment: float | None = Field(description="The mean, from -1 to 1, over reviews that discuss it.")
+
+
+class TopicReport(Report):
+    reviews: int
+    topics: list[TopicRow]
+    sentences: list[Sentence]
+
+    def typical(self, topic: str) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.topic == topic]
+
+
+def topics(fit: "Fit") -> TopicReport:
+    """Every topic, hidden ones too, with its share, words, stability and most typical sentences."""
+    notes, reviews = fit.annotations, fit.reviews.height
+    sums = {name: totals(getattr(notes, name)) for name in ("share", "mention", "praise", "complaint")}
+    feeling = totals(notes.sentiment * notes.mention)
+    rows = [
+        TopicRow(
+            **dict(topic),
+            **{name: total[k] / reviews if reviews else None for name, total in sums.items()},
+            sentiment=feeling[k] / sums["mention"][k] if sums["mention"][k] else None,
+        )
+        for k, topic in enumerate(fit.record.topics)
+    ]
+    return TopicReport(reviews=reviews, topics=rows, sentences=_typical_sentences(fit))
+
+
+def _typical_sentences(fit: "Fit") -> list[Sentence]:
+    mentions, count = all_mentions(fit), len(fit.record.topics)
+    rows, reviews = mention_rows(fit, range(count))
+    places, sentiment = mentions["topic"].to_numpy(), mentions["sentiment"].to_numpy()
+    # Copies of one clause have equal figures, and count once so that they do not crowd out the rest.
+    best = best_by_topic(rows, typicality(mentions, rows), places, sentiment, count, CANDIDATES)
+    best = best[best >= 0]
+    clauses = mentions[rows[best]]
+    texts = fit.reviews["text"].gather(reviews[best]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])
+    candidates: list[dict[frozenset[str], int]] = [{} for _ in range(count)]
+    for at, place, text in zip(best.tolist(), clauses["topic"].to_list(), texts.to_list(), strict=True):
+        candidates[place][frozenset(WORD.findall(text.lower()))] = at
+    chosen = np.array([at for pair in zip(candidates, fit.record.topics, strict=True) for at in _covering(*pair)], int)
+    return quote(fit, rows[chosen], reviews[chosen])
+
+
+def _covering(candidates: dict[frozenset[str], int], topic: Topic) -> list[int]:
+    """Clauses that use the topic's top words. A word counts less once it is shown, so they say different things."""
+    weight = {word: 1 / (rank + 3) for rank, word in enumerate(topic.words)}
+    used = {at: sorted(words & weight.keys(), key=topic.words.index) for words, at in candidates.items()}
+    chosen: list[int] = []
+    while used and len(chosen) < TYPICAL:
+        chosen.append(max(used, key=lambda at: sum(map(weight.__getitem__, used[at]))))
+        for word in used.pop(chosen[-1]):
+            weight[word] /= 3
+    return chosen

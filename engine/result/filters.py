@@ -1,0 +1,156 @@
+"""Which reviews a report covers, as a value that lives in a URL."""
+
+import calendar
+import datetime
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..reading.states import place_name
+from ..reading.table import EXTRA
+from .selection import select
+
+if TYPE_CHECKING:
+    from .fit import Fit
+
+BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
+"""The field behind each query parameter that takes one value."""
+LISTS = ("state", "item", "author")
+"""The columns of every review table that take several values."""
+
+Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
+
+
+class Filters(BaseModel):
+    """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, json_schema_extra={"examples": [{"state": ["CA"], "date_from": "2024-01-01"}]}
+    )
+
+    date_from: datetime.date | None = None
+    date_to: datetime.date | None = None
+    state: Values = ()
+    item: Values = ()
+    author: Values = ()
+    rating_min: FiniteFloat | None = None
+    rating_max: FiniteFloat | None = None
+    extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise InputError(f"The period starts on {self.date_from}, after its end on {self.date_to}. Swap the dates.")
+        if self.rating_min is not None and self.rating_max is not None and self.rating_min > self.rating_max:
+            raise InputError(f"The lowest rating, {self.rating_min:g}, is above the highest. Swap the two.")
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.to_query())
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.to_query()))
+
+    @classmethod
+    def from_query(cls, pairs: Iterable[tuple[str, str]], prefix: str = "") -> Self:
+        """Read the parameters that start with `prefix`. Blank values, as a form sends them, are no condition."""
+        fields: dict[str, Any] = {"extra": {}}
+        for name, value in pairs:
+            if not value or not name.startswith(prefix):
+                continue
+            key = name.removeprefix(prefix)
+            if key in BOUNDS:
+                fields[BOUNDS[key]] = _whole_month(key, value)
+            elif key in LISTS:
+                fields.setdefault(key, []).append(value)
+            elif key.startswith(EXTRA):
+                fields["extra"].setdefault(key.removeprefix(EXTRA), []).append(value)
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            wanted = "a date such as 2024-03-31" if str(problem["loc"][0]).startswith("date") else "a number"
+            raise InputError(f"The filter cannot use {problem['input']!r}. Give {wanted}.") from error
+
+    def to_query(self, prefix: str = "") -> list[tuple[str, str]]:
+        bounds = [(key, getattr(self, field)) for key, field in BOUNDS.items()]
+        pairs = [(key, str(value).removesuffix(".0")) for key, value in bounds if value is not None]
+        pairs += [(column, value) for column, values in self._lists().items() for value in values]
+        return [(prefix + key, value) for key, value in pairs]
+
+    def narrow(self, column: str, value: str) -> Self:
+        """This filter with one value of `state`, `item`, `author` or `extra:NAME`."""
+        return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
+
+    def describe(self) -> str:
+        """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
+        parts = [
+            (f"{column_label(column)} " if column.startswith(EXTRA) else "by " if column == "author" else "")
+            + " or ".join(place_name(column, value) for value in values)
+            for column, values in self._lists().items()
+        ]
+        low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))
+        parts += [_span("", self.date_from, self.date_to), _span("rated ", low, high)]
+        return ", ".join(filter(None, parts))
+
+    def mask(self, table: pl.DataFrame) -> Array:
+        """(reviews,) bool. A review that lacks a value fails any condition on it."""
+        tests = []
+        for column, values in self._lists().items():
+            if column not in table.columns:
+                known = ", ".join(column_label(name) for name in table.columns if name.startswith(EXTRA))
+                raise InputError(f"The reviews have no column {column_label(column)!r}. They have: {known or 'none'}.")
+            tests.append(table[column].is_in(values))
+        for column, low, high in (("date", self.date_from, self.date_to), ("rating", self.rating_min, self.rating_max)):
+            if low is not None:
+                tests.append(table[column] >= low)
+            if high is not None:
+                tests.append(table[column] <= high)
+        passed = np.ones(table.height, bool)
+        for test in tests:
+            passed &= test.fill_null(False).to_numpy()
+        return passed
+
+    def apply(self, fit: "Fit") -> "Fit":
+        return select(fit, self.mask(fit.reviews)) if self else fit
+
+    def _lists(self) -> dict[str, tuple[str, ...]]:
+        lists = {column: getattr(self, column) for column in LISTS}
+        lists |= {EXTRA + name: kept for name, kept in self.extra.items()}
+        return {column: values for column, values in lists.items() if values}
+
+
+NO_FILTERS = Filters()
+
+
+def side_masks(table: pl.DataFrame, segment: Filters, other: Filters | None) -> tuple[Array, Array]:
+    """The two sides of a comparison. With no `other`, the second is the rest."""
+    inside = segment.mask(table)
+    return inside, other.mask(table) if other else ~inside
+
+
+def is_filter(parameter: str) -> bool:
+    return parameter in (*BOUNDS, *LISTS) or parameter.startswith(EXTRA)
+
+
+def column_label(column: str) -> str:
+    return column.removeprefix(EXTRA)
+
+
+def _whole_month(key: str, value: str) -> str:
+    month = re.fullmatch(r"([0-9]{4})-(0[1-9]|1[0-2])", value)
+    if not month or key not in ("from", "to"):
+        return value
+    return f"{value}-{1 if key == 'from' else calendar.monthrange(int(month[1]), int(month[2]))[1]:02}"
+
+
+def _span(label: str, low: object, high: object) -> str:
+    if low and high:
+        return f"{label}{low}" if low == high else f"{label}{low} to {high}"
+    return f"{label}from {low}" if low else f"{label}up to {high}" if high else ""

@@ -1,0 +1,82 @@
+"""`Fit`: the one result type of every model."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ..core.annotations import Annotations
+from ..core.arrays import Array, Arrays
+from ..core.ragged import row_numbers
+from ..core.record import Record
+from .scorer import Scorer
+
+if TYPE_CHECKING:
+    from ..reports.summary import Summary
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    record: Record
+    """Topic k of every array is `record.topics[k]`."""
+    reviews: pl.DataFrame
+    """The review table, with a Boolean column `held_out`."""
+    annotations: Annotations
+    """Row for row with `reviews`."""
+    draws: Arrays
+    """Each (chains, draws, ...): "stars" by term, "topic_share" by topic, "log_likelihood" and the model's own."""
+    scorer: Scorer
+
+    def subset(self, rows: Array) -> "Fit":
+        """The same model over some of its reviews, given as a mask or as rising row numbers."""
+        rows = row_numbers(rows)
+        return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
+
+    def extend(self, table: pl.DataFrame) -> "Fit":
+        """The same model with more rows of a review table, scored. They do not count as held out."""
+        if table.is_empty():
+            return self
+        return replace(
+            self,
+            reviews=pl.concat([self.reviews, table.with_columns(held_out=False)], how="diagonal", rechunk=True),
+            annotations=Annotations.concat(
+                [self.annotations, self.scorer.annotate(table)], self.reviews.height + table.height
+            ),
+        )
+
+    def follow(self, table: pl.DataFrame) -> "Fit":
+        """The same model over the reviews of this table: those that it has stay as they are, and others are scored."""
+        shared = [name for name in table.columns if name in self.reviews.columns]
+        mine, theirs = (one.select(shared).hash_rows() for one in (self.reviews, table))
+        kept = mine.is_in(theirs.implode()).to_numpy()
+        return (self if kept.all() else self.subset(kept)).extend(table.filter(~theirs.is_in(mine.implode())))
+
+    def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
+        """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""
+        from ..reading import read_reviews
+
+        if isinstance(source, list):
+            source = [{"text": row} if isinstance(row, str) else row for row in source]
+        return self.scorer.score(read_reviews(source, for_scoring=True, **columns).table)
+
+    def summary(self) -> "Summary":
+        from ..reports.summary import summary
+
+        return summary(self)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model and its reviews to a folder that `load` opens."""
+        from .storage import save
+
+        save(self, folder)
+
+    def __repr__(self) -> str:
+        record = self.record
+        size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
+        return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
+
+    def _repr_html_(self) -> str:
+        from ..export.notebook import fit_html
+
+        return fit_html(self)

@@ -1,0 +1,147 @@
+"""The stored form of a fit: JSON, npz and Parquet parts, in a folder or in the database. Never a pickle."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..core.annotations import PER_REVIEW, Annotations
+from ..core.arrays import Writer, npz_writer, prefixed, under, unpack, written
+from ..core.errors import InputError
+from ..core.record import Record
+from ..predictors.learning import Learner
+from ..predictors.subrating_model import SubratingModel
+from ..predictors.valence import Valence
+from ..text.vocabulary import Vocabulary
+from .fit import Fit
+from .scorer import Scorer
+
+FORMAT = 1
+MODEL_FILE = "model.zip"
+SCORER_PARTS = ("record.json", "scorer.npz")
+
+
+def to_parts(fit: Fit) -> dict[str, bytes]:
+    """Everything but the reviews themselves, of which only the ids are kept."""
+    return {name: written(write) for name, write in _writers(fit).items()}
+
+
+def _writers(fit: Fit) -> dict[str, Writer]:
+    scorer = fit.scorer
+    arrays = prefixed("parameters", scorer.parameters)
+    for name in ("vocabulary", "valence", "learner", "subratings"):
+        if (component := getattr(scorer, name)) is not None:
+            arrays |= prefixed(name, component.to_arrays())
+    record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode()
+    return {
+        "record.json": lambda file: file.write(record),
+        "scorer.npz": npz_writer(arrays),
+        "draws.npz": npz_writer(fit.draws),
+        "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out")),
+        "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
+        "mentions.parquet": _parquet_writer(fit.annotations.mentions),
+    }
+
+
+def record_from_parts(parts: Mapping[str, bytes]) -> Record:
+    document = json.loads(parts["record.json"])
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"This model was saved in format {document['format']}, and this release reads up to format {FORMAT}. "
+            "Upgrade whystars to open it."
+        )
+    return Record.model_validate(document["record"])
+
+
+def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
+    record, arrays = record_from_parts(parts), unpack(parts["scorer.npz"])
+    learner, subratings = under("learner", arrays), under("subratings", arrays)
+    return Scorer(
+        record.settings.model,
+        tuple(topic.id for topic in record.topics),
+        Vocabulary.from_arrays(under("vocabulary", arrays)),
+        under("parameters", arrays),
+        Valence.from_arrays(under("valence", arrays)),
+        Learner.from_arrays(learner) if learner else None,
+        SubratingModel.from_arrays(subratings) if subratings else None,
+    )
+
+
+def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
+    """Join the parts to their reviews by id. Reviews that `table` lacks drop out."""
+    rows = pl.read_parquet(parts["rows.parquet"])
+    annotations = Annotations(pl.read_parquet(parts["mentions.parquet"]).rechunk(), **unpack(parts["rows.npz"]))
+    table = table.drop("held_out", strict=False)
+    if not table["id"].equals(rows["id"]):
+        kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
+        rows, annotations = rows[kept], annotations.take(kept)
+        table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
+    reviews = table.with_columns(rows["held_out"]).rechunk()
+    return Fit(record_from_parts(parts), reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts))
+
+
+@contextmanager
+def writing_to(folder: str | PathLike[str]) -> Iterator[None]:
+    """Make the folder, and turn a failure to write there into one message."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
+
+
+def save(fit: Fit, folder: str | PathLike[str]) -> None:
+    """Write one file under a passing name first, so that a failure leaves an earlier model whole."""
+    target = Path(folder) / MODEL_FILE
+    draft = target.with_suffix(".part")
+    with writing_to(folder):
+        try:
+            with zipfile.ZipFile(draft, "w") as archive:
+                for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.reviews)}).items():
+                    with archive.open(name, "w", force_zip64=True) as file:
+                        write(file)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def load(folder: str | PathLike[str]) -> Fit:
+    """Open a fit that `Fit.save` or `whystars fit` wrote."""
+    parts = _SavedParts(folder)
+    record_from_parts(parts)
+    return from_parts(parts, pl.read_parquet(parts["reviews.parquet"]))
+
+
+def load_scorer(folder: str | PathLike[str]) -> Scorer:
+    """The model alone, which is quick however many reviews it was fitted on."""
+    return scorer_from_parts(_SavedParts(folder))
+
+
+class _SavedParts(Mapping[str, bytes]):
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.path = Path(folder) / MODEL_FILE
+        if not self.path.is_file():
+            raise InputError(f"{folder} holds no saved model. Name the folder that `whystars fit --out` wrote.")
+
+    def __getitem__(self, name: str) -> bytes:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.read(name)
+        except (OSError, KeyError, zipfile.BadZipFile) as error:
+            raise InputError(f"{self.path} is damaged or cannot be read. Restore it, or fit again.") from error
+
+    def __iter__(self) -> Iterator[str]:
+        with zipfile.ZipFile(self.path) as archive:
+            return iter(archive.namelist())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _parquet_writer(table: pl.DataFrame) -> Writer:
+    return lambda file: table.write_parquet(file, compression="lz4")

@@ -1,0 +1,109 @@
+"""What a praise or a complaint is worth: an ordinal probit of the rating, with partially pooled item effects."""
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+from scipy.special import ndtr, ndtri
+
+from ..core.arrays import Array, Arrays
+from ..core.levels import UNRATED, Levels
+from ..kernels.item_probit import linearise, sparse_labels, star_effects
+
+# Prior deviations, in units of the noise between two reviews that say the same about the same item.
+EFFECT_PRIOR = 1.5
+CONTEXT_PRIOR = 3.0
+CUT_PRIOR = 10.0
+
+CONTEXT_REVIEWS = 5
+"""An item's label rates count for half when it has this many reviews."""
+ITEM_VARIANCE = 0.1
+"""Where the variance between items starts, and stays when the data say little about it."""
+MAX_ITEM_VARIANCE = 16.0
+FAR = 1e3
+"""Stands for infinity in the two outer cut points."""
+MAX_STEPS = 60
+
+
+class EffectRegression:
+    """Posterior draws of each term's effect in stars, for labels that change a little from call to call.
+
+    Item effects are integrated out, Newton's method finds the mode of the rest from where the last call left it,
+    and the draw comes from the normal approximation there. Draws are therefore independent given the labels.
+
+    An item's effect is expected to follow its own rates of praise and complaint (Mundlak 1978). Without that,
+    pooling would charge a complaint with whatever else is wrong at the items that attract it.
+    """
+
+    def __init__(self, levels: Levels, items: Array) -> None:
+        """`items` is (reviews,): a number for each item, or -1 for a review that has none."""
+        rated = np.flatnonzero(levels.index != UNRATED)
+        self._reviews = len(levels.index)
+        self._rows = rated[np.argsort(items[rated], kind="stable")]
+        given, level = np.unique(levels.index[self._rows], return_inverse=True)
+        self._level, self._stars = level.astype(np.uint8), levels.stars[given]
+        item = items[self._rows].astype(np.int64)
+        self._item_start = np.append(np.flatnonzero((np.diff(item, prepend=-2) != 0) | (item < 0)), len(item))
+        sizes = np.diff(self._item_start)
+        self._weight = np.where(sizes > 1, 1 / (sizes + CONTEXT_REVIEWS), 0.0)
+        self._shared_items = int((sizes > 1).sum())
+
+    def start(self, terms: int) -> Arrays:
+        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews that have each term."""
+        below = np.cumsum(np.bincount(self._level))[:-1] / max(len(self._level), 1)
+        return {
+            "parameters": np.concatenate([np.zeros(2 * terms + 1), [-FAR], ndtri(below), [FAR]]),
+            "item_variance": np.array([ITEM_VARIANCE if self._shared_items else 0.0]),
+            "sites": np.zeros((len(self._rows), 3), np.float32),
+            "support": np.zeros(terms, np.int64),
+            "settled": np.array([False]),
+        }
+
+    def draw(self, state: Arrays, present: Array, rng: np.random.Generator) -> Array:
+        """One draw, (terms,), of the mean change in expected stars among the reviews that have each term.
+
+        `present` is Boolean, (reviews, terms). With under two rating levels there is nothing to explain: all zeros.
+        """
+        terms = present.shape[1]
+        if len(present) != self._reviews or len(state["parameters"]) != 2 * terms + 2 + max(len(self._stars), 1):
+            raise ValueError("The labels do not match the reviews and terms of this regression.")
+        present = np.ascontiguousarray(present, bool)
+        start, labels = np.empty(len(self._rows) + 1, np.int64), np.empty(np.count_nonzero(present) + 1, np.uint16)
+        sparse_labels(present, self._rows, start, labels)
+        state["support"] = np.bincount(labels[: start[-1]], minlength=terms)
+        if len(self._stars) < 2 or not terms:
+            return np.zeros(terms)
+        data = (start, labels, self._level, self._item_start, self._weight, terms)
+
+        factor, variance = self._find_mode(state, data)
+        drawn = state["parameters"] + solve_triangular(factor.T, rng.standard_normal(len(factor)), check_finite=False)
+        cuts = drawn[2 * terms + 2 : -1]
+        deviations = np.sqrt([[1.0], [1.0 + variance]])
+        grid = np.linspace(cuts.min() - 5 * deviations.max(), cuts.max() + 5 * deviations.max(), 512)
+        curves = ndtr((grid / deviations)[..., None] - (cuts / deviations)[:, None]) @ np.diff(self._stars)
+        noise = rng.standard_normal(self._shared_items)
+        return star_effects(*data, drawn, variance, state["sites"], noise, grid, curves)
+
+    def _find_mode(self, state: Arrays, data: tuple[Array, Array, Array, Array, Array, int]) -> tuple[Array, float]:
+        """Move `state` to the mode. Return the Cholesky factor of the curvature, and the item variance it is for."""
+        terms, parameters = data[-1], state["parameters"]
+        cuts = slice(2 * terms + 1, None)
+        deviation = np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR, CUT_PRIOR], [terms, terms + 1, len(self._stars) + 1])
+        prior = deviation**-2.0
+        centre = np.where(np.abs(parameters) == FAR, parameters, 0.0)
+        # Newton's error is of the order of its last step squared, so a warm call can stop after one modest step.
+        tolerance = 0.25 if state["settled"][0] else 0.005
+        for _ in range(MAX_STEPS):
+            variance = float(state["item_variance"][0])
+            gradient, curvature, score, information = linearise(*data, parameters, variance, state["sites"])
+            factor = np.linalg.cholesky(curvature + np.diag(prior))
+            step = cho_solve((factor, True), gradient - prior * (parameters - centre), check_finite=False)
+            longest = max(np.abs(step[:terms]).max(), np.abs(step[cuts]).max())
+            closing = (-np.diff(step[cuts]) / np.diff(parameters[cuts])).max()
+            parameters += step / max(1.0, longest / 2, closing / 0.7)
+            if self._shared_items:
+                change = (score + ITEM_VARIANCE - variance) / (information + 1)
+                state["item_variance"][0] = np.clip(variance + change / 2, variance / 2, MAX_ITEM_VARIANCE)
+            moved = abs(state["item_variance"][0] - variance) / (1 + variance)
+            if max(longest, closing, 5 * moved) < tolerance:
+                break
+        state["settled"][0] = True
+        return factor, variance

@@ -1,0 +1,1 @@
+"""Datasets and their reviews: uploads, imports, undos and deletions."""

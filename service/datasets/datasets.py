@@ -1,0 +1,67 @@
+"""A dataset: a named, growing set of reviews with one current fit."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from ..kit.database import find
+from ..kit.paging import Page, page_of
+from ..tables.datasets import Dataset
+from ..tables.jobs import OPEN, Job
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+]
+
+
+class NewDataset(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name = Field(examples=["Hotel reviews"])
+
+
+class DatasetView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    name: str
+    reviews: int
+    current_fit: str | None
+    revision: int = Field(description="Rises with each change to the reviews.")
+    synthetic: bool = Field(description="Whether the reviews are generated.")
+    created_at: datetime
+
+
+def create_dataset(session: Session, name: str, *, synthetic: bool = False) -> Dataset:
+    dataset = Dataset(name=name, synthetic=synthetic)
+    session.add(dataset)
+    session.flush()
+    return dataset
+
+
+def get_dataset(session: Session, dataset_id: str) -> Dataset:
+    return find(session, Dataset, dataset_id, "dataset")
+
+
+def lock_dataset(session: Session, dataset_id: str) -> Dataset:
+    """The dataset as it is now. Nobody else can change its row until this transaction ends."""
+    dataset = get_dataset(session, dataset_id)
+    session.execute(update(Dataset).where(Dataset.id == dataset_id).values(revision=Dataset.revision))
+    session.expire(dataset)
+    return get_dataset(session, dataset_id)
+
+
+def list_datasets(session: Session, page: Page | None = None) -> list[Dataset]:
+    return page_of(session, select(Dataset), page, Dataset.created_at, Dataset.id, descending=True)
+
+
+def delete_dataset(session: Session, dataset_id: str) -> None:
+    """Its reviews, fits, blobs and jobs go with it. A running job stops at its next heartbeat."""
+    dataset = get_dataset(session, dataset_id)
+    # Locks are taken in a worker's order: a job, then its parts, then the dataset.
+    unfinished = select(Job.id).where(Job.dataset_id == dataset.id, Job.status.in_(OPEN))
+    session.execute(unfinished.order_by(Job.parent_id.is_not(None), Job.id).with_for_update()).all()
+    session.execute(delete(Dataset).where(Dataset.id == dataset.id))

@@ -1,0 +1,219 @@
+"""A dataset's reviews, stored as versions that never change, so that a fit's offsets into them stay valid."""
+
+import datetime
+import heapq
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat
+from sqlalchemy import ColumnElement, Select, delete, func, select
+from sqlalchemy.orm import Session
+
+from ...engine.reading.identity import digests, labelled
+from ...engine.reading.limits import MAX_COLUMNS
+from ...engine.reading.table import EXTRA, REVIEW_SCHEMA, SUBRATING, Reviews
+from ..kit import blobs
+from ..kit.database import is_embedded
+from ..kit.errors import NotFoundError
+from ..tables.datasets import Dataset
+from ..tables.reviews import Review, Upload, Withdrawal
+from . import skipped_rows
+from .datasets import get_dataset, lock_dataset
+
+MAX_BATCH = 10_000
+
+_NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
+_TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
+
+Label = Annotated[str, Field(max_length=500)]
+
+
+class ReviewIn(BaseModel):
+    """Only `text` is required."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_extra={"examples": [{"id": "17", "text": "Kind staff, but a noisy room.", "rating": 3}]},
+    )
+
+    id: Label | int | None = None
+    text: str
+    rating: StrictFloat | Label | None = None
+    date: Label | int | None = None
+    item: Label | int | None = None
+    author: Label | int | None = None
+    state: Label | None = None
+    subratings: Annotated[dict[Label, FiniteFloat | None], Field(max_length=MAX_COLUMNS)] | None = None
+    extra: Annotated[dict[Label, Any], Field(max_length=MAX_COLUMNS)] | None = None
+
+    def row(self) -> dict[str, Any]:
+        """As the reader takes it."""
+        return self.model_dump(exclude={name for name in _NESTED if not getattr(self, name)})
+
+
+class ReviewView(BaseModel):
+    id: str
+    text: str
+    rating: float | None
+    date: datetime.date | None
+    item: str | None
+    author: str | None
+    state: str | None
+    subratings: dict[str, float]
+    extra: dict[str, str]
+
+
+def scale_of(dataset: Dataset) -> tuple[float, float] | None:
+    return None if dataset.scale_low is None or dataset.scale_high is None else (dataset.scale_low, dataset.scale_high)
+
+
+def _published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
+    seen = Upload.revision.is_not(None) if as_of is None else Upload.revision <= as_of
+    return [Upload.dataset_id == dataset_id, Review.upload_id == Upload.id, seen]
+
+
+def _frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
+    schema = {name: _TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
+    result = session.connection().execute(query.execution_options(yield_per=20_000))
+    parts = [
+        pl.DataFrame(
+            [pl.Series(name, cells, schema[name]) for name, cells in zip(schema, zip(*rows, strict=True), strict=True)]
+        )
+        for rows in result.partitions()
+    ]
+    return pl.concat(parts) if parts else pl.DataFrame(schema=schema)
+
+
+def _latest(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
+    query = select(Review.id, Review.key, Upload.revision, *columns).where(*conditions)
+    return _frame(session, query).sort("revision", "key").filter(pl.col("id").is_last_distinct())
+
+
+def current_versions(
+    session: Session, dataset_id: str, ids: Sequence[str] | None = None, *, as_of: int | None = None
+) -> pl.DataFrame:
+    """The `id`, `key` and `digest` of each review, or of at most `MAX_BATCH` chosen ones."""
+    chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
+    return _latest(session, [Review.digest], *_published(dataset_id, as_of), *chosen).drop("revision")
+
+
+def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
+    stored = [getattr(Review, name) for name in _TYPES if name != "id"]
+    rows = _latest(session, stored, *_published(dataset_id, as_of), *conditions)
+    if as_of is not None:
+        was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)
+        gone = _frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
+        replaced = rows.select("id", "revision").join(gone, on="id").filter(pl.col("added") > pl.col("revision"))
+        rows = rows.filter(~pl.col("id").is_in(replaced["id"].implode()))
+    uploads = session.execute(
+        select(Upload.id, Upload.fields).where(Upload.dataset_id == dataset_id).order_by(Upload.revision)
+    )
+    present = set(rows["upload_id"].unique())
+    fields = dict.fromkeys(name for upload_id, names in uploads if upload_id in present for name in names or [])
+    table = rows.select(*REVIEW_SCHEMA)
+    for column, (prefix, dtype) in _NESTED.items():
+        if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
+            parts = rows[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
+            table = table.hstack(parts.struct.rename_fields([prefix + name for name in names]).struct.unnest())
+    return table
+
+
+def load_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> Reviews:
+    """The reviews at a revision of the dataset, or now, less those deleted since. Their order is always the same."""
+    dataset = get_dataset(session, dataset_id)
+    table = _load(session, dataset_id, as_of)
+    return Reviews(table.rechunk(), scale_of(dataset) if table["rating"].count() else None)
+
+
+def measure_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> tuple[int, int]:
+    """How many reviews there are, and how many characters loading them would read."""
+    totals = select(func.count(Review.id.distinct()), func.coalesce(func.sum(Review.characters), 0))
+    count, characters = session.execute(totals.where(*_published(dataset_id, as_of))).one()
+    return count, int(characters)
+
+
+def _views(table: pl.DataFrame) -> list[ReviewView]:
+    def nested(row: dict[str, Any], prefix: str) -> dict[str, Any]:
+        return {
+            name.removeprefix(prefix): cell
+            for name, cell in row.items()
+            if name.startswith(prefix) and cell is not None
+        }
+
+    return [
+        ReviewView(
+            **{name: row[name] for name in REVIEW_SCHEMA}, subratings=nested(row, SUBRATING), extra=nested(row, EXTRA)
+        )
+        for row in table.iter_rows(named=True)
+    ]
+
+
+def get_review(session: Session, dataset_id: str, review_id: str) -> ReviewView:
+    get_dataset(session, dataset_id)
+    found = _views(_load(session, dataset_id, None, *_versions_of(dataset_id, review_id.replace("\0", "\ufffd"))))
+    if not found:
+        raise NotFoundError(f"The dataset has no review with the id {review_id[:40]!r}. It may have been deleted.")
+    return found[0]
+
+
+def unchanged_prefix(upload_id: str) -> str:
+    return f"uploads/{upload_id}/unchanged/"
+
+
+def unchanged_keys(session: Session, upload_id: str) -> set[int]:
+    """The versions that an upload held too, but found already stored."""
+    parts = (blobs.load(session, name) or b"" for name in blobs.names(session, unchanged_prefix(upload_id)))
+    return {key for part in parts for key in np.frombuffer(part, "<i8").tolist()}
+
+
+def first_reviews(session: Session, upload: Upload, count: int = 5) -> list[ReviewView]:
+    """The first reviews that an upload added or updated, as they were read, or else some that it found stored."""
+    own = session.scalars(select(Review.key).where(Review.upload_id == upload.id).order_by(Review.key).limit(count))
+    keys = own.all() or heapq.nsmallest(count, unchanged_keys(session, upload.id))
+    return _views(_load(session, upload.dataset_id, None, Review.key.in_(keys)))
+
+
+def _versions_of(dataset_id: str, review_id: str) -> list[ColumnElement[bool]]:
+    return [Review.dataset_id == dataset_id, Review.id == review_id]
+
+
+def delete_review(session: Session, dataset_id: str, review_id: str) -> None:
+    """Delete every version. Results hold no text, so none is left."""
+    dataset = lock_dataset(session, dataset_id)
+    get_review(session, dataset_id, review_id)
+    texts = session.scalars(delete(Review).where(*_versions_of(dataset_id, review_id)).returning(Review.text)).all()
+    skipped_rows.forget(session, dataset_id, texts)
+    dataset.reviews -= 1
+    dataset.revision += 1
+    dataset.deletions += 1
+
+
+def to_versions(table: pl.DataFrame) -> pl.DataFrame:
+    """A review table as rows to store."""
+    content = b"".join(digest[:8] for digest in digests(table, labelled(table.columns)))
+    nested = []
+    for column, (prefix, _) in _NESTED.items():
+        fields = [pl.col(name).alias(name.removeprefix(prefix)) for name in table.columns if name.startswith(prefix)]
+        nested.append((pl.struct(fields).struct.json_encode() if fields else pl.lit(None, pl.String)).alias(column))
+    digest = pl.Series("digest", memoryview(content).cast("q").tolist(), pl.Int64)
+    return table.select(*REVIEW_SCHEMA, *nested, digest, characters=pl.col("text").str.len_chars())
+
+
+def insert_versions(session: Session, upload: Upload, versions: pl.DataFrame) -> None:
+    """Each database's bulk path: on Postgres, COPY is several times quicker than INSERT."""
+    if versions.is_empty():
+        return
+    rows = versions.with_columns(
+        pl.col("date").cast(pl.String), upload_id=pl.lit(upload.id), dataset_id=pl.lit(upload.dataset_id)
+    )
+    target = f"{Review.__tablename__} ({', '.join(rows.columns)})"
+    connection = session.connection()
+    if is_embedded():
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * rows.width)})", rows.rows())
+        return
+    cursor: Any = connection.connection.cursor()
+    with cursor, cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv, ENCODING 'UTF8')") as copy:
+        copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))

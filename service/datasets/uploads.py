@@ -1,0 +1,176 @@
+"""Uploads and JSON batches: start one, answer its questions, read its report, undo it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import IO, Literal
+
+import polars as pl
+from pydantic import Field
+from sqlalchemy import delete, exists, insert, literal, select
+from sqlalchemy.orm import Session, aliased, joinedload
+
+from ...engine.core.errors import LimitError
+from ...engine.core.report import to_frame
+from ...engine.reading.choices import NONE, Choices, Preview, Question
+from ...engine.reading.columns import chosen_columns
+from ...engine.reading.reader import open_reviews
+from ...engine.reading.report import ImportReport
+from ...engine.reading.sheet import tidy_name
+from ...engine.reading.table import REVIEW_SCHEMA
+from ..jobs import jobs
+from ..kit import blobs
+from ..kit.database import find
+from ..kit.errors import ConflictError
+from ..kit.paging import USUAL_LIMIT, Page, page_of
+from ..tables.base import new_id
+from ..tables.jobs import Status
+from ..tables.reviews import Review, Upload, Withdrawal
+from . import skipped_rows
+from .datasets import get_dataset, lock_dataset
+from .imports import Import, file_blob, usual_choices
+from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews, unchanged_keys
+
+UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
+SURE_OF_SCALE = 30
+"""A smaller JSON batch can well have only low ratings, so that says nothing about its scale."""
+
+
+class UploadView(ImportReport):
+    """The import report, which is empty until the status is `succeeded`, or else the open questions."""
+
+    id: str
+    dataset_id: str
+    job: str | None = Field(description="Null for a JSON batch.")
+    filename: str | None
+    created_at: datetime
+    status: Status
+    error: str | None = Field(description="Why the import failed, or why the last answer did not work.")
+    undone: bool
+    added: int = Field(0, description="`imported` is `added` + `updated` + `unchanged` + `repeats`.")
+    updated: int = 0
+    unchanged: int = 0
+    questions: list[Question] = Field([])
+    preview: Preview | None = None
+
+    @classmethod
+    def of(cls, upload: Upload) -> "UploadView":
+        job = upload.job
+        status = job.status if job else "failed" if upload.revision is None else "succeeded"
+        asked = (upload.asked or {}) if status == "needs_input" else {}
+        own = {name: getattr(upload, name) for name in ("id", "dataset_id", "filename", "created_at", "undone")}
+        state = {"job": upload.job_id, "status": status, "error": job and job.error}
+        return cls.model_validate({**(upload.report or {}), **own, **state, **asked})
+
+
+def get_upload(session: Session, upload_id: str) -> Upload:
+    return find(session, Upload, upload_id, "upload")
+
+
+def list_uploads(session: Session, dataset_id: str, page: Page | None = None, offset: int = 0) -> list[Upload]:
+    """Newest first, and by default the newest hundred."""
+    query = select(Upload).where(Upload.dataset_id == get_dataset(session, dataset_id).id)
+    query = query.options(joinedload(Upload.job)).offset(offset)
+    return page_of(session, query, page or Page(limit=USUAL_LIMIT), Upload.created_at, Upload.id, descending=True)
+
+
+def upload_table(session: Session, upload_id: str, table: UploadTable) -> pl.DataFrame:
+    upload = get_upload(session, upload_id)
+    if table == "skipped":
+        return skipped_rows.load(session, upload)
+    if table == "first-reviews":
+        return to_frame(ReviewView, first_reviews(session, upload))
+    view = UploadView.of(upload)
+    if table == "reasons":
+        rows = [(reason, count, view.skipped_rows.get(reason, [])) for reason, count in view.skipped.items()]
+        return pl.DataFrame(rows, {"reason": str, "rows": int, "first_rows": pl.List(pl.Int64)}, orient="row")
+    if view.preview is None:
+        raise ConflictError("Only an upload with open questions has a preview. Ask for its first-reviews instead.")
+    return pl.DataFrame(view.preview.rows, dict.fromkeys(view.preview.columns, pl.String), orient="row")
+
+
+def start_upload(
+    session: Session, dataset_id: str, file: IO[bytes], filename: str | None, choices: Choices | None = None
+) -> jobs.Accepted:
+    """Store a file and queue its import. Call it before the session has written anything."""
+    get_dataset(session, dataset_id)
+    staged, upload_id = blobs.stage(dataset_id, file), new_id()
+    blobs.publish(session, staged, file_blob(upload_id))
+    job = jobs.enqueue(session, "import", {"upload": upload_id}, dataset_id=dataset_id)
+    answers = (choices or Choices()).model_dump(exclude_none=True)
+    name = tidy_name(filename or "upload")[:200]
+    session.add(Upload(id=upload_id, dataset_id=dataset_id, job_id=job.id, filename=name, answers=answers))
+    session.flush()
+    return jobs.Accepted(id=upload_id, job=job.id)
+
+
+def answer(session: Session, upload_id: str, choices: Choices) -> jobs.Accepted:
+    """Go on with an import that is waiting for answers."""
+    upload = get_upload(session, upload_id)
+    if not upload.job_id or not upload.asked:
+        raise ConflictError("This upload has no open question. To read its file another way, upload it again.")
+    if columns := upload.asked["preview"]["columns"]:
+        chosen_columns(columns, choices, Choices())
+    jobs.resume(session, upload.job_id)
+    upload.answers = (upload.answers or {}) | choices.model_dump(exclude_none=True)
+    return jobs.Accepted(id=upload.id, job=upload.job_id)
+
+
+def add_reviews(session: Session, dataset_id: str, reviews: Sequence[ReviewIn], choices: Choices) -> Upload:
+    """Import a JSON batch within the caller's transaction."""
+    if len(reviews) > MAX_BATCH:
+        raise LimitError(f"The request has more than the limit of {MAX_BATCH:,} reviews. Send several, or a file.")
+    rows = [review.row() for review in reviews]
+    fields = {name: name if any(row[name] is not None for row in rows) else NONE for name in REVIEW_SCHEMA}
+    answers = choices.model_dump(exclude_none=True)
+    usual = usual_choices(get_dataset(session, dataset_id)).model_copy(update={"subrating": None})
+    with open_reviews(
+        rows, Choices.model_validate(fields | answers), usual, strict=len(rows) >= SURE_OF_SCALE
+    ) as reader:
+        dataset = lock_dataset(session, dataset_id)
+        upload = Upload(dataset_id=dataset_id, answers=answers)
+        session.add(upload)
+        session.flush()
+        run = Import(session, dataset, upload, reader)
+        for versions, skipped in run.batches():
+            run.store(
+                session, versions, skipped, current_versions(session, dataset_id, versions["id"].to_list()).sort("id")
+            )
+        run.publish(session, dataset)
+    return upload
+
+
+def undo(session: Session, upload_id: str) -> Upload:
+    """Take back what an upload added or updated, but for reviews that another upload also held."""
+    upload = get_upload(session, upload_id)
+    dataset = lock_dataset(session, upload.dataset_id)
+    session.refresh(upload)
+    if upload.revision is None or upload.undone:
+        raise ConflictError("This upload has nothing to undo: it is already undone, or its import has not succeeded.")
+    upload.undone = True
+    dataset.revision += 1
+    dataset.deletions += 1
+    mine = (Upload.dataset_id == dataset.id, Upload.revision.is_not(None))
+    others = session.scalars(select(Upload).where(*mine, ~Upload.undone)).all()
+    keys = set(session.scalars(select(Review.key).join(Upload).where(*mine, Upload.undone)))
+    for other in others:
+        if other.report and other.report["unchanged"]:
+            keys -= unchanged_keys(session, other.id)
+    ordered, earlier = sorted(keys), aliased(Review)
+    has_earlier = exists().where(
+        earlier.dataset_id == Review.dataset_id, earlier.id == Review.id, earlier.key != Review.key
+    )
+    for start in range(0, len(ordered), MAX_BATCH):
+        chosen = Review.key.in_(ordered[start : start + MAX_BATCH])
+        gone = select(Review.key, Review.dataset_id, Review.id, Upload.revision, literal(dataset.revision)).join(Upload)
+        columns = ["key", "dataset_id", "id", "added", "withdrawn"]
+        session.execute(insert(Withdrawal).from_select(columns, gone.where(chosen, has_earlier)))
+        session.execute(delete(Review).where(chosen), execution_options={"synchronize_session": False})
+    skipped_rows.remove(session, upload)
+    dataset.reviews = measure_reviews(session, dataset.id)[0]
+    # A wrong answer is the usual reason to undo, so it is forgotten too.
+    dataset.answers = {
+        k: v for other in sorted(others, key=lambda row: row.created_at) for k, v in (other.answers or {}).items()
+    }
+    if not any(other.report and other.report["scale"] for other in others):
+        dataset.scale_low = dataset.scale_high = None
+    return upload

@@ -1,0 +1,1 @@
+"""Stored fits, their topic edits and their reports."""

@@ -1,0 +1,138 @@
+"""Asking for a fit, its history, and what happens when one ends. `fit_jobs` does the work."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from ...engine.core.settings import FitSettings
+from ...engine.text.aspects import check_aspects, load_pack
+from ..datasets.datasets import get_dataset, lock_dataset
+from ..jobs import jobs
+from ..kit import blobs
+from ..kit.database import find
+from ..kit.errors import ConflictError
+from ..kit.features import load_features
+from ..kit.paging import Page, page_of
+from ..tables.base import new_id
+from ..tables.fits import FitRow
+from ..tables.jobs import OPEN, Job, Status
+
+FitHook = Callable[[Session, FitRow], None]
+
+END_HOOKS: list[FitHook] = []
+
+
+def on_fit_end(hook: FitHook) -> FitHook:
+    """Call a function once for each fit, in the transaction in which it succeeds, fails or is cancelled."""
+    END_HOOKS.append(hook)
+    return hook
+
+
+class FitView(BaseModel):
+    id: str
+    dataset_id: str
+    job: str
+    status: Status
+    progress: float
+    error: str | None
+    current: bool
+    pinned: bool
+    passed_over: str | None = Field(description="Why it did not become the current fit.")
+    origin: str
+    settings: FitSettings
+    revision: int = Field(description="The dataset's revision, which names the exact reviews.")
+    previous_id: str | None = Field(description="The fit that a re-fit started from.")
+    version: str | None = Field(description="The release of whystars that ran it.")
+    reviews: int | None
+    verdict: str | None
+    rmse: float | None
+    r2: float | None
+    created_at: datetime
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, row: FitRow) -> Self:
+        values = {name: getattr(row.job, name) for name in ("status", "progress", "error", "finished_at")}
+        values |= {"job": row.job_id, "current": row.dataset.current_fit == row.id}
+        return cls.model_validate({name: getattr(row, name, None) for name in cls.model_fields} | values)
+
+
+def check_settings(settings: FitSettings) -> None:
+    """Refuse now what would otherwise fail on a worker."""
+    if isinstance(settings.aspects, dict):
+        check_aspects(settings.aspects)
+    elif settings.aspects not in (None, "none"):
+        load_pack(settings.aspects)
+
+
+def request_fit(
+    session: Session, dataset_id: str, settings: FitSettings, *, origin: str = "manual", previous_id: str | None = None
+) -> FitRow:
+    """Queue a fit of the reviews that the dataset has now. Later uploads do not change it."""
+    dataset = get_dataset(session, dataset_id)
+    check_settings(settings)
+    if not dataset.reviews:
+        raise ConflictError("This dataset has no reviews yet. Upload some, and let the import finish.")
+    fit_id = new_id()
+    row = FitRow(
+        id=fit_id,
+        dataset=dataset,
+        job=jobs.enqueue(session, "fit", {"fit": fit_id}, dataset_id=dataset.id),
+        origin=origin,
+        settings=settings.model_dump(mode="json"),
+        revision=dataset.revision,
+        previous_id=previous_id,
+    )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def get_fit(session: Session, fit_id: str) -> FitRow:
+    return find(session, FitRow, fit_id, "fit")
+
+
+def finished_fit(session: Session, fit_id: str) -> FitRow:
+    row = get_fit(session, fit_id)
+    if row.version is None:
+        remedy = "Wait for it to finish." if row.job.status in OPEN else "Start another."
+        raise ConflictError(f"This fit has no results: its status is {row.job.status}. {remedy}")
+    return row
+
+
+def list_fits(session: Session, dataset_id: str, page: Page | None = None) -> list[FitRow]:
+    """Newest first."""
+    query = select(FitRow).where(FitRow.dataset_id == get_dataset(session, dataset_id).id)
+    return page_of(session, query, page, FitRow.created_at, FitRow.id, descending=True)
+
+
+def current_fit_id(session: Session, dataset_id: str) -> str:
+    fit_id = get_dataset(session, dataset_id).current_fit
+    if fit_id is None:
+        raise ConflictError("This dataset has no finished fit yet. Start one, and let it finish.")
+    return fit_id
+
+
+def delete_fit(session: Session, fit_id: str) -> None:
+    row = get_fit(session, fit_id)
+    if row.job.status in OPEN:
+        raise ConflictError("This fit has not ended. Cancel it first.")
+    if lock_dataset(session, row.dataset_id).current_fit == row.id:
+        raise ConflictError("This is the dataset's current fit. Make another one current first.")
+    if session.scalar(select(FitRow.pinned).where(FitRow.id == row.id)):  # Read again, now under the lock.
+        raise ConflictError("This fit is pinned. Unpin it first.")
+    blobs.remove(session, f"fits/{row.id}/")
+    session.execute(delete(FitRow).where(FitRow.id == row.id))
+    session.execute(delete(Job).where(Job.id == row.job_id))
+
+
+def fit_ended(session: Session, job: Job) -> None:
+    row = get_fit(session, job.arguments["fit"])
+    blobs.remove(session, f"fits/{row.id}/work/")
+    load_features()
+    for hook in END_HOOKS:
+        hook(session, row)

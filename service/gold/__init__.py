@@ -1,0 +1,1 @@
+"""Samples, raters, corrections and grids."""

@@ -1,0 +1,116 @@
+"""A grid of priors as jobs: one part per cell, so that every worker can take some."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from ...engine.gold.agreement import gold_set
+from ...engine.gold.teaching import hold_out
+from ...engine.library.grid import CellResult, GridReport, GridSettings, check_splits, rank_cells, run_cell
+from ..datasets.datasets import get_dataset
+from ..datasets.reviews import load_reviews
+from ..fits import fits
+from ..jobs import jobs
+from ..jobs.attempts import Attempt
+from ..kit.database import find, transaction
+from ..kit.paging import Page, page_of
+from ..tables.base import new_id
+from ..tables.gold import Grid, GridCell
+from ..tables.jobs import Job, Status
+from . import corrections, samples
+
+
+class GridView(BaseModel):
+    id: str
+    sample_id: str
+    job: str
+    status: Status
+    error: str | None
+    cells: int
+    done: int = Field(description="Cells that have been fitted.")
+    created_at: datetime
+
+
+def request_grid(session: Session, sample_id: str, settings: GridSettings) -> Grid:
+    sample = samples.get_sample(session, sample_id)
+    labels = samples.labels(session, sample.id)
+    check_splits(labels, settings.kind)
+    fits.check_settings(settings.cells()[0])
+    grid_id = new_id()
+    grid = Grid(
+        id=grid_id,
+        sample_id=sample.id,
+        job_id=jobs.enqueue(session, "grid", {"grid": grid_id}, dataset_id=sample.dataset_id).id,
+        settings=settings.model_dump() | {"aspects": settings.aspects or sample.aspects},
+        revision=get_dataset(session, sample.dataset_id).revision,
+        labels=dict(gold_set(labels, settings.kind).select("entry", "aspects").rows()),
+    )
+    session.add(grid)
+    session.flush()
+    return grid
+
+
+def get_grid(session: Session, grid_id: str) -> Grid:
+    return find(session, Grid, grid_id, "grid")
+
+
+def describe(session: Session, grid: Grid) -> GridView:
+    return GridView(
+        id=grid.id,
+        sample_id=grid.sample_id,
+        job=grid.job_id,
+        status=grid.job.status,
+        error=grid.job.error,
+        cells=len(GridSettings(**grid.settings).cells()),
+        done=_cells_done(session, grid),
+        created_at=grid.created_at,
+    )
+
+
+def _cells_done(session: Session, grid: Grid) -> int:
+    return session.execute(select(func.count()).where(GridCell.grid_id == grid.id)).scalar_one()
+
+
+def list_grids(session: Session, sample_id: str, page: Page | None = None) -> list[GridView]:
+    query = select(Grid).where(Grid.sample_id == samples.get_sample(session, sample_id).id)
+    rows = page_of(session, query, page, Grid.created_at, Grid.id, descending=True)
+    return [describe(session, grid) for grid in rows]
+
+
+def ranking(session: Session, grid_id: str) -> GridReport:
+    """Of the cells that are done so far."""
+    grid = get_grid(session, grid_id)
+    results = session.scalars(select(GridCell.result).where(GridCell.grid_id == grid.id).order_by(GridCell.number))
+    return rank_cells(GridSettings(**grid.settings), [CellResult(**result) for result in results])
+
+
+@jobs.job_kind("grid", queue="imports")
+def share_out(attempt: Attempt) -> None:
+    """Runs again when the last cell is done, and then has nothing left."""
+    with transaction() as session:
+        grid = get_grid(session, attempt.arguments["grid"])
+        done = set(session.scalars(select(GridCell.number).where(GridCell.grid_id == grid.id)))
+    cells = len(GridSettings(**grid.settings).cells())
+    if parts := [{"grid": grid.id, "cell": number} for number in range(cells) if number not in done]:
+        attempt.split("grid cell", parts, f"Fitting {cells} models")
+
+
+@jobs.job_kind("grid cell", queue="fits")
+def fit_cell(attempt: Attempt) -> None:
+    with transaction() as session:
+        grid = get_grid(session, attempt.arguments["grid"])
+        dataset_id = samples.get_sample(session, grid.sample_id).dataset_id
+        reviews = load_reviews(session, dataset_id, as_of=grid.revision)
+        labels = samples.with_entries(session, grid.sample_id, [(n, "", given) for n, given in grid.labels.items()])
+        tested = corrections.test_reviews(session, dataset_id)
+    settings, number = GridSettings(**grid.settings), attempt.arguments["cell"]
+    cells = settings.cells()
+    reviews = hold_out(reviews, tested)
+    result = run_cell(reviews, labels, "inclusive", cells[number], attempt.progress)
+    with attempt.finishing() as session:
+        session.add(GridCell(grid_id=grid.id, number=number, result=result.model_dump(mode="json")))
+        done = _cells_done(session, grid)
+        stage = f"{done} of {len(cells)} models fitted"
+        jobs.change(session, grid.job_id, Job.status == "running", progress=done / len(cells), stage=stage)

@@ -1,0 +1,166 @@
+"""Raters: each has a link of their own, and labels a sample on a page or in a sheet."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from ...engine.core.errors import InputError, LimitError
+from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
+from ..access.keys import digest
+from ..datasets.datasets import Name, lock_dataset
+from ..kit.database import find, upsert
+from ..kit.errors import ConflictError, NotFoundError
+from ..kit.paging import Page, page_rows
+from ..tables.gold import Entry, Label, Rater
+from ..tables.reviews import Review
+from . import samples
+
+MAX_RATERS = 20
+
+
+class NewRater(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name
+
+
+class RaterLink(BaseModel):
+    id: str
+    name: str
+    path: str = Field(description="The rater's own page. It needs no key, and is shown only now.")
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    entry: int
+    aspects: list[str] = Field(description="Empty for unclassifiable.")
+
+
+class Saved(BaseModel):
+    saved: int
+
+
+class Question(BaseModel):
+    """An entry as its rater sees it: nothing of the model, the rating or the split."""
+
+    entry: int
+    text: str
+    aspects: list[str] | None = Field(description="The rater's answer. Null if there is none yet.")
+    others: list[tuple[str, list[str]]] = Field([], description="Only among disagreements: the others' answers.")
+
+
+def add_rater(session: Session, sample_id: str, name: str) -> RaterLink:
+    sample = samples.get_sample(session, sample_id)
+    lock_dataset(session, sample.dataset_id)
+    names = session.scalars(select(Rater.name).where(Rater.sample_id == sample.id)).all()
+    if name in names:
+        raise ConflictError(f"The sample already has a rater named {name}. Give them a new link, or use another name.")
+    if len(names) >= MAX_RATERS:
+        raise ConflictError(f"A sample can have {MAX_RATERS} raters. Remove one first.")
+    return renew_link(session, Rater(sample_id=sample.id, name=name))
+
+
+def renew_link(session: Session, rater: Rater) -> RaterLink:
+    """Any earlier link stops working. The labels stay."""
+    token = secrets.token_urlsafe(24)
+    rater.digest = digest(token)
+    session.add(rater)
+    session.flush()
+    return RaterLink(id=rater.id, name=rater.name, path=f"/label/{token}")
+
+
+def get_rater(session: Session, rater_id: str) -> Rater:
+    return find(session, Rater, rater_id, "rater")
+
+
+def rater_of(session: Session, token: str) -> Rater:
+    rater = session.scalar(select(Rater).where(Rater.digest == digest(token)))
+    if rater is None:
+        raise NotFoundError("This labelling link was replaced or removed. Ask its sender for a new one.")
+    return rater
+
+
+def remove_rater(session: Session, rater_id: str) -> None:
+    session.execute(delete(Rater).where(Rater.id == get_rater(session, rater_id).id))
+
+
+def questions(session: Session, rater: Rater, page: Page | None = None) -> list[Question]:
+    query = select(samples.ENTRY_TEXT, Label.aspects).select_from(Entry).join(Review)
+    query = query.outerjoin(Label, (Label.entry_id == Entry.id) & (Label.rater_id == rater.id))
+    rows = page_rows(session, query.where(Entry.sample_id == rater.sample_id), page, Entry.number)
+    return [Question(entry=entry, text=text, aspects=aspects) for text, aspects, entry in rows]
+
+
+def disagreements(session: Session, rater: Rater) -> list[Question]:
+    """The entries that another rater labelled otherwise. Only a rater who has finished may see them."""
+    asked = {question.entry: question for question in questions(session, rater)}
+    if left := sum(question.aspects is None for question in asked.values()):
+        raise ConflictError(f"Raters stay blind until they have finished. Label the remaining {left:,} first.")
+    others = samples.labels(session, rater.sample_id).filter(pl.col("rater") != rater.name)
+    for entry, name, aspects in others.select("entry", "rater", "aspects").iter_rows():
+        asked[int(entry)].others.append((name, aspects))
+    found = [one for one in asked.values() if any(aspects != one.aspects for _, aspects in one.others)]
+    rater.blind = rater.blind and not found
+    return found
+
+
+def save_answers(session: Session, rater: Rater, answers: Sequence[Answer]) -> Saved:
+    """All are saved, or none. A later answer to an entry replaces the earlier one."""
+    if len(answers) > samples.MAX_ENTRIES:
+        raise LimitError(f"A sample has at most {samples.MAX_ENTRIES:,} entries. Send one answer for each.")
+    found = session.execute(select(Entry.number, Entry.id).where(Entry.sample_id == rater.sample_id))
+    ids = dict(found.all())
+    rows = {}
+    for answer in answers:
+        if answer.entry not in ids:
+            raise InputError(f"The sample has no entry {answer.entry}; its review may have been deleted. Leave it out.")
+        aspects = _known(answer, rater.sample.aspects)
+        rows[answer.entry] = {"rater_id": rater.id, "entry_id": ids[answer.entry], "aspects": aspects}
+    if rows:
+        insert = upsert(Label)
+        changed = ("aspects", "blind_aspects") if rater.blind else ("aspects",)
+        statement = insert.on_conflict_do_update(
+            index_elements=["rater_id", "entry_id"], set_={name: insert.excluded[name] for name in changed}
+        )
+        session.execute(statement, [row | {"blind_aspects": row["aspects"]} for row in rows.values()])
+    return Saved(saved=len(rows))
+
+
+def _known(answer: Answer, offered: Mapping[str, object]) -> list[str]:
+    """In the sample's own spelling and order, so that equal answers are equal lists."""
+    given = {name.casefold() for name in answer.aspects}
+    if unknown := given - {name.casefold() for name in offered}:
+        raise InputError(
+            f"Entry {answer.entry} has the label {min(unknown)[:60]!r}. Choose from {', '.join(offered)}, "
+            f"with semicolons between several, or {UNCLASSIFIABLE}."
+        )
+    return [name for name in offered if name.casefold() in given]
+
+
+def sheet(session: Session, rater: Rater) -> pl.DataFrame:
+    """The entries with the rater's answers so far, to fill in elsewhere."""
+    choices = "; ".join([*rater.sample.aspects, UNCLASSIFIABLE])
+    rows = [
+        (one.entry, one.text, None if one.aspects is None else ";".join(one.aspects) or UNCLASSIFIABLE, choices)
+        for one in questions(session, rater)
+    ]
+    schema = {"entry": int, "text": str, "aspects": str, "choices": str}
+    return pl.DataFrame(rows, schema, orient="row").with_columns(sample=pl.lit(f"s{rater.sample_id}"))
+
+
+def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
+    """A row whose aspects are blank is left as it was."""
+    if not {"entry", "aspects", "sample"} <= set(table.columns):
+        raise InputError("The sheet needs its columns entry, aspects and sample. Download it again and fill it in.")
+    table = table.filter(pl.col("aspects").str.strip_chars() != "")
+    if table["sample"].ne_missing(f"s{rater.sample_id}").any():
+        raise InputError("This sheet belongs to another sample. Download this sample's sheet and fill it in.")
+    table = table.select(pl.col("entry").cast(int, strict=False), split_aspects(pl.col("aspects")))
+    if table["entry"].has_nulls() or table["entry"].is_duplicated().any():
+        raise InputError("A labelled row has a missing or repeated entry number. Keep the sheet's own numbers.")
+    return save_answers(session, rater, [Answer(**row) for row in table.head(samples.MAX_ENTRIES + 1).to_dicts()])

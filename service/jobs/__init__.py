@@ -1,0 +1,1 @@
+"""Work that runs on workers: its rows, attempts and messages."""

@@ -1,0 +1,38 @@
+"""The scheduler's care of job rows: it notes the pace of those that run, and deletes old ones that nothing shows."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, exists, select
+
+from ..kit.database import transaction
+from ..kit.features import every_tick
+from ..tables import all_tables
+from ..tables.base import now
+from ..tables.jobs import Job
+from . import jobs
+
+PACE_SECONDS = 30
+KEPT = timedelta(days=30)
+BATCH = 5000
+
+
+@every_tick()
+def note_pace() -> None:
+    """Only the last half minute is kept, since the stages of a job differ in speed."""
+    with transaction() as session:
+        running = select(Job.id, Job.progress, Job.pace).where(Job.status == "running")
+        for job_id, progress, pace in session.execute(running.with_for_update(skip_locked=True)).all():
+            time = now().timestamp()
+            recent = [mark for mark in pace or [] if mark[0] > time - PACE_SECONDS]
+            jobs.change(session, job_id, Job.status == "running", pace=[*recent, [time, progress]])
+
+
+@every_tick(seconds=600)
+def prune_jobs() -> None:
+    """A job stays while any other table points at it: a fit, an upload or a grid takes its status from it."""
+    others = (table for table in all_tables().tables.values() if table is not Job.__table__)
+    users = [key.parent for table in others for key in table.foreign_keys if key.column.table is Job.__table__]
+    old = select(Job.id).where(Job.finished_at < now() - KEPT, *(~exists().where(user == Job.id) for user in users))
+    with transaction() as session:
+        if ids := session.scalars(old.limit(BATCH)).all():
+            session.execute(delete(Job).where(Job.id.in_(ids)))

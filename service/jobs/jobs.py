@@ -1,0 +1,255 @@
+"""A job's row and the changes of its status. Each change is one conditional UPDATE, so it happens once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import structlog
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, event, func, select, update
+from sqlalchemy.orm import Session
+
+from ..kit.database import find, transaction
+from ..kit.errors import ConflictError
+from ..kit.features import every_tick, load_features
+from ..kit.paging import USUAL_LIMIT, Page, page_of
+from ..kit.settings import get_settings
+from ..tables.base import now
+from ..tables.jobs import OPEN, Job, Status
+from . import broker
+
+if TYPE_CHECKING:
+    from .attempts import Attempt
+
+MAX_ATTEMPTS = 3
+LOST = "its worker stopped answering, which can mean that it ran out of memory"
+
+Handler = Callable[["Attempt"], None]
+EndHook = Callable[[Session, Job], None]
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Kind:
+    handler: Handler
+    queue: broker.QueueName
+    on_end: EndHook | None
+    aside: bool = False
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def job_kind(
+    name: str, queue: broker.QueueName, on_end: EndHook | None = None, *, aside: bool = False
+) -> Callable[[Handler], Handler]:
+    """Register a handler. `on_end` runs once, in the transaction in which the job succeeds, fails or is cancelled.
+
+    `aside` is for a job that only waits on the network. It runs on a thread, and leaves its queue's slot free.
+    """
+
+    def register(handler: Handler) -> Handler:
+        KINDS[name] = Kind(handler, queue, on_end, aside)
+        return handler
+
+    return register
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        load_features()
+    return KINDS[name]
+
+
+def runs_aside(job_id: str) -> bool:
+    with transaction() as session:
+        kind = session.scalar(select(Job.kind).where(Job.id == job_id))
+    return kind in KINDS and KINDS[kind].aside
+
+
+class JobView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    kind: str
+    dataset_id: str | None
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    seconds_left: int | None = Field(
+        description="At its recent pace. Null unless it is running and has lately advanced."
+    )
+    stage: str | None = Field(description="What it is doing, in words.")
+    error: str | None
+    crashes: int = Field(description=f"Attempts that broke off. The job fails at {MAX_ATTEMPTS}.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Accepted(BaseModel):
+    """The answer to a request that starts a job."""
+
+    id: str
+    job: str
+
+
+def lease_end() -> datetime:
+    return now() + timedelta(seconds=get_settings().lease_seconds)
+
+
+def enqueue(
+    session: Session,
+    kind: str,
+    arguments: dict[str, Any],
+    *,
+    dataset_id: str | None = None,
+    parent_id: str | None = None,
+) -> Job:
+    """Add a job. A worker hears of it when the session commits, and never if it rolls back."""
+    queue = kind_named(kind).queue
+    job = Job(kind=kind, queue=queue, arguments=arguments, dataset_id=dataset_id, parent_id=parent_id)
+    job.send_at = lease_end()
+    session.add(job)
+    session.flush()
+    _wake_after_commit(session, job)
+    return job
+
+
+def _wake_after_commit(session: Session, job: Job) -> None:
+    session.info.setdefault("wake", []).append((job.id, job.queue))
+
+
+@event.listens_for(Session, "after_commit")
+def _publish(session: Session) -> None:
+    if not session.in_nested_transaction():
+        for job_id, queue in session.info.pop("wake", []):
+            broker.wake(job_id, queue)
+
+
+@event.listens_for(Session, "after_rollback")
+def _forget(session: Session) -> None:
+    session.info.pop("wake", None)
+
+
+def change(session: Session, job_id: str, *conditions: ColumnElement[bool], **values: Any) -> Job | None:
+    """Update a job if the conditions hold. Its row then stays locked until the transaction ends."""
+    statement = update(Job).where(Job.id == job_id, *conditions).values(**values).returning(Job)
+    return session.scalar(statement, execution_options={"populate_existing": True, "synchronize_session": False})
+
+
+def get_job(session: Session, job_id: str) -> Job:
+    return find(session, Job, job_id, "job")
+
+
+def list_jobs(
+    session: Session, dataset_id: str | None = None, page: Page | None = None, *, only_open: bool = False
+) -> list[Job]:
+    """Newest first, and by default the newest hundred. The parts of split jobs are left out."""
+    query = select(Job).where(Job.parent_id.is_(None))
+    if dataset_id is not None:
+        query = query.where(Job.dataset_id == dataset_id)
+    if only_open:
+        query = query.where(Job.status.in_(OPEN))
+    return page_of(session, query, page or Page(limit=USUAL_LIMIT), Job.created_at, Job.id, descending=True)
+
+
+def requeue(session: Session, job_id: str, *conditions: ColumnElement[bool], delay: float = 0, **values: Any) -> bool:
+    due = now() + timedelta(seconds=delay)
+    values |= {"status": "queued", "lease_until": None, "pace": None}
+    values |= {"run_after": due, "send_at": due if delay else lease_end()}
+    job = change(session, job_id, *conditions, **values)
+    if job and not delay:
+        _wake_after_commit(session, job)
+    return job is not None
+
+
+def resume(session: Session, job_id: str) -> None:
+    """Run a job again from its start, now that its questions have answers."""
+    if not requeue(session, job_id, Job.status == "needs_input", stage=None):
+        raise ConflictError(f"This job has no open question: its status is {get_job(session, job_id).status}.")
+
+
+def end(
+    session: Session, job_id: str, status: Status, *conditions: ColumnElement[bool], error: str | None = None
+) -> bool:
+    """End an open job, and pass the news on to its parts, its parent and its kind."""
+    parent_id = lock_parent(session, job_id)
+    values = {"progress": 1.0} if status == "succeeded" else {}
+    job = change(
+        session, job_id, Job.status.in_(OPEN), *conditions,
+        status=status, error=error, stage=None, lease_until=None, pace=None, finished_at=now(), **values,
+    )  # fmt: skip
+    if job is None:
+        return False
+    log.info("job ended", job=job.id, kind=job.kind, status=status)
+    for part_id in _open_parts(session, job.id):
+        end(session, part_id, "cancelled")
+    if on_end := kind_named(job.kind).on_end:
+        on_end(session, job)
+    if parent_id and status != "succeeded":
+        end(session, parent_id, status, error=error)
+    elif parent_id and not _open_parts(session, parent_id):
+        requeue(session, parent_id, Job.status == "running")
+    return True
+
+
+def lock_parent(session: Session, job_id: str) -> str | None:
+    """Parent before part, always: parts then end one at a time, exactly one is the last, and no two locks cross."""
+    parent_id = session.scalar(select(Job.parent_id).where(Job.id == job_id))
+    if parent_id:
+        change(session, parent_id, attempt=Job.attempt)
+    return parent_id
+
+
+def _open_parts(session: Session, job_id: str) -> list[str]:
+    return list(session.scalars(select(Job.id).where(Job.parent_id == job_id, Job.status.in_(OPEN))))
+
+
+def cancel(session: Session, job_id: str) -> Job:
+    """The row changes at once. The worker stops at its next heartbeat, and can write nothing more."""
+    job = get_job(session, job_id)
+    end(session, job_id, "cancelled")
+    session.refresh(job)
+    if job.status != "cancelled":
+        raise ConflictError(f"This job has already {job.status}, so there is nothing to cancel.")
+    return job
+
+
+def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnElement[bool]) -> None:
+    """Count an attempt that broke off, and queue another unless it was the last."""
+    error = f"The job broke off {MAX_ATTEMPTS} times. The last time, {reason}. See the worker's log for job {job_id}."
+    if end(session, job_id, "failed", *conditions, Job.crashes >= MAX_ATTEMPTS - 1, error=error):
+        change(session, job_id, crashes=MAX_ATTEMPTS)
+    elif requeue(session, job_id, *conditions, crashes=Job.crashes + 1):
+        log.warning("job queued again", job=job_id, reason=reason)
+
+
+@every_tick()
+def sweep() -> None:
+    """Take back jobs whose lease ran out, and send again the messages of jobs that are still queued."""
+    lapsed = (Job.status == "running", Job.lease_until < now())
+    unsent = (Job.status == "queued", Job.send_at <= now())
+    with transaction() as session:
+        lost = session.scalars(select(Job.id).where(*lapsed).with_for_update(skip_locked=True)).all()
+        waiting = session.scalars(select(Job.id).where(*unsent).order_by(Job.created_at)).all()
+    for job_id in lost:
+        with transaction() as session:
+            crashed(session, job_id, LOST, *lapsed)
+    for job_id in waiting:
+        with transaction() as session:
+            if job := change(session, job_id, *unsent, send_at=lease_end()):
+                _wake_after_commit(session, job)
+
+
+@every_tick()
+def gather_progress() -> None:
+    """A job that waits for its parts shows their mean progress."""
+    with transaction() as session:
+        waiting = select(Job.id).where(Job.status == "running", Job.lease_until.is_(None))
+        means = select(Job.parent_id, func.avg(Job.progress)).where(Job.parent_id.in_(waiting), Job.status.in_(OPEN))
+        rows = session.execute(means.group_by(Job.parent_id)).all()
+    for job_id, progress in rows:
+        with transaction() as session:
+            change(session, str(job_id), Job.status == "running", Job.progress < progress, progress=progress)

@@ -1,0 +1,1 @@
+"""Settings, the database and other plumbing that every use case needs."""

@@ -1,0 +1,76 @@
+"""Named bytes in the database, in chunks: workers share no disk, and both databases cap a value near 1 GB."""
+
+import io
+from datetime import timedelta
+from typing import IO
+
+from sqlalchemy import delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from ..tables.base import new_id, now
+from ..tables.blobs import Blob, BlobChunk
+from .database import transaction
+from .features import every_tick
+
+CHUNK_BYTES = 4 * 2**20
+
+
+def save(session: Session, dataset_id: str, name: str, data: bytes) -> None:
+    """Store or replace a blob within the caller's transaction."""
+    blob_id = new_id()
+    session.execute(delete(Blob).where(Blob.name == name))
+    session.execute(insert(Blob).values(id=blob_id, dataset_id=dataset_id, name=name))
+    for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
+        _add_chunk(session, blob_id, position, data[start : start + CHUNK_BYTES])
+
+
+def stage(dataset_id: str, source: IO[bytes]) -> str:
+    """Store a large file in short transactions of its own. Nobody sees it until `publish` names it."""
+    blob_id = new_id()
+    with transaction() as session:
+        session.execute(insert(Blob).values(id=blob_id, dataset_id=dataset_id))
+    for position, data in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
+        with transaction() as session:
+            _add_chunk(session, blob_id, position, data)
+    return blob_id
+
+
+def publish(session: Session, staged: str, name: str) -> None:
+    session.execute(delete(Blob).where(Blob.name == name))
+    session.execute(update(Blob).where(Blob.id == staged).values(name=name))
+
+
+def _add_chunk(session: Session, blob_id: str, position: int, data: bytes) -> None:
+    session.execute(insert(BlobChunk), {"blob_id": blob_id, "position": position, "data": data})
+
+
+def copy_to(session: Session, name: str, target: IO[bytes]) -> bool:
+    """Write a blob to a file, and say whether it exists. One query, so a replacement cannot tear it."""
+    query = select(BlobChunk.data).select_from(Blob).outerjoin(BlobChunk).where(Blob.name == name)
+    found = False
+    for data in session.scalars(query.order_by(BlobChunk.position).execution_options(yield_per=4)):
+        target.write(data or b"")
+        found = True
+    return found
+
+
+def load(session: Session, name: str) -> bytes | None:
+    buffer = io.BytesIO()
+    return buffer.getvalue() if copy_to(session, name, buffer) else None
+
+
+def names(session: Session, prefix: str) -> list[str]:
+    return [
+        name for name in session.scalars(select(Blob.name).where(Blob.name.startswith(prefix, autoescape=True))) if name
+    ]
+
+
+def remove(session: Session, prefix: str) -> None:
+    """Delete every blob whose name starts with the prefix."""
+    session.execute(delete(Blob).where(Blob.name.startswith(prefix, autoescape=True)))
+
+
+@every_tick(seconds=600)
+def remove_abandoned() -> None:
+    with transaction() as session:
+        session.execute(delete(Blob).where(Blob.name.is_(None), Blob.created_at < now() - timedelta(hours=1)))

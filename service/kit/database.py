@@ -1,0 +1,102 @@
+"""Connections and transactions. Both databases run at read committed, so the same code is right on each."""
+
+import functools
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.orm import Session
+
+from ...engine.core.errors import InputError
+from ..tables.base import Base
+from .errors import NotFoundError
+from .features import every_tick
+from .settings import get_settings
+
+Row = TypeVar("Row", bound=Base)
+
+
+def database_url() -> URL:
+    settings = get_settings()
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.folder() / "whystars.db"))
+    remedy = "WHYSTARS_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
+    try:
+        url = make_url(settings.database_url)
+    except (ArgumentError, ValueError):
+        raise InputError(remedy) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise InputError(remedy)
+    return url
+
+
+@functools.cache
+def get_engine() -> Engine:
+    url = database_url()
+    embedded = url.get_backend_name() == "sqlite"
+    engine = create_engine(
+        url,
+        connect_args={"timeout": 60} if embedded else {"connect_timeout": 5},
+        pool_pre_ping=not embedded,
+        # A request keeps its connection while it waits for a thread, so a capped pool can deadlock.
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+    event.listen(engine, "connect", _set_up_sqlite if embedded else _set_up_postgres)
+    return engine
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    """Blobs are stored much faster with lz4, where the server has it."""
+    connection.execute(
+        "SELECT set_config(name, 'lz4', false) FROM pg_settings "
+        "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+    )
+    connection.commit()
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "journal_size_limit=67108864", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def is_embedded() -> bool:
+    return get_engine().dialect.name == "sqlite"
+
+
+@every_tick(seconds=30)
+def empty_journal() -> None:
+    """SQLite's log keeps old pages, and with them deleted text. If it is in use, this waits for another time."""
+    if is_embedded():
+        with closing(sqlite3.connect(str(database_url().database), timeout=0.1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def new_session() -> Session:
+    return Session(get_engine(), expire_on_commit=False)
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """Commits on success. SQLite has one writer: keep it short, and open no other once this one has written."""
+    with new_session() as session:
+        yield session
+        session.commit()
+
+
+def find(session: Session, table: type[Row], id: str, noun: str) -> Row:
+    row = session.get(table, id) if id.isprintable() else None
+    if row is None:
+        raise NotFoundError(f"There is no {noun} with the id {id[:40]!r}. It may have been deleted.")
+    return row
+
+
+def upsert(table: Any) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if is_embedded() else postgresql.insert(table)

@@ -1,0 +1,170 @@
+"""Signed messages to the addresses that an admin has set, in the Standard Webhooks format."""
+
+import base64
+import json
+import logging
+import secrets
+from datetime import datetime
+from typing import Any, Literal, Self, get_args
+
+import httpx
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+from standardwebhooks import Webhook as Signer
+
+from ...engine.core.errors import InputError, WhystarsError
+from ..fits import fits
+from ..jobs import jobs
+from ..jobs.attempts import Attempt
+from ..kit.database import find, transaction
+from ..kit.paging import USUAL_LIMIT, Page, page_of
+from ..tables.base import new_id, now
+from ..tables.fits import FitRow
+from ..tables.jobs import Job, Status
+from ..tables.webhooks import Webhook
+
+Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised"]
+EVENTS: tuple[Event, ...] = get_args(Event)
+TIMEOUT_SECONDS = 5
+RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
+
+# httpx logs each address, and an address can hold a secret.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+
+
+class NewWebhook(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"url": "https://example.com/whystars"}]})
+
+    url: HttpUrl
+    events: list[Event] = Field(list(EVENTS), min_length=1)
+
+
+class WebhookView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    url: str
+    events: list[Event]
+    created_at: datetime
+    last_tried_at: datetime | None
+    last_result: str | None
+
+
+class CreatedWebhook(WebhookView):
+    secret: str = Field(description="Verifies the signatures. It is shown only here.")
+
+
+class Delivery(BaseModel):
+    """One message to one address, over all its tries."""
+
+    id: str = Field(description="Its `webhook-id` header.")
+    type: Event
+    dataset_id: str
+    status: Status
+    failures: int = Field(description="Tries that failed.")
+    last_result: str | None
+    created_at: datetime
+    next_try_at: datetime | None
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        values = {name: getattr(job, name) for name in ("dataset_id", "status", "created_at", "finished_at")}
+        return cls(
+            id=job.arguments["message"],
+            type=json.loads(job.arguments["body"])["type"],
+            failures=job.arguments["failures"],
+            last_result=job.arguments.get("result"),
+            next_try_at=job.run_after if job.status == "queued" else None,
+            **values,
+        )
+
+
+def create_webhook(session: Session, new: NewWebhook) -> Webhook:
+    try:
+        (new.url.host or "").encode("idna")
+    except UnicodeError as error:
+        raise InputError("A part of the host name is empty or over 63 characters. Check the address.") from error
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    row = Webhook(url=str(new.url), secret=secret, events=[event for event in EVENTS if event in new.events])
+    session.add(row)
+    session.flush()
+    return row
+
+
+def list_webhooks(session: Session, event: Event | None = None, page: Page | None = None) -> list[Webhook]:
+    rows = page_of(session, select(Webhook), page, Webhook.created_at, Webhook.id)
+    return [row for row in rows if event is None or event in row.events]
+
+
+def list_deliveries(session: Session, webhook_id: str, page: Page | None = None) -> list[Delivery]:
+    """Newest first, and by default the newest hundred."""
+    webhook = find(session, Webhook, webhook_id, "webhook")
+    query = select(Job).where(Job.kind == "webhook", Job.arguments["webhook"].as_string() == webhook.id)
+    rows = page_of(session, query, page or Page(limit=USUAL_LIMIT), Job.created_at, Job.id, descending=True)
+    return [Delivery.of(job) for job in rows]
+
+
+def delete_webhook(session: Session, webhook_id: str) -> None:
+    session.delete(find(session, Webhook, webhook_id, "webhook"))
+
+
+def announce(session: Session, event: Event, data: dict[str, Any]) -> None:
+    """Queue one message per listener. They go out only if the session commits."""
+    body = json.dumps({"type": event, "timestamp": now().isoformat(), "data": data})
+    for row in list_webhooks(session, event):
+        arguments = {"webhook": row.id, "message": f"msg_{new_id()}", "body": body, "failures": 0}
+        jobs.enqueue(session, "webhook", arguments, dataset_id=data["dataset"])
+
+
+@fits.on_fit_end
+def announce_fit(session: Session, row: FitRow) -> None:
+    data = {"dataset": row.dataset_id, "fit": row.id, "origin": row.origin}
+    if row.job.status == "succeeded":
+        figures = {name: getattr(row, name) for name in ("verdict", "reviews", "rmse", "r2", "passed_over")}
+        announce(session, "fit.succeeded", data | figures | {"current": row.dataset.current_fit == row.id})
+    elif row.job.status == "failed":
+        announce(session, "fit.failed", data | {"error": row.job.error})
+
+
+@jobs.job_kind("webhook", queue="imports", aside=True)
+def deliver(attempt: Attempt) -> None:
+    """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
+    arguments = attempt.arguments
+    with transaction() as session:
+        row = session.get(Webhook, arguments["webhook"])
+    if row is None:
+        return
+    fault = _post(row, arguments["message"], arguments["body"])
+    again = fault is not None and arguments["failures"] < len(RETRY_SECONDS)
+    with attempt.transaction() as session:
+        result = fault or "Delivered."
+        session.execute(update(Webhook).where(Webhook.id == row.id).values(last_tried_at=now(), last_result=result))
+        noted = arguments | {"failures": arguments["failures"] + bool(fault), "result": result}
+        if again:
+            attempt.retry_in(session, RETRY_SECONDS[arguments["failures"]], noted)
+        else:
+            jobs.change(session, attempt.job_id, arguments=noted)
+    if fault and not again:
+        raise WhystarsError(f"The webhook was tried {len(RETRY_SECONDS) + 1} times. {fault}")
+
+
+def _post(row: Webhook, message: str, body: str) -> str | None:
+    """What went wrong, or None. The answer's body is never read."""
+    sent = now()
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": message,
+        "webhook-timestamp": str(int(sent.timestamp())),
+        "webhook-signature": Signer(row.secret).sign(message, sent, body),
+    }
+    try:
+        with httpx.stream(
+            "POST", row.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=False
+        ) as answer:
+            if answer.is_success:
+                return None
+            return f"It answered {answer.status_code}." + (" Redirects are not followed." * answer.is_redirect)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        return f"It did not answer ({type(error).__name__})."

@@ -1,0 +1,1 @@
+"""Running fits, by hand or on a schedule, and choosing the current one."""

@@ -1,0 +1,137 @@
+"""Fires schedules, once per tick however many schedulers run, and keeps each one's history."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from ...engine.core.settings import FitSettings
+from ...engine.editing.edits import refit_settings
+from ..datasets.datasets import get_dataset
+from ..fits import fits
+from ..fits.results import read_fit
+from ..fits.topic_edits import get_edits
+from ..jobs import jobs
+from ..jobs.attempts import Attempt
+from ..kit.database import transaction
+from ..kit.features import every_tick
+from ..kit.paging import Page, page_of
+from ..notify import webhooks
+from ..notify.alerts import look_for_alerts
+from ..tables.base import new_id, now
+from ..tables.fits import FitRow
+from ..tables.jobs import Job
+from ..tables.reviews import Review, Upload
+from ..tables.schedules import Schedule, ScheduleRun
+from .schedules import get_schedule, next_run
+
+KEPT_RUNS = 200
+
+
+class RunView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    due_at: datetime
+    outcome: Literal["skipped", "promoted", "passed over", "failed", "cancelled"] | None = Field(
+        description="Null while the run is going."
+    )
+    note: str | None
+    fit_id: str | None
+
+
+def list_runs(session: Session, schedule_id: str, page: Page | None = None) -> list[ScheduleRun]:
+    """Newest first."""
+    query = select(ScheduleRun).where(ScheduleRun.schedule_id == get_schedule(session, schedule_id).id)
+    return page_of(session, query, page, ScheduleRun.due_at, descending=True)
+
+
+@every_tick()
+def fire_due_schedules() -> None:
+    """The next run is counted from now, so ticks that were missed in a downtime come to one run."""
+    with transaction() as session:
+        due = session.scalars(select(Schedule).where(Schedule.next_run_at <= now())).all()
+    for row in due:
+        assert row.next_run_at is not None
+        claim = update(Schedule).where(Schedule.id == row.id, Schedule.next_run_at == row.next_run_at)
+        claim = claim.values(next_run_at=next_run(row.cron, row.timezone, now())).returning(Schedule.id)
+        with transaction() as session:
+            if session.scalar(claim):
+                _fire(session, row, row.next_run_at)
+
+
+def run_now(session: Session, schedule_id: str) -> ScheduleRun:
+    row = get_schedule(session, schedule_id)
+    session.execute(update(Schedule).where(Schedule.id == row.id).values(cron=Schedule.cron))
+    return _fire(session, row, now())
+
+
+def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun:
+    """The schedule's row must be locked."""
+    earlier = list_runs(session, schedule.id)
+    run = ScheduleRun(id=new_id(), schedule_id=schedule.id, due_at=due_at)
+    if any(one.outcome is None for one in earlier):
+        run.outcome, run.note = "skipped", "The last run was still going."
+    else:
+        run.job = jobs.enqueue(session, "scheduled run", {"run": run.id}, dataset_id=schedule.dataset_id)
+    session.add(run)
+    old = [one.id for one in earlier[KEPT_RUNS - 1 :] if one.outcome]
+    session.execute(delete(ScheduleRun).where(ScheduleRun.id.in_(old)))
+    return run
+
+
+def _start_ended(session: Session, job: Job) -> None:
+    if job.status != "succeeded" and (run := session.get(ScheduleRun, job.arguments["run"])):
+        run.outcome, run.note = job.status, job.error
+        if job.status == "failed":
+            data = {"dataset": job.dataset_id, "fit": None, "origin": "scheduled", "error": job.error}
+            webhooks.announce(session, "fit.failed", data)
+
+
+@jobs.job_kind("scheduled run", queue="imports", on_end=_start_ended)
+def start_run(attempt: Attempt) -> None:
+    """On a worker, since it opens the current fit and the scheduler must never be held up."""
+    with transaction() as session:
+        if (run := session.get(ScheduleRun, attempt.arguments["run"])) is None:
+            return
+        schedule = get_schedule(session, run.schedule_id)
+        dataset = get_dataset(session, schedule.dataset_id)
+        new, current = _new_reviews(session, dataset.id), dataset.current_fit
+        enough = dataset.reviews > 0 and new >= schedule.min_new_reviews
+        settings = _settings(session, schedule, current) if enough else None
+    with attempt.finishing() as session:
+        if (run := session.get(ScheduleRun, run.id)) is None:
+            return
+        if settings:
+            run.fit = fits.request_fit(session, dataset.id, settings, origin="scheduled", previous_id=current)
+            return
+        run.outcome = "skipped"
+        run.note = f"New reviews since the last fit: {new:,}. A run needs {max(schedule.min_new_reviews, 1):,}."
+        if new:
+            look_for_alerts(session, dataset.id)
+
+
+def _new_reviews(session: Session, dataset_id: str) -> int:
+    """Added or changed since the last fit that succeeded."""
+    fitted = select(func.max(FitRow.revision)).where(FitRow.dataset_id == dataset_id, FitRow.version.is_not(None))
+    since = select(Upload.id).where(Upload.dataset_id == dataset_id, Upload.revision > (session.scalar(fitted) or 0))
+    return session.scalar(select(func.count(Review.id.distinct())).where(Review.upload_id.in_(since))) or 0
+
+
+def _settings(session: Session, schedule: Schedule, current: str | None) -> FitSettings:
+    """The schedule's own on top of the current fit's, with the analyst's seeds, unless it names another model."""
+    inherited = {}
+    if current:
+        inherited = refit_settings(read_fit(session, current), get_edits(session, current)).model_dump()
+    same_model = schedule.fit.get("model") in (None, inherited.get("model"))
+    return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
+
+
+@fits.on_fit_end
+def record_outcome(session: Session, row: FitRow) -> None:
+    outcome: str = row.job.status
+    if outcome == "succeeded":
+        outcome = "passed over" if row.passed_over else "promoted"
+    values = {"outcome": outcome, "note": row.passed_over or row.job.error}
+    session.execute(update(ScheduleRun).where(ScheduleRun.fit_id == row.id).values(values))
