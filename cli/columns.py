@@ -1,30 +1,47 @@
-"""The options that say how to read a file. Each is named after its keyword in `read_reviews`."""
+"""The options that say how to read a file, for every command that reads one."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+Command = TypeVar("Command", bound=Callable[..., None])
 
-def _column(flag: str, meaning: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(flag, metavar="COL", help=meaning)
-    return option
+OPTIONS: dict[str, tuple[type, str, str]] = {
+    "text": (list[str], "COL", "A column of review text. Repeat to join several."),
+    "rating": (str, "COL", "The column of overall ratings, or none."),
+    "scale": (str, "LOW-HIGH", "The rating scale, such as 1-10."),
+    "labels": (list[str], "WORDS", "A worded scale, worst first: bad,fine,good."),
+    "subrating": (list[str], "COL", "A column of sub-ratings, or none. Repeatable."),
+    "date": (str, "COL", "The column of dates, or none."),
+    "date_order": (str, "dmy|mdy", "Whether 03/04/2026 is day or month first."),
+    "state": (str, "COL", "The column of US states or addresses, or none."),
+    "item": (str, "COL", "The column of what was reviewed, or none."),
+    "author": (str, "COL", "The column of who wrote the review, or none."),
+    "id": (str, "COL", "The column of review ids, or none."),
+    "sheet": (str, "NAME", "A workbook's sheet, a zip's file or a JSON list's key."),
+}
+"""Each option's type, placeholder and help, by its keyword in `read_reviews`."""
 
 
-Text = Annotated[list[str] | None, _column("--text", "A column of review text. Repeat to join several.")]
-Rating = Annotated[str | None, _column("--rating", "The column of overall ratings, or none.")]
-Scale = Annotated[str | None, typer.Option("--scale", metavar="LOW-HIGH", help="The rating scale, such as 1-10.")]
-Labels = Annotated[
-    list[str] | None, typer.Option("--labels", metavar="WORDS", help="A worded scale, worst first: bad,fine,good.")
-]
-Subrating = Annotated[list[str] | None, _column("--subrating", "A column of sub-ratings, or none. Repeatable.")]
-Date = Annotated[str | None, _column("--date", "The column of dates, or none.")]
-DateOrder = Annotated[
-    str | None, typer.Option("--date-order", metavar="dmy|mdy", help="Whether 03/04/2026 is day or month first.")
-]
-State = Annotated[str | None, _column("--state", "The column of US states or addresses, or none.")]
-Item = Annotated[str | None, _column("--item", "The column of what was reviewed, or none.")]
-Author = Annotated[str | None, _column("--author", "The column of who wrote the review, or none.")]
-Id = Annotated[str | None, _column("--id", "The column of review ids, or none.")]
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet, a zip's file or a JSON list's key.")
-]
+def column_options(*names: str) -> Callable[[Command], Command]:
+    """Add these options, or all of them, to a command. It receives them in its last parameter, `**columns`."""
+
+    def add(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = list(signature.parameters.values())[:-1]
+        # Typer builds a command's options from its signature.
+        command.__signature__ = signature.replace(  # type: ignore[attr-defined]
+            parameters=[*own, *map(_parameter, names or OPTIONS)]
+        )
+        return command
+
+    return add
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, placeholder, meaning = OPTIONS[name]
+    option = typer.Option("--" + name.replace("_", "-"), metavar=placeholder, help=meaning)
+    annotation: Any = Annotated[kind | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

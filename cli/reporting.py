@@ -1,33 +1,48 @@
-"""What the commands that print a report share."""
+"""What the commands that print a report share: their options, and lines and tables for a terminal."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
+from rich.cells import cell_len
+
+from ..engine.core.formats import number
 
 if TYPE_CHECKING:
     from ..engine.core.report import Estimate
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+Cell: TypeAlias = "str | float | Estimate | None"
 
 
-def plain(text: str) -> str:
+def print_lines(*lines: str) -> None:
+    print(*map(_printable, lines), sep="\n")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], align_right: bool = False) -> None:
+    """Print a table and a blank line. With `align_right`, only the first column stays on the left."""
+    lines = [[_printable(_cell_text(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def padded(column: int, text: str) -> str:
+        padding = " " * (widths[column] - cell_len(text))
+        return padding + text if align_right and column else text + padding
+
+    for line in lines:
+        print("  ".join(padded(column, text) for column, text in enumerate(line)).rstrip())
+    print()
+
+
+def _cell_text(cell: Cell) -> str:
+    if isinstance(cell, str | int):
+        return str(cell)
+    if cell is None or isinstance(cell, float):
+        return number(cell, 3)
+    return f"{number(cell.value, 3)} ({number(cell.low)} to {number(cell.high)})"
+
+
+def _printable(text: str) -> str:
     """Names come from users' files, and a terminal would obey their control characters."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def show(header: Sequence[str], rows: Iterable[Sequence["str | float | Estimate | None"]]) -> None:
-    def cell(value: "str | float | Estimate | None") -> str:
-        if value is None:
-            return "-"
-        if isinstance(value, float):
-            return f"{value:.3f}"
-        if isinstance(value, str | int):
-            return plain(str(value))
-        return f"{value.value:.3f} ({value.low:.2f} to {value.high:.2f})"
-
-    lines = [list(header), *([cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), sep="\n", end="\n\n")

@@ -2,10 +2,10 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..engine.core.formats import FORMATS
 from ..engine.reading.states import place_name
 from .assets import static_folder
 from .figures.theme import colour
-from .formats import FORMATS
 
 templates = Environment(
     loader=PackageLoader("whystars.frontend"),

@@ -1,11 +1,11 @@
 """`whystars check`: how a file would be read."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .. import columns
+from ..columns import column_options
 
 if TYPE_CHECKING:
     from ...engine.reading.report import ImportReport
@@ -14,31 +14,17 @@ app = typer.Typer()
 
 
 @app.command()
+@column_options()
 def check(
     file: Annotated[Path, typer.Argument(help="A file of reviews.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
-    text: columns.Text = None,
-    rating: columns.Rating = None,
-    scale: columns.Scale = None,
-    labels: columns.Labels = None,
-    subrating: columns.Subrating = None,
-    date: columns.Date = None,
-    date_order: columns.DateOrder = None,
-    state: columns.State = None,
-    item: columns.Item = None,
-    author: columns.Author = None,
-    id: columns.Id = None,
-    sheet: columns.Sheet = None,
+    **columns: Any,
 ) -> None:
     """Show how a file would be read. Stores nothing."""
     from ...engine.reading.choices import Choices
     from ...engine.reading.reader import open_reviews
 
-    choices = Choices.parse(
-        text=text, rating=rating, scale=scale, labels=labels, subrating=subrating, date=date, date_order=date_order,
-        state=state, item=item, author=author, id=id, sheet=sheet,
-    )  # fmt: skip
-    with open_reviews(file, choices) as reader:
+    with open_reviews(file, Choices.parse(**columns)) as reader:
         for _ in reader.batches():
             pass
     print(reader.report.model_dump_json(indent=2) if as_json else _describe(reader.report))

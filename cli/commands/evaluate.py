@@ -1,12 +1,12 @@
 """Commands that check a fit against people: evaluate, agreement and grid."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from .. import columns
-from ..reporting import Folder, Json, show
+from ..columns import column_options
+from ..reporting import Folder, Json, print_table
 
 if TYPE_CHECKING:
     from ...engine.gold.agreement import Agreement
@@ -18,14 +18,14 @@ Gold = Annotated[Path, typer.Argument(metavar="GOLD", help="Columns text and asp
 Kind = Annotated[Literal["inclusive", "full", "partial"], typer.Option(help="The gold set of several raters.")]
 
 
-def show_methods(methods: "list[MethodScore]") -> None:
-    show(["Method", "Macro-F1", "Accuracy"], [(row.method, row.macro_f1, row.accuracy) for row in methods])
+def print_methods(methods: "list[MethodScore]") -> None:
+    print_table(["Method", "Macro-F1", "Accuracy"], [(row.method, row.macro_f1, row.accuracy) for row in methods])
 
 
-def show_agreement(report: "Agreement") -> None:
+def print_agreement(report: "Agreement") -> None:
     rows = [(row.aspect, row.kappa, row.entries, row.unanimous) for row in report.aspects]
-    show(["Aspect", "Fleiss' kappa", "Any rater", "All raters"], [("overall", report.kappa, None, None), *rows])
-    show(["Gold set", "Entries", "Labels"], [(row.kind, row.entries, row.labels) for row in report.sets])
+    print_table(["Aspect", "Fleiss' kappa", "Any rater", "All raters"], [("overall", report.kappa, None, None), *rows])
+    print_table(["Gold set", "Entries", "Labels"], [(row.kind, row.entries, row.labels) for row in report.sets])
 
 
 @app.command()
@@ -57,10 +57,10 @@ def evaluate(
     if report.seen:
         print(f"{report.seen:,} of them are from reviews that the fit was trained on.")
     print()
-    show_methods(report.methods)
+    print_methods(report.methods)
     topics = {match.aspect: " ".join(match.topics) or None for match in report.matches}
     keyword_f1 = {row.aspect: row.f1.value for row in report.aspects if row.method == "keyword match"}
-    show(
+    print_table(
         ["Aspect", "Topics", "Labelled", "Precision", "Recall", "F1", "Keyword F1"],
         [
             (row.aspect, topics[row.aspect], row.labelled, row.precision, row.recall, row.f1, keyword_f1[row.aspect])
@@ -70,13 +70,13 @@ def evaluate(
     )
     names = list(dict.fromkeys(cell.labelled for cell in report.confusion))
     counts = {(cell.labelled, cell.found): cell.entries for cell in report.confusion}
-    show(["Labelled \\ found", *names], [(row, *(counts[row, column] for column in names)) for row in names])
+    print_table(["Labelled \\ found", *names], [(row, *(counts[row, column] for column in names)) for row in names])
     if report.agreement:
-        show_agreement(report.agreement)
+        print_agreement(report.agreement)
     if report.mistakes:
         print(f"{len(report.mistakes):,} of {report.wrong:,} entries with a mistake:")
         rows = [(" ".join(row.missed), " ".join(row.extra), row.text[:100]) for row in report.mistakes]
-        show(["Missed", "Extra", "Text"], rows)
+        print_table(["Missed", "Extra", "Text"], rows)
 
 
 @app.command()
@@ -88,10 +88,11 @@ def agreement(gold: Gold, as_json: Json = False) -> None:
     if as_json:
         print(report.model_dump_json(indent=2))
     else:
-        show_agreement(report)
+        print_agreement(report)
 
 
 @app.command()
+@column_options("text", "id", "sheet")
 def grid(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")],
     gold: Gold,
@@ -106,17 +107,15 @@ def grid(
     measure: Annotated[Literal["macro_f1", "accuracy"], typer.Option(help="What ranks the cells.")] = "macro_f1",
     kind: Kind = "inclusive",
     threads: Annotated[int | None, typer.Option(min=1, help="Models fitted at once.")] = None,
-    text: columns.Text = None,
-    id: columns.Id = None,
-    sheet: columns.Sheet = None,
     as_json: Json = False,
+    **columns: Any,
 ) -> None:
     """Fit a grid of priors and seed weights. Rank it on one split of the labels and report on the other."""
     from ...engine.library.grid import search_grid
     from ...engine.reading import read_reviews
     from ..progress import progress_bar
 
-    reviews = read_reviews(file, text=text, id=id, sheet=sheet, rating="none", date="none", subrating=["none"])
+    reviews = read_reviews(file, rating="none", date="none", subrating=["none"], **columns)
     with progress_bar() as progress:
         report = search_grid(
             reviews,
@@ -137,9 +136,9 @@ def grid(
     if as_json:
         print(report.model_dump_json(indent=2))
         return
-    show(
+    print_table(
         ["Rank", "Share prior", "Word prior", "Seed weight", "Training split", "Test split"],
         [(row.rank, row.share_prior, row.word_prior, row.seed_weight, row.train, row.test) for row in report.cells],
     )
     print("The first model on the test split:")
-    show_methods(report.methods)
+    print_methods(report.methods)

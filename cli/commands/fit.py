@@ -3,12 +3,12 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ...engine.core.errors import InputError
-from .. import columns
+from ..columns import column_options
 from ..reporting import Folder
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")]
 
 
 @app.command()
+@column_options()
 def fit(
     file: File,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the summary, report, tables and model.")],
@@ -52,18 +53,7 @@ def fit(
     ] = None,
     gold: Annotated[Path | None, typer.Option(metavar="FILE", help="Labelled sentences to learn from.")] = None,
     previous: Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier fit whose topics to keep.")] = None,
-    text: columns.Text = None,
-    rating: columns.Rating = None,
-    scale: columns.Scale = None,
-    labels: columns.Labels = None,
-    subrating: columns.Subrating = None,
-    date: columns.Date = None,
-    date_order: columns.DateOrder = None,
-    state: columns.State = None,
-    item: columns.Item = None,
-    author: columns.Author = None,
-    id: columns.Id = None,
-    sheet: columns.Sheet = None,
+    **columns: Any,
 ) -> None:
     """Fit a model to a file of reviews."""
     from ...engine.core.settings import checked_settings
@@ -90,21 +80,9 @@ def fit(
         seed_weight=seed_weight,
         subrating_aspects=dict(map(_pair, subrating_aspect)) if subrating_aspect else None,
     )
-    reviews = read_reviews(
-        file,
-        text=text,
-        rating=rating or ("none" if no_rating else None),
-        scale=scale,
-        labels=labels,
-        subrating=subrating,
-        date=date,
-        date_order=date_order,
-        state=state,
-        item=item,
-        author=author,
-        id=id,
-        sheet=sheet,
-    )
+    if no_rating and not columns["rating"]:
+        columns["rating"] = "none"
+    reviews = read_reviews(file, **columns)
     skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in reviews.report.skipped.items())
     print(f"Read {len(reviews):,} reviews.{skipped}", *reviews.report.notes, sep="\n", file=sys.stderr)
     earlier = load(previous) if previous else None
@@ -145,23 +123,13 @@ def _headlines(result: "Fit") -> list[str]:
 
 
 @app.command()
-def score(
-    folder: Folder,
-    file: File,
-    text: columns.Text = None,
-    rating: columns.Rating = None,
-    item: columns.Item = None,
-    author: columns.Author = None,
-    id: columns.Id = None,
-    sheet: columns.Sheet = None,
-) -> None:
+@column_options("text", "rating", "item", "author", "id", "sheet")
+def score(folder: Folder, file: File, **columns: Any) -> None:
     """Print one JSON line per review: its aspects, sentiment and predicted rating."""
     from ...engine.reading import read_reviews
     from ...engine.result.storage import load_scorer
 
     scorer = load_scorer(folder)
-    reviews = read_reviews(
-        file, text=text, rating=rating, item=item, author=author, id=id, sheet=sheet, for_scoring=True
-    )
+    reviews = read_reviews(file, for_scoring=True, **columns)
     for batch in reviews.table.iter_slices(SCORE_BATCH):
         sys.stdout.writelines(json.dumps(row) + "\n" for row in scorer.score(batch))

@@ -1,14 +1,14 @@
 """`whystars states`, `outside` and `changes`: analyses of a saved fit."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..reporting import Folder, Json, plain
+from ...engine.core.formats import number, p_value, percent, points, significant
+from ..reporting import Folder, Json, print_lines, print_table
 
 if TYPE_CHECKING:
     from ...engine.core.report import Report
@@ -44,26 +44,27 @@ def states(
     fit = load(folder)
     chosen: Any = measure
     report = segment_estimates(fit, by, topic, chosen, limit)
-    if _printed(report, json, csv):
+    if _printed_as_data(report, json, csv):
         return
     names = {each.id: each.name for each in fit.record.topics}
     # With nothing chosen, every table would be thousands of lines: show the first.
     for overall in report.overall if topic or measure else report.overall[:1]:
         look = LOOKS[overall.measure]
         about = names[overall.topic] if overall.topic else "all reviews"
-        _table(
-            f"{look.title}, {about}: {look.show(overall.estimate)} overall",
+        print_lines(f"{look.title}, {about}: {look.show(overall.estimate)} overall")
+        print_table(
             [report.by, "estimate", "low", "high", "raw", "reviews", ""],
             (
                 [row.name, *map(look.show, (row.estimate, row.low, row.high, row.raw)), f"{row.reviews:,}", mark]
                 for row in select(report, overall.topic, overall.measure)[0]
                 for mark in [f"{MARKS[row.differs]} {row.differs}" if row.differs else "too few" * row.too_few]
             ),
+            align_right=True,
         )
     abroad = f", and {report.abroad:,} more are from abroad" if report.abroad else ""
-    _say(f"{report.reviews:,} reviews count. {report.missing:,} have no {report.by}{abroad}.")
+    print_lines(f"{report.reviews:,} reviews count. {report.missing:,} have no {report.by}{abroad}.")
     if not (topic or measure):
-        _say(f"For more, give --measure, or --topic with one of: {', '.join(names)}.")
+        print_lines(f"For more, give --measure, or --topic with one of: {', '.join(names)}.")
 
 
 @app.command()
@@ -83,23 +84,23 @@ def outside(
     from ...engine.reading.measures import read_measures
     from ...engine.reports.outside import regress_outside
     from ...engine.result.storage import load
-    from ...frontend.formats import number, p_value, significant
 
     chosen: Any = predictors
     report = regress_outside(load(folder), read_measures(table, value, error, state), chosen, topic, not raw)
-    if _printed(report, json, csv):
+    if _printed_as_data(report, json, csv):
         return
     for result in report.results:
-        _table(
-            f"{result.measure}, {result.states} states",
+        print_lines(f"{result.measure}, {result.states} states")
+        print_table(
             ["per standard deviation of", "estimate", "low", "high", "p"],
             (
                 [row.predictor, *map(significant, (row.estimate, row.low, row.high)), p_value(row.p_value)]
                 for row in report.coefficients
                 if (row.measure, row.model) == (result.measure, "aspects")
             ),
+            align_right=True,
         )
-        _say(
+        print_lines(
             f"R²: {number(result.ratings_r2)} with ratings alone, {number(result.aspects_r2)} with aspects.",
             f"Leave-one-out R²: {number(result.ratings_left_out_r2)} and {number(result.aspects_left_out_r2)}.",
             f"Likelihood ratio {number(result.likelihood_ratio, 1)} on {result.predictors} degrees of freedom, "
@@ -108,7 +109,7 @@ def outside(
             *result.notes,
             "",
         )
-    _say(report.caveat)
+    print_lines(report.caveat)
 
 
 @app.command()
@@ -126,30 +127,31 @@ def changes(
     """Find the complaints that rose or fell between two periods."""
     from ...engine.reports.change import what_changed
     from ...engine.result.storage import load
-    from ...frontend.formats import percent, points
 
     first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
     report = what_changed(load(folder), first, last, early, late, tuple(by or ("state", "item")), level)
-    if _printed(report, json, csv):
+    if _printed_as_data(report, json, csv):
         return
     for name, period in (("Baseline", report.baseline), ("Recent", report.recent)):
         if period:
-            _say(f"{name}: {period.start} to {period.end}, {period.reviews:,} reviews.")
+            print_lines(f"{name}: {period.start} to {period.end}, {period.reviews:,} reviews.")
     if report.note:
-        _say(report.note)
+        print_lines(report.note)
         return
-    _table(
-        "Reviews that complain",
+    print_lines("Reviews that complain")
+    print_table(
         ["topic", "before", "after", "change", "low", "high"],
         (
             [row.name, percent(row.before, 1), percent(row.after, 1), *map(points, (row.difference, row.low, row.high))]
             for row in report.overall
         ),
+        align_right=True,
     )
-    _say(*[alert.message for alert in report.alerts] or [f"None of {report.tests:,} changes is beyond chance."])
+    print_lines(*[alert.message for alert in report.alerts] or [f"None of {report.tests:,} changes is beyond chance."])
 
 
-def _printed(report: "Report", json: bool, csv: bool) -> bool:
+def _printed_as_data(report: "Report", json: bool, csv: bool) -> bool:
+    """Print the report as JSON or CSV if either was asked for, and say whether it was."""
     from ...engine.export.spreadsheets import to_csv
 
     if json and csv:
@@ -157,20 +159,3 @@ def _printed(report: "Report", json: bool, csv: bool) -> bool:
     if json or csv:
         sys.stdout.buffer.write(to_csv(report.to_polars()) if csv else f"{report.model_dump_json()}\n".encode())
     return json or csv
-
-
-def _say(*lines: str) -> None:
-    print(*map(plain, lines), sep="\n")
-
-
-def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    columns = [Column(plain(name), justify="right" if k else "left") for k, name in enumerate(headings)]
-    table = Table(*columns, box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    _say(title)
-    Console(markup=False, emoji=False, highlight=False).print(table)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..reporting import Folder, Json, show
+from ..reporting import Folder, Json, print_table
 
 app = typer.Typer()
 
@@ -29,11 +29,13 @@ def subratings(
         (row.item, row.subrating): f"{row.score.value:.2f}{'*' * ('est' in row.basis)}" for row in report.profiles
     }
     items = {row.item: row.reviews for row in report.profiles}
-    show(
+    print_table(
         ["Item", "Reviews", *(column.name for column in report.subratings)],
         [(item or "(all)", n, *(scores.get((item, c.id)) for c in report.subratings)) for item, n in items.items()],
     )
     if errors := {(row.method, row.subrating): row.rmse for row in report.errors}:
         names = [column.id for column in report.subratings]
         methods = dict.fromkeys(method for method, _ in errors)
-        show([f"RMSE, {split} split", *names], [(m, *(errors.get((m, name)) for name in names)) for m in methods])
+        print_table(
+            [f"RMSE, {split} split", *names], [(m, *(errors.get((m, name)) for name in names)) for m in methods]
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
+from ..core.formats import percent, signed
 from ..reports.drivers import drivers
 from ..reports.overview import overview
 from ..result.fit import Fit
@@ -17,7 +18,7 @@ def fit_html(fit: Fit) -> str:
     title = f"{record.settings.model} on {report.reviews:,} {source}: {record.verdict.level}"
     findings = (f"<li><b>{escape(each.headline)}.</b> {escape(each.text)}</li>" for each in report.findings)
     effects = [
-        (each.name, each.kind, f"{each.stars:+.2f}", f"{each.low:+.2f} to {each.high:+.2f}", f"{each.reach:.1%}")
+        (each.name, each.kind, signed(each.stars), f"{signed(each.low)} to {signed(each.high)}", percent(each.reach, 1))
         for each in drivers(fit).drivers[:DRIVERS]
         if each.supported
     ]

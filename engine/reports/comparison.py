@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..core.formats import signed
 from ..core.record import SHARE_STEP
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
@@ -163,21 +164,15 @@ def _describe(
         return "One side has no ratings, so only what is written can be compared."
     pair = f"{labels[0]} against {labels[1]}"
     if gap.low <= 0 <= gap.high:
-        return f"Ratings do not clearly differ for {pair}: the gap is {_signed(gap.low)} to {_signed(gap.high)} stars."
+        return f"Ratings do not clearly differ for {pair}: the gap is {signed(gap.low)} to {signed(gap.high)} stars."
     text = f"Ratings are {abs(gap.value):.2f} stars {'higher' if gap.value > 0 else 'lower'} for {pair}."
     if explained is None:
         return text
-    part = (
-        "all of it" if explained.value / gap.value >= 1 else f"{_signed(explained.value)} of the {_signed(gap.value)}"
-    )
+    part = "all of it" if explained.value / gap.value >= 1 else f"{signed(explained.value)} of the {signed(gap.value)}"
     text += f" What the reviews say accounts for {part}."
     causes = [
-        f"{aspect.name} ({_signed(aspect.stars.value)})"
+        f"{aspect.name} ({signed(aspect.stars.value)})"
         for aspect in aspects
         if aspect.stars and min(aspect.stars.low * gap.value, aspect.stars.high * gap.value) > 0
     ]
     return f"{text} The clearest reasons: {', '.join(causes[:3])}." if causes else f"{text} No one topic stands out."
-
-
-def _signed(stars: float) -> str:
-    return f"{stars:+.2f}".replace("-", "−")

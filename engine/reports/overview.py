@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from ..core.formats import percent
 from ..core.record import SHARE_STEP, Topic, Verdict
 from ..core.report import Estimate, Report
 from ..editing.edits import TopicEdit, relabel
@@ -93,16 +94,12 @@ def overview(fit: Fit) -> Overview:
     )
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
-
-
 def _worth(driver: Driver) -> str:
     low, high = sorted([abs(driver.low), abs(driver.high)])
     worth = f"{abs(driver.stars):.2f} stars {'less' if driver.stars < 0 else 'more'} ({low:.2f} to {high:.2f})"
     if driver.kind == "share":
-        return f"It takes {_percent(driver.reach)} of the words, and each 10 points more go with {worth}."
-    return f"{_percent(driver.reach)} of reviews {VERBS[driver.kind]} it, and they give {worth} than similar reviews."
+        return f"It takes {percent(driver.reach)} of the words, and each 10 points more go with {worth}."
+    return f"{percent(driver.reach)} of reviews {VERBS[driver.kind]} it, and they give {worth} than similar reviews."
 
 
 def _fix(driver: Driver, first: bool) -> Finding:
@@ -132,7 +129,7 @@ def _commonest(fit: Fit, measure: Literal["complaint", "praise", "mention"]) -> 
             yield Finding(
                 kind="topic",
                 headline=f"Reviews {lead} {verb} {topic.name}",
-                text=f"{_percent(rates[k])} of reviews {verb} it. Its top words are {', '.join(topic.words[:5])}.",
+                text=f"{percent(rates[k])} of reviews {verb} it. Its top words are {', '.join(topic.words[:5])}.",
                 topic=topic.id,
                 polarity=None if measure == "mention" else measure,
             )
@@ -148,10 +145,10 @@ def _where(fit: Fit, topic: Topic) -> list[Finding]:
         if len(rows) < 2:
             continue
         worst = next((row for row in rows if row.differs == "higher"), rows[0])
-        rate, low, high = (_percent(figure or 0) for figure in (worst.estimate, worst.low, worst.high))
+        rate, low, high = (percent(figure or 0) for figure in (worst.estimate, worst.low, worst.high))
         text = (
             f"An estimated {rate} of reviews {place} {worst.name} complain about it ({low} to {high}), "
-            f"against {_percent(report.overall[0].raw)} overall."
+            f"against {percent(report.overall[0].raw)} overall."
         )
         finding = Finding(
             kind="where",

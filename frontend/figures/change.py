@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.formats import percent, points
 from ...engine.reports.change import Change, Period
-from ..formats import percent, points
 from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, error_bars, figure, label, named_rows, opens
 
 

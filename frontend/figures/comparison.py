@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.formats import signed
 from ...engine.reports.comparison import Comparison
-from ..formats import signed
 from .theme import COMPLAINT, PRAISE, Figure, error_bars, figure, label, named_rows, opens
 
 

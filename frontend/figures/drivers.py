@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.formats import number, percent, signed
 from ...engine.reports.drivers import Driver
 from ...engine.reports.overview import Priority
-from ..formats import number, percent, signed
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
 KIND_NAMES = {"complaint": "Complaint", "praise": "Praise", "share": "10 points more of the review"}

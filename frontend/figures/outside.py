@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.formats import counted, significant
 from ...engine.reports.outside import Coefficient, StatePoint
 from ...engine.stats.intervals import Z
-from ..formats import counted, significant
 from .theme import ACCENT, MUTED, RULE, Figure, error_bars, figure, label, named_rows, opens
 
 

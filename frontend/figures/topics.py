@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.formats import percent
 from ...engine.reports.topics import TopicRow
-from ..formats import percent
 from .theme import COMPLAINT, MUTED, PRAISE, Figure, figure, label, named_rows, opens
 
 

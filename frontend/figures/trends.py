@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
+from ...engine.core.formats import counted, number, percent, period_name
 from ...engine.core.report import Estimate
 from ...engine.reports.filter_choices import FilterChoices
 from ...engine.reports.trends import Period, PeriodRow, TopicPeriod, Trends
-from ..formats import counted, number, percent, period_name
 from .theme import ACCENT, COMPLAINT, PRAISE, Figure, Trace, faded, figure, opens
 
 Point = tuple[PeriodRow | TopicPeriod, Estimate]

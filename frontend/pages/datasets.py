@@ -5,6 +5,7 @@ from typing import Any, get_args
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from ...engine.core.formats import upper_first
 from ...engine.core.settings import FitSettings, ModelName
 from ...engine.text.aspects import pack_names
 from ...service.datasets import datasets, reviews, uploads
@@ -13,7 +14,6 @@ from ...service.fits import fits, reports
 from ...service.fits.fits import FitView
 from ...service.jobs import jobs
 from ..access import VIEWER, Db
-from ..formats import upper_first
 from ..render import render
 from .site import local_path
 

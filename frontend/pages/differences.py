@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from ...engine.core.errors import InputError
+from ...engine.core.formats import upper_first
 from ...engine.reports.change import what_changed
 from ...engine.reports.comparison import compare
 from ...engine.reports.filter_choices import FilterChoices, filter_choices
@@ -16,7 +17,6 @@ from ..access import VIEWER
 from ..context import FitPage
 from ..figures.comparison import gap_chart
 from ..figures.trends import rating_trend, readable_period, topic_trend, volume_trend
-from ..formats import upper_first
 
 router = APIRouter(dependencies=[VIEWER])
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from ...engine.core.errors import InputError
+from ...engine.core.formats import upper_first
 from ...engine.reports.change import what_changed
 from ...engine.reports.grouping import MIN_REVIEWS, Measure
 from ...engine.reports.outside import Predictors
@@ -16,7 +17,6 @@ from ..access import VIEWER
 from ..context import FitPage
 from ..figures import change, segments
 from ..figures.outside import coefficient_chart, outside_scatter
-from ..formats import upper_first
 
 router = APIRouter(dependencies=[VIEWER])
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whystars.frontend import formats
+from whystars.engine.core import formats
 from whystars.frontend.figures.theme import label, opens
 
 
