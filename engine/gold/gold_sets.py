@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -52,7 +52,7 @@ def split_aspects(cell: pl.Expr) -> pl.Expr:
 
 def read_labels(source: GoldSource) -> pl.DataFrame:
     """A table with `LABEL_SCHEMA`, from the columns text and aspects, and optionally review_id, rater and split."""
-    table = source if isinstance(source, pl.DataFrame) else read_sheet(source)
+    table = _as_table(source)
     if table.height > MAX_LABELS:
         raise LimitError(f"The labels have {table.height:,} rows; the limit is {MAX_LABELS:,}. Use a sample of them.")
     if table.schema == LABEL_SCHEMA:
@@ -81,6 +81,21 @@ def read_labels(source: GoldSource) -> pl.DataFrame:
     )
     _check(table)
     return table
+
+
+def _as_table(source: Any) -> pl.DataFrame:
+    """pandas frames and dicts are read as a file is, so their lists of aspects first become text: `service;rooms`."""
+
+    def joined(cell: Any) -> Any:
+        return ";".join(map(str, cell)) if isinstance(cell, list | tuple | set | np.ndarray) else cell
+
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return source.lazy().collect()
+    if hasattr(source, "itertuples") and "aspects" in source:
+        source = source.assign(aspects=source["aspects"].map(joined))
+    elif isinstance(source, list | tuple):
+        source = [{key: joined(cell) for key, cell in row.items()} if isinstance(row, dict) else row for row in source]
+    return read_sheet(source)
 
 
 def _check(labels: pl.DataFrame) -> None:

@@ -30,12 +30,20 @@ class OutsideMeasure(BaseModel):
 
 
 def read_measures(
-    source: MeasureSource, value: str | None = None, error: str | None = None, state: str | None = None
+    source: "MeasureSource | OutsideMeasure | list[OutsideMeasure]",
+    value: str | None = None,
+    error: str | None = None,
+    state: str | None = None,
 ) -> list[OutsideMeasure]:
     """The column `value`, or every column of numbers.
 
     The standard errors of a column `spend` are in `error`, in `spend_se`, or in `se` if there is one measure.
+    Measures that have already been read are returned as they are.
     """
+    if isinstance(source, OutsideMeasure):
+        return [source]
+    if isinstance(source, list | tuple) and source and all(isinstance(one, OutsideMeasure) for one in source):
+        return list(source)
     table = read_table(source)
     for name in (value, error, state):
         if name is not None and name not in table.columns:

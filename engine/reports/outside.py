@@ -144,7 +144,7 @@ def regress_outside(
     rating = _Predictor("mean rating", None, by_state(ratings)[:, 0])
 
     report = OutsideReport(results=[], coefficients=[], points=[])
-    for measure in measures if isinstance(measures, list) else read_measures(measures):
+    for measure in read_measures(measures):
         room = len(set(measure.values) & set(rated)) // STATES_PER_PREDICTOR
         step = 2 if predictors == "polarity_share" else 1
         chosen = aspects if topics else aspects[: max(room // step, 1) * step]
