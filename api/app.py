@@ -9,14 +9,13 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 
 from ..frontend import pages
-from ..service.kit.features import load_features, modules_of
+from ..service.kit.modules import modules_of
 from . import docs, operations, problems, routes
 from .idempotency import idempotent
 from .middleware import Gate, Observed, UnitOfWork
 
 
 def create_app() -> FastAPI:
-    load_features()
     app = FastAPI(
         title="whystars",
         version=version("whystars"),

@@ -24,7 +24,7 @@ from support.programs import Embedded, until
 from whystars.api import routes
 from whystars.engine.reading.states import STATE_NAMES
 from whystars.frontend import pages
-from whystars.service.kit.features import modules_of
+from whystars.service.kit.modules import modules_of
 
 READERS = 10
 SUBRATINGS = ["value", "rooms", "location", "cleanliness", "checkin", "service", "business"]

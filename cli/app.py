@@ -9,7 +9,7 @@ import sys
 import typer
 
 from ..engine.core.errors import InputError, WhystarsError
-from ..service.kit.features import modules_of
+from ..service.kit.modules import modules_of
 from . import commands
 
 app = typer.Typer(

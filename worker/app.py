@@ -15,9 +15,9 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..service.jobs import attempts, broker, jobs, processes
+from ..service.jobs import broker, processes
+from ..service.jobs.runner import Runner
 from ..service.kit.database import get_engine
-from ..service.kit.features import load_features
 from ..service.kit.settings import get_settings
 
 FIT_NICENESS = 10
@@ -28,10 +28,17 @@ busy = multiprocessing.RawValue(ctypes.c_int, 0)
 """Both are in memory that the worker shares with the process that it forks to run jobs."""
 
 _counting = threading.Lock()
-_aside = ThreadPoolExecutor(16)
-"""It starts its threads at the first job, and so after the fork."""
+_threads = ThreadPoolExecutor(16)
+"""For jobs that only wait on the network. The pool starts its threads at the first job, and so after the fork."""
 
 log = structlog.get_logger()
+
+
+def load_runner() -> Runner:
+    """Call it only after the fork. It loads numba and scipy, whose threads would not survive one."""
+    from ..service.registry import RUNNER
+
+    return RUNNER
 
 
 def abandon(job_id: str) -> None:
@@ -45,7 +52,9 @@ def run_job(job_id: str, queue: str) -> None:
         with _counted():
             if not stopping.value:
                 # An import is never abandoned, since it must delete its temporary files, which hold review text.
-                attempts.run_job(job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None)
+                load_runner().run_job(
+                    job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None
+                )
     except Exception:
         log.exception("job left to the sweep", job=job_id)
 
@@ -63,12 +72,12 @@ def _counted() -> Iterator[None]:
 
 def take_job(job_id: str, queue: str) -> None:
     try:
-        aside = jobs.runs_aside(job_id)
+        on_thread = load_runner().runs_on_thread(job_id)
     except SQLAlchemyError:
         log.exception("job left to the sweep", job=job_id)
         return
-    if aside:
-        _aside.submit(run_job, job_id, queue)
+    if on_thread:
+        _threads.submit(run_job, job_id, queue)
     else:
         run_job(job_id, queue)
 
@@ -87,9 +96,8 @@ def run_worker(queue: str) -> None:
     """One job at a time, in a child process that is replaced if it dies. A stop signal hands the job back."""
 
     def prepare_child(**_: object) -> None:
-        # Only here, after the fork, are the numerical libraries loaded: their threads would not survive one.
         busy.value = 0  # The child before this one may have died in a job.
-        load_features()
+        load_runner()
         threading.Thread(target=stay_listed, args=[queue], daemon=True).start()
         log.info("worker ready", queue=queue)
 
@@ -98,7 +106,7 @@ def run_worker(queue: str) -> None:
 
     def end_child(**_: object) -> None:
         processes.withdraw()
-        _aside.shutdown(cancel_futures=True)
+        _threads.shutdown(cancel_futures=True)
 
     def begin_stopping(**_: object) -> None:
         stopping.value = True

@@ -8,7 +8,6 @@ import time
 
 from ..service.kit.logs import set_up_logging
 from . import app
-from .scheduler import run_scheduler
 
 HAND_BACK_SECONDS = 3
 
@@ -26,6 +25,8 @@ if __name__ == "__main__":
     threading.Thread(target=end_with_parent, daemon=True).start()
     set_up_logging()
     if sys.argv[1] == "scheduler":
+        from .scheduler import run_scheduler  # It loads numba, which a worker may do only after it forks.
+
         run_scheduler()
     else:
         app.run_worker(sys.argv[1])

@@ -7,15 +7,15 @@ import time
 import structlog
 
 from ..service.jobs import processes
-from ..service.kit.features import CHORES, Chore, load_features
 from ..service.kit.settings import get_settings
+from ..service.registry import CHORES, Chore
 
 log = structlog.get_logger()
 
 
-def tick(due: dict[Chore, float]) -> None:
+def tick(chores: dict[Chore, float], due: dict[Chore, float]) -> None:
     """Run the chores whose time has come. One that fails is tried again, and does not hold up the others."""
-    for chore, seconds in CHORES.items():
+    for chore, seconds in chores.items():
         if time.monotonic() >= due.get(chore, 0):
             try:
                 chore()
@@ -32,11 +32,10 @@ def run_scheduler() -> None:
     stop, settings = threading.Event(), get_settings()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    load_features()
-    CHORES[stay_listed] = settings.lease_seconds / 3
+    chores = CHORES | {stay_listed: settings.lease_seconds / 3}
     due: dict[Chore, float] = {}
     log.info("scheduler ready")
     while not stop.is_set():
-        tick(due)
+        tick(chores, due)
         stop.wait(settings.tick_seconds)
     processes.withdraw()

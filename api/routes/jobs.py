@@ -5,6 +5,7 @@ from ...service.datasets import datasets
 from ...service.jobs import jobs
 from ...service.jobs.jobs import JobView
 from ...service.kit.paging import USUAL_LIMIT, Page
+from ...service.registry import RUNNER
 from ..listing import listing
 
 router = APIRouter(tags=["jobs"])
@@ -30,4 +31,4 @@ def get_job(session: Db, job_id: str) -> JobView:
 
 @router.post("/jobs/{job_id}/cancel", status_code=202, dependencies=[EDITOR])
 def cancel_job(session: Db, job_id: str) -> JobView:
-    return JobView.model_validate(jobs.cancel(session, job_id))
+    return JobView.model_validate(RUNNER.cancel(session, job_id))

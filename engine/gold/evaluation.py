@@ -14,7 +14,7 @@ from ..core.report import Estimate, Report
 from ..stats.scores import Counts, count, estimate, resample
 from .agreement import Agreement, GoldKind, agreement, read_gold
 from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
-from .matching import found_aspects, keyword_match, match_topics
+from .matching import found_aspects, keyword_match, topics_for_aspects
 from .teaching import trace
 
 if TYPE_CHECKING:
@@ -106,15 +106,15 @@ def evaluate(
 
     test = (entries["split"] == "test").to_numpy()
     one_split = split != "train" and (test.all() or not test.any())
-    if one_split and not any(match_topics(topics, mentioned, names, truth, np.zeros_like(test))):
+    if one_split and not any(topics_for_aspects(topics, mentioned, names, truth, np.zeros_like(test))):
         raise InputError(
             "No aspect is a topic's id or name, and matching them to topics needs labels in both splits. "
             "Name the aspects as the fit does, or label more reviews and leave out the column split."
         )
-    matched = match_topics(topics, mentioned, names, truth, ~test)
+    matched = topics_for_aspects(topics, mentioned, names, truth, ~test)
     found = found_aspects(mentioned, matched)
     if split == "all":
-        found[~test] = found_aspects(mentioned[~test], match_topics(topics, mentioned, names, truth, test))
+        found[~test] = found_aspects(mentioned[~test], topics_for_aspects(topics, mentioned, names, truth, test))
     else:
         keep = test == (split == "test")
         entries, truth, found = entries.filter(keep), truth[keep], found[keep]

@@ -26,7 +26,7 @@ def _pattern(keyword: str) -> str:
     return edge + r"[\s-]+".join(words).replace(r"\*", r"\w*") + edge
 
 
-def match_topics(
+def topics_for_aspects(
     topics: Sequence[Topic], mentioned: Array, names: Sequence[str], truth: Array, learn_from: Array
 ) -> list[list[int]]:
     """The topics that stand for each aspect: the one with its id or name, or else those that best predict it.

@@ -48,8 +48,8 @@ def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:
     return hold_out(reviews, labels.filter(pl.col("split") == "test")), read_gold(labels, split="train")
 
 
-def taught(reviews: Reviews, spans: pl.DataFrame | None) -> tuple[Reviews, pl.DataFrame | None]:
-    """The same, from labels that hold offsets and no text: review, start, stop, aspects, asked and split."""
+def teach_from_spans(reviews: Reviews, spans: pl.DataFrame | None) -> tuple[Reviews, pl.DataFrame | None]:
+    """As `teach`, from labels that hold offsets and no text: review, start, stop, aspects, asked and split."""
     if spans is None:
         return reviews, None
     test = spans.filter(pl.col("split") == "test").select("review")

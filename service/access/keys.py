@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ..datasets.datasets import Name
 from ..kit.database import find
+from ..kit.names import Name
 from ..kit.paging import Page, page_of
 from ..tables.base import now
 from ..tables.keys import Key, Role

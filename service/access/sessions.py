@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from ..kit.database import transaction
 from ..kit.errors import RateLimitError, SignInError
-from ..kit.features import every_tick
 from ..kit.settings import get_settings
 from ..tables.base import now
 from ..tables.keys import BrowserSession, FailedSignIn, Key, Role, SignInLink
@@ -71,7 +70,6 @@ def end(session: Session, cookie: str) -> None:
     session.execute(delete(BrowserSession).where(BrowserSession.digest == digest(cookie)))
 
 
-@every_tick(seconds=600)
 def forget_expired() -> None:
     with transaction() as session:
         session.execute(delete(BrowserSession).where(BrowserSession.expires_at < now()))

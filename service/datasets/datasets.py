@@ -1,20 +1,16 @@
 """A dataset: a named, growing set of reviews with one current fit."""
 
 from datetime import datetime
-from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from ..kit.database import find
+from ..kit.names import Name
 from ..kit.paging import Page, page_of
 from ..tables.datasets import Dataset
 from ..tables.jobs import OPEN, Job
-
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
-]
 
 
 class NewDataset(BaseModel):

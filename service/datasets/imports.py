@@ -17,7 +17,7 @@ from ...engine.reading.names import compact
 from ...engine.reading.reader import Reader, open_reviews
 from ...engine.reading.table import REVIEW_SCHEMA, SYNTHETIC
 from ..jobs.attempts import Attempt
-from ..jobs.jobs import job_kind
+from ..jobs.jobs import JobArguments
 from ..kit import blobs
 from ..kit.database import find, transaction
 from ..tables.datasets import Dataset
@@ -29,6 +29,13 @@ from .reviews import current_versions, insert_versions, measure_reviews, scale_o
 from .row_numbers import Replacements, ids_by_content
 
 TRIES = 3
+
+
+class ImportJob(JobArguments):
+    kind = "import"
+    queue = "imports"
+
+    upload: str
 
 
 class _OvertakenError(Exception):
@@ -131,22 +138,21 @@ def discard(session: Session, upload: Upload) -> None:
     blobs.remove(session, unchanged_prefix(upload.id))
 
 
-def _tidy(session: Session, job: Job) -> None:
+def import_ended(session: Session, job: Job, arguments: ImportJob) -> None:
     """The file and its preview are dropped, so that deleting a review leaves no copy of it."""
-    upload = find(session, Upload, job.arguments["upload"], "upload")
+    upload = find(session, Upload, arguments.upload, "upload")
     upload.asked = None
     blobs.remove(session, file_blob(upload.id))
     if upload.revision is None:
         discard(session, upload)
 
 
-@job_kind("import", queue="imports", on_end=_tidy)
-def run_import(attempt: Attempt) -> None:
+def run_import(attempt: Attempt, arguments: ImportJob) -> None:
     attempt.progress(0.02, "Reading the file")
     with tempfile.TemporaryDirectory(prefix="whystars-") as folder:
         path = Path(folder) / "upload"
         with transaction() as session, path.open("wb") as file:
-            upload = find(session, Upload, attempt.arguments["upload"], "upload")
+            upload = find(session, Upload, arguments.upload, "upload")
             blobs.copy_to(session, file_blob(upload.id), file)
         for tries_left in reversed(range(TRIES)):
             try:

@@ -27,7 +27,7 @@ from ..tables.jobs import Status
 from ..tables.reviews import Review, Upload, Withdrawal
 from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
-from .imports import Import, file_blob, usual_choices
+from .imports import Import, ImportJob, file_blob, usual_choices
 from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews, unchanged_keys
 
 UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
@@ -95,7 +95,7 @@ def start_upload(
     get_dataset(session, dataset_id)
     staged, upload_id = blobs.stage(dataset_id, file), new_id()
     blobs.publish(session, staged, file_blob(upload_id))
-    job = jobs.enqueue(session, "import", {"upload": upload_id}, dataset_id=dataset_id)
+    job = jobs.enqueue(session, ImportJob(upload=upload_id), dataset_id=dataset_id)
     answers = (choices or Choices()).model_dump(exclude_none=True)
     name = tidy_name(filename or "upload")[:200]
     session.add(Upload(id=upload_id, dataset_id=dataset_id, job_id=job.id, filename=name, answers=answers))

@@ -1,6 +1,5 @@
-"""Asking for a fit, its history, and what happens when one ends. `fit_jobs` does the work."""
+"""Asking for a fit, and a dataset's history of fits. `runs/fit_jobs.py` does the fitting."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Self
 
@@ -15,21 +14,17 @@ from ..jobs import jobs
 from ..kit import blobs
 from ..kit.database import find
 from ..kit.errors import ConflictError
-from ..kit.features import load_features
 from ..kit.paging import Page, page_of
 from ..tables.base import new_id
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job, Status
 
-FitHook = Callable[[Session, FitRow], None]
 
-END_HOOKS: list[FitHook] = []
+class FitJob(jobs.JobArguments):
+    kind = "fit"
+    queue = "fits"
 
-
-def on_fit_end(hook: FitHook) -> FitHook:
-    """Call a function once for each fit, in the transaction in which it succeeds, fails or is cancelled."""
-    END_HOOKS.append(hook)
-    return hook
+    fit: str
 
 
 class FitView(BaseModel):
@@ -81,7 +76,7 @@ def request_fit(
     row = FitRow(
         id=fit_id,
         dataset=dataset,
-        job=jobs.enqueue(session, "fit", {"fit": fit_id}, dataset_id=dataset.id),
+        job=jobs.enqueue(session, FitJob(fit=fit_id), dataset_id=dataset.id),
         origin=origin,
         settings=settings.model_dump(mode="json"),
         revision=dataset.revision,
@@ -128,11 +123,3 @@ def delete_fit(session: Session, fit_id: str) -> None:
     blobs.remove(session, f"fits/{row.id}/")
     session.execute(delete(FitRow).where(FitRow.id == row.id))
     session.execute(delete(Job).where(Job.id == row.job_id))
-
-
-def fit_ended(session: Session, job: Job) -> None:
-    row = get_fit(session, job.arguments["fit"])
-    blobs.remove(session, f"fits/{row.id}/work/")
-    load_features()
-    for hook in END_HOOKS:
-        hook(session, row)

@@ -22,6 +22,21 @@ from ..tables.jobs import Job, Status
 from . import corrections, samples
 
 
+class GridJob(jobs.JobArguments):
+    kind = "grid"
+    queue = "imports"
+
+    grid: str
+
+
+class GridCellJob(jobs.JobArguments):
+    kind = "grid cell"
+    queue = "fits"
+
+    grid: str
+    cell: int
+
+
 class GridView(BaseModel):
     id: str
     sample_id: str
@@ -42,7 +57,7 @@ def request_grid(session: Session, sample_id: str, settings: GridSettings) -> Gr
     grid = Grid(
         id=grid_id,
         sample_id=sample.id,
-        job_id=jobs.enqueue(session, "grid", {"grid": grid_id}, dataset_id=sample.dataset_id).id,
+        job_id=jobs.enqueue(session, GridJob(grid=grid_id), dataset_id=sample.dataset_id).id,
         settings=settings.model_dump() | {"aspects": settings.aspects or sample.aspects},
         revision=get_dataset(session, sample.dataset_id).revision,
         labels=dict(gold_set(labels, settings.kind).select("entry", "aspects").rows()),
@@ -86,26 +101,24 @@ def ranking(session: Session, grid_id: str) -> GridReport:
     return rank_cells(GridSettings(**grid.settings), [CellResult(**result) for result in results])
 
 
-@jobs.job_kind("grid", queue="imports")
-def share_out(attempt: Attempt) -> None:
-    """Runs again when the last cell is done, and then has nothing left."""
+def share_out(attempt: Attempt, arguments: GridJob) -> None:
+    """Queue a job for each cell not yet fitted. The last of them runs this again, which finds none and succeeds."""
     with transaction() as session:
-        grid = get_grid(session, attempt.arguments["grid"])
+        grid = get_grid(session, arguments.grid)
         done = set(session.scalars(select(GridCell.number).where(GridCell.grid_id == grid.id)))
     cells = len(GridSettings(**grid.settings).cells())
-    if parts := [{"grid": grid.id, "cell": number} for number in range(cells) if number not in done]:
-        attempt.split("grid cell", parts, f"Fitting {cells} models")
+    if parts := [GridCellJob(grid=grid.id, cell=number) for number in range(cells) if number not in done]:
+        attempt.split(parts, f"Fitting {cells} models")
 
 
-@jobs.job_kind("grid cell", queue="fits")
-def fit_cell(attempt: Attempt) -> None:
+def fit_cell(attempt: Attempt, arguments: GridCellJob) -> None:
     with transaction() as session:
-        grid = get_grid(session, attempt.arguments["grid"])
+        grid = get_grid(session, arguments.grid)
         dataset_id = samples.get_sample(session, grid.sample_id).dataset_id
         reviews = load_reviews(session, dataset_id, as_of=grid.revision)
         labels = samples.with_entries(session, grid.sample_id, [(n, "", given) for n, given in grid.labels.items()])
         tested = corrections.test_reviews(session, dataset_id)
-    settings, number = GridSettings(**grid.settings), attempt.arguments["cell"]
+    settings, number = GridSettings(**grid.settings), arguments.cell
     cells = settings.cells()
     reviews = hold_out(reviews, tested)
     result = run_cell(reviews, labels, "inclusive", cells[number], attempt.progress)

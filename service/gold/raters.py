@@ -11,9 +11,10 @@ from sqlalchemy.orm import Session
 from ...engine.core.errors import InputError, LimitError
 from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
 from ..access.keys import digest
-from ..datasets.datasets import Name, lock_dataset
+from ..datasets.datasets import lock_dataset
 from ..kit.database import find, upsert
 from ..kit.errors import ConflictError, NotFoundError
+from ..kit.names import Name
 from ..kit.paging import Page, page_rows
 from ..tables.gold import Entry, Label, Rater
 from ..tables.reviews import Review

@@ -16,11 +16,12 @@ from ...engine.gold.evaluation import Evaluation, evaluate
 from ...engine.gold.gold_sets import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.text.aspects import check_aspects
-from ..datasets.datasets import Name, get_dataset
+from ..datasets.datasets import get_dataset
 from ..datasets.reviews import current_versions
 from ..fits import fits, reports
 from ..kit.database import find
 from ..kit.errors import ConflictError
+from ..kit.names import Name
 from ..kit.paging import Page, page_of, page_rows
 from ..tables.gold import Entry, Label, Rater, Sample
 from ..tables.reviews import Review

@@ -1,8 +1,7 @@
-"""One worker's go at a job: the claim, the heartbeat, and the fence that keeps a late writer out."""
+"""One worker's attempt at a job: its heartbeat, and transactions that fail once the job is no longer its own."""
 
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,13 +10,10 @@ from sqlalchemy import func, select, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from ...engine.core.errors import WhystarsError
 from ..kit.database import get_engine, is_embedded, transaction
 from ..kit.settings import get_settings
-from ..tables.base import now
 from ..tables.jobs import Job
 from . import jobs
-from .processes import own_name
 
 HEARTBEAT_SECONDS = 0.4
 GRACE_SECONDS = 1.0
@@ -36,14 +32,14 @@ class Interrupted(BaseException):
 class Attempt:
     """What a handler is given. It may be run again after a crash, so it writes only through these transactions."""
 
-    def __init__(self, job: Job, stopping: Callable[[], bool]) -> None:
+    def __init__(self, job: Job, stopping: Callable[[], bool], on_end: jobs.EndHook) -> None:
         self.job_id = job.id
         self.dataset_id = job.dataset_id
-        self.arguments = job.arguments
         self.number = job.attempt
         self.held = (Job.status == "running", Job.attempt == job.attempt, Job.lease_until.is_not(None))
         self._shown: dict[str, Any] = {"progress": job.progress}
         self._stopping = stopping
+        self._on_end = on_end
         self._lost = False
 
     def progress(self, fraction: float, stage: str | None = None) -> None:
@@ -68,7 +64,7 @@ class Attempt:
             jobs.lock_parent(session, self.job_id)
             self._renew(session)
             yield session
-            jobs.end(session, self.job_id, "succeeded")
+            jobs.end(session, self.job_id, "succeeded", on_end=self._on_end)
 
     @contextmanager
     def asking(self) -> Iterator[Session]:
@@ -81,15 +77,15 @@ class Attempt:
         if not jobs.change(session, self.job_id, *self.held, lease_until=jobs.lease_end()):
             raise Superseded
 
-    def retry_in(self, session: Session, seconds: float, arguments: dict[str, Any]) -> None:
+    def retry_in(self, session: Session, seconds: float, arguments: jobs.JobArguments) -> None:
         """Run the handler again later. This counts as no crash."""
-        jobs.requeue(session, self.job_id, *self.held, delay=seconds, arguments=arguments)
+        jobs.requeue(session, self.job_id, *self.held, delay=seconds, arguments=arguments.model_dump(mode="json"))
 
-    def split(self, kind: str, parts: list[dict[str, Any]], stage: str) -> None:
+    def split(self, parts: Iterable[jobs.JobArguments], stage: str) -> None:
         """Hand the work to other jobs. The last of them to succeed queues this one again; a failure fails it."""
         with self.transaction() as session:
             for arguments in parts:
-                jobs.enqueue(session, kind, arguments, dataset_id=self.dataset_id, parent_id=self.job_id)
+                jobs.enqueue(session, arguments, dataset_id=self.dataset_id, parent_id=self.job_id)
             jobs.change(session, self.job_id, lease_until=None, stage=stage)
 
     def hand_back(self) -> None:
@@ -115,58 +111,9 @@ class Attempt:
 
 @contextmanager
 def _impatient_transaction() -> Iterator[Session]:
-    """Postgres ends it if the worker freezes inside, since its lock would keep the job from everyone else."""
+    """A transaction that Postgres ends if the worker freezes, since its lock would keep others off the job."""
     with transaction() as session:
         if not is_embedded():
             patience = f"{round(get_settings().lease_seconds * 2000)}ms"
             session.execute(select(func.set_config("idle_in_transaction_session_timeout", patience, True)))
         yield session
-
-
-def run_job(
-    job_id: str, stopping: Callable[[], bool] = lambda: False, on_stuck: Callable[[], None] = lambda: None
-) -> None:
-    """Claim a job and run it. A message for a job that is not queued, or not yet due, does nothing.
-
-    `on_stuck` is called from another thread if the handler goes on after the job has been taken from it.
-    """
-    with transaction() as session:
-        job = jobs.change(
-            session, job_id, Job.status == "queued", Job.run_after <= now(),
-            status="running", attempt=Job.attempt + 1, worker=own_name(), lease_until=jobs.lease_end(),
-            started_at=func.coalesce(Job.started_at, now()),
-        )  # fmt: skip
-    if job is None:
-        return
-    attempt, done, started = Attempt(job, stopping), threading.Event(), time.monotonic()
-    heart = threading.Thread(target=attempt.beat_until, args=[done, on_stuck], daemon=True)
-    heart.start()
-    with structlog.contextvars.bound_contextvars(job=job.id, kind=job.kind, attempt=job.attempt):
-        log.info("attempt started")
-        try:
-            _run_handler(job.kind, attempt)
-        finally:
-            done.set()
-            heart.join()
-            log.info("attempt over", seconds=round(time.monotonic() - started, 2))
-
-
-def _run_handler(kind: str, attempt: Attempt) -> None:
-    """The one place where an error becomes a job's status."""
-    try:
-        jobs.kind_named(kind).handler(attempt)
-        with transaction() as session:
-            jobs.end(session, attempt.job_id, "succeeded", *attempt.held)
-    except Superseded:
-        log.info("attempt superseded")
-    except Interrupted:
-        attempt.hand_back()
-    except WhystarsError as error:
-        with transaction() as session:
-            jobs.end(session, attempt.job_id, "failed", *attempt.held, error=str(error).replace("\0", ""))
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in polars is not an Exception.
-        log.exception("attempt crashed")
-        with transaction() as session:
-            jobs.crashed(session, attempt.job_id, f"it met an unexpected {type(error).__name__}", *attempt.held)

@@ -5,7 +5,6 @@ from datetime import timedelta
 from sqlalchemy import delete, exists, select
 
 from ..kit.database import transaction
-from ..kit.features import every_tick
 from ..tables import all_tables
 from ..tables.base import now
 from ..tables.jobs import Job
@@ -16,7 +15,6 @@ KEPT = timedelta(days=30)
 BATCH = 5000
 
 
-@every_tick()
 def note_pace() -> None:
     """Only the last half minute is kept, since the stages of a job differ in speed."""
     with transaction() as session:
@@ -27,7 +25,6 @@ def note_pace() -> None:
             jobs.change(session, job_id, Job.status == "running", pace=[*recent, [time, progress]])
 
 
-@every_tick(seconds=600)
 def prune_jobs() -> None:
     """A job stays while any other table points at it: a fit, an upload or a grid takes its status from it."""
     others = (table for table in all_tables().tables.values() if table is not Job.__table__)

@@ -1,9 +1,8 @@
 """A job's row and the changes of its status. Each change is one conditional UPDATE, so it happens once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Self
 
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,61 +11,35 @@ from sqlalchemy.orm import Session
 
 from ..kit.database import find, transaction
 from ..kit.errors import ConflictError
-from ..kit.features import every_tick, load_features
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..kit.settings import get_settings
 from ..tables.base import now
 from ..tables.jobs import OPEN, Job, Status
 from . import broker
 
-if TYPE_CHECKING:
-    from .attempts import Attempt
-
 MAX_ATTEMPTS = 3
 LOST = "its worker stopped answering, which can mean that it ran out of memory"
 
-Handler = Callable[["Attempt"], None]
 EndHook = Callable[[Session, Job], None]
+"""Called for each job that ends, in the transaction that ends it."""
 
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Kind:
-    handler: Handler
-    queue: broker.QueueName
-    on_end: EndHook | None
-    aside: bool = False
+class JobArguments(BaseModel):
+    """What a job is to work on. Each kind of job has a subclass, which `registry.py` pairs with its handler.
 
-
-KINDS: dict[str, Kind] = {}
-
-
-def job_kind(
-    name: str, queue: broker.QueueName, on_end: EndHook | None = None, *, aside: bool = False
-) -> Callable[[Handler], Handler]:
-    """Register a handler. `on_end` runs once, in the transaction in which the job succeeds, fails or is cancelled.
-
-    `aside` is for a job that only waits on the network. It runs on a thread, and leaves its queue's slot free.
+    Queued jobs outlast an upgrade, so a subclass keeps its `kind` and gives any new field a default.
     """
 
-    def register(handler: Handler) -> Handler:
-        KINDS[name] = Kind(handler, queue, on_end, aside)
-        return handler
+    model_config = ConfigDict(frozen=True)
 
-    return register
+    kind: ClassVar[str]
+    queue: ClassVar[broker.QueueName]
 
-
-def kind_named(name: str) -> Kind:
-    if name not in KINDS:
-        load_features()
-    return KINDS[name]
-
-
-def runs_aside(job_id: str) -> bool:
-    with transaction() as session:
-        kind = session.scalar(select(Job.kind).where(Job.id == job_id))
-    return kind in KINDS and KINDS[kind].aside
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return cls.model_validate(job.arguments)
 
 
 class JobView(BaseModel):
@@ -100,16 +73,11 @@ def lease_end() -> datetime:
 
 
 def enqueue(
-    session: Session,
-    kind: str,
-    arguments: dict[str, Any],
-    *,
-    dataset_id: str | None = None,
-    parent_id: str | None = None,
+    session: Session, arguments: JobArguments, *, dataset_id: str | None = None, parent_id: str | None = None
 ) -> Job:
     """Add a job. A worker hears of it when the session commits, and never if it rolls back."""
-    queue = kind_named(kind).queue
-    job = Job(kind=kind, queue=queue, arguments=arguments, dataset_id=dataset_id, parent_id=parent_id)
+    stored = arguments.model_dump(mode="json")
+    job = Job(kind=arguments.kind, queue=arguments.queue, arguments=stored, dataset_id=dataset_id, parent_id=parent_id)
     job.send_at = lease_end()
     session.add(job)
     session.flush()
@@ -172,9 +140,14 @@ def resume(session: Session, job_id: str) -> None:
 
 
 def end(
-    session: Session, job_id: str, status: Status, *conditions: ColumnElement[bool], error: str | None = None
+    session: Session,
+    job_id: str,
+    status: Status,
+    *conditions: ColumnElement[bool],
+    on_end: EndHook,
+    error: str | None = None,
 ) -> bool:
-    """End an open job, and pass the news on to its parts, its parent and its kind."""
+    """End an open job, and pass the news on to its parts, `on_end` and its parent."""
     parent_id = lock_parent(session, job_id)
     values = {"progress": 1.0} if status == "succeeded" else {}
     job = change(
@@ -185,18 +158,21 @@ def end(
         return False
     log.info("job ended", job=job.id, kind=job.kind, status=status)
     for part_id in _open_parts(session, job.id):
-        end(session, part_id, "cancelled")
-    if on_end := kind_named(job.kind).on_end:
-        on_end(session, job)
+        end(session, part_id, "cancelled", on_end=on_end)
+    on_end(session, job)
     if parent_id and status != "succeeded":
-        end(session, parent_id, status, error=error)
+        end(session, parent_id, status, on_end=on_end, error=error)
     elif parent_id and not _open_parts(session, parent_id):
         requeue(session, parent_id, Job.status == "running")
     return True
 
 
 def lock_parent(session: Session, job_id: str) -> str | None:
-    """Parent before part, always: parts then end one at a time, exactly one is the last, and no two locks cross."""
+    """Lock the parent of a job that is a part, and return the parent's id.
+
+    Every transaction locks the parent before the part. Parts then end one at a time, so exactly one of them finds
+    that it is the last, and no two transactions can deadlock.
+    """
     parent_id = session.scalar(select(Job.parent_id).where(Job.id == job_id))
     if parent_id:
         change(session, parent_id, attempt=Job.attempt)
@@ -207,27 +183,26 @@ def _open_parts(session: Session, job_id: str) -> list[str]:
     return list(session.scalars(select(Job.id).where(Job.parent_id == job_id, Job.status.in_(OPEN))))
 
 
-def cancel(session: Session, job_id: str) -> Job:
+def cancel(session: Session, job_id: str, on_end: EndHook) -> Job:
     """The row changes at once. The worker stops at its next heartbeat, and can write nothing more."""
     job = get_job(session, job_id)
-    end(session, job_id, "cancelled")
+    end(session, job_id, "cancelled", on_end=on_end)
     session.refresh(job)
     if job.status != "cancelled":
         raise ConflictError(f"This job has already {job.status}, so there is nothing to cancel.")
     return job
 
 
-def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnElement[bool]) -> None:
+def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnElement[bool], on_end: EndHook) -> None:
     """Count an attempt that broke off, and queue another unless it was the last."""
     error = f"The job broke off {MAX_ATTEMPTS} times. The last time, {reason}. See the worker's log for job {job_id}."
-    if end(session, job_id, "failed", *conditions, Job.crashes >= MAX_ATTEMPTS - 1, error=error):
+    if end(session, job_id, "failed", *conditions, Job.crashes >= MAX_ATTEMPTS - 1, on_end=on_end, error=error):
         change(session, job_id, crashes=MAX_ATTEMPTS)
     elif requeue(session, job_id, *conditions, crashes=Job.crashes + 1):
         log.warning("job queued again", job=job_id, reason=reason)
 
 
-@every_tick()
-def sweep() -> None:
+def sweep(on_end: EndHook) -> None:
     """Take back jobs whose lease ran out, and send again the messages of jobs that are still queued."""
     lapsed = (Job.status == "running", Job.lease_until < now())
     unsent = (Job.status == "queued", Job.send_at <= now())
@@ -236,14 +211,13 @@ def sweep() -> None:
         waiting = session.scalars(select(Job.id).where(*unsent).order_by(Job.created_at)).all()
     for job_id in lost:
         with transaction() as session:
-            crashed(session, job_id, LOST, *lapsed)
+            crashed(session, job_id, LOST, *lapsed, on_end=on_end)
     for job_id in waiting:
         with transaction() as session:
             if job := change(session, job_id, *unsent, send_at=lease_end()):
                 _wake_after_commit(session, job)
 
 
-@every_tick()
 def gather_progress() -> None:
     """A job that waits for its parts shows their mean progress."""
     with transaction() as session:

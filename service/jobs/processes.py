@@ -9,7 +9,6 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from ..kit.database import transaction, upsert
-from ..kit.features import every_tick
 from ..kit.settings import get_settings
 from ..tables.base import now
 from ..tables.jobs import Job, Process
@@ -69,7 +68,6 @@ def hasten_recovery() -> None:
         session.execute(update(Job).where(Job.status == "queued").values(send_at=Job.run_after))
 
 
-@every_tick(seconds=600)
 def forget_the_dead() -> None:
     with transaction() as session:
         session.execute(delete(Process).where(Process.seen_at < _lately()))

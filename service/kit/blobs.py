@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from ..tables.base import new_id, now
 from ..tables.blobs import Blob, BlobChunk
 from .database import transaction
-from .features import every_tick
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -70,7 +69,6 @@ def remove(session: Session, prefix: str) -> None:
     session.execute(delete(Blob).where(Blob.name.startswith(prefix, autoescape=True)))
 
 
-@every_tick(seconds=600)
 def remove_abandoned() -> None:
     with transaction() as session:
         session.execute(delete(Blob).where(Blob.name.is_(None), Blob.created_at < now() - timedelta(hours=1)))

@@ -14,7 +14,6 @@ from sqlalchemy.orm import Session
 from ...engine.core.errors import InputError
 from ..tables.base import Base
 from .errors import NotFoundError
-from .features import every_tick
 from .settings import get_settings
 
 Row = TypeVar("Row", bound=Base)
@@ -70,7 +69,6 @@ def is_embedded() -> bool:
     return get_engine().dialect.name == "sqlite"
 
 
-@every_tick(seconds=30)
 def empty_journal() -> None:
     """SQLite's log keeps old pages, and with them deleted text. If it is in use, this waits for another time."""
     if is_embedded():

@@ -10,7 +10,6 @@ from ...engine.core.errors import InputError
 from ..tables.base import now
 from ..tables.jobs import Receipt
 from .database import transaction
-from .features import every_tick
 
 LIFE = timedelta(hours=24)
 
@@ -36,7 +35,6 @@ def commit_with(session: Session, receipt: Receipt) -> Receipt | None:
     return None
 
 
-@every_tick(seconds=600)
 def forget_old() -> None:
     with transaction() as session:
         session.execute(delete(Receipt).where(Receipt.created_at < now() - LIFE))

@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 
 from ...engine.reports.change import what_changed
 from ..datasets.datasets import get_dataset, lock_dataset
-from ..fits import fits
 from ..fits.reports import open_fit
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
@@ -17,19 +16,24 @@ from ..tables.webhooks import RaisedAlert
 from . import webhooks
 
 
+class AlertsJob(jobs.JobArguments):
+    """The job's dataset says all that it needs."""
+
+    kind = "alerts"
+    queue = "fits"
+
+
 def look_for_alerts(session: Session, dataset_id: str) -> None:
     if webhooks.list_webhooks(session, "alert.raised"):
-        jobs.enqueue(session, "alerts", {}, dataset_id=dataset_id)
+        jobs.enqueue(session, AlertsJob(), dataset_id=dataset_id)
 
 
-@fits.on_fit_end
 def after_fit(session: Session, row: FitRow) -> None:
     if row.job.status != "cancelled":
         look_for_alerts(session, row.dataset_id)
 
 
-@jobs.job_kind("alerts", queue="fits")
-def raise_alerts(attempt: Attempt) -> None:
+def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
     """Under the current fit, new reviews included. A change is not raised again while the periods overlap."""
     assert attempt.dataset_id is not None
     with transaction() as session:

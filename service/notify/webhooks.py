@@ -14,7 +14,6 @@ from sqlalchemy.orm import Session
 from standardwebhooks import Webhook as Signer
 
 from ...engine.core.errors import InputError, WhystarsError
-from ..fits import fits
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.database import find, transaction
@@ -31,6 +30,19 @@ RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
 
 # httpx logs each address, and an address can hold a secret.
 logging.getLogger("httpx").setLevel(logging.WARNING)
+
+
+class WebhookJob(jobs.JobArguments):
+    kind = "webhook"
+    queue = "imports"
+
+    webhook: str
+    message: str
+    """The message's id."""
+    body: str
+    failures: int = 0
+    result: str | None = None
+    """What the last try came to."""
 
 
 class NewWebhook(BaseModel):
@@ -71,11 +83,12 @@ class Delivery(BaseModel):
     @classmethod
     def of(cls, job: Job) -> Self:
         values = {name: getattr(job, name) for name in ("dataset_id", "status", "created_at", "finished_at")}
+        arguments = WebhookJob.of(job)
         return cls(
-            id=job.arguments["message"],
-            type=json.loads(job.arguments["body"])["type"],
-            failures=job.arguments["failures"],
-            last_result=job.arguments.get("result"),
+            id=arguments.message,
+            type=json.loads(arguments.body)["type"],
+            failures=arguments.failures,
+            last_result=arguments.result,
             next_try_at=job.run_after if job.status == "queued" else None,
             **values,
         )
@@ -101,7 +114,7 @@ def list_webhooks(session: Session, event: Event | None = None, page: Page | Non
 def list_deliveries(session: Session, webhook_id: str, page: Page | None = None) -> list[Delivery]:
     """Newest first, and by default the newest hundred."""
     webhook = find(session, Webhook, webhook_id, "webhook")
-    query = select(Job).where(Job.kind == "webhook", Job.arguments["webhook"].as_string() == webhook.id)
+    query = select(Job).where(Job.kind == WebhookJob.kind, Job.arguments["webhook"].as_string() == webhook.id)
     rows = page_of(session, query, page or Page(limit=USUAL_LIMIT), Job.created_at, Job.id, descending=True)
     return [Delivery.of(job) for job in rows]
 
@@ -114,11 +127,10 @@ def announce(session: Session, event: Event, data: dict[str, Any]) -> None:
     """Queue one message per listener. They go out only if the session commits."""
     body = json.dumps({"type": event, "timestamp": now().isoformat(), "data": data})
     for row in list_webhooks(session, event):
-        arguments = {"webhook": row.id, "message": f"msg_{new_id()}", "body": body, "failures": 0}
-        jobs.enqueue(session, "webhook", arguments, dataset_id=data["dataset"])
+        arguments = WebhookJob(webhook=row.id, message=f"msg_{new_id()}", body=body)
+        jobs.enqueue(session, arguments, dataset_id=data["dataset"])
 
 
-@fits.on_fit_end
 def announce_fit(session: Session, row: FitRow) -> None:
     data = {"dataset": row.dataset_id, "fit": row.id, "origin": row.origin}
     if row.job.status == "succeeded":
@@ -128,24 +140,22 @@ def announce_fit(session: Session, row: FitRow) -> None:
         announce(session, "fit.failed", data | {"error": row.job.error})
 
 
-@jobs.job_kind("webhook", queue="imports", aside=True)
-def deliver(attempt: Attempt) -> None:
+def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
     """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
-    arguments = attempt.arguments
     with transaction() as session:
-        row = session.get(Webhook, arguments["webhook"])
+        row = session.get(Webhook, arguments.webhook)
     if row is None:
         return
-    fault = _post(row, arguments["message"], arguments["body"])
-    again = fault is not None and arguments["failures"] < len(RETRY_SECONDS)
+    fault = _post(row, arguments.message, arguments.body)
+    again = fault is not None and arguments.failures < len(RETRY_SECONDS)
     with attempt.transaction() as session:
         result = fault or "Delivered."
         session.execute(update(Webhook).where(Webhook.id == row.id).values(last_tried_at=now(), last_result=result))
-        noted = arguments | {"failures": arguments["failures"] + bool(fault), "result": result}
+        noted = arguments.model_copy(update={"failures": arguments.failures + bool(fault), "result": result})
         if again:
-            attempt.retry_in(session, RETRY_SECONDS[arguments["failures"]], noted)
+            attempt.retry_in(session, RETRY_SECONDS[arguments.failures], noted)
         else:
-            jobs.change(session, attempt.job_id, arguments=noted)
+            jobs.change(session, attempt.job_id, arguments=noted.model_dump())
     if fault and not again:
         raise WhystarsError(f"The webhook was tried {len(RETRY_SECONDS) + 1} times. {fault}")
 

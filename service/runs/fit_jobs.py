@@ -1,13 +1,15 @@
-"""A fit on workers. It resumes from checkpoints in the database, and shares its pieces with idle workers."""
+"""A fit on workers. It resumes from checkpoints in the database, and shares its sampling with idle workers."""
 
 import contextlib
 import io
+import math
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
 import psutil
+from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
 from ...engine.core.errors import LimitError
@@ -15,21 +17,34 @@ from ...engine.core.machine import usable_cores
 from ...engine.core.settings import FitSettings
 from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
-from ...engine.gold.teaching import taught
+from ...engine.gold.teaching import teach_from_spans
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import fits, results
 from ..gold import corrections
 from ..jobs import processes
 from ..jobs.attempts import Attempt
-from ..jobs.jobs import job_kind
+from ..jobs.jobs import JobArguments
 from ..kit import blobs
 from ..kit.database import transaction
 from ..kit.settings import get_settings
+from ..notify import alerts, webhooks
 from ..tables.fits import FitRow
-from . import promotion
+from ..tables.jobs import Job
+from . import promotion, schedule_runs
 
 GB = 2**30
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+class SamplingJob(JobArguments):
+    """One worker's share of a fit's sampling."""
+
+    kind = "fit pieces"
+    queue = "fits"
+
+    fit: str
+    pieces: list[str]
+    """Some of the names that `FitRun.pending` gave."""
 
 
 def worker_memory() -> int:
@@ -57,8 +72,8 @@ def refuse_if_too_big(row: FitRow, settings: FitSettings) -> None:
         )
 
 
-class Bench:
-    """One fit, ready to run on this worker, and its checkpoint store. It serves whichever attempt holds it."""
+class LoadedFit:
+    """A fit in this worker's memory, ready to sample. It stores its checkpoints through the current `attempt`."""
 
     def __init__(self, attempt: Attempt, row: FitRow) -> None:
         self.attempt, self.dataset_id = attempt, row.dataset_id
@@ -72,7 +87,7 @@ class Bench:
         self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
         labels = self._frozen_labels(row.revision)
         if labels is not None:
-            reviews, labels = taught(reviews, labels)
+            reviews, labels = teach_from_spans(reviews, labels)
         self.run = FitRun(
             reviews,
             settings,
@@ -107,49 +122,57 @@ class Bench:
         return pl.read_parquet(data) if data else None
 
 
-_kept: dict[tuple[object, ...], Bench] = {}
-"""The last fit that this process left unfinished, so that its next part need not tokenise the reviews again."""
+_unfinished: dict[tuple[object, ...], LoadedFit] = {}
+"""The last fit that this process left unfinished, so that its next job need not tokenise the reviews again."""
 
 
 @contextlib.contextmanager
-def _bench_for(attempt: Attempt) -> Iterator[Bench]:
+def _load(attempt: Attempt, fit_id: str) -> Iterator[LoadedFit]:
     with transaction() as session:
-        row = fits.get_fit(session, attempt.arguments["fit"])
+        row = fits.get_fit(session, fit_id)
         key = (row.id, row.previous_id, row.dataset.deletions)
-    bench = _kept.pop(key, None)
-    _kept.clear()
-    bench = bench or Bench(attempt, row)
-    bench.attempt = attempt
-    yield bench
-    _kept[key] = bench
+    loaded = _unfinished.pop(key, None)
+    _unfinished.clear()
+    loaded = loaded or LoadedFit(attempt, row)
+    loaded.attempt = attempt
+    yield loaded
+    _unfinished[key] = loaded
 
 
-@job_kind("fit", queue="fits", on_end=fits.fit_ended)
-def run_fit(attempt: Attempt) -> None:
-    with _bench_for(attempt) as bench:
-        while pending := bench.run.pending():
+def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
+    with _load(attempt, arguments.fit) as loaded:
+        while pending := loaded.run.pending():
             with transaction() as session:
-                shares = min(1 + processes.idle_slots(session, "fits"), -(-len(pending) // worker_threads()))
-            if shares > 1:
-                parts = [attempt.arguments | {"pieces": pending[start::shares]} for start in range(shares)]
-                attempt.split("fit pieces", parts, f"Sampling on {shares} workers")
+                workers = min(1 + processes.idle_slots(session, "fits"), math.ceil(len(pending) / worker_threads()))
+            if workers > 1:
+                parts = [SamplingJob(fit=arguments.fit, pieces=pending[start::workers]) for start in range(workers)]
+                attempt.split(parts, f"Sampling on {workers} workers")
                 return
-            bench.run.advance(pending)
-        fit, dataset_id = bench.run.finish(), bench.dataset_id
-    # The tokens and the sampler take as much memory as saving does.
-    _kept.clear()
-    del bench
+            loaded.run.advance(pending)
+        fit, dataset_id = loaded.run.finish(), loaded.dataset_id
+    # Free the tokens and the sampler first, since saving needs as much memory again.
+    _unfinished.clear()
+    del loaded
     attempt.progress(0.99, "Saving the results")
     summary = fit.summary()
-    trial = promotion.try_out(attempt.arguments["fit"], fit)
+    trial = promotion.try_out(arguments.fit, fit)
     staged = results.stage_parts(dataset_id, fit, summary)
     with attempt.finishing() as session:
-        row = fits.get_fit(session, attempt.arguments["fit"])
+        row = fits.get_fit(session, arguments.fit)
         results.publish(session, row, fit, summary, staged)
         promotion.conclude(session, row, trial)
 
 
-@job_kind("fit pieces", queue="fits")
-def run_pieces(attempt: Attempt) -> None:
-    with _bench_for(attempt) as bench:
-        bench.run.advance(attempt.arguments["pieces"])
+def run_sampling(attempt: Attempt, arguments: SamplingJob) -> None:
+    with _load(attempt, arguments.fit) as loaded:
+        loaded.run.advance(arguments.pieces)
+
+
+def fit_ended(session: Session, job: Job, arguments: fits.FitJob) -> None:
+    """All that follows a fit, whether it succeeded, failed or was cancelled."""
+    row = fits.get_fit(session, arguments.fit)
+    blobs.remove(session, f"fits/{row.id}/work/")
+    webhooks.announce_fit(session, row)
+    alerts.after_fit(session, row)
+    promotion.prune(session, row)
+    schedule_runs.record_outcome(session, row)

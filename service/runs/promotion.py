@@ -72,7 +72,6 @@ def set_pinned(session: Session, fit_id: str, pinned: bool) -> FitRow:
     return row
 
 
-@fits.on_fit_end
 def prune(session: Session, ended: FitRow) -> None:
     """Keep the newest scheduled fits, and any that is current, pinned, shared by a live link or in use by a re-fit."""
     if ended.origin != "scheduled":

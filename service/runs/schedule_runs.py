@@ -16,7 +16,6 @@ from ..fits.topic_edits import get_edits
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.database import transaction
-from ..kit.features import every_tick
 from ..kit.paging import Page, page_of
 from ..notify import webhooks
 from ..notify.alerts import look_for_alerts
@@ -28,6 +27,13 @@ from ..tables.schedules import Schedule, ScheduleRun
 from .schedules import get_schedule, next_run
 
 KEPT_RUNS = 200
+
+
+class ScheduledRunJob(jobs.JobArguments):
+    kind = "scheduled run"
+    queue = "imports"
+
+    run: str
 
 
 class RunView(BaseModel):
@@ -47,7 +53,6 @@ def list_runs(session: Session, schedule_id: str, page: Page | None = None) -> l
     return page_of(session, query, page, ScheduleRun.due_at, descending=True)
 
 
-@every_tick()
 def fire_due_schedules() -> None:
     """The next run is counted from now, so ticks that were missed in a downtime come to one run."""
     with transaction() as session:
@@ -74,26 +79,25 @@ def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun
     if any(one.outcome is None for one in earlier):
         run.outcome, run.note = "skipped", "The last run was still going."
     else:
-        run.job = jobs.enqueue(session, "scheduled run", {"run": run.id}, dataset_id=schedule.dataset_id)
+        run.job = jobs.enqueue(session, ScheduledRunJob(run=run.id), dataset_id=schedule.dataset_id)
     session.add(run)
     old = [one.id for one in earlier[KEPT_RUNS - 1 :] if one.outcome]
     session.execute(delete(ScheduleRun).where(ScheduleRun.id.in_(old)))
     return run
 
 
-def _start_ended(session: Session, job: Job) -> None:
-    if job.status != "succeeded" and (run := session.get(ScheduleRun, job.arguments["run"])):
+def start_ended(session: Session, job: Job, arguments: ScheduledRunJob) -> None:
+    if job.status != "succeeded" and (run := session.get(ScheduleRun, arguments.run)):
         run.outcome, run.note = job.status, job.error
         if job.status == "failed":
             data = {"dataset": job.dataset_id, "fit": None, "origin": "scheduled", "error": job.error}
             webhooks.announce(session, "fit.failed", data)
 
 
-@jobs.job_kind("scheduled run", queue="imports", on_end=_start_ended)
-def start_run(attempt: Attempt) -> None:
-    """On a worker, since it opens the current fit and the scheduler must never be held up."""
+def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
+    """Queue the re-fit, or skip it. This is a job because opening the current fit would hold up the scheduler."""
     with transaction() as session:
-        if (run := session.get(ScheduleRun, attempt.arguments["run"])) is None:
+        if (run := session.get(ScheduleRun, arguments.run)) is None:
             return
         schedule = get_schedule(session, run.schedule_id)
         dataset = get_dataset(session, schedule.dataset_id)
@@ -128,7 +132,6 @@ def _settings(session: Session, schedule: Schedule, current: str | None) -> FitS
     return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
 
 
-@fits.on_fit_end
 def record_outcome(session: Session, row: FitRow) -> None:
     outcome: str = row.job.status
     if outcome == "succeeded":

@@ -1,13 +1,11 @@
 """The database's tables, one module per area."""
 
-import sys
-
 from sqlalchemy import MetaData
 
-from ..kit.features import modules_of
+from . import blobs, datasets, fits, gold, jobs, keys, measures, reports, reviews, schedules, webhooks  # noqa: F401
 from .base import Base
 
 
 def all_tables() -> MetaData:
-    modules_of(sys.modules[__name__])
+    """The tables of every module imported above."""
     return Base.metadata

@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from whystars.service.datasets import datasets
 from whystars.service.fits import fits
+from whystars.service.fits.fits import FitJob
 from whystars.service.jobs import jobs
 from whystars.service.kit import database
 from whystars.service.kit.errors import ConflictError
@@ -15,7 +16,7 @@ from whystars.service.tables.fits import FitRow
 
 
 def new_job(session, status):
-    job = jobs.enqueue(session, "fit", {}, dataset_id=datasets.create_dataset(session, "Feed").id)
+    job = jobs.enqueue(session, FitJob(fit="none"), dataset_id=datasets.create_dataset(session, "Feed").id)
     job.status = status
     return job
 

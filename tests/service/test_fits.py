@@ -8,8 +8,9 @@ from sqlalchemy import func, select, text
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
 from whystars.service.fits import results
-from whystars.service.jobs import attempts, processes
+from whystars.service.jobs import processes
 from whystars.service.kit.database import transaction
+from whystars.service.registry import RUNNER
 from whystars.service.runs import fit_jobs
 from whystars.service.tables.blobs import Blob
 from whystars.service.tables.jobs import Job, Process
@@ -57,7 +58,7 @@ def test_an_upload_after_the_request_does_not_change_the_fit(service, dataset):
     before = fit(service, dataset)
     during, job = start_fit(service, dataset, **SHORT)
     accepted = service.api.post(f"/datasets/{dataset}/uploads", files={"file": ("more.csv", demo_csv(100, 1))})
-    attempts.run_job(accepted.json()["job"])
+    RUNNER.run_job(accepted.json()["job"])
     assert service.api.get(f"/datasets/{dataset}").json()["reviews"] == 500
     service.wait(job)
     assert same_draws(before, during)
@@ -65,10 +66,12 @@ def test_an_upload_after_the_request_does_not_change_the_fit(service, dataset):
 
 
 def test_a_resumed_fit_repeats_no_finished_piece_and_gives_the_same_draws(service, dataset, monkeypatch):
-    unbroken, saved, save = fit(service, dataset), [], fit_jobs.Bench.save
-    monkeypatch.setattr(fit_jobs.Bench, "save", lambda bench, name, data: (saved.append(name), save(bench, name, data)))
+    unbroken, saved, save = fit(service, dataset), [], fit_jobs.LoadedFit.save
+    monkeypatch.setattr(
+        fit_jobs.LoadedFit, "save", lambda loaded, name, data: (saved.append(name), save(loaded, name, data))
+    )
     resumed, job = start_fit(service, dataset, **SHORT)
-    attempts.run_job(job, stopping=lambda: "round-0-0" in saved)
+    RUNNER.run_job(job, stopping=lambda: "round-0-0" in saved)
     assert service.api.get(f"/jobs/{job}").json()["status"] == "queued"
     assert checkpoints(resumed)
     service.wait(job)

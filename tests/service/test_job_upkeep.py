@@ -7,6 +7,8 @@ from support.servers import upload
 from whystars.service.jobs import job_upkeep, jobs
 from whystars.service.kit.database import transaction
 from whystars.service.notify import webhooks
+from whystars.service.notify.alerts import AlertsJob
+from whystars.service.registry import RUNNER
 from whystars.service.tables import jobs as job_table
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
@@ -15,7 +17,7 @@ from whystars.service.tables.jobs import Job
 def test_time_left_follows_the_recent_pace(service_on_both, monkeypatch):
     start = now()
     with transaction() as session:
-        job_id = jobs.enqueue(session, "alerts", {}).id
+        job_id = jobs.enqueue(session, AlertsJob()).id
 
     def left(second, progress, status="running"):
         for module in (job_upkeep, job_table):
@@ -43,10 +45,10 @@ def test_only_old_jobs_that_nothing_shows_are_pruned(service_on_both):
     api.post(f"/jobs/{fit_job}/cancel").raise_for_status()
     api.post("/webhooks", json={"url": "http://127.0.0.1/unused"}).raise_for_status()
     with transaction() as session:
-        old = jobs.enqueue(session, "alerts", {}, dataset_id=dataset).id
-        jobs.end(session, old, "succeeded")
+        old = jobs.enqueue(session, AlertsJob(), dataset_id=dataset).id
+        jobs.end(session, old, "succeeded", on_end=RUNNER.on_end)
         session.execute(update(Job).values(finished_at=now() - timedelta(31)))
-        jobs.end(session, jobs.enqueue(session, "alerts", {}, dataset_id=dataset).id, "succeeded")
+        jobs.end(session, jobs.enqueue(session, AlertsJob(), dataset_id=dataset).id, "succeeded", on_end=RUNNER.on_end)
         webhooks.announce(session, "fit.failed", {"dataset": dataset})
         session.execute(update(Job).values(created_at=now() - timedelta(40)))
         before = set(session.scalars(select(Job.id)))

@@ -11,7 +11,9 @@ from support.programs import until
 from whystars.engine.core.errors import InputError
 from whystars.service.datasets import datasets
 from whystars.service.jobs import attempts, broker, jobs
+from whystars.service.jobs.runner import Kind
 from whystars.service.kit.database import transaction
+from whystars.service.registry import RUNNER
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
 
@@ -36,16 +38,24 @@ def ended():
 @pytest.fixture
 def define(monkeypatch, ended):
     def register(handler):
-        kind = jobs.Kind(handler, "imports", lambda session, job: ended.append((job.kind, job.status)))
-        monkeypatch.setitem(jobs.KINDS, handler.__name__, kind)
-        return handler.__name__
+        """The arguments of a new kind of job that runs this handler."""
+
+        class Arguments(jobs.JobArguments):
+            kind = handler.__name__
+            queue = "imports"
+
+        kind = Kind(
+            Arguments, lambda attempt, _: handler(attempt), lambda _, job, __: ended.append((job.kind, job.status))
+        )
+        monkeypatch.setitem(RUNNER.kinds, Arguments.kind, kind)
+        return Arguments()
 
     return register
 
 
-def queue(kind, **arguments):
+def queue(arguments):
     with transaction() as session:
-        return jobs.enqueue(session, kind, arguments).id
+        return jobs.enqueue(session, arguments).id
 
 
 def row(job_id):
@@ -69,9 +79,9 @@ def nothing(attempt):
 
 def test_a_message_is_sent_after_a_commit_and_never_after_a_rollback(server, define, sent):
     with transaction() as session:
-        jobs.enqueue(session, define(nothing), {})
+        jobs.enqueue(session, define(nothing))
         session.rollback()
-        kept = jobs.enqueue(session, "nothing", {})
+        kept = jobs.enqueue(session, define(nothing))
         assert sent == []
     assert sent == [kept.id]
 
@@ -80,18 +90,18 @@ def test_many_copies_of_a_message_run_a_job_once(server, define, ended):
     runs = []
     job_id = queue(define(lambda attempt: runs.append(attempt.number)))
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(attempts.run_job, [job_id] * 12))
+        list(pool.map(RUNNER.run_job, [job_id] * 12))
     assert runs == [1]
     assert ended == [("<lambda>", "succeeded")]
 
 
 def test_the_sweep_sends_a_lost_message_again_once_per_lease(server, define, sent):
     job_id = queue(define(nothing))
-    jobs.sweep()
+    RUNNER.sweep()
     assert sent == [job_id]
     backdate(job_id, "send_at")
-    jobs.sweep()
-    jobs.sweep()
+    RUNNER.sweep()
+    RUNNER.sweep()
     assert sent == [job_id, job_id]
 
 
@@ -121,14 +131,14 @@ def test_a_worker_whose_lease_ran_out_can_write_nothing(server, define, ended, m
     def write(attempt):
         if attempt.number == 1:
             backdate(attempt.job_id, "lease_until")
-            jobs.sweep()
+            RUNNER.sweep()
         with attempt.finishing() as session:
             datasets.create_dataset(session, f"attempt {attempt.number}")
 
     def overtaken(attempt):
         if attempt.number == 1:
             backdate(attempt.job_id, "lease_until")
-            jobs.sweep()
+            RUNNER.sweep()
             with transaction() as session:
                 jobs.change(session, attempt.job_id, status="running", attempt=2, lease_until=jobs.lease_end())
         with attempt.transaction() as session:
@@ -145,7 +155,7 @@ def test_the_heartbeat_shows_progress_renews_the_lease_and_carries_a_cancel(serv
         until(lambda: attempt.progress(0.25, "Spinning"), 30)
 
     job_id = queue(define(spin))
-    worker = threading.Thread(target=attempts.run_job, args=[job_id])
+    worker = threading.Thread(target=RUNNER.run_job, args=[job_id])
     worker.start()
     until(lambda: row(job_id).stage == "Spinning")
     lease = row(job_id).lease_until
@@ -165,7 +175,7 @@ def test_a_finished_job_cannot_be_cancelled(server, define):
 
 def test_a_stopping_worker_hands_its_job_back_without_counting_a_crash(server, define):
     job_id = queue(define(lambda attempt: attempt.progress(0.5)))
-    attempts.run_job(job_id, stopping=lambda: True)
+    RUNNER.run_job(job_id, stopping=lambda: True)
     assert (row(job_id).status, row(job_id).crashes) == ("queued", 0)
     server.wait(job_id)
 
@@ -179,7 +189,7 @@ def test_a_job_waits_for_answers_as_often_as_it_needs(server, define):
     job_id = queue(define(ask))
     for _ in range(4):
         server.wait(job_id, "needs_input")
-        jobs.sweep()
+        RUNNER.sweep()
         with transaction() as session:
             jobs.resume(session, job_id)
     server.wait(job_id)
@@ -187,13 +197,13 @@ def test_a_job_waits_for_answers_as_often_as_it_needs(server, define):
 
 def test_a_delayed_retry_does_not_run_early(server, define):
     def later(attempt):
-        if not attempt.arguments:
+        if attempt.number == 1:
             with attempt.transaction() as session:
-                attempt.retry_in(session, 600, {"again": True})
+                attempt.retry_in(session, 600, define(later))
 
     job_id = queue(define(later))
-    attempts.run_job(job_id)
-    attempts.run_job(job_id)
+    RUNNER.run_job(job_id)
+    RUNNER.run_job(job_id)
     assert (row(job_id).status, row(job_id).attempt) == ("queued", 1)
     backdate(job_id, "run_after")
     server.wait(job_id)
@@ -202,10 +212,10 @@ def test_a_delayed_retry_does_not_run_early(server, define):
 def split_job(define, part, count):
     def whole(attempt):
         if attempt.number == 1:
-            attempt.split(define(part), [{"index": index} for index in range(count)], "In parts")
+            attempt.split([define(part)] * count, "In parts")
 
     job_id = queue(define(whole))
-    attempts.run_job(job_id)
+    RUNNER.run_job(job_id)
     with transaction() as session:
         return job_id, session.scalars(select(Job.id).where(Job.parent_id == job_id)).all()
 
@@ -213,10 +223,10 @@ def split_job(define, part, count):
 def test_of_parts_that_end_together_exactly_one_queues_the_merge(server, define, sent):
     together = threading.Barrier(6)
     job_id, parts = split_job(define, lambda attempt: together.wait(), 6)
-    jobs.sweep()
+    RUNNER.sweep()
     assert row(job_id).status == "running"
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(attempts.run_job, parts))
+        list(pool.map(RUNNER.run_job, parts))
     assert sent.count(job_id) == 2
     server.wait(job_id)
 

@@ -11,8 +11,8 @@ from sqlalchemy import select
 from support.programs import Cluster, Embedded, Postgres, Redis, configured
 from whystars.api.app import create_app
 from whystars.service.access import keys
-from whystars.service.jobs import attempts
 from whystars.service.kit import database
+from whystars.service.registry import RUNNER
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
@@ -46,7 +46,7 @@ class Service:
                 job_id = session.scalar(due.order_by(Job.created_at))
             if job_id is None:
                 return
-            attempts.run_job(job_id)
+            RUNNER.run_job(job_id)
 
     def wait(self, job_id, status="succeeded"):
         self.run_jobs()

@@ -1,0 +1,104 @@
+"""Runs and ends jobs, given the list of their kinds. The service's own list is in `registry.py`."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import structlog
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from ...engine.core.errors import WhystarsError
+from ..kit.database import transaction
+from ..tables.base import now
+from ..tables.jobs import Job
+from . import jobs
+from .attempts import Attempt, Interrupted, Superseded
+from .processes import own_name
+
+Arguments = TypeVar("Arguments", bound=jobs.JobArguments)
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Arguments]):
+    arguments: type[Arguments]
+    handler: Callable[[Attempt, Arguments], None]
+    on_end: Callable[[Session, Job, Arguments], None] | None = None
+    """Called once, in the transaction in which the job succeeds, fails or is cancelled."""
+    on_thread: bool = False
+    """For a job that only waits on the network. It runs on a thread, and leaves its queue's slot free."""
+
+
+class Runner:
+    def __init__(self, kinds: Iterable[Kind[Any]]) -> None:
+        self.kinds = {kind.arguments.kind: kind for kind in kinds}
+
+    def run_job(
+        self, job_id: str, stopping: Callable[[], bool] = lambda: False, on_stuck: Callable[[], None] = lambda: None
+    ) -> None:
+        """Claim a job and run it. A message for a job that is not queued, or not yet due, does nothing.
+
+        `on_stuck` is called from another thread if the handler goes on after the job has been taken from it.
+        """
+        with transaction() as session:
+            job = jobs.change(
+                session, job_id, Job.status == "queued", Job.run_after <= now(),
+                status="running", attempt=Job.attempt + 1, worker=own_name(), lease_until=jobs.lease_end(),
+                started_at=func.coalesce(Job.started_at, now()),
+            )  # fmt: skip
+        if job is None:
+            return
+        attempt, done, started = Attempt(job, stopping, self.on_end), threading.Event(), time.monotonic()
+        heart = threading.Thread(target=attempt.beat_until, args=[done, on_stuck], daemon=True)
+        heart.start()
+        with structlog.contextvars.bound_contextvars(job=job.id, kind=job.kind, attempt=job.attempt):
+            log.info("attempt started")
+            try:
+                self._run_handler(job, attempt)
+            finally:
+                done.set()
+                heart.join()
+                log.info("attempt over", seconds=round(time.monotonic() - started, 2))
+
+    def _run_handler(self, job: Job, attempt: Attempt) -> None:
+        """The one place where an error becomes a job's status."""
+        try:
+            kind = self.kinds[job.kind]
+            kind.handler(attempt, kind.arguments.of(job))
+            with transaction() as session:
+                jobs.end(session, job.id, "succeeded", *attempt.held, on_end=self.on_end)
+        except Superseded:
+            log.info("attempt superseded")
+        except Interrupted:
+            attempt.hand_back()
+        except WhystarsError as error:
+            message = str(error).replace("\0", "")
+            with transaction() as session:
+                jobs.end(session, job.id, "failed", *attempt.held, on_end=self.on_end, error=message)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in polars is not an Exception.
+            log.exception("attempt crashed")
+            reason = f"it met an unexpected {type(error).__name__}"
+            with transaction() as session:
+                jobs.crashed(session, job.id, reason, *attempt.held, on_end=self.on_end)
+
+    def on_end(self, session: Session, job: Job) -> None:
+        kind = self.kinds[job.kind]
+        if kind.on_end:
+            kind.on_end(session, job, kind.arguments.of(job))
+
+    def runs_on_thread(self, job_id: str) -> bool:
+        with transaction() as session:
+            name = session.scalar(select(Job.kind).where(Job.id == job_id))
+        return name in self.kinds and self.kinds[name].on_thread
+
+    def cancel(self, session: Session, job_id: str) -> Job:
+        return jobs.cancel(session, job_id, self.on_end)
+
+    def sweep(self) -> None:
+        jobs.sweep(self.on_end)

@@ -1,0 +1,42 @@
+"""Everything that the service does in the background: the jobs that workers run and the chores of the scheduler."""
+
+from collections.abc import Callable
+
+from .access import sessions
+from .datasets import imports
+from .fits import fits
+from .gold import grids
+from .jobs import job_upkeep, jobs, processes
+from .jobs.runner import Kind, Runner
+from .kit import blobs, database, receipts
+from .notify import alerts, webhooks
+from .runs import fit_jobs, schedule_runs
+
+RUNNER = Runner(
+    [
+        Kind(imports.ImportJob, imports.run_import, on_end=imports.import_ended),
+        Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
+        Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),
+        Kind(schedule_runs.ScheduledRunJob, schedule_runs.start_run, on_end=schedule_runs.start_ended),
+        Kind(grids.GridJob, grids.share_out),
+        Kind(grids.GridCellJob, grids.fit_cell),
+        Kind(alerts.AlertsJob, alerts.raise_alerts),
+        Kind(webhooks.WebhookJob, webhooks.deliver, on_thread=True),
+    ]
+)
+
+Chore = Callable[[], object]
+
+CHORES: dict[Chore, float] = {
+    RUNNER.sweep: 0,
+    jobs.gather_progress: 0,
+    job_upkeep.note_pace: 0,
+    schedule_runs.fire_due_schedules: 0,
+    database.empty_journal: 30,
+    blobs.remove_abandoned: 600,
+    job_upkeep.prune_jobs: 600,
+    processes.forget_the_dead: 600,
+    receipts.forget_old: 600,
+    sessions.forget_expired: 600,
+}
+"""Each chore with the fewest seconds between its runs; 0 is every tick. Two schedulers may run one at the same time."""
