@@ -1,6 +1,7 @@
 """An example for every schema of the OpenAPI document, put together from one synthetic value per field name.
 
-`WHOLE` comes first, and then a model's or a field's own `examples`.
+Most field names occur in many schemas, so one table keeps the examples short to write and in agreement with each other.
+A schema in `WHOLE_EXAMPLES`, and a model or field with `examples` of its own, is shown as given.
 """
 
 from typing import Any
@@ -9,6 +10,7 @@ Schema = dict[str, Any]
 
 
 def _by_name(names_by_value: dict[Any, str]) -> dict[str, Any]:
+    """Invert one of the tables below, which give each value the names of its fields, separated by spaces."""
     return {name: value for value, names in names_by_value.items() for name in names.split()}
 
 
@@ -116,19 +118,19 @@ FIGURES = {
 }
 VALUES = {"string": _by_name(TEXTS), "integer": _by_name(COUNTS), "number": _by_name(FIGURES)}
 VALUES["boolean"] = _by_name({True: "supported active current blind alert"})
-USUAL: dict[str, Any] = {"integer": 12, "number": 0.14, "boolean": False}
+FALLBACKS: dict[str, Any] = {"integer": 12, "number": 0.14, "boolean": False}
 FORMATS = {"date": "2026-03-31", "date-time": "2026-03-31T03:00:00Z"}
-EMPTY = {
+EMPTY_FIELDS = {
     *("error", "passed_over", "note", "revoked_at", "merged_into", "next_cursor", "preview", "reasons", "remedies"),
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
     *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
     *("Finding.column", "Finding.value"),
 }
-"""Null or empty for a first fit with the default settings, when all is well."""
-KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}
-"""The one key of a mapping, if it is no topic."""
-WHOLE = {
+"""Fields that are null or empty after a successful first fit with the default settings."""
+MAPPING_KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}
+"""A mapping's example has one key: the topic `service`, unless the field is listed here."""
+WHOLE_EXAMPLES = {
     "Choices": {"rating": "score", "scale": [1, 10]},
     "Columns": {"text": ["title", "review"], "rating": "score", "date": "posted"},
     "GridSettings": {"share_priors": [0.1, 1], "word_priors": [0.01, 0.1]},
@@ -139,7 +141,7 @@ WHOLE = {
 def add_examples(document: Schema) -> None:
     """Give an example to each named schema, and to each body that is not simply one of them."""
     schemas = document["components"]["schemas"]
-    for name, example in WHOLE.items():
+    for name, example in WHOLE_EXAMPLES.items():
         schemas[name]["examples"] = [example]
     for schema in schemas.values():
         schema.setdefault("examples", [_example(schema, schemas)])
@@ -155,7 +157,7 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
         return _example(part, schemas, model, field)
 
     names = f"{model}.{field}", field, field.rpartition("_")[2]
-    empty = not EMPTY.isdisjoint(names[:2])
+    empty = not EMPTY_FIELDS.isdisjoint(names[:2])
     match schema:
         case {"examples": [value, *_]} | {"const": value}:
             return value
@@ -172,7 +174,7 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
         case {"enum": values}:
             return next((one for one in ("succeeded", "promoted") if one in values), schema.get("default", values[0]))
         case {"properties": fields}:
-            # A request, which takes no other fields, is shown with only what it needs.
+            # A request body, known by its forbidding extra fields, is shown without its optional fields.
             request = schema.get("additionalProperties") is False or schema["title"].startswith("Body_")
             return {
                 name: _example(part, schemas, schema["title"], name)
@@ -184,10 +186,12 @@ def _example(schema: Schema, schemas: Schema, model: str = "", field: str = "") 
         case {"items": part}:
             return [] if empty else [inner(part)]
         case {"additionalProperties": dict(part)}:
-            return {} if empty else {KEYS.get(field, "service"): inner(part)}
+            return {} if empty else {MAPPING_KEYS.get(field, "service"): inner(part)}
         case {"format": format} if format in FORMATS:
             return VALUES["string"].get(field, FORMATS[format])
         case {"type": "string" | "integer" | "number" | "boolean" as kind}:
             known = VALUES.get(kind, {})
-            return next((known[name] for name in names if name in known), schema.get("default", USUAL.get(kind, field)))
+            return next(
+                (known[name] for name in names if name in known), schema.get("default", FALLBACKS.get(kind, field))
+            )
     return {}

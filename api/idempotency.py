@@ -1,4 +1,4 @@
-"""Idempotency-Key. The answer is stored in the transaction that does the work, so there is never only one of them."""
+"""Idempotency-Key. A request's work and its stored answer are committed together, so neither exists alone."""
 
 import hashlib
 from typing import Annotated
@@ -20,12 +20,12 @@ def _no_store(response: Response) -> None:
     response.headers["Cache-Control"] = "no-store"
 
 
-UNKEPT = Depends(_no_store)
+NO_STORE = Depends(_no_store)
 """For an answer that holds a secret or a review's text, which must not be kept as an idempotency receipt."""
 
 
-class Repeated(Exception):  # noqa: N818
-    """Not a failure: it carries the first request's answer past the route."""
+class RepeatedRequest(Exception):  # noqa: N818
+    """Raised to skip the route when a request repeats an earlier one. It carries the earlier answer."""
 
     def __init__(self, receipt: Receipt) -> None:
         self.receipt = receipt
@@ -36,15 +36,15 @@ async def idempotent(
 ) -> None:
     if request.method != "POST" or not key:
         return
-    # The role is part of the name because this runs before the route's own check of it.
+    # This runs before the route checks the role, so the role is in the key: a viewer must not get an editor's answer.
     claim = Receipt(key=digest(f"{caller.key_id} {caller.role} {key}"), fingerprint=await _fingerprint(request))
     if earlier := await run_in_threadpool(receipts.earlier, claim):
-        raise Repeated(earlier)
+        raise RepeatedRequest(earlier)
     request.state.receipt = claim
 
 
 async def _fingerprint(request: Request) -> str:
-    """A form counts by its fields, since a client picks a new multipart boundary each time."""
+    """A hash of the request. A form is hashed by its fields, since its multipart boundary changes each time."""
     content = hashlib.sha256(f"{request.url.path}?{request.url.query}".encode())
     try:
         content.update(await request.body())

@@ -12,7 +12,7 @@ from ..engine.core.report import to_frame
 from ..frontend.access import Db
 from ..frontend.downloads import SPREADSHEET, Format, frame_file
 from ..service.kit.paging import Page
-from .reporting import NEXT_PAGE, filter_parameters, next_link, read_filters, taking
+from .reporting import NEXT_PAGE, filter_parameters, next_link, read_filters, with_parameters
 
 Lister = TypeVar("Lister", bound=Callable[..., Sequence[BaseModel]])
 Cursor = Annotated[str | None, Query(description="From the `Link` header of the page before.")]
@@ -65,14 +65,14 @@ def listing(
             response_model=signature.return_annotation,
             responses={200: NEXT_PAGE},
             **shared,
-        )(taking(get, own))
+        )(with_parameters(get, own))
         router.get(
             path + ".{format}",
             name=function.__name__.replace("list_", "download_"),
             description="The whole list.",
             **SPREADSHEET,
             **shared,
-        )(taking(download, own))
+        )(with_parameters(download, own))
         return function
 
     return register

@@ -74,7 +74,7 @@ class Observed:
 
 
 def _record(request: Request, status: int, seconds: float) -> None:
-    """The route's pattern, never the address itself, which can hold a token or a search for review text."""
+    """Log and count a request by its route's pattern. The address itself can hold a token or review text."""
     route = getattr(request.scope.get("route"), "path", "other")
     if route != "other" and request.scope["path"].startswith(problems.API):
         route = problems.API + route
@@ -118,7 +118,7 @@ class Gate:
 
 
 def _check_host(request: Request) -> None:
-    """A page on another site can point its own name at this address. Its requests then carry that name."""
+    """Refuse an unknown Host. This stops DNS rebinding, where another site points its own name at this address."""
     settings = get_settings()
     own_address = (request.scope.get("server") or [None])[0]
     allowed = [*LOCAL_HOSTS, own_address, *settings.allowed_hosts, settings.public_url and settings.public_url.host]
@@ -168,11 +168,11 @@ class UnitOfWork:
                 state.receipt.status, state.receipt.content_type = held[0]["status"], headers.get("Content-Type")
                 if "no-store" not in headers.get("Cache-Control", ""):
                     state.receipt.body = b"".join(message.get("body", b"") for message in held)
-                if twin := await _on_own_thread(lambda: receipts.commit_with(session, state.receipt)):
-                    raise idempotency.Repeated(twin)
+                if earlier := await _on_own_thread(lambda: receipts.commit_with(session, state.receipt)):
+                    raise idempotency.RepeatedRequest(earlier)
                 for message in held:
                     await send(message)
-        except idempotency.Repeated as repeated:
+        except idempotency.RepeatedRequest as repeated:
             await idempotency.replay(repeated.receipt)(scope, receive, send)
         finally:
             if session.in_transaction():
@@ -180,7 +180,7 @@ class UnitOfWork:
 
 
 async def _on_own_thread(function: Callable[[], Result]) -> Result:
-    """Every pooled thread may be waiting for the lock that this call releases."""
+    """Run outside the thread pool, since every pooled thread may be waiting for the lock that this call releases."""
     with anyio.CancelScope(shield=True):
         result = await anyio.to_thread.run_sync(function, limiter=anyio.CapacityLimiter(1))
     return result  # noqa: RET504 (to a type checker, the scope might swallow an error and return nothing)

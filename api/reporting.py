@@ -62,12 +62,12 @@ def add_report(router: APIRouter, name: str, function: Callable[..., Report]) ->
     }
     path = f"/fits/{{fit_id}}/{name}"
     router.get(path, name=f"get_{slug}", description=inspect.getdoc(function), response_model=kind, **shared)(
-        taking(get, plain)
+        with_parameters(get, plain)
     )
     if kind.table_names():
         whole = [one for one in plain if "cursor" not in signature.parameters or one.name not in ("cursor", "limit")]
         router.get(f"{path}/{{table}}.{{format}}", name=f"download_{slug}", **table_route(kind), **shared)(
-            taking(get_table, whole)
+            with_parameters(get_table, whole)
         )
 
 
@@ -112,7 +112,7 @@ def _in_query(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Query()] if listed else kind)
 
 
-def taking(endpoint: Callable[..., Any], parameters: list[inspect.Parameter]) -> Callable[..., Any]:
+def with_parameters(endpoint: Callable[..., Any], parameters: list[inspect.Parameter]) -> Callable[..., Any]:
     """Show FastAPI these parameters in place of the endpoint's `**values`."""
     signature = inspect.signature(endpoint)
     fixed = list(signature.parameters.values())[:-1]

@@ -1,4 +1,4 @@
-"""The schema of a scored review. It only describes: the scorer's own objects are what is sent."""
+"""The schema of a scored review. It is only for the OpenAPI document: answers are the scorer's own dicts."""
 
 from typing import Any
 
@@ -21,5 +21,5 @@ class Scored(BaseModel):
     error: str | None = Field(None, description="Only for a review that cannot be read. Its results are null.")
 
 
-def as_sent(scores: list[dict[str, Any]]) -> Response:
+def scores_response(scores: list[dict[str, Any]]) -> Response:
     return Response(to_json(scores, inf_nan_mode="null"), media_type="application/json")

@@ -41,14 +41,14 @@ def serve(listener: socket.socket, on_ready: Callable[[], None] = lambda: None) 
         timeout_graceful_shutdown=3,
     )
     log.info("api ready", port=listener.getsockname()[1])
-    _settle()
+    _tune_interpreter()
     on_ready()
     uvicorn.Server(config).run([listener])
 
 
-def _settle() -> None:
+def _tune_interpreter() -> None:
     """Tune the interpreter for serving, once the app is built."""
-    # A report lets go of the GIL in hundreds of short calls. After each it could wait 5 ms behind a template.
+    # A report releases the GIL hundreds of times. By default it would wait up to 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     threading.Thread(target=_warm_up, daemon=True).start()
 
@@ -59,4 +59,4 @@ def _warm_up() -> None:
     from ..engine.stats.pooling import codes
 
     codes(pl.Series([""]))  # numba sets itself up at the first call of any kernel, which no reader should wait for.
-    gc.freeze()  # What is loaded now lasts, and each search of it for garbage would stop every request.
+    gc.freeze()  # These objects are permanent, and each garbage collection of them would pause all requests.

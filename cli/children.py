@@ -21,29 +21,29 @@ class Children:
         self.parts = parts
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self.stopped = threading.Event()
-        self.keeper = threading.Thread(target=self._keep, daemon=True)
+        self.supervisor = threading.Thread(target=self._supervise, daemon=True)
 
     def start(self) -> None:
-        if not self.keeper.is_alive():
-            self.keeper.start()
+        if not self.supervisor.is_alive():
+            self.supervisor.start()
 
-    def _keep(self) -> None:
+    def _supervise(self) -> None:
         while not self.stopped.is_set():
             for part in self.parts:
                 if child := self.running.get(part):
                     if child.poll() is None:
                         continue
                     log.warning("part died and starts again", part=part, status=child.returncode)
-                # A group of its own, so that Ctrl-C reaches only this process, which stops the rest in order. Not a
-                # session: Linux shares the cores equally between sessions, whatever their priority.
+                # Each child has its own process group, so that Ctrl-C reaches only the parent, which stops them in
+                # order. A new session would undo the fit worker's low priority: Linux gives sessions equal shares.
                 command = [sys.executable, "-P", "-m", "whystars.worker.child", part]
                 self.running[part] = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
             self.stopped.wait(2)
 
     def stop(self) -> None:
         self.stopped.set()
-        if self.keeper.is_alive():
-            self.keeper.join()
+        if self.supervisor.is_alive():
+            self.supervisor.join()
         for child in self.running.values():
             assert child.stdin is not None
             child.stdin.close()

@@ -24,7 +24,7 @@ FILE_NAME = "synthetic-reviews.csv"
 
 
 def _next_job(session: Session) -> Job | None:
-    """The job that the demo waits for, started if need be. So a start that was broken off goes on where it was."""
+    """The job that the demo waits for, started if need be. An interrupted demo thus resumes."""
     dataset = session.scalar(select(Dataset).where(Dataset.synthetic).order_by(Dataset.created_at))
     if dataset is None:
         dataset = datasets.create_dataset(session, NAME, synthetic=True)

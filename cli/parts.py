@@ -38,7 +38,7 @@ def run_everything(host: str, port: int, demo: bool) -> None:
             link = sessions.create_link(session, port, host=host)
         print(f"whystars is ready. Sign in with this link, which works once:\n\n    {link}\n", flush=True)
         print("`whystars login` prints another. Press Ctrl-C to stop.", flush=True)
-        children.start()  # Last, so that they do not slow the start. Their messages wait for them.
+        children.start()  # Last, so that the workers do not slow the start. Jobs wait in the queue.
 
     with until_stopped([*QUEUES, "scheduler"]) as children:
         if demo:

@@ -13,7 +13,7 @@ from ...service.fits.fits import FitView
 from ...service.jobs.jobs import Accepted
 from ...service.kit.paging import Page
 from ..listing import listing
-from ..scored import Scored, as_sent
+from ..scored import Scored, scores_response
 
 router = APIRouter(tags=["fits"])
 
@@ -59,10 +59,10 @@ def get_summary(session: Db, fit_id: str) -> Summary:
 @router.post("/fits/{fit_id}/score", dependencies=[VIEWER], response_model=list[Scored])
 def score_with_fit(session: Db, fit_id: str, reviews: list[ReviewIn]) -> Response:
     """Each review's predicted rating, aspects and sub-ratings, in order, as `whystars score` prints them."""
-    return as_sent(results.score(session, fit_id, reviews))
+    return scores_response(results.score(session, fit_id, reviews))
 
 
 @router.post("/datasets/{dataset_id}/score", dependencies=[VIEWER], response_model=list[Scored])
 def score_with_current_fit(session: Db, dataset_id: str, reviews: list[ReviewIn]) -> Response:
     """The same, from the dataset's current fit."""
-    return as_sent(results.score(session, fits.current_fit_id(session, dataset_id), reviews))
+    return scores_response(results.score(session, fits.current_fit_id(session, dataset_id), reviews))

@@ -15,7 +15,7 @@ from ...service.fits import reports
 from ...service.gold import corrections, grids, raters, samples
 from ...service.jobs.jobs import Accepted
 from ...service.kit.paging import Page
-from ..idempotency import UNKEPT
+from ..idempotency import NO_STORE
 from ..listing import listing
 from ..reporting import add_report, filter_parameters, read_filters
 
@@ -73,12 +73,12 @@ def download_agreement(session: Db, sample_id: str, table: str, format: Format, 
     return table_file(samples.sample_agreement(session, sample_id, blind=blind), table, format, "agreement")
 
 
-@router.post("/samples/{sample_id}/raters", status_code=201, dependencies=[EDITOR, UNKEPT])
+@router.post("/samples/{sample_id}/raters", status_code=201, dependencies=[EDITOR, NO_STORE])
 def add_rater(session: Db, sample_id: str, body: raters.NewRater) -> raters.RaterLink:
     return raters.add_rater(session, sample_id, body.name)
 
 
-@router.post("/raters/{rater_id}/link", dependencies=[EDITOR, UNKEPT])
+@router.post("/raters/{rater_id}/link", dependencies=[EDITOR, NO_STORE])
 def renew_link(session: Db, rater_id: str) -> raters.RaterLink:
     """A new link. The earlier one stops working, and the labels stay."""
     return raters.renew_link(session, raters.get_rater(session, rater_id))
@@ -106,7 +106,7 @@ def save_labels(session: Db, rater_id: str, body: list[raters.Answer]) -> raters
     return raters.save_answers(session, raters.get_rater(session, rater_id), body)
 
 
-@router.post("/raters/{rater_id}/disagreements", dependencies=[EDITOR, UNKEPT])
+@router.post("/raters/{rater_id}/disagreements", dependencies=[EDITOR, NO_STORE])
 def open_disagreements(session: Db, rater_id: str) -> list[raters.Question]:
     """The entries that others labelled otherwise. From now on this rater's answers no longer count as blind."""
     return raters.disagreements(session, raters.get_rater(session, rater_id))
@@ -134,7 +134,7 @@ def get_evaluation(
     return samples.score_fit(session, fit_id, sample, kind, split, filters=filters)
 
 
-@router.post("/fits/{fit_id}/evaluation", dependencies=[VIEWER, UNKEPT])
+@router.post("/fits/{fit_id}/evaluation", dependencies=[VIEWER, NO_STORE])
 def evaluate_file(
     session: Db, fit_id: str, file: UploadFile, kind: GoldKind = "inclusive", split: AnySplit = None
 ) -> Evaluation:
@@ -167,7 +167,7 @@ def get_sentence(session: Db, fit_id: str, review: str, at: int) -> corrections.
     return corrections.find_sentence(session, fit_id, review, at)
 
 
-@router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR, UNKEPT])
+@router.post("/fits/{fit_id}/corrections", status_code=201, dependencies=[EDITOR, NO_STORE])
 def correct_sentence(session: Db, fit_id: str, body: corrections.NewCorrection) -> corrections.CorrectionView:
     """Say what one sentence is about. The dataset's next `aspects` fit learns from it."""
     return corrections.correct(session, fit_id, body)

@@ -5,7 +5,7 @@ from ...frontend.access import ADMIN, Db
 from ...service.access import keys
 from ...service.access.keys import KeyView, NewKey
 from ...service.kit.paging import Page
-from ..idempotency import UNKEPT
+from ..idempotency import NO_STORE
 from ..listing import listing
 
 router = APIRouter(tags=["keys"], dependencies=[ADMIN])
@@ -15,7 +15,7 @@ class CreatedKey(KeyView):
     key: str = Field(description="Shown only this once.")
 
 
-@router.post("/keys", status_code=201, dependencies=[UNKEPT])
+@router.post("/keys", status_code=201, dependencies=[NO_STORE])
 def create_key(session: Db, body: NewKey) -> CreatedKey:
     row, secret = keys.create_key(session, body.name, body.role)
     return CreatedKey(key=secret, **KeyView.model_validate(row).model_dump())

@@ -5,7 +5,7 @@ from ...frontend.access import EDITOR, Db
 from ...service.kit.paging import Page
 from ...service.reporting import shares
 from ...service.reporting.shares import DAYS, MAX_DAYS, Share
-from ..idempotency import UNKEPT
+from ..idempotency import NO_STORE
 from ..listing import listing
 from ..reporting import filter_parameters, public_url, read_filters
 
@@ -22,7 +22,7 @@ class CreatedShare(Share):
     url: str = Field(description="Shown only this once.")
 
 
-@router.post("/fits/{fit_id}/shares", status_code=201, dependencies=[UNKEPT], openapi_extra=filter_parameters())
+@router.post("/fits/{fit_id}/shares", status_code=201, dependencies=[NO_STORE], openapi_extra=filter_parameters())
 def create_share(request: Request, session: Db, fit_id: str, body: NewShare | None = None) -> CreatedShare:
     """A read-only link to the report on the reviews that pass the filter. Whoever has it needs no key."""
     [filters] = read_filters(request)

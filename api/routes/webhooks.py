@@ -4,13 +4,13 @@ from ...frontend.access import ADMIN, Db
 from ...service.kit.paging import USUAL_LIMIT, Page
 from ...service.notify import webhooks
 from ...service.notify.webhooks import CreatedWebhook, NewWebhook, WebhookView
-from ..idempotency import UNKEPT
+from ..idempotency import NO_STORE
 from ..listing import listing
 
 router = APIRouter(tags=["webhooks"], dependencies=[ADMIN])
 
 
-@router.post("/webhooks", status_code=201, dependencies=[UNKEPT])
+@router.post("/webhooks", status_code=201, dependencies=[NO_STORE])
 def create_webhook(session: Db, webhook: NewWebhook) -> CreatedWebhook:
     """Send these events of every dataset to an address."""
     return CreatedWebhook.model_validate(webhooks.create_webhook(session, webhook))

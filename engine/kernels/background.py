@@ -13,8 +13,8 @@ from .units import column_totals
 def mix_with_background(weights: Array, background: Array, own_share: float, topics: int, odds: Array) -> None:
     """Mix φ, which is the lane table `weights` with each column scaled to sum to one, with the background.
 
-    `odds` gets p(word | topic) over the background's part of it. `weights` gets the chance that such a word came
-    from the topic.
+    The mixture is p(word | topic) = own_share × φ + (1 - own_share) × background. `odds` is set to the mixture
+    divided by its second term. `weights` is set to the chance that a word came from its topic, not the background.
     """
     stride = weights.shape[1]
     for block in range(0, stride, WIDTH):

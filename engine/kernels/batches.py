@@ -1,8 +1,8 @@
 """The order in which sweeps visit units.
 
-The processor guesses how long a loop will run, and a wrong guess costs as much as several words. So units of one
-length come together. A draw also takes far longer to finish than to start, so they come in batches that hold no
-review twice, whose draws need not wait for each other.
+Two things would slow a sweep in the corpus's own order. The processor predicts where a loop over words ends, and a
+wrong prediction costs as much as several words, so units are sorted by length. And a draw must wait for the previous
+draw of the same review, so units are grouped in batches from different reviews, which the processor can overlap.
 """
 
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from .compiler import inline_allocating, kernel
 from .lanes import WIDTH
 
 WINDOW = 384
-"""So many reviews are sorted together, which keeps their rows in the processor's cache."""
+"""How many reviews are sorted together: few enough for their rows to stay in the processor's cache."""
 LONGEST_SORTED = 63
 AHEAD = 32
-"""How many words early a sweep asks for a word's row."""
+"""How many words ahead a sweep prefetches rows of the word table."""
 
 
 class Batches(NamedTuple):
@@ -30,16 +30,16 @@ class Batches(NamedTuple):
     unit: Array
     """(units,) uint32: the unit at each place."""
     review: Array
-    """(units,) int32: its review."""
+    """(units,) int32: the review at each place."""
     batch_start: Array
-    """(batches + 1,) into the places. A batch has at most `WIDTH`."""
+    """(batches + 1,): each batch's first place. A batch has at most `WIDTH`."""
     window_start: Array
-    """(windows + 1,) into the batches. A window has all the units of its reviews."""
+    """(windows + 1,): each window's first batch. A window has all the units of its reviews."""
 
 
 @kernel
 def batch_units(words: Array, unit_start: Array, review_start: Array) -> Batches:
-    """Within a window, each unit, shortest first, joins the first batch with room after its review's last one."""
+    """Taken shortest first, each unit joins the first batch that has room and follows all its review's batches."""
     units, reviews = len(unit_start) - 1, len(review_start) - 1
     unit_at, review_at = np.empty(units, np.uint32), np.empty(units, np.int32)
     batch_start, window_start = [0], [0]

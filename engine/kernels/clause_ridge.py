@@ -16,7 +16,7 @@ from .lanes import WIDTH, Lanes, if_below, load, maximum, one_hot, splat, store
 Text = tuple[Array, Array, Array, Array, Array]
 
 NEGATION_REACH = 4
-"""How many words of its clause a negator changes."""
+"""How many following words of the same clause a negator applies to."""
 NEGATED = np.uint64(0x5851F42D4C957F2D)
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)

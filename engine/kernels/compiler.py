@@ -11,8 +11,8 @@ import platformdirs
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal", "units", "batches")
-"""The only kernel modules that others may import. numba misses edits to a callee in another file, so their
-contents name the cache folder."""
+"""The only kernel modules that others may import. numba's cache misses edits to a callee in another file, so the
+cache folder is named after a hash of these modules' source."""
 INLINED = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
 
 
@@ -40,7 +40,7 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call, into each of its callers.
 
-    It cannot make an array, because it does not count references: each count would stall a hot loop.
+    The function cannot make an array: reference counting is turned off in it, since it would stall a hot loop.
     """
     return cast(Function, numba.njit(**INLINED, _nrt=False)(function))
 

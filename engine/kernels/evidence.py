@@ -12,7 +12,7 @@ def matching_mentions(
 ) -> tuple[Array, Array]:
     """The mentions of these reviews that are likely enough and `wanted[topic, polarity + 1]`, in order.
 
-    Returns their rows, and for each the place of its review in `reviews`.
+    Returns the mentions' rows, and the position of each one's review in `reviews`.
     """
     rows, places, found = np.empty(len(topic) + 1, np.uint32), np.empty(len(topic) + 1, np.uint32), 0
     for place, review in enumerate(reviews):
@@ -34,9 +34,10 @@ def well_formed(rows: Array, start: Array, stop: Array, probability: Array, read
 
 @kernel
 def best_by_topic(rows: Array, scores: Array, topic: Array, sentiment: Array, topics: int, most: int) -> Array:
-    """(topics, most): the places in `rows` with the highest scores, which are positive. -1 where they run out.
+    """(topics, most): each topic's highest-scoring positions in `rows`, padded with -1.
 
-    Ties go to the lower sentiment. Of rows with the same score and sentiment, only the first counts.
+    Scores must be positive. Ties go to the lower sentiment. Of rows with the same score and sentiment, only the
+    first counts.
     """
     best, floor = np.full((topics, most), -1), np.zeros(topics, np.float32)
     for at, row in enumerate(rows):

@@ -8,7 +8,7 @@ from .compiler import kernel
 
 @kernel
 def number_keys(keys: Array) -> tuple[Array, Array]:
-    """Number uint64 keys as they first occur. Returns each row's number, and each number's first row."""
+    """Number distinct uint64 keys in order of appearance. Returns each row's number, and each number's first row."""
     bits = 1
     while 1 << bits < 2 * len(keys):
         bits += 1

@@ -6,9 +6,9 @@
 The parameters lie in one vector: beta (terms), gamma (terms + 1), then c (levels + 1, both ends far away).
 Reviews are in item order, and x is sparse: review i has the terms `labels[start[i]:start[i + 1]]`.
 
-A review's likelihood is stood in for by a Gaussian site, whose slope in eta is
-`site[0] + site[1] * (c[l] - eta) + site[2] * (c[l + 1] - eta)`. This is exact for an item with one review,
-where the mode of u, as Laplace's method uses it, shrinks every coefficient.
+Each review's likelihood is approximated by a Gaussian site, whose slope in eta is
+`site[0] + site[1] * (c[l] - eta) + site[2] * (c[l + 1] - eta)`. This is exact for an item with one review.
+Laplace's method, which uses the mode of u, would shrink every coefficient in that case.
 """
 
 import math
@@ -20,12 +20,12 @@ from .compiler import inline, inline_allocating, kernel
 from .normal import interval, pdf
 
 TAIL = 25.0
-"""A rating further than this many deviations from its prediction counts as this far, so no area underflows."""
+"""A rating's distance from its prediction is capped at this many deviations, so that no probability underflows."""
 
 
 @kernel
 def sparse_labels(present: Array, rows: Array, start: Array, labels: Array) -> None:
-    """Fill `start` and `labels`, which needs one spare place, from these rows of `present`."""
+    """Write these rows of `present` in sparse form, to `start` and `labels`. `labels` needs one spare element."""
     filled = 0
     start[0] = 0
     for i in range(len(rows)):
@@ -38,7 +38,7 @@ def sparse_labels(present: Array, rows: Array, start: Array, labels: Array) -> N
 
 @inline_allocating
 def _label_sums(start: Array, labels: Array, coefficients: Array) -> Array:
-    """Differences of one running sum, since the processor cannot guess the length of a loop per review."""
+    """Each review's x beta, as differences of one running sum: a short loop per review is often mispredicted."""
     running, total = np.zeros(start[-1] + 1), 0.0
     for at in range(start[-1]):
         total += coefficients[labels[at]]

@@ -16,7 +16,7 @@ SMALLEST_POWER = -100
 
 @inline
 def log(x: Lanes) -> Lanes:
-    """For x > 0. With m within a factor √2 of 1, log m = 2 artanh((m - 1) / (m + 1))."""
+    """The log of x > 0. With its mantissa m within a factor √2 of 1, log m = 2 artanh((m - 1) / (m + 1))."""
     m, e = mantissa(x), exponent(x)
     e = if_below(m, math.sqrt(2), e, e + 1.0)
     m = if_below(m, math.sqrt(2), m, m * 0.5)
@@ -33,7 +33,7 @@ def scale(whole: Lanes) -> Lanes:
 
 @inline
 def exp(x: Lanes) -> Lanes:
-    """For x < 88."""
+    """Valid for x < 88."""
     x = maximum(x, -100.0)
     whole = floor(x * (1 / LN2) + 0.5)
     r = x - whole * LN2
@@ -43,7 +43,7 @@ def exp(x: Lanes) -> Lanes:
 
 @inline
 def sin(x: Lanes) -> Lanes:
-    """For |x| ≤ π/2."""
+    """Valid for |x| ≤ π/2."""
     z = x * x
     return x * (1.0 + z * (-1 / 6 + z * (1 / 120 + z * (-1 / 5040 + z * (1 / 362880 - z * (1 / 39916800))))))
 

@@ -18,7 +18,7 @@ from ..core.arrays import Array
 
 WIDTH = 16
 Lanes = Any
-"""In annotations. Values of the type exist only inside compiled code."""
+"""For type annotations only. Values of this type exist only inside compiled code."""
 
 I32 = ir.IntType(32)
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -261,6 +261,6 @@ def first(builder: Any, value: Any) -> Any:
 
 @_operation(types.int64)
 def count_below(builder: Any, left: Any, right: Any) -> Any:
-    """In how many lanes left < right."""
+    """The number of lanes in which left < right."""
     bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
     return _call(builder, "llvm.ctpop.i64", builder.zext(bits, ir.IntType(64)))

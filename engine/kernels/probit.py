@@ -33,7 +33,7 @@ def linear_predictor(shares: Array, beta: Array) -> Array:
 def accept_shares(
     shares: Array, proposal: Array, beta: Array, tau: Array, level: Array, sigma: float, key: int
 ) -> Array:
-    """Move each row of `shares` to its proposal by the ratio of τ's densities. Returns β'θ after the moves."""
+    """A Metropolis step: accept each row of `proposal` into `shares` by the ratio of τ's densities. Returns β'θ."""
     mean = np.empty(len(shares), np.float32)
     slack = np.empty(WIDTH, np.float32)
     for review in range(len(shares)):
@@ -49,7 +49,7 @@ def accept_shares(
 
 @inline
 def _bounds(mean: Array, level: Array, edges: Array, sigma: float, start: int, low: Array, high: Array) -> int:
-    """Write a chunk's intervals for ε / σ, the whole line for the unrated and for padding. Returns its length."""
+    """Write the bounds of ε / σ for a chunk of reviews, and return its size. Unrated rows and padding are unbounded."""
     count = min(CHUNK, len(mean) - start)
     low[count : count + WIDTH], high[count : count + WIDTH] = -FAR, FAR
     for i in range(count):

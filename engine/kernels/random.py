@@ -36,7 +36,7 @@ GOLDEN = 0x9E3779B97F4A7C15
 PAIRS = ir.VectorType(ir.IntType(64), WIDTH // 2)
 GAMMA_CHUNK = 80 * WIDTH
 SMALLEST_GAMMA = 2.0**-80
-"""Gamma draws are raised to this, so that a sum of them is never zero."""
+"""The least value of a gamma draw, so that a sum of them is never zero."""
 
 
 def new_key(rng: np.random.Generator) -> int:
@@ -74,10 +74,10 @@ def uniform(key: int, counter: int) -> np.float32:
 
 @inline
 def _try_gammas(shapes: Array, count: int, key: int, counter: int, work: Array) -> None:
-    """One round of Marsaglia and Tsang (2000), in place. A rejected shape becomes minus itself.
+    """One round of Marsaglia and Tsang (2000), in place. An accepted shape becomes its draw, a rejected one -shape.
 
-    Several short loops keep more vectors in flight than one long loop would. It uses fewer than `count + WIDTH`
-    counter values.
+    Several short loops keep more vectors in flight than one long loop would. A round uses fewer than
+    `count + WIDTH` counter values.
     """
     normal, slack = 0, len(shapes)
     for at in range(0, count, WIDTH):
@@ -108,7 +108,8 @@ def _try_gammas(shapes: Array, count: int, key: int, counter: int, work: Array) 
         store(work, slack + at, load(work, slack + at) - bound)
         store(work, normal + at, d * v)
     for at in range(0, count, WIDTH):
-        # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1. What a passed test leaves over is a log U.
+        # Gamma(a) is Gamma(a + 1) × U**(1/a), which serves shapes below 1. The margin by which the acceptance test
+        # passed is itself distributed as log U, so no further uniform draw is needed.
         shape, left = load(shapes, at), load(work, slack + at)
         boost = exp(if_below(maximum(left, shape - 1.0), 0.0, left / maximum(shape, 1e-30), 0.0))
         draw = if_below(left, 0.0, maximum(load(work, normal + at) * boost, SMALLEST_GAMMA), 0.0 - shape)

@@ -2,7 +2,8 @@
 
 The sentences of a batch are proposed together, from upper bounds on their weights that hold however the others of
 the batch move. Each proposal is then accepted in turn by its weight over its bound, and after a rejection the topic is
-drawn by the weights themselves. So the draw is exact either way. A cheap lower bound on that ratio settles most.
+drawn by the weights themselves. So the draw is exact either way. A cheap lower bound on that ratio accepts most
+proposals without computing the weight.
 """
 
 import numpy as np
@@ -16,11 +17,11 @@ from .random import uniform, uniform_lanes
 from .units import OVERFLOW, move_words, pick, pick_batch, prefetch_row
 
 CEILING, FLOOR = 2.0**120, 2.0**-100
-"""Bounds start from the first and stay above the second, clear of slow subnormal numbers."""
+"""A bound starts at `CEILING` and is kept above `FLOOR`, to avoid subnormal numbers, which are slow."""
 HEADROOM = 2.0**-64
-"""Divides every lane alike, so that the ratio of four words that a large topic lacks does not underflow."""
+"""Scales all lanes alike. Without it, four words that a large topic has never seen could underflow its weight."""
 ROUNDING = 2.0**-22
-"""Added to a count less 1 in a bound, to outweigh the rounding of that subtraction."""
+"""A bound subtracts 1 - ROUNDING from a count in place of 1, so that float32 rounding cannot make it too low."""
 
 Repeats = tuple[Array, Array, Array]
 """How often each token's word came earlier in its batch, as float32; the tokens where it did; and their lanes."""
@@ -131,7 +132,11 @@ def _bound_weights(
     bounds: Array,
     at: int,
 ) -> None:
-    """Every earlier copy of a word in the batch is taken to join the topic, and `inverse` is of the least total."""
+    """Write an upper bound on the sentence's weight in each topic to `bounds`.
+
+    The bound assumes that every earlier copy of a word in the batch joins the topic. `inverse` is one over the least
+    total that each topic can reach during the batch.
+    """
     for block in range(0, stride, 2 * WIDTH):
         second = block + WIDTH * (block + WIDTH < stride)
         factor, factor2 = load(inverse, block), load(inverse, second)

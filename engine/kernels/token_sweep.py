@@ -1,6 +1,6 @@
 """The collapsed sweep of LDA, a topic per word (Büschken and Allenby 2016, appendix A.1).
 
-A draw takes far longer to finish than to start, so the sweep is fast only if no token waits for the one before it.
+The processor can overlap many draws, but only if no token has to wait for the result of the one before it.
 Tokens therefore come in batches that hold no word and no review twice. All that the tokens of a batch share is the
 topic totals, and those enter only a rejection step.
 """
@@ -20,7 +20,8 @@ BATCH = 4 * WIDTH
 def plan_batches(words: Array, token_start: Array, terms: int) -> tuple[Array, Array, Array]:
     """An order of all tokens, the review of each, and where each batch of that order starts.
 
-    Reviews take a seat each and give one token per batch, unless the batch has that word already.
+    `BATCH` reviews are open at a time, each in a `seat`. Each adds its next token to a batch, unless the batch already
+    has that word.
     """
     order, review = np.empty(len(words), np.int64), np.empty(len(words), np.int32)
     seat, at, stop = np.zeros((3, BATCH), np.int64)

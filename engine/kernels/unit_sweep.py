@@ -28,7 +28,7 @@ def _weigh(words: Array, start: int, stop: int, odds: Array, stride: int, weight
 
 @kernel
 def _weigh_by_logs(words: Array, start: int, stop: int, odds: Array, weights: Array, at: int) -> None:
-    """As `_weigh`, over the largest weight, for a unit of any length."""
+    """As `_weigh`, but in logs and scaled so that the largest weight is 1, so that a long unit cannot overflow."""
     stride, best = odds.shape[1], splat(-3e38)
     for block in range(0, stride, WIDTH):
         sums = if_below(0.0, load(weights, at + block), log(load(weights, at + block)), -3e38)

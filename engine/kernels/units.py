@@ -30,7 +30,7 @@ IMPOSSIBLE = -1e9
 """The log probability in the padding of a lane table."""
 OVERFLOW = 3e38
 PASSES = 6
-"""How often inference goes over a review."""
+"""How many passes inference makes over each review."""
 
 
 @inline
@@ -81,7 +81,7 @@ def pick_batch(weights: Array, stride: int, topics: int, chances: Lanes, sums: A
 def unit_likelihoods(
     words: Array, unit_start: Array, begin: int, end: int, log_table: Array, stride: int, out: Array
 ) -> float:
-    """Write a padded row per unit to `out`: each topic's probability of its words, over the largest of them.
+    """Write a padded row per unit to `out`: each topic's probability of its words, divided by the largest.
 
     Returns the sum of the logs of those largest probabilities.
     """
@@ -110,7 +110,7 @@ def unit_likelihoods(
 
 @inline
 def prefetch_row(table: Array, words: Array, i: int, stride: int, block: int, second: int) -> None:
-    """Ask for two blocks of the row of a word that comes a little after word i of some `Batches`."""
+    """Prefetch two blocks of the table's row for word i + AHEAD. `words` is `Batches.words`, which is padded for it."""
     row = words[np.uint64(i + AHEAD)] * stride
     prefetch(table, row + block)
     if second != block:
