@@ -37,7 +37,7 @@ _VALUE, _TEXT, _LONE_TEXT = map(_unless, (MISSING, _NO_TEXT, _NO_TEXT - {"none",
 
 
 def _apply(cells: pl.Series, *steps: pl.Expr) -> pl.Series:
-    """All steps in one query: on a few rows, starting a query is the whole cost."""
+    """Run the steps as one polars query, since for a small batch starting a query costs more than running it."""
     if not cells.count():
         return cells
     query = cells.to_frame("cell").lazy()
@@ -73,7 +73,7 @@ def read_label(cells: pl.Series) -> pl.Series:
 
 
 def read_text(cells: pl.Series, *, alone: bool = False) -> pl.Series:
-    """What a reviewer wrote, or null. "None" fills an unused box beside other text, but `alone` it is an answer."""
+    """What a reviewer wrote, or null. "None" counts as text only if this column is `alone` in holding text."""
     return _apply(_decoded(cells), _TIDY, _LONE_TEXT if alone else _TEXT)
 
 

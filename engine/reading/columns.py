@@ -78,7 +78,7 @@ def _find_state(columns: list[Profile]) -> list[Profile]:
         if column.match(names.STATE) or column.match(names.ADDRESS):
             places = (
                 "city" not in column.words or column.share(lambda cell: "," in cell) > 0.5
-            )  # New York is a city too
+            )  # in a column of cities, a bare "New York" is no state
             return places and column.state_share >= 0.3
         unnamed = not column.words & names.NOT_STATE and not names.is_known(column.name)
         return unnamed and column.distinct >= 3 and column.state_share >= 0.9
@@ -105,7 +105,7 @@ def _find_item(columns: list[Profile]) -> list[Profile]:
 
 
 def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
-    """Whether ids repeat for different texts, but for the odd edited review. A sample would miss distant repeats."""
+    """Whether more ids come with several texts than a few edits would explain. All rows are read, not a sample."""
     ids = sheet.column(name)["cell"]
     if ids.n_unique() == len(ids):
         return False
@@ -123,7 +123,7 @@ def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
 
 
 def _find_id(sheet: Sheet, columns: list[Profile], body: Profile | None) -> list[Profile]:
-    """Ids that repeat for different texts are of something else, such as the product or a row of joined files."""
+    """A column whose ids repeat for different texts is not taken: it names products, or numbers joined files' rows."""
 
     def is_id(column: Profile) -> bool:
         if not column.filled or not (column.exactly(names.REVIEW_ID) or column.share(_RESOURCE_NAME.fullmatch) == 1):

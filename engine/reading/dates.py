@@ -1,8 +1,8 @@
 """Dates in the usual spellings. A date stays in the time zone it was written in; Unix times are UTC."""
 
 import re
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 import polars as pl
@@ -38,6 +38,8 @@ _YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年년 ]\s?(\d\d?)(?:\s?[-/.月월 ]\s?
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)(\2|,) ?(\d{4}|\d\d)(?![\d/.-]*\d)")
 _DAY_ZERO = date(1899, 12, 30)
 _UNIX_ZERO = 25569
+_EARLIEST = date(1970, 1, 3)
+"""Programs write a missing date as the first day of 1970, give or take a time zone."""
 
 Readings = tuple[date | None, date | None]
 """A cell read day first, and month first."""
@@ -89,7 +91,7 @@ def readings(cell: str) -> Readings:
     elif parts := _YEAR_LAST.match(re.sub(r"^[a-z]+[.,:]* ", "", cell)):
         first, mark, second, last_mark, year = parts.groups()
         day_first, month_first = _date(year, second, first), _date(year, first, second)
-        if mark == ".":  # dots are a day-first custom, and a comma before the year is a month-first one
+        if mark == ".":  # dots mean day first; below, a comma before the year means month first
             return day_first, None if day_first else month_first
         return None if last_mark == "," and month_first else day_first, month_first
     elif parts := re.fullmatch(r"(\d\d?)[-/](\d{4})", cell):
@@ -108,9 +110,15 @@ def _days(cells: pl.Series) -> pl.Series:
 class Dates:
     order: DateOrder | None = None
     """None where no cell depends on it."""
-    note: str | None = None
+    notes: tuple[str, ...] = ()
+    latest: date = date.max
+    """The last day on which a review can have been written."""
+
+    def is_possible(self, day: pl.Expr) -> pl.Expr:
+        return day.is_between(_EARLIEST, self.latest)
 
     def read(self, cells: pl.Series) -> pl.Series:
+        """The dates as they are written, possible or not."""
         if not cells.count():
             return nulls(len(cells), pl.Date)
         days = _days(cells)
@@ -122,25 +130,34 @@ class Dates:
 def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: DateOrder | None) -> Dates:
     """Decide the order of day and month from the whole column. `usual` settles it only if the column cannot."""
     column = column.with_columns(day=_days(column["cell"])).drop_nulls()
-    unread, open_cell = [], None
+    ambiguous = None
     proof: dict[DateOrder, str] = {}
     for cell in column["day"].unique(maintain_order=True):
         day_first, month_first = readings(cell)
         if not day_first and not month_first:
-            unread.append(cell)
-        elif not day_first or not month_first:
+            continue
+        if not day_first or not month_first:
             proof.setdefault("dmy" if day_first else "mdy", cell.strip())
         elif day_first != month_first:
-            open_cell = open_cell or cell.strip()
+            ambiguous = ambiguous or cell.strip()
     if order and proof and order not in proof:
         raise InputError(
             f"{name!r} has {proof.popitem()[1]!r}, which is not in the order {order}. Change the date order."
         )
-    if open_cell and not order:
+    if ambiguous and not order:
         order = next(iter(proof)) if len(proof) == 1 else None if proof else usual
         if not order:
             mixed = f" It has both {proof['dmy']!r} and {proof['mdy']!r}." if proof else ""
-            raise ask("date_order", f"Is {open_cell!r} in {name!r} day first or month first?{mixed}", ["dmy", "mdy"])
-    left = column.filter(pl.col("day").is_in(unread))
-    note = f"Dates in {name!r} that could not be read were left empty: {describe_rows(left)}." if unread else None
-    return Dates(order, note)
+            raise ask("date_order", f"Is {ambiguous!r} in {name!r} day first or month first?{mixed}", ["dmy", "mdy"])
+    dates = Dates(order, latest=datetime.now(UTC).date() + timedelta(days=1))  # it is already tomorrow somewhere
+    column = column.with_columns(date=dates.read(column["day"]))
+    emptied = {
+        "could not be read": column.filter(pl.col("date").is_null()),
+        f"are in the future or before {_EARLIEST}": column.filter(~dates.is_possible(pl.col("date"))),
+    }
+    notes = (
+        f"Dates in {name!r} that {reason} were left empty: {describe_rows(rows)}."
+        for reason, rows in emptied.items()
+        if rows.height
+    )
+    return replace(dates, notes=tuple(notes))

@@ -30,7 +30,7 @@ def _repeats(part: Profile, body: Profile) -> bool:
 
 
 def names_the_item(title: Profile, body: Profile) -> bool:
-    """Whether a bare "title" is that of the place or product: it then stays the same from row to row."""
+    """Whether a column named "title" holds the place or product, which shows in its rarely changing between rows."""
     bare = title.words == {"title"} and title.filled > 0
     return bare and body.runs >= 8 and title.runs * 4 <= body.runs * title.filled / body.filled
 
@@ -67,7 +67,7 @@ def find_text(columns: list[Profile]) -> list[Profile]:
 def _find_body(columns: list[Profile], needed: bool, titled: bool) -> list[Profile]:
     exact = [column for column in columns if column.exactly(names.BODY)]
     found = [column for column in exact if column.filled]
-    # Beside other text, a bare "response" is the company's. Alone, it is a survey's answer.
+    # A column named "response" is usually the company's reply. It is taken last, as a survey's answer.
     own = [column for column in columns if column.filled and not column.words & names.RESPONSE]
     loose = [column for column in own if column.exactly(names.LOOSE_BODY) and (column.is_prose or needed)]
     if not found and not needed:

@@ -48,7 +48,7 @@ def _typed_columns(rows: Sequence[Row]) -> set[int]:
 
 
 def _labels_over_values(row: Row, typed: set[int]) -> int:
-    """How many typed columns this row puts a word in. 0 if it has a value in any of them."""
+    """In how many columns of ratings, numbers or dates the row has a word instead. 0 if it has a value in any."""
     cells = _filled([cell for at, cell in enumerate(row) if at in typed])
     return 0 if any(_is_value(cell) or label_key(cell) in UNRATED for cell in cells) else len(cells)
 

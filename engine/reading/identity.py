@@ -1,12 +1,24 @@
-"""Which rows are the same review, within a file and from one file to the next."""
+"""Which rows are the same review. The hashes are stored, so what goes into them must never change."""
 
 import hashlib
+from collections.abc import Sequence
 
 import polars as pl
 
 from .table import EXTRA, REVIEW_SCHEMA
 
 SHORT_TEXT = 80
+CONTENT = REVIEW_SCHEMA.names()[1:]
+"""The columns that say which review a row is, when it has no id."""
+GENERATED_ID = r"^[0-9a-f]{20}-\d+$"
+"""The id of a row that came without one: a hash of its content, and which copy of that content it is."""
+
+_IS_SHORT = pl.col("text").str.len_chars() < SHORT_TEXT
+SHORT_AND_ANONYMOUS = pl.col("author").is_null() & pl.col("date").is_null() & _IS_SHORT
+"""Rows such as a bare "Great!", which two people can well write alike."""
+_NOBODY = r"(?i)^(an? )?(anon\w*|unknown|(\w+ ){0,2}(guest|customer|buyer|user|member|travell?er|patient))$"
+_IS_NAMED = ~pl.col("author").str.contains(_NOBODY).fill_null(True)
+_WRITTEN_ONCE = (_IS_NAMED & pl.col("date").is_not_null()) | (pl.col("author").is_not_null() & ~_IS_SHORT)
 
 
 def digests(table: pl.DataFrame, columns: list[pl.Expr]) -> list[bytes]:
@@ -15,29 +27,34 @@ def digests(table: pl.DataFrame, columns: list[pl.Expr]) -> list[bytes]:
     return [hashlib.sha256(row).digest()[:16] for row in joined.to_list()]
 
 
-def labelled(names: list[str]) -> list[pl.Expr]:
-    """Each cell behind its column's name, so that an empty column is the same as an absent one."""
+def labelled(names: Sequence[str]) -> list[pl.Expr]:
+    """Each cell as `name=value`, or null if it is empty. An empty column then hashes as an absent one does."""
     return [pl.lit(name.lower() + "=") + pl.col(name).cast(pl.String) for name in sorted(names, key=str.lower)]
 
 
+def hash_rows(table: pl.DataFrame, names: Sequence[str]) -> pl.Series:
+    """A 64-bit hash of the named columns, for each row."""
+    packed = b"".join(digests(table, labelled(names)))
+    return pl.Series(memoryview(packed).cast("q")[::2].tolist(), dtype=pl.Int64)
+
+
 class Identities:
-    """For rows with no id: their content, and how many times the file has had it so far."""
+    """Gives an id to each row of a file that has none, a batch at a time."""
 
     def __init__(self) -> None:
-        self._seen: dict[bytes, int] = {}
+        self._copies: dict[bytes, int] = {}
 
     def fill(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A row that repeats an earlier one, as a scraper's repeated pages do, is left with no id."""
         if not table["id"].has_nulls():
             return table
-        rows = table["id"].is_null().arg_true()
+        positions = table["id"].is_null().arg_true()
+        rows = table[positions]
         # Other columns, such as a count of likes, change between exports. They count only when little else does.
-        anonymous = (
-            pl.col("author").is_null() & pl.col("date").is_null() & (pl.col("text").str.len_chars() < SHORT_TEXT)
-        )
         extras = labelled([name for name in table.columns if name.startswith(EXTRA)])
-        content = [*labelled(REVIEW_SCHEMA.names()[1:]), *(pl.when(anonymous).then(extra) for extra in extras)]
+        content = [*labelled(CONTENT), *(pl.when(SHORT_AND_ANONYMOUS).then(extra) for extra in extras)]
         ids = []
-        for digest in digests(table[rows], content):
-            count = self._seen[digest] = self._seen.get(digest, 0) + 1
-            ids.append(f"{digest[:10].hex()}-{count}")
-        return table.with_columns(table["id"].clone().scatter(rows, ids))
+        for digest, once in zip(digests(rows, content), rows.select(_WRITTEN_ONCE).to_series(), strict=True):
+            copy = self._copies[digest] = self._copies.get(digest, 0) + 1
+            ids.append(None if once and copy > 1 else f"{digest[:10].hex()}-{copy}")
+        return table.with_columns(table["id"].clone().scatter(positions, pl.Series(ids, dtype=pl.String)))

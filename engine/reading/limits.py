@@ -20,7 +20,7 @@ def check_bytes(size: int) -> None:
 
 
 def check_unpacked(size: int, packed: int) -> None:
-    """Reviews shrink about fourfold. A bomb shrinks a thousandfold, and is refused without unpacking 2 GB of it."""
+    """Refuse a decompression bomb early. Reviews compress about fourfold, and a bomb about a thousandfold."""
     check_bytes(size)
     if size > max(FREE_BYTES, MAX_EXPANSION * packed):
         raise LimitError(

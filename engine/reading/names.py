@@ -46,7 +46,7 @@ class Role:
     core: frozenset[str]
     """One of these must be in the name."""
     allowed: frozenset[str] = frozenset()
-    """These leave its meaning as it is."""
+    """Other words that the name can have and still match exactly."""
 
     def match(self, name: str) -> int:
         found = words(name)

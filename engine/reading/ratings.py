@@ -104,7 +104,7 @@ def plan_ratings(name: str, column: pl.DataFrame, choices: Choices, usual: Choic
         for cell, (value, out_of) in parsed.items()
     }
     real = {cell: value for cell, value in values.items() if value not in MISSING_CODES}
-    if any(value < 0 or 50 < value < 99 for value in real.values()):  # then -1 or 99 may well be a rating
+    if any(value < 0 or 50 < value < 99 for value in real.values()):  # on such a scale, -1 and 99 are ratings
         real = {cell: value for cell, value in values.items() if value in (-1, 99) or cell in real}
     scale = choices.scale or _find_scale(name, column, real, counts, tops[0] if tops else None, usual.scale, strict)
     if scale is None:

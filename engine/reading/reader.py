@@ -12,7 +12,7 @@ from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
 from .dates import Dates, plan_dates
-from .identity import Identities
+from .identity import CONTENT, Identities, hash_rows
 from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, unique_names
@@ -50,7 +50,7 @@ class Reader:
             name: plan_subratings(sheet.column(name), self._ratings.scale) for name in columns.subrating
         }
         self._country, self._abroad = find_country(sheet), False
-        notes = [*sheet.notes, *self._ratings.notes, *filter(None, [self._dates.note])]
+        notes = [*sheet.notes, *self._ratings.notes, *self._dates.notes]
         if columns.state:
             places = sheet.column(columns.state)
             unread = places.filter(
@@ -88,8 +88,11 @@ class Reader:
                 raise
             questions += error.questions
 
-    def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Parts of the review table, each with the rows that were skipped: `row`, `reason` and the file's columns."""
+    def batches(self, *, fingerprinted: bool = False) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Parts of the review table, each with the rows that were skipped: `row`, `reason` and the file's columns.
+
+        `fingerprinted` adds `fingerprint`, a hash of the review's content, and `has_id`: whether the file gave its id.
+        """
         identities = Identities()
         superseded = self._superseded()
         if len(superseded):
@@ -98,7 +101,7 @@ class Reader:
                 f"{len(superseded):,} rows, starting with row {superseded[0]}, have an id that comes again. "
                 "Each id is one review, as its last row has it."
             )
-        done = 0
+        done = copies = 0
         for batch in self._sheet.batches():
             table = self._convert(batch)
             if self._for_scoring:
@@ -117,7 +120,20 @@ class Reader:
                 skipped, kept = rows.filter(left_out), table.filter(~left_out)
                 table = table.filter(~left_out & ~batch.rows.is_in(superseded.implode()))
             self._count(kept, skipped)
-            yield identities.fill(table), skipped
+            # Hashes take a date as it is written, so that a review stays the same one when its future date comes.
+            has_id = table["id"].is_not_null()
+            table = identities.fill(table)
+            if fingerprinted:
+                table = table.with_columns(fingerprint=hash_rows(table, CONTENT), has_id=has_id)
+            copies += table["id"].null_count()
+            table = table.drop_nulls("id")
+            yield table.with_columns(pl.when(self._dates.is_possible(pl.col("date"))).then("date")), skipped
+        if copies:
+            self.report.repeats += copies
+            self.report.notes.append(
+                f"Rows with the same author, date, rating and text as an earlier row count as one review: {copies:,} "
+                "were such repeats."
+            )
         if not self.report.imported:
             reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
             raise InputError(
@@ -131,11 +147,15 @@ class Reader:
         column = self.report.columns.id
         return column is not None and cells.numbers_rows(self._sheet.column(column)["cell"].unique())
 
+    def has_every_id(self) -> bool:
+        column = self.report.columns.id
+        return bool(column) and not any(self._labels(b, column).has_nulls() for b in self._sheet.batches([str(column)]))
+
     def preview(self) -> Preview:
         return self._sheet.preview()
 
     def _superseded(self) -> pl.Series:
-        """The rows whose id comes again, in a row that can be imported."""
+        """The numbers of the rows that a later importable row with the same id replaces."""
         column = self.report.columns.id
         if not column or self._for_scoring or not self._sheet.column(column)["cell"].is_duplicated().any():
             return pl.Series(dtype=pl.Int64)
@@ -169,7 +189,7 @@ class Reader:
     def _convert(self, batch: Batch) -> pl.DataFrame:
         columns = self.report.columns
         state = read_states(_cells(batch, columns.state))
-        if self._country:  # WA is in Australia too
+        if self._country:  # a code such as WA is a US state only in a US row
             state = state.set(~self._labels(batch, self._country).str.contains(USA).fill_null(True), None)
         table = {
             "id": self._labels(batch, columns.id),

@@ -185,10 +185,10 @@ def unwrap(document: Mapping[str, Any], wanted: str | None) -> Iterable[Any]:
     if wanted in lists:
         return lists[wanted]
     if lists and not has_text:
-        promise = {
+        likeness = {
             path: (bool(names.words(path) & names.REVIEW), _mentions_text(rows[0])) for path, rows in lists.items()
         }
-        best = [path for path in lists if promise[path] == max(promise.values())]
+        best = [path for path in lists if likeness[path] == max(likeness.values())]
         if len(best) > 1:
             raise ask("sheet", "Which list in the JSON holds the reviews?", best)
         return lists[best[0]]

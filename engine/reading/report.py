@@ -27,7 +27,7 @@ class ImportReport(BaseModel):
     rows: int = 0
     imported: int = 0
     unrated: int = 0
-    repeats: int = Field(0, description="Imported rows that a later row with the same id replaced.")
+    repeats: int = Field(0, description="Imported rows that are the same review as another row of the file.")
     skipped: dict[str, int] = Field({}, description="How many rows were skipped, by reason.")
     skipped_rows: dict[str, list[int]] = Field({}, description=f"The first {LISTED_ROWS} row numbers, by reason.")
     columns: Columns = Columns()

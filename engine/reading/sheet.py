@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ import polars as pl
 from . import limits
 from .cells import nulls
 from .choices import Preview
+from .scratch import Scratch, StoredFrame
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 16_000_000
@@ -51,12 +51,12 @@ def cell_text(value: object) -> str | None:
 def strings(values: Cells, name: str = "") -> pl.Series:
     try:
         return pl.Series(name, values, pl.String)
-    except (UnicodeEncodeError, TypeError):  # JSON can spell half an emoji
+    except (UnicodeEncodeError, TypeError):  # JSON can hold half of a surrogate pair, which UTF-8 cannot
         return pl.Series(name, [value and value.encode(errors="ignore").decode() for value in values], pl.String)
 
 
 def tidy_name(name: object) -> str:
-    """One line, and nothing that polars would take for a pattern."""
+    """A column's name on one line. A leading ^ is dropped, since polars would read the name as a pattern."""
     return re.sub(r"[\s\x00-\x1f\ufeff\u200b\ud800-\udfff]+", " ", str(name)).strip().lstrip("^")
 
 
@@ -72,7 +72,7 @@ def unique_names(names: Iterable[object]) -> list[str]:
 
 
 class Sheet:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
         self.names: list[str] = []
         self.captions: dict[str, str] = {}
@@ -80,7 +80,7 @@ class Sheet:
         self.notes: list[str] = []
         self.height = 0
         self._size = 0
-        self._batches: list[tuple[pl.Series, pl.Series, pl.DataFrame | Path]] = []
+        self._batches: list[tuple[pl.Series, pl.Series, pl.DataFrame | StoredFrame]] = []
 
     def add(self, rows: Sequence[int], faults: Cells, columns: Iterable[pl.Series]) -> None:
         """Append rows. A cell loses its outer spaces, and an empty one becomes null."""
@@ -92,19 +92,16 @@ class Sheet:
         limits.check_rows(self.height)
         limits.check_bytes(self._size)
         cells = cells.select(_TRIMMED)
-        stored: pl.DataFrame | Path = cells
+        stored: pl.DataFrame | StoredFrame = cells
         if cells.width and self._size + 16 * self.height * len(self.names) > HELD_BYTES:
-            stored = self.scratch / f"batch-{len(self._batches)}.arrow"
-            cells.write_ipc(stored, compression="lz4")
+            stored = self.scratch.store(cells)
         self._batches.append((pl.Series("row", rows, pl.Int64), strings(faults, "reason"), stored))
 
     def batches(self, names: Sequence[str] | None = None) -> Iterator[Batch]:
         wanted = self.names if names is None else names
         for rows, faults, stored in self._batches:
-            held = stored.columns if isinstance(stored, pl.DataFrame) else list(pl.read_ipc_schema(stored))
-            positions = [at for at, name in enumerate(held) if name in wanted] or [0]
-            cells = stored if isinstance(stored, pl.DataFrame) else pl.read_ipc(stored, columns=positions)
-            columns = [cells.get_column(name) if name in held else nulls(len(rows)).alias(name) for name in wanted]
+            held = set(stored.columns)
+            columns = [stored.get_column(name) if name in held else nulls(len(rows)).alias(name) for name in wanted]
             yield Batch(rows, faults, pl.DataFrame(columns))
 
     def column(self, name: str) -> pl.DataFrame:
@@ -124,7 +121,7 @@ class Sheet:
             runs = np.arange(start, start + len(batch.rows)) // SAMPLE_RUN
             start += len(batch.rows)
             picked = np.flatnonzero((runs % every == 0) & batch.faults.is_null().to_numpy())
-            # Through Python, since a filtered column would keep its whole batch's text alive.
+            # Cells are copied through Python, since a filtered column would keep its whole batch in memory.
             columns = (strings([cell and cell[:2000] for cell in c.gather(picked)], c.name) for c in batch.cells)
             parts.append(pl.DataFrame(list(columns)))
         return pl.concat(parts)

@@ -1,11 +1,10 @@
 """Open whatever a user hands over. A file's kind is told from its first bytes, never from its name."""
 
-import glob
 import gzip
+import io
 import math
 import os
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,7 +20,9 @@ from . import limits
 from .choices import ask
 from .delimited import delimited_rows
 from .grid import load_grid
+from .parquet import unpacked_size
 from .records import load_json, load_records, unwrap
+from .scratch import Scratch
 from .sheet import BATCH_ROWS, Sheet, unique_names
 from .workbook import check_workbook, workbook_rows
 
@@ -36,8 +37,8 @@ _MAX_WRAPPERS = 3
 @contextmanager
 def open_sheet(source: Any, wanted: str | None = None) -> Iterator[Sheet]:
     """Load a path, an open binary file, a polars or pandas frame, or dicts. `wanted` picks one of several tables."""
-    with tempfile.TemporaryDirectory(prefix="whystars-") as scratch:
-        sheet = Sheet(Path(scratch))
+    with Scratch() as scratch:
+        sheet = Sheet(scratch)
         if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
             _load_file(sheet, source, wanted)
         elif isinstance(source, pl.DataFrame | pl.LazyFrame | pl.Series):
@@ -90,17 +91,14 @@ def _as_text(column: pl.Series, name: str) -> pl.Series:
 
 def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
     try:
-        path = _copy(source, sheet.scratch / "given") if hasattr(source, "read") else Path(source).expanduser()
-        if not path.is_file():  # a pipe can be read only once
-            with path.open("rb") as stream:
-                path = _copy(stream, sheet.scratch / "given")
-        limits.check_bytes(path.stat().st_size)
-        for layer in range(_MAX_WRAPPERS + 1):
-            inner = _unpack(path, sheet.scratch / f"unpacked-{layer}", wanted, sheet.notes)
+        file = _open(source, sheet.scratch)
+        limits.check_bytes(_size(file))
+        for _ in range(_MAX_WRAPPERS + 1):
+            inner = _unpack(file, sheet.scratch, wanted, sheet.notes)
             if inner is None:
-                _load_plain(sheet, path, wanted)
+                _load_plain(sheet, file, wanted)
                 return
-            path = inner
+            file = inner
         raise InputError(f"The file is compressed more than {_MAX_WRAPPERS} times over. Unpack it first.")
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"The compressed file is damaged or incomplete ({error}). Export it again.") from error
@@ -108,28 +106,42 @@ def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
         raise InputError(f"{source} cannot be opened: {error.strerror}. Give the path of a file.") from error
 
 
-def _copy(stream: IO[Any] | gzip.GzipFile, target: Path, packed: int = limits.MAX_BYTES) -> Path:
-    with target.open("wb") as file:
-        while chunk := stream.read(1 << 20):
-            file.write(chunk.encode() if isinstance(chunk, str) else chunk)
-            limits.check_unpacked(file.tell(), packed)
-    return target
+def _open(source: Any, scratch: Scratch) -> IO[bytes]:
+    """The source as a file that can be read many times from its start. A pipe or any other stream is copied."""
+    stream = source if hasattr(source, "read") else scratch.enter_context(Path(source).expanduser().open("rb"))  # noqa: SIM115
+    on_disk = isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable()
+    return stream if on_disk and stream.tell() == 0 else _copy(stream, scratch)
 
 
-def _magic(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4)
+def _copy(stream: IO[Any] | gzip.GzipFile, scratch: Scratch, packed: int = limits.MAX_BYTES) -> IO[bytes]:
+    file = scratch.new_file()
+    while chunk := stream.read(1 << 20):
+        file.write(chunk.encode() if isinstance(chunk, str) else chunk)
+        limits.check_unpacked(file.tell(), packed)
+    return file
 
 
-def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> Path | None:
+def _size(file: IO[bytes]) -> int:
+    return file.seek(0, io.SEEK_END)
+
+
+def _magic(file: IO[bytes]) -> bytes:
+    """The first four bytes. The file is left at its start."""
+    file.seek(0)
+    magic = file.read(4)
+    file.seek(0)
+    return magic
+
+
+def _unpack(file: IO[bytes], scratch: Scratch, wanted: str | None, notes: list[str]) -> IO[bytes] | None:
     """The file inside a gzip or zip. None for any other file."""
-    magic, packed = _magic(path), path.stat().st_size
+    packed, magic = _size(file), _magic(file)
     if magic.startswith(b"\x1f\x8b"):
-        with gzip.open(path) as stream:
-            return _copy(stream, target, packed)
+        with gzip.open(file) as stream:
+            return _copy(stream, scratch, packed)
     if magic not in (b"PK\x03\x04", b"PK\x05\x06"):
         return None
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise InputError("The zip has a password. Unpack it first.")
@@ -148,64 +160,66 @@ def _unpack(path: Path, target: Path, wanted: str | None, notes: list[str]) -> P
         if len(files) > 1:
             notes.append(f"Of the zip's {len(files)} files, only {name!r} was read.")
         with archive.open(name) as member:
-            return _copy(member, target)
+            return _copy(member, scratch)
 
 
-def _sample(path: Path) -> bytes:
-    """The first stretch that is not plain ASCII, since a whole file may not fit in memory. It splits no character."""
-    with path.open("rb") as file:
-        while (data := file.read(_SAMPLE_BYTES)).isascii() and data:
-            pass
-        sample = bytearray(data)
-        while not sample[-2:].isascii() and len(sample) < 16 * _SAMPLE_BYTES and (pair := file.read(2)):
-            sample += pair
+def _sample(file: IO[bytes]) -> bytes:
+    """The first block that is not plain ASCII, extended so that it ends on a whole character."""
+    while (data := file.read(_SAMPLE_BYTES)).isascii() and data:
+        pass
+    sample = bytearray(data)
+    while not sample[-2:].isascii() and len(sample) < 16 * _SAMPLE_BYTES and (pair := file.read(2)):
+        sample += pair
+    file.seek(0)
     return bytes(sample)
 
 
-def _encoding(path: Path) -> str:
-    # With one byte to score, the library goes by what decodes. Given more, it can take UTF-8 for Windows-1252.
+def _encoding(file: IO[bytes]) -> str:
+    # The library's guess at how natural a text looks can take UTF-8 for Windows-1252. Letting it score only one byte
+    # leaves the choice to which encodings can decode the sample.
     match = charset_normalizer.from_bytes(
-        _sample(path), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        _sample(file), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None:
         raise InputError(_NOT_TEXT)
     return match.encoding
 
 
-def _load_parquet(sheet: Sheet, path: Path) -> None:
-    import duckdb  # slow to import, and polars does not tell a file's uncompressed size
-
-    size = "SELECT coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata(?)"
+def _load_parquet(sheet: Sheet, file: IO[bytes]) -> None:
     try:
-        with duckdb.connect() as connection:
-            limits.check_bytes(connection.execute(size, [glob.escape(str(path.resolve()))]).fetchall()[0][0])
-        _load_frame(sheet, pl.scan_parquet(path, glob=False))
-    except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        limits.check_bytes(unpacked_size(file))
+        file.seek(0)
+        _load_frame(sheet, pl.scan_parquet(file))
+    except InputError:
+        raise
+    except (ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
 
 
-def _load_plain(sheet: Sheet, path: Path, wanted: str | None) -> None:
-    magic = _magic(path)
+def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
+    magic = _magic(file)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        load_grid(sheet, workbook_rows(path, wanted, sheet.notes))
+        load_grid(sheet, workbook_rows(file, wanted, sheet.notes))
         return
     if magic == b"PAR1":
-        _load_parquet(sheet, path)
+        _load_parquet(sheet, file)
         return
-    encoding = _encoding(path)
+    encoding = _encoding(file)
     if encoding == "cp1252":
         sheet.notes.append("The file is not UTF-8, and was read as Windows-1252.")
+    text = io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig"), newline="")
     try:
-        with path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline="") as text:
-            start = text.read(4096).lstrip()
-            text.seek(0)
-            if start.count("\0") > 8 or re.match(r"%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf", start, re.IGNORECASE):
-                raise InputError(f"The file is not a table. {_FORMATS}")
-            if re.match(r'(```|//|#|/\*).*\s+[\[{]\s*["{]', start):
-                raise InputError("The JSON has a comment or a code fence above it. Remove that line.")
-            if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
-                load_json(sheet, text, wanted)
-            else:
-                load_grid(sheet, delimited_rows(text))
+        start = text.read(4096).lstrip()
+        text.seek(0)
+        if start.count("\0") > 8 or re.match(r"%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf", start, re.IGNORECASE):
+            raise InputError(f"The file is not a table. {_FORMATS}")
+        if re.match(r'(```|//|#|/\*).*\s+[\[{]\s*["{]', start):
+            raise InputError("The JSON has a comment or a code fence above it. Remove that line.")
+        if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
+            load_json(sheet, text, wanted)
+        else:
+            load_grid(sheet, delimited_rows(text))
     except UnicodeError as error:
         raise InputError(_NOT_TEXT) from error
+    finally:
+        text.detach()  # or the wrapper would close a file that may be the caller's

@@ -62,7 +62,7 @@ def label_key(cell: str) -> str:
 
 @lru_cache(maxsize=4096)
 def known_label(cell: str) -> str | None:
-    """A scale's word, allowing for a slip of one letter. Two letters could be the "un" that reverses it."""
+    """The known label that a cell spells, with at most one wrong letter: two could be the "un" of "unhappy"."""
     key = re.sub(r"^neither .* nor .*", "neither", re.sub(r"^ok$", "okay", label_key(cell[:60])))
     if key in _KNOWN:
         return key

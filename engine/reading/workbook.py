@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -33,7 +33,7 @@ def _pieces(archive: zipfile.ZipFile, name: str, end: bytes) -> Iterator[bytes]:
 
 
 def check_workbook(archive: zipfile.ZipFile) -> None:
-    """Refuse a workbook that is small only as a file: calamine lays out every cell, and copies shared text to each."""
+    """Refuse a workbook that would fill memory: calamine allocates empty cells too, and copies shared text to each."""
     lengths: list[int] = []
     for name in archive.namelist():
         if name.lower().endswith("sharedstrings.xml"):
@@ -71,7 +71,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     return (row[-sheet.width :] if left and any(row) else row if any(row) else [] for row in rows)
 
 
-def _promise(sheet: CalamineSheet) -> int:
+def _likeness(sheet: CalamineSheet) -> int:
     """How much a sheet looks like a table of reviews."""
     head = list(islice(filter(None, _rows(sheet)), 30))
     roles = (names.BODY, names.RATING)
@@ -81,9 +81,9 @@ def _promise(sheet: CalamineSheet) -> int:
     return 2 * named + (len(head) > 1 and sheet.width > 1) if head else -1
 
 
-def workbook_rows(path: Path, wanted: str | None, notes: list[str]) -> Iterator[Row]:
+def workbook_rows(file: IO[bytes], wanted: str | None, notes: list[str]) -> Iterator[Row]:
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with CalamineWorkbook.from_filelike(file) as book:
             shown = [
                 sheet.name
                 for sheet in book.sheets_metadata
@@ -92,11 +92,11 @@ def workbook_rows(path: Path, wanted: str | None, notes: list[str]) -> Iterator[
             if wanted in book.sheet_names:
                 shown = [wanted]
             elif len(shown) > 1:
-                promise = {name: _promise(book.get_sheet_by_name(name, load_merged_cells=False)) for name in shown}
-                shown = [name for name in shown if promise[name] == max(promise.values())]
+                likeness = {name: _likeness(book.get_sheet_by_name(name, load_merged_cells=False)) for name in shown}
+                shown = [name for name in shown if likeness[name] == max(likeness.values())]
                 if len(shown) > 1 or wanted:
-                    raise ask("sheet", "Which sheet of the workbook holds the reviews?", list(promise))
-                notes.append(f"Of the workbook's {len(promise)} sheets, only {shown[0]!r} was read.")
+                    raise ask("sheet", "Which sheet of the workbook holds the reviews?", list(likeness))
+                notes.append(f"Of the workbook's {len(likeness)} sheets, only {shown[0]!r} was read.")
             return _rows(book.get_sheet_by_name(shown[0], load_merged_cells=False)) if shown else iter([])
     except CalamineError as error:
         raise InputError(

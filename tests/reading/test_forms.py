@@ -41,7 +41,7 @@ tables = st.lists(
                 lambda words: "The " + " ".join(words)
             ),
             "rating": st.sampled_from([1, 2, 3, 3.5, 4, 5]),
-            "date": st.dates(date(2001, 1, 1), date(2030, 1, 1)).map(lambda day: day.replace(day=max(day.day, 13))),
+            "date": st.dates(date(2001, 1, 1), date(2025, 1, 1)).map(lambda day: day.replace(day=max(day.day, 13))),
             "state": st.sampled_from(["CA", "NY", "TX"]),
         }
     ),
