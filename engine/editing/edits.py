@@ -39,6 +39,7 @@ def apply_edits(fit: Fit, edits: Edits) -> Fit:
 
 
 def relabel(fit: Fit, edits: Edits) -> Fit:
+    """The fit with topics renamed and hidden, which changes none of its arrays."""
     topics = [
         topic.model_copy(update={"name": edit.name or topic.name, "hidden": edit.hidden or topic.hidden})
         if (edit := edits.get(topic.id))

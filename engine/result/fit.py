@@ -15,6 +15,9 @@ from .scorer import Scorer
 if TYPE_CHECKING:
     from ..reports.summary import Summary
 
+SCORED_FIELDS = ("id", "text", "rating", "item", "author")
+"""All that a review's score depends on."""
+
 
 @dataclass(frozen=True, repr=False)
 class Fit:
@@ -46,11 +49,17 @@ class Fit:
         )
 
     def follow(self, table: pl.DataFrame) -> "Fit":
-        """The same model over the reviews of this table: those that it has stay as they are, and others are scored."""
-        shared = [name for name in table.columns if name in self.reviews.columns]
-        mine, theirs = (one.select(shared).hash_rows() for one in (self.reviews, table))
-        kept = mine.is_in(theirs.implode()).to_numpy()
-        return (self if kept.all() else self.subset(kept)).extend(table.filter(~theirs.is_in(mine.implode())))
+        """The same model over the rows and columns of this table.
+
+        A review keeps its annotations if nothing that they depend on has changed. The others are scored.
+        """
+        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in self.reviews.columns]
+        mine, theirs = (one.select(inputs).hash_rows().to_frame("hash") for one in (self.reviews, table))
+        places = theirs.with_row_index("place").unique("hash", keep="first")
+        place = mine.join(places, on="hash", how="left", maintain_order="left")["place"]
+        kept = self.subset(place.is_not_null().to_numpy()) if place.has_nulls() else self
+        renewed = table[place.drop_nulls()].with_columns(kept.reviews["held_out"])
+        return replace(kept, reviews=renewed).extend(table.filter(~theirs["hash"].is_in(mine["hash"].implode())))
 
     def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
         """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""

@@ -17,7 +17,7 @@ UNSTORED = {"Cache-Control": "no-store"}
 
 @router.get("/fits/{fit_id}/share", dependencies=[VIEWER])
 def share_page(page: FitPage) -> HTMLResponse:
-    links = shares.list_shares(page.session, page.id) if page.can_edit else []
+    links = shares.list_shares(page.session, page.dataset.id) if page.can_edit else []
     local = not get_settings().public_url and page.request.url.hostname in ("localhost", "127.0.0.1", "::1")
     return page.render("share.html", "share", shares=links, local=local)
 
@@ -30,15 +30,17 @@ def own_report_page(page: FitPage) -> HTMLResponse:
 
 @router.get("/shared/{token}", dependencies=[PUBLIC])
 def shared_page(session: Db, token: str) -> HTMLResponse:
-    share = shares.open_share(session, token)
+    share, snapshot = shares.open_share(session, token)
     title = fits.get_fit(session, share.fit).dataset.name
     values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
-    return HTMLResponse(reports.report(session, share.fit, report_page, share.filters, **values).html, headers=UNSTORED)
+    page = reports.report(session, share.fit, report_page, share.filters, snapshot, **values)
+    return HTMLResponse(page.html, headers=UNSTORED)
 
 
 @router.get("/shared/{token}/report.html", dependencies=[PUBLIC])
 def shared_file(session: Db, token: str) -> HTMLResponse:
-    share = shares.open_share(session, token)
-    fit, title = reports.open_fit(session, share.fit, share.filters), fits.get_fit(session, share.fit).dataset.name
+    share, snapshot = shares.open_share(session, token)
+    fit = reports.open_fit(session, share.fit, share.filters, snapshot)
+    title = fits.get_fit(session, share.fit).dataset.name
     attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
     return HTMLResponse(report_html(fit, share.description, title), headers=UNSTORED | attachment)

@@ -1,9 +1,10 @@
-"""The one way to open a fit with its topic edits and a filter, and to compute a report on it. Both are cached."""
+"""The one way to open a fit, with its topic edits and a filter, and to compute a report on it. Both are cached."""
 
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
 
@@ -15,37 +16,46 @@ from ...engine.editing.merging import merge_topics
 from ...engine.reports.side_by_side import FitComparison, side_by_side
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.result.fit import Fit
-from ...engine.result.selection import origin
 from ..datasets.datasets import get_dataset
+from ..datasets.reviews import load_reviews
 from ..kit.database import upsert
-from ..kit.memo import Memo
+from ..tables.fits import FitRow
 from ..tables.reports import MergedEffects
-from .fits import list_fits
-from .results import edition, load_fit, load_on_show
-from .topic_edits import get_edits
+from . import cache, results
+from .fits import finished_fit, list_fits
+from .stored_edits import edit_rows, edits_for
 
 SomeReport = TypeVar("SomeReport", bound=Report)
 
 SIDE_BY_SIDE = 6
 MAX_EXPORT_ROWS = 100_000
+MOST_SCORED = 100_000
+"""With more new reviews than this, reports wait for the next fit rather than score them all on a request."""
 
 
-def _rows(report: Report) -> int:
-    return 100 + sum(len(getattr(report, table) or ()) for table in report.table_names())
+@dataclass(frozen=True)
+class Snapshot:
+    """Which reviews and topic edits a fit is shown with. None means those of now. Deleted reviews are never shown."""
+
+    revision: int | None = None
+    """The dataset's revision. Reviews that were added or changed between the fit and this revision are scored."""
+    edits: Edits | None = None
 
 
-def _reviews_held(fit: Fit) -> int:
-    """A filtered fit keeps the whole one's annotations alive, however few reviews it has."""
-    return 10_000 + len(origin(fit.annotations)[0].share)
+NOW = Snapshot()
+AS_FITTED = Snapshot(revision=0, edits={})
+"""No newer reviews and no edits."""
 
 
-_merged: Memo[Fit] = Memo(500_000, _reviews_held)
-_filtered: Memo[Fit] = Memo(500_000, _reviews_held)
-_reports: Memo[Report] = Memo(50_000, _rows)
+def take_snapshot(session: Session, fit_id: str) -> Snapshot:
+    """What `NOW` means at this moment."""
+    return Snapshot(*_revision_and_edits(session, finished_fit(session, fit_id), NOW))
 
 
-def open_fit(session: Session, fit_id: str, filters: Filters = NO_FILTERS) -> Fit:
-    return _open(session, fit_id, edition(session, fit_id), get_edits(session, fit_id), filters)
+def open_fit(session: Session, fit_id: str, filters: Filters = NO_FILTERS, snapshot: Snapshot = NOW) -> Fit:
+    """The result is shared between callers, so do not change it."""
+    row = finished_fit(session, fit_id)
+    return _open(session, row, *_revision_and_edits(session, row, snapshot), filters)
 
 
 def report(
@@ -54,13 +64,14 @@ def report(
     function: Callable[..., SomeReport],
     /,
     filters: Filters = NO_FILTERS,
+    snapshot: Snapshot = NOW,
     **parameters: Any,
 ) -> SomeReport:
     """`function(fit, **parameters)`. The result is shared between callers, so do not change it."""
-    shown, edits = edition(session, fit_id), get_edits(session, fit_id)
-    key = fit_id, shown, repr(edits), filters, function, repr(sorted(parameters.items()))
-    found = _reports.get(key, lambda: function(_open(session, fit_id, shown, edits, filters), **parameters))
-    return cast(SomeReport, found)
+    row = finished_fit(session, fit_id)
+    revision, edits = _revision_and_edits(session, row, snapshot)
+    key = row.id, row.dataset.deletions, revision, repr(edits), filters, function, repr(sorted(parameters.items()))
+    return cache.get(key, lambda: function(_open(session, row, revision, edits, filters), **parameters))
 
 
 def unpaged(
@@ -86,18 +97,36 @@ def compare_fits(session: Session, dataset_id: str, fit_ids: Sequence[str] | Non
     for fit_id in chosen:
         if fit_id not in finished:
             raise InputError(f"{fit_id[:40]!r} is no finished fit of this dataset. Choose from its fits.")
-    found = _reports.get(
-        (chosen, dataset.deletions), lambda: side_by_side((one, load_fit(session, one)) for one in chosen)
-    )
-    return cast(FitComparison, found)
+    opened = ((fit_id, open_fit(session, fit_id, snapshot=AS_FITTED)) for fit_id in chosen)
+    return cache.get((chosen, dataset.deletions), lambda: side_by_side(opened))
 
 
-def _open(session: Session, fit_id: str, shown: tuple[int, int], edits: Edits, filters: Filters) -> Fit:
-    fitted = load_on_show(session, fit_id)
-    targets = merges(fitted, edits)
-    key = fit_id, shown, json.dumps(targets)
-    whole = _merged.get(key, lambda: _merge(session, fit_id, fitted, targets)) if targets else fitted
-    return relabel(_filtered.get((key, filters), lambda: filters.apply(whole)) if filters else whole, edits)
+def _revision_and_edits(session: Session, row: FitRow, snapshot: Snapshot) -> tuple[int, Edits]:
+    # A session forgets a row that nothing refers to, and one page asks for this row many times.
+    session.info["opened fit"] = row
+    revision, edits, dataset = snapshot.revision, snapshot.edits, row.dataset
+    if revision is None:
+        shows_newer = dataset.current_fit == row.id and dataset.reviews <= (row.reviews or 0) + MOST_SCORED
+        revision = dataset.revision if shows_newer else row.revision
+    if edits is None:
+        stored = edit_rows(session, dataset.id)
+        edits = edits_for(stored, open_fit(session, row.id, snapshot=AS_FITTED).record.topics) if stored else {}
+    return max(revision, row.revision), edits
+
+
+def _open(session: Session, row: FitRow, revision: int, edits: Edits, filters: Filters) -> Fit:
+    """Each step is cached under the key of the step before it, plus whatever this step depends on."""
+    key: tuple[object, ...] = row.id, row.dataset.deletions
+    fit = cache.get(key, lambda: results.read_fit(session, row))
+    if revision > row.revision:
+        key += (revision,)
+        fit = cache.get(key, lambda: fit.follow(load_reviews(session, row.dataset_id, as_of=revision).table))
+    if targets := merges(fit, edits):
+        key += (json.dumps(targets),)
+        fit = cache.get(key, lambda: _merge(session, row.id, fit, targets))
+    if filters:
+        fit = cache.get((*key, filters), lambda: filters.apply(fit))
+    return relabel(fit, edits)
 
 
 def _merge(session: Session, fit_id: str, fit: Fit, targets: dict[str, str]) -> Fit:

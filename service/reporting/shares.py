@@ -1,29 +1,38 @@
-"""Links that show one filtered report to someone without a key. Only a hash of each token is stored."""
+"""Links that show one filtered report to someone without a key. Only a hash of each token is stored.
+
+A link belongs to the dataset. By default it is a snapshot of what its sender saw, less any reviews deleted since.
+"""
 
 import secrets
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
+from ...engine.editing.edits import Edits
 from ...engine.result.filters import NO_FILTERS, Filters
 from ..access.keys import digest
-from ..fits.fits import get_fit
-from ..fits.reports import open_fit
+from ..datasets.datasets import get_dataset
+from ..fits.fits import current_fit_id, get_fit
+from ..fits.reports import Snapshot, open_fit, take_snapshot
 from ..kit.database import find
-from ..kit.errors import NotFoundError
+from ..kit.errors import ConflictError, NotFoundError
 from ..kit.paging import Page, page_of
 from ..tables.base import now
 from ..tables.reports import ShareRow
 
 DAYS, MAX_DAYS = 30, 365
 
+_STORED_EDITS: TypeAdapter[Edits | None] = TypeAdapter(Edits | None)
+
 
 class Share(BaseModel):
     id: str
-    fit: str
+    dataset_id: str
+    fit: str = Field(description="The fit that it shows. For a live link, the dataset's current fit.")
+    live: bool = Field(description="It follows the current fit, new reviews and topic edits. Otherwise a snapshot.")
     filters: Filters
     description: str = Field(description="The filter in words. Empty for all reviews.")
     created_at: datetime
@@ -31,23 +40,38 @@ class Share(BaseModel):
     active: bool = Field(description="Neither expired nor revoked.")
 
 
-def create_share(session: Session, fit_id: str, filters: Filters = NO_FILTERS, days: int = DAYS) -> tuple[Share, str]:
+def create_share(
+    session: Session, fit_id: str, filters: Filters = NO_FILTERS, days: int = DAYS, *, live: bool = False
+) -> tuple[Share, str]:
     """The link and its token, which cannot be recovered later."""
     if not 1 <= days <= MAX_DAYS:
         raise InputError(f"A link cannot last {days} days. Choose from 1 to {MAX_DAYS}.")
-    if open_fit(session, fit_id, filters).reviews.is_empty():
+    dataset_id = get_fit(session, fit_id).dataset_id
+    if live and current_fit_id(session, dataset_id) != fit_id:
+        raise ConflictError("A live link shows the current fit, and this is another. Share that one, or a snapshot.")
+    snapshot = take_snapshot(session, fit_id)
+    if open_fit(session, fit_id, filters, snapshot).reviews.is_empty():
         raise InputError("No review passes this filter, so the report would be empty. Widen the filter.")
     token = secrets.token_urlsafe(32)
-    expires = now() + timedelta(days)
-    row = ShareRow(fit_id=fit_id, digest=digest(token), filters=filters.model_dump(mode="json"), expires_at=expires)
+    row = ShareRow(
+        dataset_id=dataset_id,
+        digest=digest(token),
+        filters=filters.model_dump(mode="json"),
+        expires_at=now() + timedelta(days),
+    )
+    if not live:
+        row.fit_id, row.revision, row.edits = fit_id, snapshot.revision, _STORED_EDITS.dump_python(snapshot.edits)
     session.add(row)
     session.flush()
-    return _view(row), token
+    return _view(session, row), token
 
 
-def list_shares(session: Session, fit_id: str, page: Page | None = None) -> list[Share]:
-    query = select(ShareRow).where(ShareRow.fit_id == get_fit(session, fit_id).id)
-    return [_view(row) for row in page_of(session, query, page, ShareRow.created_at, ShareRow.id, descending=True)]
+def list_shares(session: Session, dataset_id: str, page: Page | None = None) -> list[Share]:
+    """Newest first, whichever fit they show."""
+    dataset = get_dataset(session, dataset_id)
+    query = select(ShareRow).where(ShareRow.dataset_id == dataset.id)
+    rows = page_of(session, query, page, ShareRow.created_at, ShareRow.id, descending=True)
+    return [_view(session, row) for row in rows]
 
 
 def revoke_share(session: Session, share_id: str) -> None:
@@ -55,18 +79,20 @@ def revoke_share(session: Session, share_id: str) -> None:
     row.revoked_at = row.revoked_at or now()
 
 
-def open_share(session: Session, token: str) -> Share:
+def open_share(session: Session, token: str) -> tuple[Share, Snapshot]:
     row = session.scalar(select(ShareRow).where(ShareRow.digest == digest(token)))
-    if row is None or not (share := _view(row)).active:
+    if row is None or not (share := _view(session, row)).active:
         raise NotFoundError("This link is wrong, has expired or was revoked. Ask its sender for a new one.")
-    return share
+    return share, Snapshot(row.revision, _STORED_EDITS.validate_python(row.edits))
 
 
-def _view(row: ShareRow) -> Share:
+def _view(session: Session, row: ShareRow) -> Share:
     filters = Filters.model_validate(row.filters)
     return Share(
         id=row.id,
-        fit=row.fit_id,
+        dataset_id=row.dataset_id,
+        fit=row.fit_id or current_fit_id(session, row.dataset_id),
+        live=row.fit_id is None,
         filters=filters,
         description=filters.describe(),
         created_at=row.created_at,

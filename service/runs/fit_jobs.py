@@ -19,7 +19,8 @@ from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
 from ...engine.gold.teaching import teach_from_spans
 from ..datasets.reviews import load_reviews, measure_reviews
-from ..fits import fits, results
+from ..fits import cache, fits, results
+from ..fits.reports import AS_FITTED, open_fit
 from ..gold import corrections
 from ..jobs import processes
 from ..jobs.attempts import Attempt
@@ -82,7 +83,8 @@ class LoadedFit:
         attempt.progress(0, "Loading the reviews")
         with transaction() as session:
             reviews = load_reviews(session, row.dataset_id, as_of=row.revision)
-            previous = results.read_fit(session, row.previous_id) if row.previous_id else None
+            previous = open_fit(session, row.previous_id, snapshot=AS_FITTED) if row.previous_id else None
+        cache.clear()
         # Only a deletion or an upgrade can change a fit's inputs, and its checkpoints are then void.
         self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
         labels = self._frozen_labels(row.revision)

@@ -11,7 +11,7 @@ from ...engine.core.settings import FitSettings
 from ...engine.editing.edits import refit_settings
 from ..datasets.datasets import get_dataset
 from ..fits import fits
-from ..fits.results import read_fit
+from ..fits.reports import AS_FITTED, open_fit
 from ..fits.topic_edits import get_edits
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
@@ -127,7 +127,8 @@ def _settings(session: Session, schedule: Schedule, current: str | None) -> FitS
     """The schedule's own on top of the current fit's, with the analyst's seeds, unless it names another model."""
     inherited = {}
     if current:
-        inherited = refit_settings(read_fit(session, current), get_edits(session, current)).model_dump()
+        fitted = open_fit(session, current, snapshot=AS_FITTED)
+        inherited = refit_settings(fitted, get_edits(session, current)).model_dump()
     same_model = schedule.fit.get("model") in (None, inherited.get("model"))
     return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
 

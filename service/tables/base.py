@@ -32,7 +32,6 @@ class Moment(TypeDecorator[datetime]):
 Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 Created = Annotated[datetime, mapped_column(default=now)]
 DatasetId = Annotated[str, mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"), index=True)]
-FitId = Annotated[str, mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), index=True)]
 
 
 class Base(DeclarativeBase):

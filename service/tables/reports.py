@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Base, Created, DatasetId, FitId, Id
+from .base import Base, Created, DatasetId, Id
 
 
 class TopicEditRow(Base):
-    """It belongs to the dataset, and names topics by id and top words, so that it finds them in any of its fits."""
+    """An edit belongs to the dataset. `topic` and `merge_into` are `TopicReference`s, which work in any of its fits."""
 
     __tablename__ = "topic_edits"
 
@@ -25,7 +25,7 @@ class TopicEditRow(Base):
 
 
 class MergedEffects(Base):
-    """The draws of the effects after a set of merges, so that every process shows the same and none estimates twice."""
+    """The effects after a set of merges. They are random draws, and are stored so that all processes show the same."""
 
     __tablename__ = "merged_effects"
 
@@ -38,7 +38,12 @@ class ShareRow(Base):
     __tablename__ = "shares"
 
     id: Mapped[Id]
-    fit_id: Mapped[FitId]
+    dataset_id: Mapped[DatasetId]
+    fit_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), index=True)
+    """Null for a live link, which shows whichever fit is current."""
+    revision: Mapped[int | None]
+    edits: Mapped[dict[str, Any] | None]
+    """With `revision`, the `Snapshot` that the link shows. Null follows the dataset."""
     digest: Mapped[str] = mapped_column(unique=True)
     filters: Mapped[dict[str, Any]]
     created_at: Mapped[Created]

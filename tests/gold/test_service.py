@@ -8,7 +8,7 @@ import whystars
 from support import servers
 from support.raters import SEEDS, rate
 from whystars.engine.gold.gold_sets import split_of
-from whystars.service.fits import results
+from whystars.service.fits import reports
 from whystars.service.kit import database
 from whystars.service.tables.gold import Entry
 from whystars.service.tables.jobs import Job
@@ -45,7 +45,7 @@ class Study:
 
     def load(self, fit_id):
         with database.transaction() as session:
-            return results.load_fit(session, fit_id)
+            return reports.open_fit(session, fit_id)
 
 
 def no_food(text):

@@ -7,8 +7,8 @@ import pytest
 from whystars.engine.core.errors import InputError
 from whystars.engine.core.record import Term, Topic
 from whystars.engine.core.settings import FitSettings
-from whystars.engine.editing.anchors import Anchor
 from whystars.engine.editing.edits import TopicEdit, apply_edits, merges, refit_settings
+from whystars.engine.editing.topic_reference import TopicReference
 from whystars.engine.export.notebook import fit_html
 from whystars.engine.reports.drivers import drivers
 from whystars.engine.reports.overview import overview
@@ -87,8 +87,8 @@ def test_an_edit_follows_a_free_topics_words_and_not_its_number():
     def topic(name, words, seeds=()):
         return Topic(id=name, name=name, colour=0, words=list(words), seeds=list(seeds))
 
-    anchor = Anchor(id="t7", words=list("abcdefghij"))
-    assert anchor.find([topic("t7", "aklmnopqrs"), topic("t9", "abcdefgxyz")]) == "t9"
-    assert anchor.find([topic("t7", "aklmnopqrs"), topic("rooms", "abcdefghij", "a")]) is None
-    assert anchor.find([topic("t7", "abcdnopqrs")]) == "t7"
-    assert Anchor(id="rooms", words=["bed"]).find([topic("rooms", "xyz", "x")]) == "rooms"
+    reference = TopicReference(id="t7", words=list("abcdefghij"))
+    assert reference.find([topic("t7", "aklmnopqrs"), topic("t9", "abcdefgxyz")]) == "t9"
+    assert reference.find([topic("t7", "aklmnopqrs"), topic("rooms", "abcdefghij", "a")]) is None
+    assert reference.find([topic("t7", "abcdnopqrs")]) == "t7"
+    assert TopicReference(id="rooms", words=["bed"]).find([topic("rooms", "xyz", "x")]) == "rooms"

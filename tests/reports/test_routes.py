@@ -16,7 +16,6 @@ from support.servers import postgres  # noqa: F401
 from whystars.engine.reports.own_words import topic_words
 from whystars.frontend.view import FitView
 from whystars.service.fits import reports
-from whystars.service.fits.results import load_fit
 from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
 from whystars.service.tables.reports import MergedEffects, ShareRow, TopicEditRow
@@ -62,7 +61,7 @@ def edit(server, topic, **change):
 )
 def test_rest_gives_what_the_library_gives(server, get, name, function, query):
     with transaction() as session:
-        low = whystars.Filters(rating_max=4).apply(load_fit(session, server.fit))
+        low = whystars.Filters(rating_max=4).apply(reports.open_fit(session, server.fit))
     expected = function(low, **query)
     assert get(name, rating_max=4, **query).json() == expected.model_dump(mode="json")
     query.pop("limit", None)
@@ -201,7 +200,7 @@ def test_histories_download_with_text_as_text(server):
         ("/keys", "/keys"),
         (f"/datasets/{server.dataset}", f"/datasets/{server.dataset}/fits"),
         (f"/datasets/{server.dataset}", f"/datasets/{server.dataset}/uploads"),
-        (f"/fits/{server.fit}/share?state=CA", f"/fits/{server.fit}/shares"),
+        (f"/fits/{server.fit}/share?state=CA", f"/datasets/{server.dataset}/shares"),
     ]:
         assert f'href="/api/v1{link}.xlsx"' in browser.get(page).text
 

@@ -7,7 +7,7 @@ import whystars
 from whystars.engine.core.annotations import PER_REVIEW
 from whystars.engine.result.filters import Filters
 from whystars.engine.result.selection import select
-from whystars.service.fits.reports import _reviews_held
+from whystars.service.fits.cache import weight
 
 LOW, NOT_LOWEST = Filters(rating_max=4), Filters(rating_min=2)
 
@@ -49,4 +49,4 @@ def test_a_filter_takes_one_value_or_several_and_an_author():
 
 def test_the_cache_weighs_a_filtered_fit_by_the_whole_that_it_keeps_alive(fit):
     one_review = select(fit, np.arange(fit.reviews.height) == 0)
-    assert _reviews_held(one_review) == _reviews_held(fit) > _reviews_held(fit.subset(np.arange(1)))
+    assert weight(one_review) == weight(fit) > weight(fit.subset(np.arange(1)))

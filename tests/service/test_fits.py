@@ -7,7 +7,7 @@ from sqlalchemy import func, select, text
 
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
-from whystars.service.fits import results
+from whystars.service.fits import reports
 from whystars.service.jobs import processes
 from whystars.service.kit.database import transaction
 from whystars.service.registry import RUNNER
@@ -33,7 +33,7 @@ def test_a_fit_is_recorded_and_its_summary_is_in_plain_tables(service_on_both):
     assert (listed["version"], listed["settings"]["seed"]) == (version("whystars"), 2**63 - 1)
     summary = api.get(f"/fits/{fit_id}/summary").json()
     with transaction() as session:
-        assert results.load_fit(session, fit_id).summary().model_dump(mode="json") == summary
+        assert reports.open_fit(session, fit_id).summary().model_dump(mode="json") == summary
         drivers = session.execute(text("SELECT topic, kind, stars FROM fit_drivers")).all()
         words = session.execute(text("SELECT topic, word FROM fit_words WHERE rank = 1")).all()
         states = session.execute(text("SELECT DISTINCT state, reviews FROM fit_states")).all()
@@ -106,7 +106,7 @@ def test_a_deleted_review_leaves_a_cached_fit(service, dataset):
 
     def ids():
         with transaction() as session:
-            return set(results.load_fit(session, fit_id).reviews["id"])
+            return set(reports.open_fit(session, fit_id).reviews["id"])
 
     before = ids()
     service.api.delete(f"/datasets/{dataset}/reviews/demo-0-7").raise_for_status()

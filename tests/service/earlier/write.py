@@ -12,7 +12,7 @@ from sqlalchemy import delete
 
 from support.scenes import demo_csv
 from support.servers import Service, configured, fit, upload
-from whystars.service.fits import results
+from whystars.service.fits import reports
 from whystars.service.kit import backups, schema
 from whystars.service.kit.database import transaction
 from whystars.service.tables.keys import Key
@@ -27,7 +27,7 @@ def write(target):
         service = Service()
         fit_id = fit(service, upload(service, demo_csv(REVIEWS), "synthetic.csv"), aspects="hotels")
         with transaction() as session:
-            results.load_fit(session, fit_id).save(target)
+            reports.open_fit(session, fit_id).save(target)
             session.execute(delete(Key))
         backups.back_up(backup := Path(folder) / "backup")
         (target / "backup.xz").write_bytes(lzma.compress(backup.read_bytes()))
