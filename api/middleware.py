@@ -28,7 +28,8 @@ HEADERS = {
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "private, no-cache",
+    # A browser's Back button shows any page that it has stored, even after signing out.
+    "Cache-Control": "private, no-store",
 }
 PROBES = ("/healthz", "/readyz")
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")

@@ -40,7 +40,7 @@ def _cell_text(cell: Cell) -> str:
         return str(cell)
     if cell is None or isinstance(cell, float):
         return number(cell, 3)
-    return f"{number(cell.value, 3)} ({number(cell.low)} to {number(cell.high)})"
+    return f"{number(cell.value, 3)} ({number(cell.low, 3)} to {number(cell.high, 3)})"
 
 
 def _printable(text: str) -> str:

@@ -207,6 +207,13 @@ def get_grid(session: Db, grid_id: str) -> GridReport:
     return grids.ranking(session, grid_id)
 
 
+@router.post("/grids/{grid_id}/fits", status_code=202, dependencies=[EDITOR])
+def fit_best_priors(session: Db, grid_id: str) -> Accepted:
+    """Make a full fit with the settings of the grid's first model. It does not replace a current fit."""
+    row = grids.fit_best(session, grid_id)
+    return Accepted(id=row.id, job=row.job_id)
+
+
 @router.get("/grids/{grid_id}/{table}.{format}", dependencies=[VIEWER], **table_route(GridReport))
 def download_grid(session: Db, grid_id: str, table: str, format: Format) -> Response:
     return table_file(grids.ranking(session, grid_id), table, format, "grid")

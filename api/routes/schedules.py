@@ -61,7 +61,7 @@ def run_schedule_now(session: Db, schedule_id: str) -> RunView:
 
 @router.put("/datasets/{dataset_id}/current-fit", dependencies=[EDITOR])
 def set_current_fit(session: Db, dataset_id: str, chosen: CurrentFit) -> FitView:
-    """Roll back, or forward, to any finished fit of the dataset."""
+    """Roll back, or forward, to any finished fit of the dataset. The fit that it replaces loses its pin."""
     return FitView.of(promotion.make_current(session, dataset_id, chosen.fit, pin=chosen.pin))
 
 

@@ -1,7 +1,7 @@
 """Score any fit on a gold set, beside keyword match and the majority label."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,14 +11,13 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.report import Estimate, Report
+from ..result.fit import Fit
 from ..stats.scores import Counts, count, estimate, resample
 from .agreement import Agreement, GoldKind, agreement, read_gold
 from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
 from .matching import found_aspects, keyword_match, topics_for_aspects
-from .teaching import trace
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
+from .spelling import aspect_key
+from .teaching import with_review_ids
 
 Method = Literal["model", "keyword match", "majority label"]
 
@@ -81,7 +80,7 @@ class Evaluation(Report):
 
 
 def evaluate(
-    fit: "Fit",
+    fit: Fit,
     gold: GoldSource,
     *,
     kind: GoldKind = "inclusive",
@@ -118,11 +117,12 @@ def evaluate(
     else:
         keep = test == (split == "test")
         entries, truth, found = entries.filter(keep), truth[keep], found[keep]
+    given = {aspect_key(name): words for name, words in (keywords or {}).items()}
     matches = [
         AspectMatch(
             aspect=name,
             topics=[topics[k].id for k in own],
-            keywords=list((keywords or {}).get(name) or [seed for k in own for seed in topics[k].seeds] or [name]),
+            keywords=list(given.get(aspect_key(name)) or [seed for k in own for seed in topics[k].seeds] or [name]),
         )
         for name, own in zip(names, matched, strict=True)
     ]
@@ -137,7 +137,7 @@ def evaluate(
     (model, model_draws), (keyword, keyword_draws) = scored["model"], scored["keyword match"]
     wrong = np.flatnonzero((truth != found).any(axis=1))
     trained = fit.reviews.filter(~pl.col("held_out")).select(review="id", whole="text")
-    seen = trace(entries, fit.reviews).join(trained, "review")
+    seen = with_review_ids(entries, fit.reviews).join(trained, "review")
     return Evaluation(
         kind=kind,
         split=split,

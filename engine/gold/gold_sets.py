@@ -13,6 +13,7 @@ from ..core.errors import InputError, LimitError
 from ..core.settings import MAX_TOPICS
 from ..reading.sources import read_table
 from ..text.tokens import tokenise
+from .spelling import with_one_spelling
 
 UNCLASSIFIABLE = "unclassifiable"
 MAX_LABELS = 200_000
@@ -79,6 +80,7 @@ def read_labels(source: GoldSource) -> pl.DataFrame:
         rater=pl.coalesce(*first("rater"), pl.lit("")),
         aspects=split_aspects(cell.list.join(";") if table.schema["aspects"] == pl.List else cell.cast(pl.String)),
     )
+    table = with_one_spelling(table)
     _check(table)
     return table
 

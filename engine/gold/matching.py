@@ -9,6 +9,7 @@ import polars as pl
 from ..core.arrays import Array
 from ..core.record import Topic
 from ..stats.scores import count
+from .spelling import ids_meant
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 
@@ -33,10 +34,8 @@ def topics_for_aspects(
 
     `mentioned` is Boolean (entries, topics) and `truth` is (entries, names). Only the rows `learn_from` are looked at.
     """
-    by_name = {
-        key.casefold(): k for field in ("name", "id") for k, t in enumerate(topics) if (key := getattr(t, field))
-    }
-    named = [by_name.get(name.casefold()) for name in names]
+    ids, meant = [topic.id for topic in topics], ids_meant(names, {topic.id: topic.name for topic in topics})
+    named = [ids.index(meant[name]) if name in meant else None for name in names]
     others = [k for k in range(len(topics)) if k not in named]
     return [
         [k] if k is not None else _best_topics(mentioned[learn_from], truth[learn_from, column], others)

@@ -12,8 +12,8 @@ SHORTEST_CLUE, LONGEST_CLUE = 20, 100
 """How many characters of a sentence are used to find its review."""
 
 
-def trace(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
-    """The entries, where one that came without a review's id gets that of the only review that holds its text."""
+def with_review_ids(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """An entry that came without a review's id gets the id of the review that holds its text, if only one does."""
     text = pl.col("text")
     clue = pl.when(pl.col("review") == text, text.str.len_chars() >= SHORTEST_CLUE).then(text.str.head(LONGEST_CLUE))
     clues = entries.select(clue.drop_nulls().unique()).to_series().to_list()
@@ -29,7 +29,7 @@ def hold_out(reviews: Reviews, entries: pl.DataFrame) -> Reviews:
     """Keep the entries' reviews, known by id or by their text, out of any fit."""
     held = pl.lit(False)
     if "text" in entries.columns:
-        entries, held = trace(entries, reviews.table), pl.col("text").is_in(entries["text"].implode())
+        entries, held = with_review_ids(entries, reviews.table), pl.col("text").is_in(entries["text"].implode())
     held |= pl.col("id").is_in(entries["review"].implode())
     before = pl.col("held_out") if "held_out" in reviews.table.columns else pl.lit(False)
     return replace(reviews, table=reviews.table.with_columns(held_out=held | before))
@@ -48,12 +48,14 @@ def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:
     return hold_out(reviews, labels.filter(pl.col("split") == "test")), read_gold(labels, split="train")
 
 
-def teach_from_spans(reviews: Reviews, spans: pl.DataFrame | None) -> tuple[Reviews, pl.DataFrame | None]:
+def teach_from_spans(reviews: Reviews, spans: pl.DataFrame) -> tuple[Reviews, pl.DataFrame]:
     """As `teach`, from labels that hold offsets and no text: review, start, stop, aspects, asked and split."""
-    if spans is None:
-        return reviews, None
-    test = spans.filter(pl.col("split") == "test").select("review")
     texts = reviews.table.select(review="id", text="text")
-    train = spans.join(test, "review", "anti", maintain_order="left").join(texts, "review", maintain_order="left")
+    train = training_spans(spans).join(texts, "review", maintain_order="left")
     excerpt = pl.col("text").str.slice("start", pl.col("stop") - pl.col("start"))
-    return hold_out(reviews, test), train.select(excerpt, "aspects", "asked")
+    return hold_out(reviews, spans.filter(split="test").select("review")), train.select(excerpt, "aspects", "asked")
+
+
+def training_spans(spans: pl.DataFrame) -> pl.DataFrame:
+    """All but the spans of test reviews. A review may have been corrected before a sample drew it for testing."""
+    return spans.join(spans.filter(split="test"), "review", "anti", maintain_order="left")

@@ -4,14 +4,17 @@ from typing import Any, get_args
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy.orm import Session
 
 from ...engine.core.formats import upper_first
 from ...engine.core.settings import FitSettings, ModelName
 from ...engine.text.aspects import pack_names
 from ...service.datasets import datasets, reviews, uploads
+from ...service.datasets.imports import ImportJob
 from ...service.datasets.uploads import UploadView
 from ...service.fits import fits, reports
-from ...service.fits.fits import FitView
+from ...service.fits.fits import FitJob, FitView
+from ...service.fits.next_settings import next_settings
 from ...service.jobs import jobs
 from ..access import VIEWER, Db
 from ..render import render
@@ -28,6 +31,12 @@ def fit_options() -> dict[str, Any]:
         "models": [(name, f"{name} (recommended)" if name == defaults.model else name) for name in get_args(ModelName)],
         "packs": [(name, upper_first(name)) for name in pack_names()],
     }
+
+
+def _carried_settings(session: Session, dataset_id: str) -> dict[str, Any]:
+    """What fit_form.html opens with: the settings behind the current fit that are not the defaults."""
+    current = datasets.get_dataset(session, dataset_id).current_fit
+    return next_settings(session, current).model_dump(mode="json", exclude_defaults=True) if current else {}
 
 
 @router.get("/")
@@ -48,6 +57,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
         working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
+        carried_settings=_carried_settings(session, dataset_id),
         fit_options=fit_options(),
     )
 
@@ -76,6 +86,7 @@ def upload_page(request: Request, session: Db, upload_id: str) -> HTMLResponse:
         upload=upload,
         job=row.job,
         first=reviews.first_reviews(session, row) if upload.status == "succeeded" and not upload.undone else [],
+        carried_settings=_carried_settings(session, row.dataset_id),
         fit_options=fit_options(),
     )
 
@@ -85,8 +96,8 @@ def job_page(request: Request, session: Db, job_id: str, then: str = "") -> Resp
     """Once the job has succeeded this leads to `then`, or to the fit that it made."""
     job = jobs.get_job(session, job_id)
     if job.kind == "import":
-        return RedirectResponse(f"/uploads/{job.arguments['upload']}", 303)
+        return RedirectResponse(f"/uploads/{ImportJob.of(job).upload}", 303)
     if job.status == "succeeded" and (then or job.kind == "fit"):
-        return RedirectResponse(local_path(then) if then else f"/fits/{job.arguments['fit']}", 303)
+        return RedirectResponse(local_path(then) if then else f"/fits/{FitJob.of(job).fit}", 303)
     dataset = datasets.get_dataset(session, job.dataset_id) if job.dataset_id else None
     return render(request, "job.html", tab="dataset", job=job, dataset=dataset)

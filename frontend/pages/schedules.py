@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from ...service.datasets import datasets
+from ...service.fits import fits
 from ...service.notify import webhooks
 from ...service.runs import schedule_runs, schedules
 from ...service.runs.schedules import ScheduleView
@@ -26,11 +27,13 @@ ZONES = sorted(available_timezones())
 @router.get("/datasets/{dataset_id}/schedules")
 def schedules_page(request: Request, session: Db, caller: Caller, dataset_id: str) -> HTMLResponse:
     rows = schedules.list_schedules(session, dataset_id)
+    dataset = datasets.get_dataset(session, dataset_id)
     return render(
         request,
         "schedules.html",
         tab="schedules",
-        dataset=datasets.get_dataset(session, dataset_id),
+        dataset=dataset,
+        pinned=dataset.current_fit and fits.get_fit(session, dataset.current_fit).pinned,
         schedules=[(ScheduleView.of(row), schedule_runs.list_runs(session, row.id)[:SHOWN_RUNS]) for row in rows],
         zones=ZONES,
         usual=USUAL,

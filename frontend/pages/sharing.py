@@ -12,8 +12,6 @@ from ..context import FitPage
 
 router = APIRouter()
 
-UNSTORED = {"Cache-Control": "no-store"}
-
 
 @router.get("/fits/{fit_id}/share", dependencies=[VIEWER])
 def share_page(page: FitPage) -> HTMLResponse:
@@ -34,7 +32,7 @@ def shared_page(session: Db, token: str) -> HTMLResponse:
     title = fits.get_fit(session, share.fit).dataset.name
     values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
     page = reports.report(session, share.fit, report_page, share.filters, snapshot, **values)
-    return HTMLResponse(page.html, headers=UNSTORED)
+    return HTMLResponse(page.html)
 
 
 @router.get("/shared/{token}/report.html", dependencies=[PUBLIC])
@@ -43,4 +41,4 @@ def shared_file(session: Db, token: str) -> HTMLResponse:
     fit = reports.open_fit(session, share.fit, share.filters, snapshot)
     title = fits.get_fit(session, share.fit).dataset.name
     attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
-    return HTMLResponse(report_html(fit, share.description, title), headers=UNSTORED | attachment)
+    return HTMLResponse(report_html(fit, share.description, title), headers=attachment)

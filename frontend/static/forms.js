@@ -3,12 +3,15 @@
 //   data-show     the field of the answer to show in the form's <output> instead; [data-refresh] parts are renewed
 //   data-confirm  a question to ask first
 //   data-first    a route to call before, with the fields that have data-first; its answer fills {field} in data-api
+// A <select> can offer the value "(other)". It then sends the text field whose data-other-for holds the select's name.
 (() => {
+  const OTHER = "(other)";
   const listOf = (text, separator = /[,\n]/) => text.split(separator).map((part) => part.trim()).filter(Boolean);
 
   function namedList(line) {
-    const [name, ...rest] = line.split(":");
-    return [name.trim(), listOf(rest.join(":") || name)];
+    // The last colon before a space, since a name and a seed such as 10:30 may hold colons too.
+    const [, name, seeds] = line.match(/^(.*): (.*)$/) ?? line.match(/^([^:]*):?(.*)$/);
+    return [name.trim(), listOf(seeds || name)];
   }
 
   function pair(text) {
@@ -16,7 +19,14 @@
     return [name.trim(), rest.join("=").trim()];
   }
 
+  function otherValue(select) {
+    const value = valueOf(select.form.querySelector(`[data-other-for="${select.name}"]`));
+    if (value === undefined) throw new Error(`“${select.ariaLabel}” is set to “${select.selectedOptions[0].text}”, but that field is empty. Fill it in, or choose something else.`);
+    return value;
+  }
+
   function valueOf(input) {
+    if (input.type === "select-one" && input.value === OTHER && input.form.querySelector(`[data-other-for="${input.name}"]`)) return otherValue(input);
     if (input.type === "file") return input.files[0];
     if (input.type === "checkbox" && !input.name.endsWith("[]")) return input.checked;
     if (input.type === "checkbox" || input.type === "radio") {
@@ -119,6 +129,10 @@
       if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
     }
   }, true);
+
+  document.addEventListener("input", ({ target }) => {
+    if (target.dataset.otherFor && target.value.trim()) target.form.elements[target.dataset.otherFor].value = OTHER;
+  });
 
   document.addEventListener("change", ({ target }) => {
     if (target.form && "auto" in target.form.dataset) {

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from ...engine.core.settings import FitSettings
 from ...engine.gold.agreement import gold_set
 from ...engine.gold.teaching import hold_out
 from ...engine.library.grid import CellResult, GridReport, GridSettings, check_splits, rank_cells, run_cell
@@ -15,11 +16,14 @@ from ..fits import fits
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.database import find, transaction
+from ..kit.errors import ConflictError
 from ..kit.paging import Page, page_of
 from ..tables.base import new_id
+from ..tables.fits import FitRow
 from ..tables.gold import Grid, GridCell
 from ..tables.jobs import Job, Status
 from . import corrections, samples
+from .aspects import seeded_topics, with_borrowed_seeds
 
 
 class GridJob(jobs.JobArguments):
@@ -53,13 +57,14 @@ def request_grid(session: Session, sample_id: str, settings: GridSettings) -> Gr
     labels = samples.labels(session, sample.id)
     check_splits(labels, settings.kind)
     fits.check_settings(settings.cells()[0])
-    grid_id = new_id()
+    dataset, grid_id = get_dataset(session, sample.dataset_id), new_id()
+    aspects = settings.aspects or with_borrowed_seeds(sample.aspects, seeded_topics(session, dataset.current_fit))
     grid = Grid(
         id=grid_id,
         sample_id=sample.id,
         job_id=jobs.enqueue(session, GridJob(grid=grid_id), dataset_id=sample.dataset_id).id,
-        settings=settings.model_dump() | {"aspects": settings.aspects or sample.aspects},
-        revision=get_dataset(session, sample.dataset_id).revision,
+        settings=settings.model_dump() | {"aspects": aspects},
+        revision=dataset.revision,
         labels=dict(gold_set(labels, settings.kind).select("entry", "aspects").rows()),
     )
     session.add(grid)
@@ -99,6 +104,16 @@ def ranking(session: Session, grid_id: str) -> GridReport:
     grid = get_grid(session, grid_id)
     results = session.scalars(select(GridCell.result).where(GridCell.grid_id == grid.id).order_by(GridCell.number))
     return rank_cells(GridSettings(**grid.settings), [CellResult(**result) for result in results])
+
+
+def fit_best(session: Session, grid_id: str) -> FitRow:
+    """Queue a full fit with the first cell's priors. A cell is one short chain without ratings, and this is not."""
+    best = ranking(session, grid_id).best
+    if best is None:
+        raise ConflictError("No model of this grid has been fitted yet. Wait for the first.")
+    settings = FitSettings.model_validate(best.model_dump(exclude={"chains", "sweeps", "use_rating"}))
+    dataset_id = samples.get_sample(session, get_grid(session, grid_id).sample_id).dataset_id
+    return fits.request_fit(session, dataset_id, settings, origin="grid")
 
 
 def share_out(attempt: Attempt, arguments: GridJob) -> None:

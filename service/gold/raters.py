@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
 from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
+from ...engine.gold.spelling import aspect_key
 from ..access.keys import digest
 from ..datasets.datasets import lock_dataset
 from ..kit.database import find, upsert
@@ -134,13 +135,13 @@ def save_answers(session: Session, rater: Rater, answers: Sequence[Answer]) -> S
 
 def _known(answer: Answer, offered: Mapping[str, object]) -> list[str]:
     """In the sample's own spelling and order, so that equal answers are equal lists."""
-    given = {name.casefold() for name in answer.aspects}
-    if unknown := given - {name.casefold() for name in offered}:
+    given = {aspect_key(name) for name in answer.aspects}
+    if unknown := given - set(map(aspect_key, offered)):
         raise InputError(
             f"Entry {answer.entry} has the label {min(unknown)[:60]!r}. Choose from {', '.join(offered)}, "
             f"with semicolons between several, or {UNCLASSIFIABLE}."
         )
-    return [name for name in offered if name.casefold() in given]
+    return [name for name in offered if aspect_key(name) in given]
 
 
 def sheet(session: Session, rater: Rater) -> pl.DataFrame:
@@ -151,7 +152,9 @@ def sheet(session: Session, rater: Rater) -> pl.DataFrame:
         for one in questions(session, rater)
     ]
     schema = {"entry": int, "text": str, "aspects": str, "choices": str}
-    return pl.DataFrame(rows, schema, orient="row").with_columns(sample=pl.lit(f"s{rater.sample_id}"))
+    # The letter in front keeps a spreadsheet from reading an id as a number.
+    owner = {"sample": pl.lit(f"s{rater.sample_id}"), "rater": pl.lit(f"r{rater.id}")}
+    return pl.DataFrame(rows, schema, orient="row").with_columns(**owner)
 
 
 def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
@@ -161,7 +164,26 @@ def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
     table = table.filter(pl.col("aspects").str.strip_chars() != "")
     if table["sample"].ne_missing(f"s{rater.sample_id}").any():
         raise InputError("This sheet belongs to another sample. Download this sample's sheet and fill it in.")
+    owners = table["rater"] if "rater" in table.columns else pl.Series([None], dtype=pl.String)
+    if (owners != f"r{rater.id}").any():
+        raise InputError(
+            f"This sheet was made for another rater, not for {rater.name}. Upload it as that rater, "
+            f"or copy its aspects into the sheet of {rater.name}."
+        )
     table = table.select(pl.col("entry").cast(int, strict=False), split_aspects(pl.col("aspects")))
     if table["entry"].has_nulls() or table["entry"].is_duplicated().any():
         raise InputError("A labelled row has a missing or repeated entry number. Keep the sheet's own numbers.")
-    return save_answers(session, rater, [Answer(**row) for row in table.head(samples.MAX_ENTRIES + 1).to_dicts()])
+    answers = [Answer(**row) for row in table.head(samples.MAX_ENTRIES + 1).to_dicts()]
+    if owners.has_nulls():
+        _refuse_to_replace(session, rater, answers)
+    return save_answers(session, rater, answers)
+
+
+def _refuse_to_replace(session: Session, rater: Rater, answers: Sequence[Answer]) -> None:
+    """A sheet that does not say whose it is may add labels, but not change any."""
+    saved = {one.entry: one.aspects for one in questions(session, rater)}
+    if changed := sum(saved.get(one.entry) not in (None, _known(one, rater.sample.aspects)) for one in answers):
+        raise ConflictError(
+            f"This sheet does not name its rater, and would change {changed:,} of the labels of {rater.name}. "
+            "To change them, download their sheet again and edit that."
+        )

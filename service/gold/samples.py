@@ -14,6 +14,7 @@ from ...engine.core.errors import InputError
 from ...engine.gold.agreement import Agreement, GoldKind, agreement
 from ...engine.gold.evaluation import Evaluation, evaluate
 from ...engine.gold.gold_sets import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
+from ...engine.gold.spelling import aspect_key
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.text.aspects import check_aspects
 from ..datasets.datasets import get_dataset
@@ -25,6 +26,7 @@ from ..kit.names import Name
 from ..kit.paging import Page, page_of, page_rows
 from ..tables.gold import Entry, Label, Rater, Sample
 from ..tables.reviews import Review
+from .aspects import seeded_topics, seeds_for, with_borrowed_seeds
 
 MAX_ENTRIES = 5000
 MAX_ASPECTS = 30
@@ -99,16 +101,15 @@ def _aspects(session: Session, dataset_id: str, wanted: NewSample) -> dict[str, 
     fit_id = wanted.fit or get_dataset(session, dataset_id).current_fit
     if fit_id and fits.get_fit(session, fit_id).dataset_id != dataset_id:
         raise InputError("That fit belongs to another dataset. Name one of this dataset's fits.")
-    topics = reports.open_fit(session, fit_id).record.topics if fit_id else []
-    seeds = {topic.id: topic.seeds for topic in topics if topic.seeds}
     if isinstance(wanted.aspects, dict):
         seeds = wanted.aspects
-    elif wanted.aspects:
-        seeds = {name: seeds.get(name, [name.replace("_", " ")]) for name in wanted.aspects}
+    else:
+        topics = seeded_topics(session, fit_id)
+        seeds = seeds_for(wanted.aspects or [topic.id for topic in topics], topics)
     if not 1 <= len(seeds) <= MAX_ASPECTS or UNCLASSIFIABLE in map(str.lower, seeds):
         raise InputError(f"Name 1 to {MAX_ASPECTS} aspects for the raters. `{UNCLASSIFIABLE}` is always offered.")
-    if any(";" in name for name in seeds) or len({name.casefold() for name in seeds}) < len(seeds):
-        raise InputError("Aspect ids must differ by more than case and hold no semicolon. Rename the aspect.")
+    if any(";" in name for name in seeds) or len(set(map(aspect_key, seeds))) < len(seeds):
+        raise InputError("Aspect ids must differ by more than case and spacing, and hold no semicolon. Rename one.")
     return check_aspects(seeds)
 
 
@@ -185,4 +186,5 @@ def score_fit(
         given = given.filter(pl.col("review").is_in(reports.open_fit(session, fit_id, filters).reviews["id"].implode()))
         if given.is_empty():
             raise InputError("No labelled review passes this filter. Widen the filter.")
-    return evaluate(fit, given, kind=kind, split=split, keywords=sample.aspects, mistakes=mistakes)
+    keywords = with_borrowed_seeds(sample.aspects, seeded_topics(session, fit_id))
+    return evaluate(fit, given, kind=kind, split=split, keywords=keywords, mistakes=mistakes)

@@ -30,10 +30,10 @@ class Trial:
 
 
 def try_out(fit_id: str, fit: Fit) -> Trial | None:
-    """The slow half of promotion, which holds no lock. A fresh fit that someone asked for needs no trial."""
+    """Compare a re-fit with the current fit. This is slow, so it holds no lock. Other fits need no trial."""
     with transaction() as session:
         row = fits.get_fit(session, fit_id)
-        if row.origin == "manual" and row.previous_id is None:
+        if row.origin != "scheduled" and row.previous_id is None:
             return None
         current = row.dataset.current_fit
         holder = load_scorer(session, current) if current else None
@@ -43,7 +43,9 @@ def try_out(fit_id: str, fit: Fit) -> Trial | None:
 def conclude(session: Session, row: FitRow, trial: Trial | None) -> None:
     """Make a finished fit the current one, or record why not."""
     current = lock_dataset(session, row.dataset_id).current_fit
-    if current and fits.get_fit(session, current).pinned:
+    if current and row.origin == "grid":
+        row.passed_over = "It tries out a grid's priors, and the current fit took no part in that grid."
+    elif current and fits.get_fit(session, current).pinned:
         row.passed_over = "The current fit is pinned."
     elif (trial and trial.against != current) or (row.origin == "scheduled" and row.previous_id != current):
         row.passed_over = "Another fit became current while it ran."
@@ -54,12 +56,15 @@ def conclude(session: Session, row: FitRow, trial: Trial | None) -> None:
 
 
 def make_current(session: Session, dataset_id: str, fit_id: str, *, pin: bool = False) -> FitRow:
+    """The fit is pinned only if `pin` says so, and the fit that it replaces loses its pin."""
     dataset = lock_dataset(session, dataset_id)
     row = fits.finished_fit(session, fit_id)
     if row.dataset_id != dataset.id:
         raise ConflictError("That fit is of another dataset. Choose one of this dataset's fits.")
-    row.pinned |= pin
+    row.pinned = pin
     if (before := dataset.current_fit) != row.id:
+        if before:
+            fits.get_fit(session, before).pinned = False
         dataset.current_fit, row.passed_over = row.id, None
         webhooks.announce(session, "fit.promoted", {"dataset": dataset.id, "fit": row.id, "replaced": before})
     return row

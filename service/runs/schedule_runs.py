@@ -8,11 +8,9 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from ...engine.core.settings import FitSettings
-from ...engine.editing.edits import refit_settings
 from ..datasets.datasets import get_dataset
 from ..fits import fits
-from ..fits.reports import AS_FITTED, open_fit
-from ..fits.topic_edits import get_edits
+from ..fits.next_settings import next_settings
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.database import transaction
@@ -125,10 +123,7 @@ def _new_reviews(session: Session, dataset_id: str) -> int:
 
 def _settings(session: Session, schedule: Schedule, current: str | None) -> FitSettings:
     """The schedule's own on top of the current fit's, with the analyst's seeds, unless it names another model."""
-    inherited = {}
-    if current:
-        fitted = open_fit(session, current, snapshot=AS_FITTED)
-        inherited = refit_settings(fitted, get_edits(session, current)).model_dump()
+    inherited = next_settings(session, current).model_dump() if current else {}
     same_model = schedule.fit.get("model") in (None, inherited.get("model"))
     return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
 

@@ -144,7 +144,7 @@ def test_a_correction_reaches_the_next_fit_unless_its_review_is_for_testing(serv
     wanted = {"review": review, "at": text.index("staff")}
     assert study.api.post(path, json=wanted | {"aspects": ["plot"]}).status_code == 422
     assert study.api.post(path, json=wanted | {"at": len(text)}).status_code == 422
-    assert "no-store" in study.api.post(path, json=wanted | {"aspects": ["room"]}).headers["Cache-Control"]
+    assert study.api.post(path, json=wanted | {"aspects": ["room"]}).headers["Cache-Control"] == "no-store"
     saved = study.post(path, wanted | {"aspects": ["value"]})
     assert study.get(f"/datasets/{study.dataset}/corrections") == [saved]
 
