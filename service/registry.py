@@ -35,7 +35,7 @@ CHORES: dict[Chore, float] = {
     database.empty_journal: 30,
     blobs.remove_abandoned: 600,
     job_upkeep.prune_jobs: 600,
-    processes.forget_the_dead: 600,
+    processes.forget_silent: 600,
     receipts.forget_old: 600,
     sessions.forget_expired: 600,
 }

@@ -25,7 +25,7 @@ FIT_NICENESS = 10
 
 stopping = multiprocessing.RawValue(ctypes.c_bool, False)
 busy = multiprocessing.RawValue(ctypes.c_int, 0)
-"""Both are in memory that the worker shares with the process that it forks to run jobs."""
+"""Whether the worker is shutting down, and how many jobs it runs. Both are shared with the child that it forks."""
 
 _counting = threading.Lock()
 _threads = ThreadPoolExecutor(16)
@@ -82,7 +82,7 @@ def take_job(job_id: str, queue: str) -> None:
         run_job(job_id, queue)
 
 
-def stay_listed(queue: str) -> None:
+def keep_announcing(queue: str) -> None:
     while True:
         try:
             processes.forget_dead_here()
@@ -98,7 +98,7 @@ def run_worker(queue: str) -> None:
     def prepare_child(**_: object) -> None:
         busy.value = 0  # The child before this one may have died in a job.
         load_runner()
-        threading.Thread(target=stay_listed, args=[queue], daemon=True).start()
+        threading.Thread(target=keep_announcing, args=[queue], daemon=True).start()
         log.info("worker ready", queue=queue)
 
     def task(job_id: str) -> None:

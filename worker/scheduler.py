@@ -24,7 +24,7 @@ def tick(chores: dict[Chore, float], due: dict[Chore, float]) -> None:
                 log.exception("chore failed", chore=chore.__name__)
 
 
-def stay_listed() -> None:
+def announce_alive() -> None:
     processes.announce("scheduler")
 
 
@@ -32,7 +32,7 @@ def run_scheduler() -> None:
     stop, settings = threading.Event(), get_settings()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    chores = CHORES | {stay_listed: settings.lease_seconds / 3}
+    chores = CHORES | {announce_alive: settings.lease_seconds / 3}
     due: dict[Chore, float] = {}
     log.info("scheduler ready")
     while not stop.is_set():

@@ -9,7 +9,7 @@ from .agreement import read_gold
 from .gold_sets import GoldSource, read_labels
 
 SHORTEST_CLUE, LONGEST_CLUE = 20, 100
-"""How many characters of a sentence are used to find its review."""
+"""A sentence's review is searched for by its first characters: at least the first number, at most the second."""
 
 
 def with_review_ids(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:

@@ -29,9 +29,9 @@ def create_link(session: Session, port: int, role: Role = "admin", host: str = "
 
 
 def begin(secret: str, address: str) -> str:
-    """Trade a key or a link's token for a cookie's value. It commits by itself, so that a failure is counted."""
+    """Trade a key or a link's token for a cookie. This has its own transaction, so that a failed try stays counted."""
     with transaction() as session:
-        _refuse_a_guesser(session, address)
+        _limit_failed_tries(session, address)
         holder = keys.holder_of(session, secret)
         link = delete(SignInLink).where(SignInLink.digest == digest(secret), SignInLink.expires_at > now())
         role = holder.role if holder else session.scalar(link.returning(SignInLink.role))
@@ -45,7 +45,7 @@ def begin(secret: str, address: str) -> str:
     raise SignInError("That key or link is not valid. A link works once: run `whystars login` for another.")
 
 
-def _refuse_a_guesser(session: Session, address: str) -> None:
+def _limit_failed_tries(session: Session, address: str) -> None:
     recent = select(FailedSignIn.created_at).where(
         FailedSignIn.address == address, FailedSignIn.created_at > now() - FAILURE_WINDOW
     )

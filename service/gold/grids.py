@@ -100,14 +100,14 @@ def list_grids(session: Session, sample_id: str, page: Page | None = None) -> li
 
 
 def ranking(session: Session, grid_id: str) -> GridReport:
-    """Of the cells that are done so far."""
+    """The ranking of the cells that are done so far."""
     grid = get_grid(session, grid_id)
     results = session.scalars(select(GridCell.result).where(GridCell.grid_id == grid.id).order_by(GridCell.number))
     return rank_cells(GridSettings(**grid.settings), [CellResult(**result) for result in results])
 
 
 def fit_best(session: Session, grid_id: str) -> FitRow:
-    """Queue a full fit with the first cell's priors. A cell is one short chain without ratings, and this is not."""
+    """Queue a fit with the best cell's priors. Unlike a cell, it has the usual chains and sweeps, and uses ratings."""
     best = ranking(session, grid_id).best
     if best is None:
         raise ConflictError("No model of this grid has been fitted yet. Wait for the first.")

@@ -30,7 +30,7 @@ class Interrupted(BaseException):
 
 
 class Attempt:
-    """What a handler is given. It may be run again after a crash, so it writes only through these transactions."""
+    """Passed to a handler, which may run again after a crash and so must write only in these transactions."""
 
     def __init__(self, job: Job, stopping: Callable[[], bool], on_end: jobs.EndHook) -> None:
         self.job_id = job.id
@@ -43,7 +43,7 @@ class Attempt:
         self._lost = False
 
     def progress(self, fraction: float, stage: str | None = None) -> None:
-        """Cheap, so call it often: it is also where a cancelled job stops."""
+        """Report progress. Call this often: it is cheap, and a cancelled job stops only here or at a transaction."""
         if self._lost:
             raise Superseded
         if self._stopping():
@@ -78,7 +78,7 @@ class Attempt:
             raise Superseded
 
     def retry_in(self, session: Session, seconds: float, arguments: jobs.JobArguments) -> None:
-        """Run the handler again later. This counts as no crash."""
+        """Run the handler again later, with these arguments. This does not count as a crash."""
         jobs.requeue(session, self.job_id, *self.held, delay=seconds, arguments=arguments.model_dump(mode="json"))
 
     def split(self, parts: Iterable[jobs.JobArguments], stage: str) -> None:
@@ -89,10 +89,12 @@ class Attempt:
             jobs.change(session, self.job_id, lease_until=None, stage=stage)
 
     def hand_back(self) -> None:
+        """Queue the job again for another worker."""
         with transaction() as session:
             jobs.requeue(session, self.job_id, *self.held)
 
     def beat_until(self, done: threading.Event, on_stuck: Callable[[], None]) -> None:
+        """Renew the lease and store the progress. Call `on_stuck` if the job is lost and its handler goes on."""
         # No open transaction, so a worker that freezes here holds no lock.
         engine = get_engine().execution_options(isolation_level="AUTOCOMMIT")
         renewal = update(Job).where(Job.id == self.job_id, *self.held)

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 
 class FolderChannel(filesystem.Channel):  # type: ignore[misc]
-    """kombu's own channel lets a worker take a message's file before it has been written."""
+    """Writes a message's file, then renames it. With kombu's own channel a worker can take a half-written file."""
 
     supports_fanout = False
 
@@ -59,7 +59,8 @@ def get_celery() -> Any:
             broker_url="filesystem://localhost",
             broker_transport=f"{__name__}:FolderTransport",
             broker_transport_options=options | {"polling_interval": 0.05},
-            # This transport's loop takes 2 s to notice a free slot, and with one worker a queue nothing is gained.
+            # No limit on prefetching: with a limit this transport takes 2 s to notice that a worker is free.
+            # Each queue has a single worker here, so prefetching keeps no job from another.
             worker_prefetch_multiplier=0,
         )
     else:
@@ -72,7 +73,7 @@ def get_celery() -> Any:
 
 
 def wake(job_id: str, queue: str) -> None:
-    """A message that cannot be sent is no failure: the sweep sends another."""
+    """Tell a worker of a job. If the message cannot be sent, `jobs.sweep` sends another later."""
     try:
         get_celery().send_task(TASK, args=[job_id], queue=queue)
     except Exception as error:

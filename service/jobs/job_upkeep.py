@@ -1,4 +1,4 @@
-"""The scheduler's care of job rows: it notes the pace of those that run, and deletes old ones that nothing shows."""
+"""Chores on job rows: record how fast running jobs advance, and delete old jobs that nothing refers to."""
 
 from datetime import timedelta
 
@@ -16,7 +16,7 @@ BATCH = 5000
 
 
 def note_pace() -> None:
-    """Only the last half minute is kept, since the stages of a job differ in speed."""
+    """Record progress, for `seconds_left`. Only the last half minute is kept, since stages differ in speed."""
     with transaction() as session:
         running = select(Job.id, Job.progress, Job.pace).where(Job.status == "running")
         for job_id, progress, pace in session.execute(running.with_for_update(skip_locked=True)).all():
@@ -28,8 +28,8 @@ def note_pace() -> None:
 def prune_jobs() -> None:
     """A job stays while any other table points at it: a fit, an upload or a grid takes its status from it."""
     others = (table for table in all_tables().tables.values() if table is not Job.__table__)
-    users = [key.parent for table in others for key in table.foreign_keys if key.column.table is Job.__table__]
-    old = select(Job.id).where(Job.finished_at < now() - KEPT, *(~exists().where(user == Job.id) for user in users))
+    references = [key.parent for table in others for key in table.foreign_keys if key.column.table is Job.__table__]
+    old = select(Job.id).where(Job.finished_at < now() - KEPT, *(~exists().where(key == Job.id) for key in references))
     with transaction() as session:
         if ids := session.scalars(old.limit(BATCH)).all():
             session.execute(delete(Job).where(Job.id.in_(ids)))

@@ -90,14 +90,14 @@ def _wake_after_commit(session: Session, job: Job) -> None:
 
 
 @event.listens_for(Session, "after_commit")
-def _publish(session: Session) -> None:
+def _send_messages(session: Session) -> None:
     if not session.in_nested_transaction():
         for job_id, queue in session.info.pop("wake", []):
             broker.wake(job_id, queue)
 
 
 @event.listens_for(Session, "after_rollback")
-def _forget(session: Session) -> None:
+def _drop_messages(session: Session) -> None:
     session.info.pop("wake", None)
 
 
@@ -194,7 +194,7 @@ def cancel(session: Session, job_id: str, on_end: EndHook) -> Job:
 
 
 def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnElement[bool], on_end: EndHook) -> None:
-    """Count an attempt that broke off, and queue another unless it was the last."""
+    """Count an attempt that broke off. Queue another, or fail the job at `MAX_ATTEMPTS`."""
     error = f"The job broke off {MAX_ATTEMPTS} times. The last time, {reason}. See the worker's log for job {job_id}."
     if end(session, job_id, "failed", *conditions, Job.crashes >= MAX_ATTEMPTS - 1, on_end=on_end, error=error):
         change(session, job_id, crashes=MAX_ATTEMPTS)

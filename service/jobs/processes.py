@@ -1,4 +1,4 @@
-"""Which worker slots and schedulers are alive. It guides how a fit is split and feeds the metrics."""
+"""Which worker slots and schedulers are alive. The count guides how a fit is split, and feeds the metrics."""
 
 import os
 import socket
@@ -18,11 +18,12 @@ def own_name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
-def _lately() -> datetime:
+def _alive_since() -> datetime:
     return now() - timedelta(seconds=get_settings().lease_seconds)
 
 
 def announce(duty: str) -> None:
+    """Record that this process is alive. `duty` is a queue's name, or `scheduler`."""
     rows = upsert(Process).values(name=own_name(), duty=duty, seen_at=now())
     with transaction() as session:
         session.execute(rows.on_conflict_do_update(index_elements=["name", "duty"], set_={"seen_at": now()}))
@@ -34,7 +35,7 @@ def withdraw() -> None:
 
 
 def alive(session: Session, duty: str, *, here: bool = False) -> int:
-    query = select(func.count()).where(Process.duty == duty, Process.seen_at > _lately())
+    query = select(func.count()).where(Process.duty == duty, Process.seen_at > _alive_since())
     if here:
         query = query.where(Process.name.startswith(f"{socket.gethostname()}:", autoescape=True))
     return session.scalar(query) or 0
@@ -43,7 +44,9 @@ def alive(session: Session, duty: str, *, here: bool = False) -> int:
 def idle_slots(session: Session, queue: str) -> int:
     """Other slots that could start a job of this queue now."""
     busy = select(Job.worker).where(Job.status == "running", Job.lease_until > now(), Job.worker.is_not(None))
-    slots = select(func.count()).where(Process.duty == queue, Process.seen_at > _lately(), Process.name.not_in(busy))
+    slots = select(func.count()).where(
+        Process.duty == queue, Process.seen_at > _alive_since(), Process.name.not_in(busy)
+    )
     return session.scalar(slots) or 0
 
 
@@ -53,7 +56,7 @@ def _died_here(name: str | None) -> bool:
 
 
 def forget_dead_here() -> None:
-    """Those of this host that were killed, and so could not withdraw."""
+    """Delete the rows of this host's processes that were killed, and so could not withdraw."""
     with transaction() as session:
         if dead := [name for name in session.scalars(select(Process.name)) if _died_here(name)]:
             session.execute(delete(Process).where(Process.name.in_(dead)))
@@ -68,6 +71,7 @@ def hasten_recovery() -> None:
         session.execute(update(Job).where(Job.status == "queued").values(send_at=Job.run_after))
 
 
-def forget_the_dead() -> None:
+def forget_silent() -> None:
+    """Delete the rows of processes, on any host, that have not announced themselves for the length of a lease."""
     with transaction() as session:
-        session.execute(delete(Process).where(Process.seen_at < _lately()))
+        session.execute(delete(Process).where(Process.seen_at < _alive_since()))

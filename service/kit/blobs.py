@@ -70,5 +70,6 @@ def remove(session: Session, prefix: str) -> None:
 
 
 def remove_abandoned() -> None:
+    """Delete blobs that were staged and never published."""
     with transaction() as session:
         session.execute(delete(Blob).where(Blob.name.is_(None), Blob.created_at < now() - timedelta(hours=1)))

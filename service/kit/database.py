@@ -70,7 +70,7 @@ def is_embedded() -> bool:
 
 
 def empty_journal() -> None:
-    """SQLite's log keeps old pages, and with them deleted text. If it is in use, this waits for another time."""
+    """Empty SQLite's write-ahead log, whose old pages hold deleted text. A log in use is left for the next run."""
     if is_embedded():
         with closing(sqlite3.connect(str(database_url().database), timeout=0.1)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -82,7 +82,7 @@ def new_session() -> Session:
 
 @contextmanager
 def transaction() -> Iterator[Session]:
-    """Commits on success. SQLite has one writer: keep it short, and open no other once this one has written."""
+    """Commits on success. SQLite has one writer, so keep a transaction short, and nest none in one that has written."""
     with new_session() as session:
         yield session
         session.commit()

@@ -42,7 +42,7 @@ def set_up_logging() -> None:
     formatting = structlog.stdlib.ProcessorFormatter
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(formatting(foreign_pre_chain=shared, processors=[formatting.remove_processors_meta, renderer]))
-    # Other libraries speak only of trouble: at lower levels they quote addresses and queries.
+    # Other libraries log only warnings and errors, since at lower levels they quote addresses and queries.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("whystars").setLevel(settings.log_level.upper())
     structlog.configure(

@@ -14,7 +14,7 @@ from ..tables.base import Moment
 Column = InstrumentedAttribute[Any]
 
 USUAL_LIMIT = 100
-"""For uploads, jobs and deliveries, which a feed adds to without end."""
+"""The default page size of lists that grow without end: uploads, jobs and deliveries."""
 KEY_TYPES: dict[type, Any] = {
     Moment: Annotated[AwareDatetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))],
     Integer: Annotated[int, Field(ge=0, lt=2**31)],
@@ -53,5 +53,5 @@ def page_rows(
 def page_of(
     session: Session, query: Select[*tuple[Any, ...]], page: Page | None, *key: Column, descending: bool = False
 ) -> list[Any]:
-    """The same for a query of one table, as its objects."""
+    """As `page_rows`, for a query of one table. It returns that table's objects."""
     return [row[0] for row in page_rows(session, query, page, *key, descending=descending)]

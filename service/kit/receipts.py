@@ -23,7 +23,7 @@ def earlier(claim: Receipt) -> Receipt | None:
 
 
 def commit_with(session: Session, receipt: Receipt) -> Receipt | None:
-    """Commit the work with its receipt. If a twin request got there first, undo the work and give the twin's."""
+    """Commit the work with its receipt. If a request with the same key was first, roll back and return its receipt."""
     session.add(receipt)
     try:
         session.commit()

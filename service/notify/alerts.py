@@ -17,7 +17,7 @@ from . import webhooks
 
 
 class AlertsJob(jobs.JobArguments):
-    """The job's dataset says all that it needs."""
+    """It has no arguments, since the job's row names the dataset."""
 
     kind = "alerts"
     queue = "fits"
@@ -34,7 +34,7 @@ def after_fit(session: Session, row: FitRow) -> None:
 
 
 def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
-    """Under the current fit, new reviews included. A change is not raised again while the periods overlap."""
+    """Announce what changed in the current fit and newer reviews. No change is repeated while its periods overlap."""
     assert attempt.dataset_id is not None
     with transaction() as session:
         fit_id = get_dataset(session, attempt.dataset_id).current_fit

@@ -85,7 +85,7 @@ class LoadedFit:
             reviews = load_reviews(session, row.dataset_id, as_of=row.revision)
             previous = open_fit(session, row.previous_id, snapshot=AS_FITTED) if row.previous_id else None
         cache.clear()
-        # Only a deletion or an upgrade can change a fit's inputs, and its checkpoints are then void.
+        # A deletion or an upgrade changes this prefix, so that checkpoints made from other inputs are not resumed.
         self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
         labels = self._frozen_labels(row.revision)
         if labels is not None:

@@ -66,12 +66,12 @@ def fire_due_schedules() -> None:
 
 def run_now(session: Session, schedule_id: str) -> ScheduleRun:
     row = get_schedule(session, schedule_id)
-    session.execute(update(Schedule).where(Schedule.id == row.id).values(cron=Schedule.cron))
+    session.execute(update(Schedule).where(Schedule.id == row.id).values(cron=Schedule.cron))  # Locks the row.
     return _fire(session, row, now())
 
 
 def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun:
-    """The schedule's row must be locked."""
+    """Add a run to the history and queue its job. The caller must have locked the schedule's row."""
     earlier = list_runs(session, schedule.id)
     run = ScheduleRun(id=new_id(), schedule_id=schedule.id, due_at=due_at)
     if any(one.outcome is None for one in earlier):
@@ -122,7 +122,7 @@ def _new_reviews(session: Session, dataset_id: str) -> int:
 
 
 def _settings(session: Session, schedule: Schedule, current: str | None) -> FitSettings:
-    """The schedule's own on top of the current fit's, with the analyst's seeds, unless it names another model."""
+    """The schedule's settings over the current fit's and its edited seeds. Another model inherits nothing."""
     inherited = next_settings(session, current).model_dump() if current else {}
     same_model = schedule.fit.get("model") in (None, inherited.get("model"))
     return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
