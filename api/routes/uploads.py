@@ -5,7 +5,8 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file
-from ...service.datasets import reviews, uploads
+from ...service.datasets import deletions, reviews, uploads
+from ...service.datasets.deletions import DeletionView
 from ...service.datasets.reviews import ReviewIn, ReviewView
 from ...service.datasets.uploads import UploadView
 from ...service.jobs.jobs import Accepted
@@ -27,11 +28,9 @@ def upload_file(
 
 
 @listing(router, "/datasets/{dataset_id}/uploads", VIEWER, usual_limit=USUAL_LIMIT, without=["preview", "questions"])
-def list_uploads(
-    session: Db, page: Page, dataset_id: str, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
-) -> list[UploadView]:
+def list_uploads(session: Db, page: Page, dataset_id: str) -> list[UploadView]:
     """Newest first."""
-    return [UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id, page, offset)]
+    return [UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id, page)]
 
 
 @router.get("/uploads/{upload_id}", dependencies=[VIEWER])
@@ -48,7 +47,7 @@ def answer_questions(session: Db, upload_id: str, body: Choices) -> Accepted:
 
 @router.post("/uploads/{upload_id}/undo", dependencies=[EDITOR])
 def undo_upload(session: Db, upload_id: str) -> UploadView:
-    """Take back what an upload added or updated, but for reviews that another upload also held."""
+    """Take back what an upload added or updated, except reviews that another upload also held."""
     return UploadView.of(uploads.undo(session, upload_id))
 
 
@@ -72,10 +71,16 @@ def add_reviews(
     body: list[ReviewIn],
     scale: Annotated[str | None, Query(description="Such as `1-10`. The dataset's first ratings fix it.")] = None,
     date_order: DateOrder | None = None,
+    id: Annotated[
+        uploads.SharedIdAnswer | None,
+        Query(
+            description="`none` ignores the batch's ids. `id` replaces the reviews that have them, even unrelated ones."
+        ),
+    ] = None,
 ) -> UploadView:
     """Import up to 10,000 reviews at once."""
     choices = Choices.parse(scale=scale, date_order=date_order)
-    return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices))
+    return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices, id))
 
 
 @router.get("/datasets/{dataset_id}/reviews/{review_id:path}", dependencies=[VIEWER])
@@ -85,5 +90,22 @@ def get_review(session: Db, dataset_id: str, review_id: str) -> ReviewView:
 
 @router.delete("/datasets/{dataset_id}/reviews/{review_id:path}", status_code=204, dependencies=[EDITOR])
 def delete_review(session: Db, dataset_id: str, review_id: str) -> None:
-    """Delete every version of a review, from every fit's pages too. This cannot be undone."""
+    """Delete every version of a review, from every fit's pages too. Later uploads cannot bring it back."""
     reviews.delete_review(session, dataset_id, review_id)
+
+
+@listing(router, "/datasets/{dataset_id}/deletions", VIEWER, usual_limit=USUAL_LIMIT)
+def list_deletions(
+    session: Db,
+    page: Page,
+    dataset_id: str,
+    review: Annotated[str | None, Query(description="Only the deletion of the review that had this id.")] = None,
+) -> list[DeletionView]:
+    """The deletions that keep a review out of later uploads, newest first."""
+    return [DeletionView.model_validate(row) for row in deletions.list_deletions(session, dataset_id, page, review)]
+
+
+@router.delete("/deletions/{deletion_id}", status_code=204, dependencies=[EDITOR])
+def lift_deletion(session: Db, deletion_id: str) -> None:
+    """Let a deleted review be uploaded again."""
+    deletions.lift(session, deletion_id)

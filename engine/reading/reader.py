@@ -142,11 +142,6 @@ class Reader:
                 "Name another column with --text, or correct the file."
             )
 
-    def numbers_rows(self) -> bool:
-        """Whether the ids may only number the file's rows."""
-        column = self.report.columns.id
-        return column is not None and cells.numbers_rows(self._sheet.column(column)["cell"].unique())
-
     def has_every_id(self) -> bool:
         column = self.report.columns.id
         return bool(column) and not any(self._labels(b, column).has_nulls() for b in self._sheet.batches([str(column)]))

@@ -5,7 +5,6 @@ The files have no name, so the operating system frees them when the process ends
 
 import os
 import tempfile
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,8 +28,8 @@ class StoredFrame:
     def get_column(self, name: str) -> pl.Series:
         return pl.read_ipc(os.pread(self.file.fileno(), *self.spans[name])).to_series()
 
-    def load(self, names: Iterable[str] | None = None) -> pl.DataFrame:
-        return pl.DataFrame([self.get_column(name) for name in names or self.spans])
+    def load(self) -> pl.DataFrame:
+        return pl.DataFrame([self.get_column(name) for name in self.spans])
 
 
 class Scratch(ExitStack):

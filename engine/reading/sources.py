@@ -108,7 +108,7 @@ def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
 
 def _open(source: Any, scratch: Scratch) -> IO[bytes]:
     """The source as a file that can be read many times from its start. A pipe or any other stream is copied."""
-    stream = source if hasattr(source, "read") else scratch.enter_context(Path(source).expanduser().open("rb"))  # noqa: SIM115
+    stream = source if hasattr(source, "read") else scratch.enter_context(Path(source).expanduser().open("rb"))
     on_disk = isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable()
     return stream if on_disk and stream.tell() == 0 else _copy(stream, scratch)
 

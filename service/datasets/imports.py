@@ -1,21 +1,22 @@
 """Bring a reader's batches into a dataset: store what is new or changed, then publish it all at once."""
 
-import tempfile
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
-from ...engine.reading.choices import NONE, AmbiguityError, Choices, show_scale
+from ...engine.reading.choices import NONE, AmbiguityError, Choices, Question, show_scale
+from ...engine.reading.identity import GENERATED_ID
 from ...engine.reading.limits import MAX_COLUMNS, MAX_REVIEWS
-from ...engine.reading.names import compact
+from ...engine.reading.names import EXACT, REVIEW_ID, compact
 from ...engine.reading.reader import Reader, open_reviews
-from ...engine.reading.table import REVIEW_SCHEMA, SYNTHETIC
+from ...engine.reading.scratch import Scratch
+from ...engine.reading.table import EXTRA, SUBRATING, SYNTHETIC
 from ..jobs.attempts import Attempt
 from ..jobs.jobs import JobArguments
 from ..kit import blobs
@@ -23,10 +24,11 @@ from ..kit.database import find, transaction
 from ..tables.datasets import Dataset
 from ..tables.jobs import Job
 from ..tables.reviews import Review, Upload
-from . import skipped_rows
+from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
+from .matching import match_rows, outline
 from .reviews import current_versions, insert_versions, measure_reviews, scale_of, to_versions, unchanged_prefix
-from .row_numbers import Replacements, ids_by_content
+from .shared_ids import SharedIds
 
 TRIES = 3
 
@@ -39,7 +41,7 @@ class ImportJob(JobArguments):
 
 
 class _OvertakenError(Exception):
-    """The dataset changed during the import, so what was new may be new no longer."""
+    """The dataset changed during the import, so its rows must be compared with the stored reviews again."""
 
 
 def file_blob(upload_id: str) -> str:
@@ -51,20 +53,20 @@ def usual_choices(dataset: Dataset) -> Choices:
 
 
 class Import:
+    """One try at an upload. The steps are `match`, `store` for each of the `batches`, and `publish`."""
+
     def __init__(self, session: Session, dataset: Dataset, upload: Upload, reader: Reader) -> None:
         self.upload, self.reader = upload, reader
-        self.counts = {"added": 0, "updated": 0, "unchanged": 0}
-        self._revision, self._held = dataset.revision, dataset.reviews
+        self.counts = {"added": 0, "updated": 0, "unchanged": 0, "deleted": 0}
+        self.shared_ids = SharedIds(reader.report.rows)
+        self._revision, self._reviews_before = dataset.revision, dataset.reviews
+        self._deleted = deletions.load_hashes(session, dataset.id)
+        self._parts = self._read()
         self._fields: list[str] = []
         self._synthetic = False
         earlier = session.scalars(select(Upload.fields).where(Upload.dataset_id == dataset.id, ~Upload.undone))
         self._spellings = {compact(name): name for names in earlier for name in names or []}
         self._check_scale(dataset)
-        answers = upload.answers or {}
-        from_file = upload.job_id is not None
-        self._replacements = Replacements() if from_file and "id" not in answers and reader.numbers_rows() else None
-        set_aside = from_file and ((dataset.answers or {}) | answers).get("id") == NONE
-        self._stored_ids = ids_by_content(session, dataset.id, dataset.revision) if set_aside else None
 
     def _check_scale(self, dataset: Dataset) -> None:
         mine, theirs = self.reader.report.scale, scale_of(dataset)
@@ -74,43 +76,68 @@ class Import:
                 "Convert the ratings, or add them to a new dataset."
             )
 
-    def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Rows to store, and skipped rows. A column takes the dataset's spelling of its name."""
-        for table, skipped in self.reader.batches():
-            own = table.columns[len(REVIEW_SCHEMA) :]
+    def _read(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """The reader's batches. A column takes the dataset's spelling of its name."""
+        for table, skipped in self.reader.batches(fingerprinted=True):
+            own = [name for name in table.columns if name.startswith((SUBRATING, EXTRA))]
             distinct = len({compact(name) for name in own}) == len(own)
             self._fields = [self._spellings.get(compact(name), name) for name in own] if distinct else own
             if len({*self._spellings.values(), *self._fields}) > MAX_COLUMNS:
                 raise LimitError(f"The dataset would have more than the limit of {MAX_COLUMNS} columns. Send fewer.")
-            table.columns = [*REVIEW_SCHEMA, *self._fields]
-            if self._stored_ids is not None:
-                table = table.with_columns(pl.col("id").replace(self._stored_ids["content"], self._stored_ids["id"]))
+            table = table.rename(dict(zip(own, self._fields, strict=True)))
             self._synthetic |= SYNTHETIC in table and bool((table[SYNTHETIC] == "true").any())
-            yield to_versions(table), skipped
+            yield table.with_columns(alias=pl.lit(None, pl.String), is_deleted=False), skipped
+
+    def needs_matching(self, known: pl.DataFrame) -> bool:
+        """False if the rows' ids alone say which reviews they are. `known` is the dataset's `current_versions`."""
+        if not self._deleted.is_empty():
+            return True
+        return not known.is_empty() and (known["id"].str.contains(GENERATED_ID).any() or not self.reader.has_every_id())
+
+    def match(
+        self, session: Session, dataset: Dataset, scratch: Scratch, on_batch: Callable[[], None] = lambda: None
+    ) -> None:
+        """Find which review each row is. That takes the whole upload, so its batches wait on disk meanwhile."""
+        waiting, outlines = [], []
+        for table, skipped in self._parts:
+            on_batch()
+            outlines.append(outline(table))
+            waiting.append((scratch.store(table), scratch.store(skipped)))
+        matches = match_rows(session, dataset, pl.concat(outlines), self._fields, self._deleted)
+        starts = itertools.accumulate((part.height for part in outlines), initial=0)
+        self._parts = (
+            (table.load().with_columns(matches.slice(start, part.height)), skipped.load())
+            for (table, skipped), part, start in zip(waiting, outlines, starts, strict=False)
+        )
+
+    def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Rows to store, each with whether it `has_id` in the upload, and skipped rows."""
+        for table, skipped in self._parts:
+            kept = table.filter(~pl.col("is_deleted"))
+            self.counts["deleted"] += table.height - kept.height
+            versions = to_versions(kept, self._fields).with_columns(kept["has_id"])
+            yield versions, skipped_rows.without_deleted(skipped, self._deleted["hash"])
 
     def store(self, session: Session, versions: pl.DataFrame, skipped: pl.DataFrame, known: pl.DataFrame) -> None:
         """`known` is the dataset's `current_versions`, sorted by id."""
         at = known["id"].search_sorted(versions["id"])
         found = known[at.clip(0, known.height - 1)] if known.height else known.clear(versions.height)
         exists = (found["id"] == versions["id"]).fill_null(False)
-        same = exists & (found["digest"] == versions["digest"]).fill_null(False)
+        versions = versions.with_columns(pl.col("alias").fill_null(found["alias"].set(~exists, None)))
+        same = exists & found["digest"].eq_missing(versions["digest"]) & found["alias"].eq_missing(versions["alias"])
         for kind, rows in (("added", ~exists), ("updated", exists & ~same), ("unchanged", same)):
             self.counts[kind] += int(rows.sum())
-        if self._held + self.counts["added"] > MAX_REVIEWS:
+        if self._reviews_before + self.counts["added"] > MAX_REVIEWS:
             raise LimitError(f"The dataset would have more than the limit of {MAX_REVIEWS:,} reviews. Start another.")
-        if self._replacements and (exists & ~same).any():
-            self._replacements.compare(session, versions.with_columns(found["key"]).filter(exists & ~same))
-        insert_versions(session, self.upload, versions.filter(~same))
+        by_id = exists & versions["has_id"]
+        self.shared_ids.compare(session, int(by_id.sum()), versions.with_columns(found["key"]).filter(by_id & ~same))
+        insert_versions(session, self.upload, versions.filter(~same).drop("has_id"))
         skipped_rows.save(session, self.upload, skipped)
         if same.any():
             name = f"{unchanged_prefix(self.upload.id)}{self.counts['unchanged']}"
             blobs.save(
                 session, self.upload.dataset_id, name, found["key"].filter(same).to_numpy().astype("<i8").tobytes()
             )
-
-    def check_replacements(self) -> None:
-        if self._replacements and (column := self.reader.report.columns.id):
-            self._replacements.check(column, self.counts["updated"] + self.counts["unchanged"], self.reader.preview())
 
     def is_overtaken(self, dataset: Dataset) -> bool:
         return dataset.revision != self._revision
@@ -123,7 +150,9 @@ class Import:
         upload.revision = dataset.revision = dataset.revision + 1
         upload.report = report.model_dump(mode="json") | self.counts
         upload.fields = self._fields
-        dataset.reviews = measure_reviews(session, dataset.id)[0] if overtaken else self._held + self.counts["added"]
+        dataset.reviews = (
+            measure_reviews(session, dataset.id)[0] if overtaken else self._reviews_before + self.counts["added"]
+        )
         dataset.synthetic |= self._synthetic
         if report.scale:
             dataset.scale_low, dataset.scale_high = report.scale
@@ -149,14 +178,15 @@ def import_ended(session: Session, job: Job, arguments: ImportJob) -> None:
 
 def run_import(attempt: Attempt, arguments: ImportJob) -> None:
     attempt.progress(0.02, "Reading the file")
-    with tempfile.TemporaryDirectory(prefix="whystars-") as folder:
-        path = Path(folder) / "upload"
-        with transaction() as session, path.open("wb") as file:
+    with Scratch() as scratch:
+        file = scratch.new_file()
+        with transaction() as session:
             upload = find(session, Upload, arguments.upload, "upload")
             blobs.copy_to(session, file_blob(upload.id), file)
-        for tries_left in reversed(range(TRIES)):
+        for tries in itertools.count(1):
             try:
-                _import_file(attempt, upload, path, may_retry=tries_left > 0)
+                file.seek(0)
+                _import_file(attempt, upload, file, may_retry=tries < TRIES)
                 return
             except _OvertakenError:
                 continue
@@ -186,15 +216,34 @@ def _ask(attempt: Attempt, upload: Upload, error: InputError) -> None:
         discard(session, row)
 
 
-def _import_file(attempt: Attempt, upload: Upload, path: Path, may_retry: bool) -> None:
+def _check_shared_ids(run: Import) -> None:
+    """Ask before a file's rows replace unrelated reviews.
+
+    Naming the id column answers the question, unless the column had to be named anyway for the reader to find it.
+    """
+    column, clash = run.reader.report.columns.id, run.shared_ids.clash(from_file=True)
+    if column is None or clash is None:
+        return
+    was_asked = any(question["option"] == "id" for question in (run.upload.asked or {}).get("questions", []))
+    if "id" in (run.upload.answers or {}) and (was_asked or REVIEW_ID.match(column) == EXACT):
+        return
+    question = f"{clash} Should these rows be added as new reviews ({NONE}), or replace the earlier ones ({column})?"
+    raise AmbiguityError([Question(option="id", question=question, choices=[NONE, column])], run.reader.preview())
+
+
+def _import_file(attempt: Attempt, upload: Upload, file: IO[bytes], may_retry: bool) -> None:
     with attempt.transaction() as session:
         discard(session, upload)
         dataset = get_dataset(session, upload.dataset_id)
-    with open_reviews(path, Choices.model_validate(upload.answers or {}), usual_choices(dataset)) as reader:
+    choices = Choices.model_validate(upload.answers or {})
+    with open_reviews(file, choices, usual_choices(dataset)) as reader, Scratch() as scratch:
         with transaction() as session:
             dataset = get_dataset(session, upload.dataset_id)
             run = Import(session, dataset, upload, reader)
             known = current_versions(session, dataset.id, as_of=dataset.revision).sort("id").rechunk()
+            if run.needs_matching(known):
+                run.match(session, dataset, scratch, lambda: attempt.progress(0.2, "Comparing with stored reviews"))
+        deletions_before = dataset.deletions
         batches, done = run.batches(), 0
         with ThreadPoolExecutor(1) as ahead:  # converts the next batch while the database stores this one
             coming = ahead.submit(lambda: next(batches, None))
@@ -205,9 +254,10 @@ def _import_file(attempt: Attempt, upload: Upload, path: Path, may_retry: bool) 
                 attempt.progress(0.3 + 0.7 * done / reader.report.rows, "Storing reviews")
                 with attempt.transaction() as session:
                     run.store(session, versions, skipped, known)
-        run.check_replacements()
+        _check_shared_ids(run)
         with attempt.finishing() as session:
             dataset = lock_dataset(session, upload.dataset_id)
-            if may_retry and run.is_overtaken(dataset):
+            # A steady feed must not hold a file up for ever, but no file may bring back what was just deleted.
+            if dataset.deletions != deletions_before or (may_retry and run.is_overtaken(dataset)):
                 raise _OvertakenError
             run.publish(session, dataset)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat
 from sqlalchemy import ColumnElement, Select, delete, func, select
 from sqlalchemy.orm import Session
 
-from ...engine.reading.identity import digests, labelled
+from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
 from ...engine.reading.table import EXTRA, REVIEW_SCHEMA, SUBRATING, Reviews
 from ..kit import blobs
@@ -19,13 +19,14 @@ from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload, Withdrawal
-from . import skipped_rows
+from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
 
 MAX_BATCH = 10_000
 
 _NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
 _TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
+_QUERY_TYPES = {**_TYPES, "alias": pl.String()}
 
 Label = Annotated[str, Field(max_length=500)]
 
@@ -50,7 +51,7 @@ class ReviewIn(BaseModel):
     extra: Annotated[dict[Label, Any], Field(max_length=MAX_COLUMNS)] | None = None
 
     def row(self) -> dict[str, Any]:
-        """As the reader takes it."""
+        """The review as a row for the reader, without empty `subratings` or `extra`."""
         return self.model_dump(exclude={name for name in _NESTED if not getattr(self, name)})
 
 
@@ -70,13 +71,14 @@ def scale_of(dataset: Dataset) -> tuple[float, float] | None:
     return None if dataset.scale_low is None or dataset.scale_high is None else (dataset.scale_low, dataset.scale_high)
 
 
-def _published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
+def published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
+    """Conditions for the versions that imports had finished storing by a revision, or by now."""
     seen = Upload.revision.is_not(None) if as_of is None else Upload.revision <= as_of
     return [Upload.dataset_id == dataset_id, Review.upload_id == Upload.id, seen]
 
 
-def _frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
-    schema = {name: _TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
+def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
+    schema = {name: _QUERY_TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
     result = session.connection().execute(query.execution_options(yield_per=20_000))
     parts = [
         pl.DataFrame(
@@ -89,23 +91,23 @@ def _frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
 
 def _latest(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
     query = select(Review.id, Review.key, Upload.revision, *columns).where(*conditions)
-    return _frame(session, query).sort("revision", "key").filter(pl.col("id").is_last_distinct())
+    return read_frame(session, query).sort("revision", "key").filter(pl.col("id").is_last_distinct())
 
 
 def current_versions(
     session: Session, dataset_id: str, ids: Sequence[str] | None = None, *, as_of: int | None = None
 ) -> pl.DataFrame:
-    """The `id`, `key` and `digest` of each review, or of at most `MAX_BATCH` chosen ones."""
+    """The `id`, `key`, `digest` and `alias` of each review, or of at most `MAX_BATCH` chosen ones."""
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
-    return _latest(session, [Review.digest], *_published(dataset_id, as_of), *chosen).drop("revision")
+    return _latest(session, [Review.digest, Review.alias], *published(dataset_id, as_of), *chosen).drop("revision")
 
 
 def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
     stored = [getattr(Review, name) for name in _TYPES if name != "id"]
-    rows = _latest(session, stored, *_published(dataset_id, as_of), *conditions)
+    rows = _latest(session, stored, *published(dataset_id, as_of), *conditions)
     if as_of is not None:
         was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)
-        gone = _frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
+        gone = read_frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
         replaced = rows.select("id", "revision").join(gone, on="id").filter(pl.col("added") > pl.col("revision"))
         rows = rows.filter(~pl.col("id").is_in(replaced["id"].implode()))
     uploads = session.execute(
@@ -131,7 +133,7 @@ def load_reviews(session: Session, dataset_id: str, as_of: int | None = None) ->
 def measure_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> tuple[int, int]:
     """How many reviews there are, and how many characters loading them would read."""
     totals = select(func.count(Review.id.distinct()), func.coalesce(func.sum(Review.characters), 0))
-    count, characters = session.execute(totals.where(*_published(dataset_id, as_of))).one()
+    count, characters = session.execute(totals.where(*published(dataset_id, as_of))).one()
     return count, int(characters)
 
 
@@ -153,7 +155,11 @@ def _views(table: pl.DataFrame) -> list[ReviewView]:
 
 def get_review(session: Session, dataset_id: str, review_id: str) -> ReviewView:
     get_dataset(session, dataset_id)
-    found = _views(_load(session, dataset_id, None, *_versions_of(dataset_id, review_id.replace("\0", "\ufffd"))))
+    given = review_id.replace("\0", "\ufffd")
+    aliased = select(Review.id).where(
+        *published(dataset_id, None), Review.dataset_id == dataset_id, Review.alias == given
+    )
+    found = _views(_load(session, dataset_id, None, *_versions_of(dataset_id, session.scalar(aliased) or given)))
     if not found:
         raise NotFoundError(f"The dataset has no review with the id {review_id[:40]!r}. It may have been deleted.")
     return found[0]
@@ -164,7 +170,7 @@ def unchanged_prefix(upload_id: str) -> str:
 
 
 def unchanged_keys(session: Session, upload_id: str) -> set[int]:
-    """The versions that an upload held too, but found already stored."""
+    """The keys of the stored versions that an upload's rows repeated without a change."""
     parts = (blobs.load(session, name) or b"" for name in blobs.names(session, unchanged_prefix(upload_id)))
     return {key for part in parts for key in np.frombuffer(part, "<i8").tolist()}
 
@@ -183,7 +189,9 @@ def _versions_of(dataset_id: str, review_id: str) -> list[ColumnElement[bool]]:
 def delete_review(session: Session, dataset_id: str, review_id: str) -> None:
     """Delete every version. Results hold no text, so none is left."""
     dataset = lock_dataset(session, dataset_id)
-    get_review(session, dataset_id, review_id)
+    review_id = get_review(session, dataset_id, review_id).id
+    versions = session.scalars(select(Review).where(*_versions_of(dataset_id, review_id))).all()
+    deletions.record(session, versions, current_versions(session, dataset_id, [review_id])["key"].item())
     texts = session.scalars(delete(Review).where(*_versions_of(dataset_id, review_id)).returning(Review.text)).all()
     skipped_rows.forget(session, dataset_id, texts)
     dataset.reviews -= 1
@@ -191,15 +199,23 @@ def delete_review(session: Session, dataset_id: str, review_id: str) -> None:
     dataset.deletions += 1
 
 
-def to_versions(table: pl.DataFrame) -> pl.DataFrame:
-    """A review table as rows to store."""
-    content = b"".join(digest[:8] for digest in digests(table, labelled(table.columns)))
-    nested = []
-    for column, (prefix, _) in _NESTED.items():
-        fields = [pl.col(name).alias(name.removeprefix(prefix)) for name in table.columns if name.startswith(prefix)]
-        nested.append((pl.struct(fields).struct.json_encode() if fields else pl.lit(None, pl.String)).alias(column))
-    digest = pl.Series("digest", memoryview(content).cast("q").tolist(), pl.Int64)
-    return table.select(*REVIEW_SCHEMA, *nested, digest, characters=pl.col("text").str.len_chars())
+def nested_as_json(table: pl.DataFrame, column: str) -> pl.Expr:
+    """A review table's sub-ratings or extra columns, as the stored column `subratings` or `extra` holds them."""
+    prefix = _NESTED[column][0]
+    fields = [pl.col(name).alias(name.removeprefix(prefix)) for name in table.columns if name.startswith(prefix)]
+    return (pl.struct(fields).struct.json_encode() if fields else pl.lit(None, pl.String)).alias(column)
+
+
+def to_versions(table: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    """A matched review table as rows to store. `fields` are its sub-rating and extra columns."""
+    return table.select(
+        *REVIEW_SCHEMA,
+        "alias",
+        "fingerprint",
+        *(nested_as_json(table, column) for column in _NESTED),
+        digest=hash_rows(table, [*REVIEW_SCHEMA, *fields]),
+        characters=pl.col("text").str.len_chars(),
+    )
 
 
 def insert_versions(session: Session, upload: Upload, versions: pl.DataFrame) -> None:

@@ -15,6 +15,7 @@ from ...engine.reading.choices import NONE, Choices, Preview, Question
 from ...engine.reading.columns import chosen_columns
 from ...engine.reading.reader import open_reviews
 from ...engine.reading.report import ImportReport
+from ...engine.reading.scratch import Scratch
 from ...engine.reading.sheet import tidy_name
 from ...engine.reading.table import REVIEW_SCHEMA
 from ..jobs import jobs
@@ -32,7 +33,8 @@ from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_re
 
 UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
 SURE_OF_SCALE = 30
-"""A smaller JSON batch can well have only low ratings, so that says nothing about its scale."""
+"""In a JSON batch of fewer reviews, ratings that are all low are no sign of another scale."""
+SharedIdAnswer = Literal["none", "id"]
 
 
 class UploadView(ImportReport):
@@ -46,9 +48,10 @@ class UploadView(ImportReport):
     status: Status
     error: str | None = Field(description="Why the import failed, or why the last answer did not work.")
     undone: bool
-    added: int = Field(0, description="`imported` is `added` + `updated` + `unchanged` + `repeats`.")
+    added: int = Field(0, description="`imported` is `added` + `updated` + `unchanged` + `repeats` + `deleted`.")
     updated: int = 0
     unchanged: int = 0
+    deleted: int = Field(0, description="Rows that were kept out, since their review was deleted.")
     questions: list[Question] = Field([])
     preview: Preview | None = None
 
@@ -66,10 +69,10 @@ def get_upload(session: Session, upload_id: str) -> Upload:
     return find(session, Upload, upload_id, "upload")
 
 
-def list_uploads(session: Session, dataset_id: str, page: Page | None = None, offset: int = 0) -> list[Upload]:
+def list_uploads(session: Session, dataset_id: str, page: Page | None = None) -> list[Upload]:
     """Newest first, and by default the newest hundred."""
     query = select(Upload).where(Upload.dataset_id == get_dataset(session, dataset_id).id)
-    query = query.options(joinedload(Upload.job)).offset(offset)
+    query = query.options(joinedload(Upload.job))
     return page_of(session, query, page or Page(limit=USUAL_LIMIT), Upload.created_at, Upload.id, descending=True)
 
 
@@ -115,32 +118,42 @@ def answer(session: Session, upload_id: str, choices: Choices) -> jobs.Accepted:
     return jobs.Accepted(id=upload.id, job=upload.job_id)
 
 
-def add_reviews(session: Session, dataset_id: str, reviews: Sequence[ReviewIn], choices: Choices) -> Upload:
-    """Import a JSON batch within the caller's transaction."""
+def add_reviews(
+    session: Session, dataset_id: str, reviews: Sequence[ReviewIn], choices: Choices, ids: SharedIdAnswer | None = None
+) -> Upload:
+    """Import a JSON batch within the caller's transaction.
+
+    A batch that has other reviews under known ids is refused, unless `ids` says to ignore them or to replace by them.
+    """
     if len(reviews) > MAX_BATCH:
         raise LimitError(f"The request has more than the limit of {MAX_BATCH:,} reviews. Send several, or a file.")
-    rows = [review.row() for review in reviews]
+    rows = [review.row() | ({"id": None} if ids == NONE else {}) for review in reviews]
     fields = {name: name if any(row[name] is not None for row in rows) else NONE for name in REVIEW_SCHEMA}
     answers = choices.model_dump(exclude_none=True)
     usual = usual_choices(get_dataset(session, dataset_id)).model_copy(update={"subrating": None})
-    with open_reviews(
-        rows, Choices.model_validate(fields | answers), usual, strict=len(rows) >= SURE_OF_SCALE
-    ) as reader:
+    named = Choices.model_validate(fields | answers)
+    with open_reviews(rows, named, usual, strict=len(rows) >= SURE_OF_SCALE) as reader, Scratch() as scratch:
         dataset = lock_dataset(session, dataset_id)
         upload = Upload(dataset_id=dataset_id, answers=answers)
         session.add(upload)
         session.flush()
         run = Import(session, dataset, upload, reader)
+        run.match(session, dataset, scratch)
         for versions, skipped in run.batches():
             run.store(
                 session, versions, skipped, current_versions(session, dataset_id, versions["id"].to_list()).sort("id")
+            )
+        if ids is None and (clash := run.shared_ids.clash(from_file=False)):
+            raise ConflictError(
+                f"{clash} Nothing was imported. Give these reviews ids of their own, or send the batch with ?id=none "
+                "to add them as new reviews, or with ?id=id to replace the earlier ones."
             )
         run.publish(session, dataset)
     return upload
 
 
 def undo(session: Session, upload_id: str) -> Upload:
-    """Take back what an upload added or updated, but for reviews that another upload also held."""
+    """Take back what an upload added or updated, except reviews that another upload also held."""
     upload = get_upload(session, upload_id)
     dataset = lock_dataset(session, upload.dataset_id)
     session.refresh(upload)

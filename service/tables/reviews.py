@@ -1,17 +1,18 @@
 import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, Integer
+from sqlalchemy import BigInteger, ForeignKey, Index, Integer, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from .base import Base, Created, DatasetId, Id
 from .jobs import Job
 
 Key = BigInteger().with_variant(Integer, "sqlite")
+_HAS_ALIAS = text("alias IS NOT NULL")
 
 
 class Upload(Base):
-    """A file or a JSON batch. Its reviews are seen by nobody until it has a revision."""
+    """A file or a JSON batch. Its reviews stay hidden until its import succeeds, which sets `revision`."""
 
     __tablename__ = "uploads"
 
@@ -36,13 +37,23 @@ class Review(Base):
     """One version of a review, never changed. The current one is that of the upload with the highest revision."""
 
     __tablename__ = "reviews"
-    __table_args__ = (Index(None, "dataset_id", "id"), {"sqlite_autoincrement": True})
+    __table_args__ = (
+        Index(None, "dataset_id", "id"),
+        Index(None, "dataset_id", "fingerprint"),
+        Index(None, "dataset_id", "alias", sqlite_where=_HAS_ALIAS, postgresql_where=_HAS_ALIAS),
+        {"sqlite_autoincrement": True},
+    )
 
     key: Mapped[int] = mapped_column(Key, primary_key=True)
     upload_id: Mapped[str] = mapped_column(ForeignKey("uploads.id", ondelete="CASCADE"), index=True)
     dataset_id: Mapped[str]
     id: Mapped[str]
+    alias: Mapped[str | None]
+    """The id that a later upload gave to a review which first came without one. Fits and labels go on using `id`."""
     digest: Mapped[int] = mapped_column(BigInteger)
+    """A hash of every column, which tells whether an upload changes the review."""
+    fingerprint: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    """A hash of the text, rating, date, item, author and state, which finds the review without its id."""
     characters: Mapped[int]
     rating: Mapped[float | None]
     date: Mapped[datetime.date | None]
@@ -65,4 +76,21 @@ class Withdrawal(Base):
     id: Mapped[str]
     added: Mapped[int]
     withdrawn: Mapped[int]
-    """The revisions at which it came and went."""
+    """The dataset's revisions at which the version was added and withdrawn."""
+
+
+class Deletion(Base):
+    """What keeps a deleted review out of later uploads. It holds neither the review's text nor its id."""
+
+    __tablename__ = "deletions"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[DatasetId]
+    created_at: Mapped[Created]
+    upload_id: Mapped[str]
+    review_key: Mapped[int] = mapped_column(BigInteger)
+    """With `upload_id`, where the review's last version was stored."""
+    had_id: Mapped[bool]
+    """Whether any upload gave the review an id."""
+    hashes: Mapped[bytes]
+    """Of its ids and its content, as little-endian 64-bit integers."""

@@ -6,56 +6,16 @@ import json
 
 import pytest
 from polars.testing import assert_frame_equal
-from sqlalchemy import select
 
+from support.uploading import Dataset, counts, everything_stored
 from whystars.engine.reading import grid, read_reviews
 from whystars.service.datasets import imports
-from whystars.service.datasets.reviews import load_reviews, measure_reviews
+from whystars.service.datasets.reviews import measure_reviews
 from whystars.service.kit.database import transaction
-from whystars.service.tables import all_tables
 
 FIRST = "id,text,rating\na,Lovely pool.,5\nb,Cold soup.,2\n"
 SECOND = "id,text,rating\na,Lovely pool.,5\nb,Cold soup but a refund.,3\nc,Slow lift.,2\n"
 SURVEY = "why,Q1,Q2,when\nThe room was very clean.,5,3,03/04/2026\nThe lift was out of order.,2,4,05/04/2026\n"
-
-
-class Dataset:
-    def __init__(self, service):
-        self.service, self.api = service, service.api
-        self.id = self.api.post("/datasets", json={"name": "Hotels"}).json()["id"]
-
-    def upload(self, content, status="succeeded", **data):
-        accepted = self.api.post(f"/datasets/{self.id}/uploads", files={"file": ("a.csv", content)}, data=data)
-        return self.finish(accepted, status)
-
-    def finish(self, accepted, status="succeeded"):
-        assert accepted.status_code == 202, accepted.text
-        self.service.wait(accepted.json()["job"], status)
-        return self.api.get(f"/uploads/{accepted.json()['id']}").json()
-
-    def post(self, reviews, **params):
-        return self.api.post(f"/datasets/{self.id}/reviews", json=reviews, params=params)
-
-    def undo(self, upload):
-        return self.api.post(f"/uploads/{upload['id']}/undo")
-
-    def load(self, as_of=None):
-        with transaction() as session:
-            return load_reviews(session, self.id, as_of)
-
-    def texts(self, as_of=None):
-        table = self.load(as_of).table
-        assert as_of or self.api.get(f"/datasets/{self.id}").json()["reviews"] == table.height
-        return dict(table.select("id", "text").rows())
-
-
-def everything_stored():
-    with transaction() as session:
-        return repr([session.execute(select(table)).all() for table in all_tables().sorted_tables])
-
-
-def counts(upload):
-    return upload["added"], upload["updated"], upload["unchanged"]
 
 
 @pytest.fixture
@@ -211,8 +171,9 @@ def test_a_json_batch(dataset):
     assert len(dataset.api.get(f"/datasets/{dataset.id}/uploads").json()) == 2
 
 
-JANUARY = "id,text,rating\n1,Lovely pool.,5\n2,Cold soup.,2\n3,Slow lift.,2\n"
-FEBRUARY = "id,text,rating\n1,Kind staff.,5\n2,Lovely pool.,5\n3,Thin walls.,1\n"
+POOL = "The pool on the roof was warm and quiet and it stayed open until well after midnight."
+JANUARY = f"id,text,rating\n1,{POOL},5\n2,Cold soup.,2\n3,Slow lift.,2\n"
+FEBRUARY = f"id,text,rating\n1,Kind staff.,5\n2,{POOL},5\n3,Thin walls.,1\n"
 
 
 def test_row_numbers_replace_no_review(dataset):
@@ -233,7 +194,7 @@ def test_row_numbers_replace_no_review(dataset):
 def test_numbered_reviews_can_be_edited(dataset):
     dataset.upload(JANUARY)
     assert counts(dataset.upload(JANUARY.replace("Cold soup.", "They made amends."))) == (0, 1, 2)
-    assert counts(dataset.upload("id,text,rating\n1,Lovely pool and bar.,5\n")) == (0, 1, 0)
+    assert counts(dataset.upload(f"id,text,rating\n1,{POOL} So did the bar.,5\n")) == (0, 1, 0)
     upload = dataset.upload(FEBRUARY, "needs_input")
     assert counts(dataset.finish(dataset.api.post(f"/uploads/{upload['id']}/columns", json={"id": "id"}))) == (0, 3, 0)
     dataset.upload(JANUARY, "needs_input")

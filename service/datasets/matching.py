@@ -1,0 +1,156 @@
+"""Which review each row of an upload is: a stored one, a deleted one or a new one.
+
+A row is matched by its id. Where the row or the stored review came without one, it is matched by its content.
+"""
+
+from collections.abc import Sequence
+
+import polars as pl
+from sqlalchemy import case, select
+from sqlalchemy.orm import Session
+
+from ...engine.reading.identity import GENERATED_ID, SHORT_AND_ANONYMOUS, SHORT_TEXT
+from ..tables.datasets import Dataset
+from ..tables.reviews import Review, Upload
+from .deletions import hash_cells
+from .overlap import repeated_keys
+from .reviews import MAX_BATCH, nested_as_json, published, read_frame
+
+STOCK_PHRASE = 10
+"""Deleting an anonymous text shorter than this, such as "Great!", keeps out no one else who writes the same."""
+
+
+def outline(table: pl.DataFrame) -> pl.DataFrame:
+    """What matching needs of a fingerprinted review table, without the text, so that a whole upload fits in memory.
+
+    A `generic` row is short and anonymous, and only its `details`, a hash of its extra columns, may set it apart.
+    A `personal` row is long or has an author, so nobody else can have written it.
+    """
+    characters = pl.col("text").str.len_chars()
+    return table.select(
+        "id",
+        "has_id",
+        "fingerprint",
+        characters=characters.cast(pl.Int64),
+        generic=SHORT_AND_ANONYMOUS,
+        personal=pl.col("author").is_not_null() | (characters >= SHORT_TEXT),
+        details=pl.when(SHORT_AND_ANONYMOUS).then(nested_as_json(table, "extra").hash()),
+    )
+
+
+def match_rows(
+    session: Session, dataset: Dataset, rows: pl.DataFrame, fields: Sequence[str], deleted: pl.DataFrame
+) -> pl.DataFrame:
+    """For each row of an upload's `outline`: the `id` and `alias` to store it under, and whether it `is_deleted`.
+
+    `fields` are the upload's sub-rating and extra columns, and `deleted` has the dataset's deletions' hashes.
+    """
+    rows = rows.with_columns(position=pl.int_range(pl.len()))
+    newest_first = select(Upload).where(Upload.dataset_id == dataset.id, Upload.revision <= dataset.revision)
+    uploads = list(session.scalars(newest_first.order_by(Upload.revision.desc())))
+    stored = _stored_versions(session, dataset, rows, [one.id for one in uploads if one.fields == list(fields)])
+    rows = _match_ids(rows, stored, deleted)
+    candidates = _candidates(session, rows, stored, deleted, uploads)
+    # An id that is new to the dataset can only belong to a review that has had none so far.
+    for chosen, among in ((pl.col("has_id"), ~pl.col("had_id")), (~pl.col("has_id"), pl.lit(True))):
+        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_not_null()), "fingerprint", "details")
+        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_null()), "fingerprint")
+    deletions = deleted["deletion"].implode()
+    is_new, returns = pl.col("match").is_null(), pl.col("fingerprint").is_in(deleted["hash"].implode())
+    rows = rows.with_columns(
+        is_deleted=pl.when(is_new).then(pl.col("personal") & returns).otherwise(pl.col("match").is_in(deletions))
+    )
+    unnamed = rows.filter(is_new, ~pl.col("has_id"), ~pl.col("is_deleted"))
+    rows = rows.update(_new_ids(unnamed, stored["id"], deleted["hash"]), on="position")
+    return rows.select(
+        "is_deleted",
+        id=pl.coalesce("match", "id"),
+        alias=pl.when(pl.col("has_id") & (pl.col("match") != pl.col("id"))).then("id"),
+    )
+
+
+def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame, same_columns: list[str]) -> pl.DataFrame:
+    """The versions that can bear on the rows. Their `details` count only if their upload had the `same_columns`."""
+    is_generic = Review.author.is_(None) & Review.date.is_(None) & (Review.characters < SHORT_TEXT)
+    extra = case((is_generic, Review.extra)).label("extra")
+    query = select(Review.key, Review.id, Review.alias, Review.fingerprint, Review.upload_id, extra)
+    query = query.where(*published(dataset.id, dataset.revision))
+    if rows.height > MAX_BATCH:
+        versions = read_frame(session, query)
+    else:
+        ids, fingerprints = rows["id"].to_list(), rows["fingerprint"].unique().to_list()
+        lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
+        query = query.where(Review.dataset_id == dataset.id)
+        versions = pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key")
+    comparable = pl.col("extra").is_not_null() & pl.col("upload_id").is_in(same_columns)
+    return versions.sort("key").select(
+        "key",
+        "id",
+        "alias",
+        "fingerprint",
+        "upload_id",
+        details=pl.when(comparable).then(pl.col("extra").hash()).last().over("id", "fingerprint"),
+        had_id=~pl.col("id").str.contains(GENERATED_ID) | pl.col("alias").is_not_null().any().over("id"),
+    )
+
+
+def _match_ids(rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame) -> pl.DataFrame:
+    """Add `match`: the id of the stored review, or else of the deletion, that has the row's own id."""
+    names = pl.concat([stored.select(name="alias", match="id"), stored.select(name="id", match="id")])
+    rows = rows.with_columns(name=pl.when("has_id").then("id"))
+    rows = rows.join(names.unique("name", keep="first"), on="name", how="left", maintain_order="left")
+    if deleted.is_empty():
+        return rows
+    hashes = hash_cells("id", rows["id"])
+    deletion = deleted.unique("hash").join(hashes.to_frame("hash"), on="hash", how="right", maintain_order="right")
+    return rows.with_columns(pl.col("match").fill_null(pl.when("has_id").then(deletion["deletion"])))
+
+
+def _candidates(
+    session: Session, rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame, uploads: list[Upload]
+) -> pl.DataFrame:
+    """The stored reviews and then the deleted ones that a row can be by its content, each named by `match`."""
+    gone = deleted.select("key", "upload_id", "had_id", fingerprint="hash", match="deletion", live=False)
+    live = stored.drop("alias").rename({"id": "match"}).with_columns(live=True)
+    content = rows.select("fingerprint", "generic", "characters").unique("fingerprint")
+    found = pl.concat([live, gone], how="diagonal").join(content, on="fingerprint", maintain_order="left")
+    found = found.filter(pl.col("details").is_null() | pl.col("details").is_in(rows["details"].implode()))
+    if found["generic"].any():
+        # A deletion holds with no evidence of overlap, unless others are likely to write the same words.
+        commonplace = (pl.col("characters") < STOCK_PHRASE) | pl.col("live").any().over("fingerprint")
+        holds = ~pl.col("live") & (~commonplace | pl.col("upload_id").is_in([one.id for one in uploads if one.undone]))
+        repeated = pl.col("key").is_in(list(repeated_keys(session, rows, found, uploads)))
+        found = found.filter(~pl.col("generic") | repeated | holds)
+    return found.unique(["match", "fingerprint"], keep="last", maintain_order=True)
+
+
+def _pair(rows: pl.DataFrame, chosen: pl.Expr, candidates: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """Among the chosen rows with no `match` yet, give the nth with some content the nth free candidate with it."""
+    waiting = rows.filter(chosen, pl.col("match").is_null())
+    if waiting.is_empty() or candidates.is_empty():
+        return rows
+    free = candidates.filter(~pl.col("match").is_in(rows["match"].implode()))
+    nth = pl.int_range(pl.len()).over(by).alias("nth")
+    pairs = waiting.select("position", *by, nth).join(free.select("match", *by, nth), on=[*by, "nth"])
+    # Two rows can be two versions of one review. Only the later one is matched, so that an id is stored once.
+    return rows.update(pairs.sort("position").unique("match", keep="last").select("position", "match"), on="position")
+
+
+def _new_ids(rows: pl.DataFrame, stored_ids: pl.Series, deleted_hashes: pl.Series) -> pl.DataFrame:
+    """`position` and `id` for new reviews that came without one. Each is numbered on from its content's last copy."""
+    if rows.is_empty():
+        return rows.select("position", "id")
+    content, copy = pl.col("id").str.head(20).alias("content"), pl.col("id").str.slice(21).cast(pl.Int64, strict=False)
+    generated = stored_ids.to_frame("id").filter(pl.col("id").str.contains(GENERATED_ID))
+    rows = rows.select("position", content).join(
+        generated.group_by(content).agg(last=copy.max()), on="content", how="left", maintain_order="left"
+    )
+    rows = rows.with_columns(copy=pl.col("last").fill_null(0) + pl.int_range(1, pl.len() + 1).over("content"))
+    while True:
+        named = rows.select("position", id=pl.format("{}-{}", "content", "copy"))
+        if (
+            deleted_hashes.is_empty()
+            or not (taken := hash_cells("id", named["id"]).is_in(deleted_hashes.implode())).any()
+        ):
+            return named
+        rows = rows.with_columns(pl.col("copy") + pl.col("content").is_in(rows["content"].filter(taken).implode()))
