@@ -95,7 +95,7 @@ def next_link(request: Request, cursor: str | None) -> dict[str, str]:
     """The RFC 8288 header that leads to the next page, if there is one."""
     if cursor is None:
         return {}
-    kept = [(key, value) for key, value in request.query_params.multi_items() if key not in ("cursor", "offset")]
+    kept = [(key, value) for key, value in request.query_params.multi_items() if key != "cursor"]
     query = urlencode([*kept, ("cursor", cursor)])
     return {"Link": f'<{public_url(request, quote(request.url.path))}?{query}>; rel="next"'}
 

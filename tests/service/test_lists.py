@@ -40,6 +40,8 @@ def filled(folder, url=""):
         running.asking = post(f"{home}/uploads", files={"file": ("b.csv", unclear)})
         running.wait(running.asking["job"], "needs_input")
         post(f"{home}/measures", files={"file": ("m.csv", f"state,{NAMES[0]},b\nCA,1,2\nTX,3,4\n")})
+        for review in whystars.demo_reviews(300)["id"].tail(2):
+            running.api.delete(f"{home}/reviews/{review}").raise_for_status()
         for name in NAMES:
             post("/datasets", {"name": name})
             post("/keys", {"name": name, "role": "viewer"})
@@ -218,11 +220,7 @@ def test_a_page_is_not_shifted_by_rows_that_come_or_go(server):
     assert server.api.get(first.links["next"]["url"]).json() == whole[2:4]
 
 
-def test_the_link_keeps_the_query_and_takes_over_from_an_offset(server):
-    path = f"/datasets/{server.ids['dataset_id']}/uploads"
-    server.api.post(path.replace("uploads", "reviews"), json=[{"text": "Fine."}]).raise_for_status()
-    second = server.api.get(path, params={"limit": 1, "offset": 1})
-    assert second.json() + server.api.get(second.links["next"]["url"]).json() == server.api.get(path).json()[1:3]
+def test_the_link_keeps_the_query(server):
     jobs = server.api.get(server.api.get("/jobs?open=true&limit=2").links["next"]["url"]).json()
     assert jobs == server.api.get("/jobs?open=true").json()[2:4]
     found = server.api.get(f"/fits/{server.ids['fit_id']}/sentences?topic=service&limit=2")

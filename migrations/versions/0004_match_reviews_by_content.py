@@ -6,8 +6,8 @@ from alembic import op
 
 from whystars.engine.reading.identity import hash_rows
 
-revision = "0003"
-down_revision = "0002"
+revision = "0004"
+down_revision = "0003"
 
 CONTENT = {
     "text": pl.String,
