@@ -51,7 +51,7 @@ def run_job(job_id: str, queue: str) -> None:
     try:
         with _counted():
             if not stopping.value:
-                # An import is never abandoned, since it must delete its temporary files, which hold review text.
+                # Only fits are abandoned: ending an import's process would also cut off the webhooks that it is sending.
                 load_runner().run_job(
                     job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None
                 )

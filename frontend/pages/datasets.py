@@ -9,13 +9,14 @@ from sqlalchemy.orm import Session
 from ...engine.core.formats import upper_first
 from ...engine.core.settings import FitSettings, ModelName
 from ...engine.text.aspects import pack_names
-from ...service.datasets import datasets, reviews, uploads
+from ...service.datasets import datasets, deletions, reviews, uploads
 from ...service.datasets.imports import ImportJob
 from ...service.datasets.uploads import UploadView
 from ...service.fits import fits, reports
 from ...service.fits.fits import FitJob, FitView
 from ...service.fits.next_settings import next_settings
 from ...service.jobs import jobs
+from ...service.kit.paging import USUAL_LIMIT, Page
 from ..access import VIEWER, Db
 from ..render import render
 from .site import local_path
@@ -55,6 +56,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         tab="dataset",
         dataset=datasets.get_dataset(session, dataset_id),
         uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
+        deletions=deletions.list_deletions(session, dataset_id, Page(limit=USUAL_LIMIT)),
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
         working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
         carried_settings=_carried_settings(session, dataset_id),

@@ -235,3 +235,14 @@ def test_reviews_of_an_earlier_release_are_found_without_their_ids(tmp_path):
         dataset.id = dataset.api.get("/datasets").json()[-1]["id"]
         report = dataset.upload(dataset.load().table.drop("id").write_csv())
         assert (report["imported"], report["added"]) == (200, 0)
+
+
+def test_the_dashboard_shows_what_a_deletion_kept_out_and_offers_to_lift_it(dataset):
+    dataset.post(anonymous(LONG))
+    delete(dataset, LONG)
+    upload = dataset.post(anonymous(LONG)).json()
+    [deletion] = dataset.api.get(f"/datasets/{dataset.id}/deletions").json()
+    editor, viewer = (dataset.service.client(role, prefix="") for role in ("editor", "viewer"))
+    assert "1 kept out as deleted" in viewer.get(f"/uploads/{upload['id']}").text
+    lift = f"DELETE /api/v1/deletions/{deletion['id']}"
+    assert [lift in client.get(f"/datasets/{dataset.id}").text for client in (editor, viewer)] == [True, False]
