@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.library.fitting import fit as fit
+    from .engine.library.public_fit import Fit as Fit
+    from .engine.library.public_fit import load as load
     from .engine.reading import read_reviews as read_reviews
-    from .engine.result.fit import Fit as Fit
-    from .engine.result.storage import load as load
 
 _MODULES = {
     "read_reviews": "reading",
     "Reviews": "reading",
     "fit": "library.fitting",
-    "load": "result.storage",
-    "Fit": "result.fit",
+    "load": "library.public_fit",
+    "Fit": "library.public_fit",
     "FitSettings": "core.settings",
     "WhystarsError": "core.errors",
     "InputError": "core.errors",

@@ -20,7 +20,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 import whystars
 from support.clustered import MOSTLY_TOP, SPREAD, effect_draws, simulate_clustered
 from whystars.engine.reports.drivers import drivers
-from whystars.engine.text.tokens import tokenise
+from whystars.engine.text.labelling import SplitTexts, run_labellers
 
 TRAINING = 20_000
 TESTING = 5_000
@@ -60,9 +60,10 @@ def sentences():
     scorer, vader = hotel_fit(TRAINING, None).scorer, SentimentIntensityAnalyzer()
     sides = gold["polarities"].str.extract_all(r"=\w+").list.unique().list.join("")
     clear = gold.with_columns(side=sides).filter(pl.col("side").is_in(["=positive", "=negative"]))
-    tokens = tokenise(clear["text"])
+    texts = SplitTexts.of(clear["text"])
+    tokens = texts.tokens
     sentence = np.repeat(np.arange(len(tokens)), np.diff(tokens.review_clause_start))
-    totals = np.bincount(sentence, scorer.valence.score(tokens).sentiment, len(tokens))
+    totals = np.bincount(sentence, run_labellers(scorer.labellers, texts).polarity.sentiment, len(tokens))
     ours = roc_auc_score(clear["side"] == "=positive", totals / np.maximum(np.diff(tokens.review_clause_start), 1))
     peer = roc_auc_score(clear["side"] == "=positive", [vader.polarity_scores(t)["compound"] for t in clear["text"]])
     yield row("Praise against complaint, AUC", f"{ours:.3f}", f"{peer:.3f} VADER", "0.92", ours >= 0.92)

@@ -49,7 +49,7 @@ def posterior(model: Model, starts: int, start_sweeps: int, sweeps: int) -> Iter
 
     def likelihood(state: Arrays) -> float:
         parameters = model.parameters(state)
-        return model.infer(model.problem.corpus, parameters, model.inference_tables(parameters)).log_likelihood.sum()
+        return model.infer(model.given.corpus, parameters, model.inference_tables(parameters)).log_likelihood.sum()
 
     state = max(states, key=likelihood)
     for sweep in range(sweeps):
@@ -140,7 +140,10 @@ def particle_likelihood(fit: whystars.Fit, particles: int = 64) -> float:
     A fit's own figure puts expected counts in the place of the shares' distribution. This estimate, which rises to the
     exact value as the particles grow, shows whether that decides the comparison.
     """
-    corpus, parameters = fit.scorer.infer(tokenise(fit.reviews.filter("held_out")["text"]))[0], fit.scorer.parameters
+    corpus, parameters = (
+        fit.scorer.topic_model.infer(tokenise(fit.reviews.filter("held_out")["text"]))[0],
+        fit.scorer.parameters,
+    )
     corpus = word_units(corpus) if fit.record.settings.model == "lda" else corpus
     logs = np.add.reduceat(np.log(parameters["word_probabilities"])[corpus.words], corpus.unit_start[:-1])
     result, rng = logs.max(axis=1).sum(), np.random.default_rng(0)

@@ -48,7 +48,7 @@ def fastest(call, times):
 
 def measure(file, hertz):
     model, rng = sampler(first_reviews(file), 10, model="sentence-lda"), np.random.default_rng(0)
-    corpus, state = model.problem.corpus, model.start(rng)
+    corpus, state = model.given.corpus, model.start(rng)
 
     def topics():
         counts = (state[name] for name in ("topic", "word_topic", "topic_total", "shares"))

@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegressionCV
 
 import whystars
 from whystars.engine.fitting.run import FitRun
-from whystars.engine.gold.gold_sets import aspect_names, indicators
+from whystars.engine.gold.gold_sets import aspect_names
 from whystars.engine.sampling.loop import MemoryCheckpoints
-from whystars.engine.stats.scores import count
+from whystars.engine.stats.scores import count, indicators
 from whystars.engine.text.aspects import read_aspects
 
 

@@ -10,7 +10,7 @@ from peers import first_reviews, tomotopy_model
 from threadpoolctl import threadpool_limits
 
 from whystars import FitSettings
-from whystars.engine.fitting.material import Material
+from whystars.engine.fitting.preparation import prepare
 from whystars.engine.models.lda import Lda
 from whystars.engine.text.corpus import encode
 
@@ -34,9 +34,9 @@ class Race(NamedTuple):
 @threadpool_limits.wrap(1)
 def measure(file: str, count: int, topics: int, seed: int = 0) -> Race:
     """Both are scored by one function, from the word probabilities of one state. Scoring is not timed."""
-    material = Material(first_reviews(file, count), FitSettings(model="lda", use_rating=False), None)
-    model = material.model(topics, material.training_rows)
-    held_out = encode(material.tokens.take(material.held_out), material.vocabulary, "sentence")
+    given = prepare(first_reviews(file, count), FitSettings(model="lda", use_rating=False)).sampling
+    model = given.model(topics, given.training_rows)
+    held_out = encode(given.tokens.take(given.table["held_out"].to_numpy()), given.vocabulary, "sentence")
 
     def score(word_probabilities: np.ndarray) -> float:
         parameters = {"word_probabilities": word_probabilities, "share_prior": model.share_prior}
@@ -49,7 +49,7 @@ def measure(file: str, count: int, topics: int, seed: int = 0) -> Race:
     peer.train(PEER_SWEEPS, workers=1)
     theirs = time.process_time() - began
     table = np.empty((held_out.terms, topics))
-    rows = [material.vocabulary.index[term] for term in peer.used_vocabs]
+    rows = [given.vocabulary.index[term] for term in peer.used_vocabs]
     assert len(rows) == len(table)
     table[rows] = np.column_stack([peer.get_topic_word_dist(topic) for topic in range(topics)])
     target = score(table)
@@ -57,7 +57,7 @@ def measure(file: str, count: int, topics: int, seed: int = 0) -> Race:
     rng = np.random.default_rng(seed)
     model.sweep(model.start(rng), rng)
     began = time.process_time()
-    state, sweeps, reached = Lda(model.problem).start(rng), 0, -np.inf
+    state, sweeps, reached = Lda(model.given).start(rng), 0, -np.inf
     own = time.process_time() - began
     while reached < target and own < theirs:
         began = time.process_time()

@@ -8,7 +8,7 @@ import tomotopy
 from common import data_file
 
 from whystars import FitSettings, read_reviews
-from whystars.engine.fitting.material import Material
+from whystars.engine.fitting.preparation import prepare
 from whystars.engine.models.base import Model
 from whystars.engine.reading import Reviews
 
@@ -22,24 +22,24 @@ def first_reviews(name: str, count: int | None = None) -> Reviews:
 
 
 def sampler(reviews: Reviews, topics: int, **settings: object) -> Model:
-    material = Material(reviews, FitSettings(topics=topics, **settings), None)
-    return material.model(topics, material.training_rows)
+    given = prepare(reviews, FitSettings(topics=topics, **settings)).sampling
+    return given.model(topics, given.training_rows)
 
 
 def documents(model: Model, by_unit: bool = False) -> list[list[str]]:
     """Each review that the sampler sees, or each sentence, as its terms."""
-    corpus, terms = model.problem.corpus, np.array(model.problem.vocabulary.terms, object)
+    corpus, terms = model.given.corpus, np.array(model.given.vocabulary.terms, object)
     starts = corpus.unit_start if by_unit else corpus.unit_start[corpus.review_start]
     return [part.tolist() for part in np.split(terms[corpus.words], starts[1:-1])]
 
 
 def tomotopy_model(model: Model, supervised: bool, seed: int = 0) -> tomotopy.LDAModel:
     """With the sampler's priors, and at its fastest: a linear response and no tuning of the priors."""
-    problem = model.problem
-    priors = {"k": problem.topics, "alpha": 5 / problem.topics, "eta": 100 / problem.corpus.terms, "seed": seed}
+    given = model.given
+    priors = {"k": given.topics, "alpha": 5 / given.topics, "eta": 100 / given.corpus.terms, "seed": seed}
     peer = tomotopy.SLDAModel(vars="l", **priors) if supervised else tomotopy.LDAModel(**priors)
     peer.optim_interval = 0
-    for words, rating in zip(documents(model), problem.table["rating"].fill_null(np.nan), strict=True):
+    for words, rating in zip(documents(model), given.table["rating"].fill_null(np.nan), strict=True):
         peer.add_doc(words, **({"y": [rating]} if supervised else {}))
     return peer
 

@@ -51,7 +51,7 @@ def measure(file: str, count: int | None = None, only: list[str] | None = None) 
             continue
         with threadpool_limits(1):
             model = sampler(reviews, topics, model=name, use_rating=rated)
-            tokens, run = len(model.problem.corpus.words), own_sweeps(model)
+            tokens, run = len(model.given.corpus.words), own_sweeps(model)
             # Past its first hundred sweeps, factorial-lda takes gradient steps on the word weights too.
             run(100 if name == "factorial-lda" else 1)
             own = tokens_per_second(run, tokens)
@@ -61,20 +61,18 @@ def measure(file: str, count: int | None = None, only: list[str] | None = None) 
 
 
 def peer_speed(name: str, model: Model, rated: bool, tokens: int) -> tuple[str, float]:
-    problem = model.problem
+    given = model.given
     if name == "seeded-lda":
         seeds = {
-            aspect: [
-                term for term, topic in zip(problem.vocabulary.terms, problem.seed_topic, strict=True) if topic == k
-            ]
-            for k, aspect in enumerate(problem.aspects)
+            aspect: [term for term, topic in zip(given.vocabulary.terms, given.seed_topic, strict=True) if topic == k]
+            for k, aspect in enumerate(given.aspects)
         }
-        peer = topica.SeededLDA(seeds, residual=problem.topics - len(seeds), num_threads=1)
+        peer = topica.SeededLDA(seeds, residual=given.topics - len(seeds), num_threads=1)
         corpus = topica.Corpus.from_documents(documents(model, by_unit=True))
         fit = partial(peer.fit, corpus, keep_theta_draws=False, progress=False)
         return "topica SeededLDA", net_tokens_per_second(fit, tokens)
     if name == "factorial-lda":
-        peer = topica.FactorialLDA([problem.topics, 2], weight_burnin=0)
+        peer = topica.FactorialLDA([given.topics, 2], weight_burnin=0)
         fit = partial(peer.fit, topica.Corpus.from_documents(documents(model)), samples=1, progress=False)
         return "topica FactorialLDA", net_tokens_per_second(fit, tokens)
     peer = tomotopy_model(model, supervised=rated)

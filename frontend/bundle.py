@@ -16,6 +16,7 @@ from ..engine.reports.overview import overview
 from ..engine.reports.own_words import with_own_words
 from ..engine.reports.segments import segment_estimates
 from ..engine.reports.sentences import Sentence, sentences
+from ..engine.reports.summary import summary
 from ..engine.reports.topics import topics
 from ..engine.reports.trends import trends
 from ..engine.result.fit import Fit
@@ -56,7 +57,7 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
     """Write summary.json, report.html and a CSV file for each table."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "summary.json").write_text(fit.summary().model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (folder / "summary.json").write_text(summary(fit).model_dump_json(indent=2) + "\n", encoding="utf-8")
     (folder / "report.html").write_text(report_html(fit), encoding="utf-8")
     by_topic, by_month = topics(fit), trends(fit)
     tables = {

@@ -21,7 +21,7 @@ class FitView:
         self.colours = {topic.id: colour(topic.colour) for topic in record.topics}
         self.general = {topic.id for topic in record.topics if topic.restates_verdict}
         """Topics such as "would come back", which say how good it was and not why."""
-        self.polarity = "complaint" if any(term.kind == "complaint" for term in record.terms) else None
+        self.polarity = "complaint" if any(term.kind == "complaint" for term in record.effects) else None
         """Which sentences lie behind a driver that costs stars. None where the drivers are shares."""
 
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:

@@ -61,7 +61,7 @@ def fit(
     from ...engine.gold.teaching import teach
     from ...engine.library.fitting import aspects_setting
     from ...engine.reading import read_reviews
-    from ...engine.result.storage import load, writing_to
+    from ...engine.result.storage import load, save, writing_to
     from ...frontend.bundle import write_bundle
     from ..progress import progress_bar
 
@@ -90,7 +90,7 @@ def fit(
     with writing_to(out), progress_bar() as progress:
         result = fit_reviews(reviews, settings, threads=threads, progress=progress, previous=earlier, labels=taught)
         progress(0.99, "Writing the results")
-        result.save(out)
+        save(result, out)
         write_bundle(result, out)
     print(*_headlines(result), f"Open {out / 'report.html'}", sep="\n", file=sys.stderr)
 

@@ -21,6 +21,8 @@ MENTION_SCHEMA = pl.Schema(
         "probability": pl.Float32(),
         "sentiment": pl.Float32(),
         "polarity": pl.Int8(),
+        "sentence_start": pl.UInt32(),
+        "sentence_stop": pl.UInt32(),
     }
 )
 
@@ -30,8 +32,8 @@ class Annotations:
     mentions: pl.DataFrame
     """One row per clause and topic that it may be about, in reading order, with `MENTION_SCHEMA`.
 
-    The clause is `text[start:stop]` of row `review`. `sentiment` runs from -1 to 1. `polarity` is -1 for a
-    complaint, 1 for praise and 0 for neither.
+    The clause is `text[start:stop]` of row `review`, and its sentence is `text[sentence_start:sentence_stop]`.
+    `sentiment` runs from -1 to 1. `polarity` is -1 for a complaint, 1 for praise and 0 for neither.
     """
     share: Array
     """(reviews, topics) float32: how each review's words divide among the topics. Rows sum to one."""

@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field, JsonValue
 from .settings import FitSettings
 
 DriverKind = Literal["complaint", "praise", "share"]
+LABEL_KINDS: tuple[DriverKind, DriverKind] = "complaint", "praise"
+MIN_REVIEWS = 20
+"""Fewer rated reviews than this do not support an effect."""
 SHARE_STEP = 0.1
 """An effect of the kind "share" is given per ten points of share."""
 
@@ -14,6 +17,7 @@ SHARE_STEP = 0.1
 class Topic(BaseModel):
     id: str = Field(description="Never changes: the key in the aspects file, or an id such as t7.")
     name: str
+    named_automatically: bool = Field(False, description="Its name was made from the reviews' words.")
     colour: int = Field(description="A place in the palette, kept across re-fits.")
     words: list[str] = Field(description="The most probable words.")
     distinctive: list[str] = Field([], description="Words and phrases that set this topic apart from the others.")
@@ -29,8 +33,9 @@ class Topic(BaseModel):
     polarity_words: dict[str, list[str]] | None = Field(None, description="factorial-lda: top words by polarity.")
 
 
-class Term(BaseModel):
-    """One regressor of the rating. Term k's draws are `fit.draws["stars"][:, :, k]`."""
+class Effect(BaseModel):
+    """A complaint, praise or topic share that the rating is regressed on. Effect k's draws are
+    `fit.draws["stars"][:, :, k]`."""
 
     topic: str
     kind: DriverKind
@@ -87,7 +92,7 @@ class Record(BaseModel):
     sampling_seconds: float
     topics: list[Topic]
     last_topic_number: int = Field(0, description="The highest n of any id tn so far. No id is ever used again.")
-    terms: list[Term]
+    effects: list[Effect]
     holdout: Holdout | None
     verdict: Verdict
     notes: list[str] = Field([], description="Choices made for the user, in plain words.")

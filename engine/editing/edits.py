@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from ..core.errors import InputError
+from ..core.record import Topic
 from ..core.settings import FitSettings
 from ..models.registry import model_class
 from ..result.fit import Fit
@@ -40,12 +41,12 @@ def apply_edits(fit: Fit, edits: Edits) -> Fit:
 
 def relabel(fit: Fit, edits: Edits) -> Fit:
     """The fit with topics renamed and hidden, which changes none of its arrays."""
-    topics = [
-        topic.model_copy(update={"name": edit.name or topic.name, "hidden": edit.hidden or topic.hidden})
-        if (edit := edits.get(topic.id))
-        else topic
-        for topic in fit.record.topics
-    ]
+
+    def edited(topic: Topic, edit: TopicEdit) -> Topic:
+        renamed = {"name": edit.name, "named_automatically": False} if edit.name else {}
+        return topic.model_copy(update={"hidden": edit.hidden or topic.hidden, **renamed})
+
+    topics = [edited(topic, edits[topic.id]) if topic.id in edits else topic for topic in fit.record.topics]
     return replace(fit, record=fit.record.model_copy(update={"topics": topics}))
 
 

@@ -9,14 +9,10 @@ import polars as pl
 
 from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array
-from ..core.levels import rating_levels
-from ..core.record import Term, Topic
+from ..core.record import Topic
 from ..result.fit import Fit
-from ..stats.effects import EffectRegression
-from ..stats.pooling import codes, ratio
-
-DRAWS = 200
-"""They are independent, so this is also their effective number."""
+from ..sampling.effects import effects_from_annotations, learnt_from
+from ..stats.pooling import ratio
 
 
 def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = None) -> Fit:
@@ -31,34 +27,33 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     into = np.array([ids.index(targets.get(name, name)) for name in ids])
     adder = np.eye(len(ids), dtype=np.float32)[into]
     notes = _pool(fit.annotations, into, adder)
-    terms = [term for term in fit.record.terms if term.topic not in targets]
-    places = [ids.index(term.topic) for term in terms]
+    effects = [effect for effect in fit.record.effects if effect.topic not in targets]
+    places = [ids.index(effect.topic) for effect in effects]
     draws = fit.draws | {"topic_share": fit.draws["topic_share"] @ adder}
-    by_share = any(term.kind == "share" for term in fit.record.terms)
+    by_share = any(effect.kind == "share" for effect in fit.record.effects)
     if stars is not None:
         draws["stars"] = stars
     elif by_share:
         draws["stars"] = _share_effects(fit, adder)[:, :, places]
-    elif fit.record.terms:
-        draws["stars"] = label_effects(fit, notes, terms, places)
+    elif fit.record.effects:
+        wanted = [(k, effect.kind) for k, effect in zip(places, effects, strict=True)]
+        draws["stars"] = effects_from_annotations(
+            fit.reviews, fit.record.scale, notes, wanted, fit.record.settings.seed
+        )
 
-    learned = _learnt_from(fit)
-    for j, (term, k) in enumerate(zip(terms, places, strict=True)):
-        if term.topic in targets.values():
-            behind = getattr(notes, "mention" if by_share else term.kind)[learned, k]
-            terms[j] = term.model_copy(update={"reviews": round(float(behind.sum(dtype=np.float64)))})
+    learned = learnt_from(fit.reviews)
+    for j, (effect, k) in enumerate(zip(effects, places, strict=True)):
+        if effect.topic in targets.values():
+            behind = getattr(notes, "mention" if by_share else effect.kind)[learned, k]
+            effects[j] = effect.model_copy(update={"reviews": round(float(behind.sum(dtype=np.float64)))})
     topics = [
         topic.model_copy(update={"hidden": True, "merged_into": targets[topic.id]})
         if topic.id in targets
         else _pool_words(topic, [part for part in fit.record.topics if targets.get(part.id) == topic.id])
         for topic in fit.record.topics
     ]
-    record = fit.record.model_copy(update={"topics": topics, "terms": terms})
+    record = fit.record.model_copy(update={"topics": topics, "effects": effects})
     return replace(fit, record=record, annotations=notes, draws=draws)
-
-
-def _learnt_from(fit: Fit) -> Array:
-    return np.asarray(~fit.reviews["held_out"].to_numpy() & fit.reviews["rating"].is_not_null().to_numpy())
 
 
 def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
@@ -70,7 +65,10 @@ def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
     pooled = (
         mentions.filter(affected)
         .group_by("review", "start", "topic", maintain_order=True)
-        .agg(pl.col("order", "stop", "sentiment", "polarity").first(), pl.col("probability").sum().clip(0, 1))
+        .agg(
+            pl.col("order", "stop", "sentiment", "polarity", "sentence_start", "sentence_stop").first(),
+            pl.col("probability").sum().clip(0, 1),
+        )
     )
     chances = {}
     for name, signs in (("mention", [-1, 0, 1]), ("praise", [1]), ("complaint", [-1])):
@@ -98,24 +96,6 @@ def _pool_words(topic: Topic, parts: list[Topic]) -> Topic:
     return topic.model_copy(update={field: interleave(field) for field in ("words", "distinctive")})
 
 
-def label_effects(fit: Fit, notes: Annotations, terms: list[Term], places: list[int]) -> Array:
-    """(1, DRAWS, terms): the regression of the rating, repeated over draws of the reviews' labels."""
-    if not terms or fit.record.scale is None:
-        return np.zeros((1, DRAWS, len(terms)))
-    rows = np.flatnonzero(_learnt_from(fit))
-    levels = rating_levels(fit.reviews["rating"].to_numpy()[rows], fit.record.scale)
-    regression = EffectRegression(levels, codes(fit.reviews["item"].gather(rows))[0])
-    chances = np.column_stack([getattr(notes, term.kind)[rows, k] for term, k in zip(terms, places, strict=True)])
-    present, unsure = chances >= 1, np.flatnonzero((chances > 0) & (chances < 1))
-    chances = chances.ravel()[unsure]
-    rng, state = np.random.default_rng(fit.record.settings.seed), regression.start(len(terms))
-    stars = np.empty((1, DRAWS, len(terms)))
-    for draw in range(DRAWS):
-        present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < chances
-        stars[0, draw] = regression.draw(state, present, rng)
-    return stars
-
-
 def _share_effects(fit: Fit, adder: Array) -> Array:
     """(chains, draws, topics). A regression on shares is linear, so a merged topic's effect follows from its parts'.
 
@@ -123,7 +103,7 @@ def _share_effects(fit: Fit, adder: Array) -> Array:
     """
     ids = [topic.id for topic in fit.record.topics]
     shares = fit.draws["topic_share"]
-    effects = np.zeros(shares.shape)
-    effects[:, :, [ids.index(term.topic) for term in fit.record.terms]] = fit.draws["stars"]
+    stars = np.zeros(shares.shape)
+    stars[:, :, [ids.index(effect.topic) for effect in fit.record.effects]] = fit.draws["stars"]
     merged = shares @ adder
-    return ratio((effects * (1 - shares) * shares) @ adder, merged * (1 - merged) * (merged < 1 - 1e-6))
+    return ratio((stars * (1 - shares) * shares) @ adder, merged * (1 - merged) * (merged < 1 - 1e-6))

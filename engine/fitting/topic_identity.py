@@ -2,27 +2,54 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array, Arrays
 from ..core.record import Topic, TopicChanges
+from ..models.registry import model_class
 from ..result.fit import Fit
-from ..sampling.alignment import SAME_TOPIC, match_topics
-from ..text.naming import TopicWords
-from ..text.vocabulary import Vocabulary
+from ..sampling.alignment import SAME_TOPIC, match_topics, stability
+from ..sampling.plan import Posterior
+from ..text.naming import TopicWords, describe_topics
+from ..text.vocabulary import Vocabulary, missing_seeds
+from .preparation import PreparedReviews
+
+NAMING_REVIEWS = 20_000
+
+
+class NamedTopics(NamedTuple):
+    topics: list[Topic]
+    changes: TopicChanges | None
+    """Since the previous fit, if there was one."""
+    last_number: int
+    """The highest number that a free topic's id has ever had."""
 
 
 def carried_parameters(previous: Fit, vocabulary: Vocabulary) -> Arrays:
     """An earlier fit's parameters on a new vocabulary. A new word is equally unlikely in every topic."""
     old = previous.scorer.vocabulary.index
     rows = np.array([old.get(term, -1) for term in vocabulary.terms])
-    carried = dict(previous.scorer.parameters)
-    for name, values in carried.items():
-        if name.startswith("word_"):
-            carried[name] = values[rows]
-            carried[name][rows < 0] = values[values > 0].min() if name.endswith("probabilities") else 0
-    return carried
+    return model_class(previous.scorer.model).for_terms(previous.scorer.parameters, rows)
+
+
+def name_topics(prepared: PreparedReviews, posterior: Posterior, previous: Fit | None) -> NamedTopics:
+    vocabulary, seeds = prepared.setup.vocabulary, prepared.setup.aspects.seeds
+    tokens, table = prepared.reviews.texts.tokens.sample(NAMING_REVIEWS), posterior.parameters["word_probabilities"]
+    corpus, inference = prepared.sampling.labeller(posterior.parameters).infer(tokens)
+    # A topic that got no clause has no words but its seeds.
+    used = posterior.draws["topic_share"].any(axis=(0, 1))
+    shown = table * (used | (vocabulary.seed_topic[:, None] == np.arange(table.shape[1])))
+    words = describe_topics(tokens, vocabulary, corpus, inference.mention.argmax(axis=1), shown)
+    named = identify_topics(seeds, words, table, vocabulary, previous)
+    missing, measured = missing_seeds(vocabulary, seeds), stability(table, posterior.other_starts)
+    for index, topic in enumerate(named.topics):
+        topic.missing_seeds = missing.get(topic.id, [])
+        topic.restates_verdict = index in posterior.restating
+        topic.stability = measured[index] if measured else topic.stability
+        topic.tentative = not topic.seeds and topic.stability is not None and topic.stability < SAME_TOPIC
+    return named
 
 
 def identify_topics(
@@ -31,8 +58,7 @@ def identify_topics(
     word_probabilities: Array,
     vocabulary: Vocabulary,
     previous: Fit | None,
-) -> tuple[list[Topic], TopicChanges | None, int]:
-    """The topics, what changed since `previous`, and the highest number that a free topic's id has ever had."""
+) -> NamedTopics:
     earlier = {topic.id: topic for topic in previous.record.topics} if previous else {}
     ids: list[str | None] = [*seeds, *[None] * (len(words) - len(seeds))]
     if previous:
@@ -60,6 +86,7 @@ def identify_topics(
             Topic(
                 id=topic_id,
                 name=kept.name if kept else name,
+                named_automatically=kept.named_automatically if kept else topic_id not in seeds,
                 colour=kept.colour if kept else next(colours),
                 words=found.words,
                 distinctive=found.telling,
@@ -74,4 +101,4 @@ def identify_topics(
         new=[topic for topic in now if topic not in earlier],
         vanished=[topic for topic in earlier if topic not in now],
     )
-    return topics, changes if previous else None, number
+    return NamedTopics(topics, changes if previous else None, number)

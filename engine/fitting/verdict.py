@@ -2,8 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ..core.record import Holdout, Term, Verdict
-from ..reports.drivers import MIN_REVIEWS
+from ..core.record import MIN_REVIEWS, Effect, Holdout, Verdict
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, Convergence
 
 BAD_RHAT = 1.2
@@ -21,15 +20,17 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-def judge(convergence: Convergence, holdout: Holdout | None, terms: list[Term] | None, fixed_sweeps: bool) -> Verdict:
-    """`terms` is None for a fit that has no ratings to explain, which is not judged on them."""
+def judge(
+    convergence: Convergence, holdout: Holdout | None, effects: list[Effect] | None, fixed_sweeps: bool
+) -> Verdict:
+    """`effects` is None for a fit that has no ratings to explain, which is not judged on them."""
     doubts = [_sampling_doubt(convergence, fixed_sweeps)]
-    if terms is not None:
+    if effects is not None:
         doubts.append(_prediction_doubt(holdout))
-        if not terms:
+        if not effects:
             reason = 'There are no drivers, because every topic only restates the verdict, as "great" or "awful" does.'
             doubts.append(Doubt("caution", reason, "Add reviews that give reasons, or give seed words of your own."))
-        elif all(term.reviews is not None and term.reviews < MIN_REVIEWS for term in terms):
+        elif all(effect.reviews is not None and effect.reviews < MIN_REVIEWS for effect in effects):
             doubts.append(Doubt("caution", "No effect has enough reviews behind it.", MORE_REVIEWS))
     found = [doubt for doubt in doubts if doubt]
     return Verdict(

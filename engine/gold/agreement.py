@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.report import Report
-from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
+from ..stats.scores import indicators
+from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, read_labels
 
 GoldKind = Literal["inclusive", "full", "partial"]
 GOLD_KINDS: tuple[GoldKind, ...] = get_args(GoldKind)

@@ -12,9 +12,9 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.report import Estimate, Report
 from ..result.fit import Fit
-from ..stats.scores import Counts, count, estimate, resample
+from ..stats.scores import Counts, count, estimate, indicators, resample
 from .agreement import Agreement, GoldKind, agreement, read_gold
-from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, indicators, read_labels
+from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, read_labels
 from .matching import found_aspects, keyword_match, topics_for_aspects
 from .spelling import aspect_key
 from .teaching import with_review_ids

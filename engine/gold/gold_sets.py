@@ -8,7 +8,6 @@ from typing import IO, Any, Literal
 import numpy as np
 import polars as pl
 
-from ..core.arrays import Array
 from ..core.errors import InputError, LimitError
 from ..core.settings import MAX_TOPICS
 from ..reading.sources import read_table
@@ -119,14 +118,6 @@ def _check(labels: pl.DataFrame) -> None:
 
 def aspect_names(labels: pl.DataFrame) -> list[str]:
     return sorted(labels["aspects"].explode().drop_nulls().unique())
-
-
-def indicators(aspects: pl.Series, names: Sequence[str]) -> Array:
-    """(entries, names): how often each list holds each name."""
-    counts = np.zeros((len(aspects), len(names)), np.int64)
-    for column, name in enumerate(names):
-        counts[:, column] = aspects.list.count_matches(pl.lit(name)).to_numpy()
-    return counts
 
 
 def sentence_spans(texts: pl.Series) -> pl.DataFrame:

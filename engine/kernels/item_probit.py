@@ -3,8 +3,8 @@
     level(i) = l  when  c[l] < eta(i) + N(0, 1) < c[l + 1],    eta(i) = x(i) beta + u[item(i)]
     u[j] ~ N(z(j) gamma, tau2),    z(j) = weight[j] * (the item's total of each label, its number of reviews)
 
-The parameters lie in one vector: beta (terms), gamma (terms + 1), then c (levels + 1, both ends far away).
-Reviews are in item order, and x is sparse: review i has the terms `labels[start[i]:start[i + 1]]`.
+The parameters lie in one vector: beta (effects), gamma (effects + 1), then c (levels + 1, both ends far away).
+Reviews are in item order, and x is sparse: review i has the effects `labels[start[i]:start[i + 1]]`.
 
 Each review's likelihood is approximated by a Gaussian site, whose slope in eta is
 `site[0] + site[1] * (c[l] - eta) + site[2] * (c[l + 1] - eta)`. This is exact for an item with one review.
@@ -30,9 +30,9 @@ def sparse_labels(present: Array, rows: Array, start: Array, labels: Array) -> N
     start[0] = 0
     for i in range(len(rows)):
         row = np.uint64(rows[i])
-        for term in range(present.shape[1]):
-            labels[np.uint64(filled)] = term
-            filled += present[row, term]
+        for effect in range(present.shape[1]):
+            labels[np.uint64(filled)] = effect
+            filled += present[row, effect]
         start[i + 1] = filled
 
 
@@ -110,7 +110,7 @@ def linearise(
     level: Array,
     item_start: Array,
     weight: Array,
-    terms: int,
+    effects: int,
     parameters: Array,
     tau2: float,
     sites: Array,
@@ -119,8 +119,8 @@ def linearise(
 
     The curvature is minus the Hessian. Only its lower triangle is filled.
     """
-    size, first_cut = len(parameters), 2 * terms + 1
-    gamma, cuts = parameters[terms:first_cut], parameters[first_cut:]
+    size, first_cut = len(parameters), 2 * effects + 1
+    gamma, cuts = parameters[effects:first_cut], parameters[first_cut:]
     fixed, context = _label_sums(start, labels, parameters), _label_sums(start, labels, gamma)
     gradient, curvature = np.zeros(size), np.zeros((size, size))
     cross, z = np.zeros(size), np.zeros(size)
@@ -157,12 +157,12 @@ def linearise(
             curvature[above, below] += h_both
             curvature[above, above] += h_high
             for at in range(start[i], start[i + 1]):
-                term = labels[np.uint64(at)]
-                gradient[term] += slope
-                curvature[below, term] -= w_low
-                curvature[above, term] -= w_high
+                effect = labels[np.uint64(at)]
+                gradient[effect] += slope
+                curvature[below, effect] -= w_low
+                curvature[above, effect] -= w_high
                 for other in range(start[i], at + 1):
-                    curvature[term, labels[np.uint64(other)]] += w
+                    curvature[effect, labels[np.uint64(other)]] += w
             if not alone:
                 sites[i, 0], sites[i, 1], sites[i, 2] = slope - w_low * low - w_high * high, w_low, w_high
                 precision += w
@@ -171,12 +171,12 @@ def linearise(
                 cross[above] -= w_high
                 for at in range(start[i], start[i + 1]):
                     cross[labels[np.uint64(at)]] += w
-                    z[terms + labels[np.uint64(at)]] += weight[j]
+                    z[effects + labels[np.uint64(at)]] += weight[j]
         if alone:
             continue
 
         # Move the item's quadratic from u = 0 to u = z gamma, then integrate u out: a Schur complement.
-        z[2 * terms] = weight[j] * (last - first)
+        z[2 * effects] = weight[j] * (last - first)
         shift -= precision * prior_mean
         variance = tau2 / (1 + tau2 * precision)
         kept = 1 - variance * precision
@@ -187,7 +187,7 @@ def linearise(
                 count += 1
         for p in range(count):
             k, value = touched[p], values[p]
-            if terms <= k < first_cut:
+            if effects <= k < first_cut:
                 gradient[k] += value * shift * kept
                 with_cross, with_z = value * kept, value * precision * kept
             else:
@@ -217,7 +217,7 @@ def star_effects(
     level: Array,
     item_start: Array,
     weight: Array,
-    terms: int,
+    effects: int,
     parameters: Array,
     tau2: float,
     sites: Array,
@@ -225,16 +225,16 @@ def star_effects(
     grid: Array,
     curves: Array,
 ) -> Array:
-    """Each term's mean change in expected stars, over the reviews that have it.
+    """Each effect's mean change in expected stars, over the reviews that have it.
 
     `curves` holds expected stars on the even `grid` of eta: row 0 given u, and row 1 averaged over it, for
     reviews that are alone in their item. `noise` has a standard normal for each other item, to draw its u.
-    A term that no review has is tried on the average review.
+    An effect that no review has is tried on the average review.
     """
-    gamma, cuts = parameters[terms : 2 * terms + 1], parameters[2 * terms + 1 :]
+    gamma, cuts = parameters[effects : 2 * effects + 1], parameters[2 * effects + 1 :]
     fixed, context = _label_sums(start, labels, parameters), _label_sums(start, labels, gamma)
     density = 1 / (grid[1] - grid[0])
-    totals, counts = np.zeros(terms), np.zeros(terms)
+    totals, counts = np.zeros(effects), np.zeros(effects)
     drawn, average = 0, 0.0
     given, averaged = curves[0], curves[1]
     for j in range(len(weight)):
@@ -252,10 +252,10 @@ def star_effects(
             average += place / len(fixed)
             stars = _read(curve, place)
             for at in range(start[i], start[i + 1]):
-                term = labels[np.uint64(at)]
-                totals[term] += stars - _read(curve, place - parameters[term] * density)
-                counts[term] += 1
-    for term in range(terms):
-        if counts[term] == 0:
-            totals[term] = _read(averaged, average + parameters[term] * density) - _read(averaged, average)
+                effect = labels[np.uint64(at)]
+                totals[effect] += stars - _read(curve, place - parameters[effect] * density)
+                counts[effect] += 1
+    for effect in range(effects):
+        if counts[effect] == 0:
+            totals[effect] = _read(averaged, average + parameters[effect] * density) - _read(averaged, average)
     return totals / np.maximum(counts, 1.0)

@@ -58,7 +58,7 @@ def label_reviews(
 
 @kernel
 def review_chances(
-    review_start: Array, unit_clauses: Array, chances: Array, sentiment: Array, polarity: Array
+    review_start: Array, unit_clauses: Array, chances: Array, sentiment: Array, praise: Array, complaint: Array
 ) -> Array:
     """(4, reviews, topics): the chances of a mention, of praise and of a complaint, and the mean sentiment."""
     topics = chances.shape[1]
@@ -67,10 +67,10 @@ def review_chances(
     for review in range(out.shape[1]):
         weight[:] = 0
         for unit in range(review_start[review], review_start[review + 1]):
-            praises, complains, mood = False, False, np.float32(0)
+            praises, complains, mood = np.float32(0), np.float32(0), np.float32(0)
             for clause in range(unit_clauses[unit, 0], unit_clauses[unit, 1]):
-                praises |= polarity[clause] > 0
-                complains |= polarity[clause] < 0
+                praises = max(praises, praise[clause])
+                complains = max(complains, complaint[clause])
                 mood += sentiment[clause]
             clauses = np.float32(unit_clauses[unit, 1] - unit_clauses[unit, 0])
             for topic in range(topics):

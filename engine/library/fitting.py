@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..core.machine import thread_count
+from ..core.progress import Progress
 from ..core.settings import checked_settings
-from ..fitting.run import Progress, fit_reviews
+from ..fitting.run import fit_reviews
 from ..gold.gold_sets import GoldSource
 from ..gold.teaching import teach
 from ..reading import read_reviews
-from ..result.fit import Fit
 from ..result.storage import load
 from ..text.aspects import pack_names, read_aspects
+from .public_fit import Fit
 
 AspectSource = str | PathLike[str] | dict[str, list[str]] | None
 
@@ -35,10 +36,10 @@ def fit(
     """
     threads = thread_count(threads)
     checked = checked_settings(aspects=aspects_setting(aspects), **settings)
-    previous = load(previous) if isinstance(previous, str | PathLike) else previous
+    earlier = load(previous) if isinstance(previous, str | PathLike) else previous
     reviews = read_reviews(source, rating=None if checked.use_rating else "none")
     reviews, labels = (reviews, None) if gold is None else teach(reviews, gold)
-    return fit_reviews(reviews, checked, threads=threads, progress=progress, previous=previous, labels=labels)
+    return Fit.of(fit_reviews(reviews, checked, threads=threads, progress=progress, previous=earlier, labels=labels))
 
 
 def aspects_setting(aspects: AspectSource) -> str | dict[str, list[str]] | None:

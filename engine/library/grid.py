@@ -13,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ..core.errors import InputError
 from ..core.machine import thread_count
+from ..core.progress import Progress
 from ..core.report import Estimate, Report
 from ..core.settings import MAX_TOPICS, FitSettings, Prior
-from ..fitting.run import Progress, fit_reviews
+from ..fitting.run import fit_reviews
 from ..gold.agreement import GoldKind, read_gold
 from ..gold.evaluation import MethodScore, evaluate
 from ..gold.gold_sets import GoldSource, read_labels

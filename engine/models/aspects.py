@@ -1,8 +1,8 @@
-"""`aspects`: what each clause is about, and what praise and complaints about it are worth.
+"""`aspects`: what each clause is about.
 
 A clause has one topic. Each of its words comes from that topic or from a background, which is the corpus's own
 word frequencies. A seed can come only from its own aspect or from the background. The rating has no part in the
-topics; each kept draw of them is followed by one draw of the rating regression.
+topics.
 
 The sampler must put every clause somewhere, even "it was awful". So a clause counts as a mention of its topic only
 if it holds an anchor: a word that is typical of that topic. It also mentions any aspect whose seed it holds.
@@ -10,14 +10,11 @@ if it holds an anchor: a word that is typical of that topic. It also mentions an
 
 import numpy as np
 
-from ..core.arrays import Array, Arrays, prefixed, under
-from ..core.record import DriverKind
+from ..core.arrays import Array, Arrays
 from ..kernels.background import mix_with_background, thin_counts
 from ..kernels.labels import anchored_topics, label_reviews, seed_mentions
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import as_lane_table, lane_table
-from ..stats.effects import EffectRegression
-from ..stats.pooling import codes
 from ..text.corpus import Corpus
 from ..text.restating import VERDICT_WORDS
 from ..text.stop_words import NEGATIONS
@@ -27,7 +24,7 @@ from .assignments import (
     mean_word_probabilities,
     redraw_units,
 )
-from .base import Inference, Model, Problem, expected_shares, log_table, unit_chances
+from .base import Inference, LabelDraws, Model, ModelInput, TermTable, expected_shares, log_table, unit_chances
 
 TOPIC_WEIGHT = 0.55
 """The chance that a word comes from its clause's topic."""
@@ -44,7 +41,6 @@ NEVER = 1e-20
 """A weight that keeps sums above zero, and is too small to count."""
 ANCHOR_SHARE = 0.3
 """A word anchors a topic that has this share of its uses, or among many topics eight times an even share."""
-KINDS: tuple[DriverKind, DriverKind] = "complaint", "praise"
 
 
 class Aspects(Model):
@@ -52,54 +48,42 @@ class Aspects(Model):
 
     unit = "clause"
     seeded = True
+    learns_from_labels = "corrections"
+    term_tables = (
+        *Model.term_tables,
+        TermTable("word_background_probabilities", True),
+        TermTable("word_topic_shares", False),
+    )
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        topics, seeds = problem.topics, np.flatnonzero(problem.seed_topic >= 0)
-        self.share_prior = np.full(topics, problem.settings.share_prior or SHARE_PRIOR)
-        if problem.settings.share_prior is None:
-            self.share_prior[: len(problem.aspects)] += LONE_SEED_SHARE_PRIOR / np.maximum(
-                np.bincount(problem.seed_topic[seeds], minlength=len(problem.aspects)), 1
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        topics, seeds = given.topics, np.flatnonzero(given.seed_topic >= 0)
+        self.share_prior = np.full(topics, given.settings.share_prior or SHARE_PRIOR)
+        if given.settings.share_prior is None:
+            self.share_prior[: len(given.aspects)] += LONE_SEED_SHARE_PRIOR / np.maximum(
+                np.bincount(given.seed_topic[seeds], minlength=len(given.aspects)), 1
             )
-        self.word_prior = lane_table(problem.corpus.terms, topics)
-        self.word_prior[problem.seed_topic < 0, :topics] = problem.settings.word_prior or WORD_PRIOR
-        self.word_prior[seeds, problem.seed_topic[seeds]] = SEED_PRIOR
-        uses = np.bincount(problem.corpus.words, minlength=problem.corpus.terms) + 1.0
+        self.word_prior = lane_table(given.corpus.terms, topics)
+        self.word_prior[given.seed_topic < 0, :topics] = given.settings.word_prior or WORD_PRIOR
+        self.word_prior[seeds, given.seed_topic[seeds]] = SEED_PRIOR
+        uses = np.bincount(given.corpus.words, minlength=given.corpus.terms) + 1.0
         self._per_use = np.tile(1 / (uses[:, None] + 1), topics).astype(np.float32)
-        if problem.vocabulary is not None:
+        if given.vocabulary is not None:
             # "Not" or "lovely" may be typical of one aspect, but it does not make a clause about it.
-            self._per_use[[term in NEGATIONS for term in problem.vocabulary.terms]] = 0
-            self._per_use[[term in VERDICT_WORDS for term in problem.vocabulary.terms], : len(problem.aspects)] = 0
-        weights = uses * np.where(problem.seed_topic >= 0, SEEDS_IN_BACKGROUND, 1)
+            self._per_use[[term in NEGATIONS for term in given.vocabulary.terms]] = 0
+            self._per_use[[term in VERDICT_WORDS for term in given.vocabulary.terms], : len(given.aspects)] = 0
+        weights = uses * np.where(given.seed_topic >= 0, SEEDS_IN_BACKGROUND, 1)
         self.background = weights / weights.sum()
         self._background_fit = (uses - 1) @ np.log((1 - TOPIC_WEIGHT) * self.background)
-        self.seeds = seed_mentions(problem.corpus.words, problem.corpus.unit_start, problem.seed_topic)
+        self.seeds = seed_mentions(given.corpus.words, given.corpus.unit_start, given.seed_topic)
         """(units, topics) of the clauses that hold a seed, in order."""
-        seed_rate = np.bincount(self.seeds[1], minlength=len(problem.aspects)) / problem.corpus.units
+        seed_rate = np.bincount(self.seeds[1], minlength=len(given.aspects)) / given.corpus.units
         rare = np.flatnonzero(seed_rate < LEAST_SEED_RATE)
         self.share_prior[rare] = NEVER
-        self.word_prior[np.ix_(problem.seed_topic < 0, rare)] = 0
-        self.drivers = [] if problem.levels is None else [t for t in range(topics) if t not in problem.no_drivers]
-        if problem.levels is not None:
-            assert problem.polarity is not None
-            self.polarity = problem.polarity[problem.corpus.unit_clauses[:, 0]]
-            self.regression = EffectRegression(problem.levels, codes(problem.table["item"])[0])
-            self._column = np.full(topics, -1)
-            self._column[self.drivers] = np.arange(len(self.drivers))
-            self._seeded = self._seed_labels()
-
-    def _seed_labels(self) -> Array:
-        """The labels that seeds give, whatever their clauses' topics."""
-        corpus, (unit, topic) = self.problem.corpus, self.seeds
-        counted = (self.polarity[unit] != 0) & (self._column[topic] >= 0)
-        unit, topic = unit[counted], topic[counted]
-        review = np.repeat(np.arange(corpus.reviews, dtype=np.int32), np.diff(corpus.review_start))[unit]
-        present = np.zeros((corpus.reviews, len(self.terms())), bool)
-        present[review, 2 * self._column[topic] + (self.polarity[unit] > 0)] = True
-        return present
+        self.word_prior[np.ix_(given.seed_topic < 0, rare)] = 0
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
-        corpus, topics, aspects = self.problem.corpus, self.problem.topics, len(self.problem.aspects)
+        corpus, topics, aspects = self.given.corpus, self.given.topics, len(self.given.aspects)
         if parameters:
             near = parameters["word_probabilities"]
             state = first_assignments(corpus, self.share_prior, rng, mixture(near, self.background))
@@ -119,8 +103,8 @@ class Aspects(Model):
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
         """φ given the words' sources; then topics given φ with the sources summed out; then the sources."""
         table = self._weights(state)
-        draw_gammas(table, self.problem.topics, new_key(rng))
-        redraw_units(self.problem.corpus, state, self._mix(table), self.share_prior, rng)
+        draw_gammas(table, self.given.topics, new_key(rng))
+        redraw_units(self.given.corpus, state, self._mix(table), self.share_prior, rng)
         thin_counts(state["word_topic"], table, state["own"], new_key(rng))
 
     def _weights(self, state: Arrays) -> Array:
@@ -129,13 +113,13 @@ class Aspects(Model):
         return weights
 
     def _mix(self, weights: Array) -> Array:
-        odds = lane_table(len(weights), self.problem.topics, make=np.empty)
-        mix_with_background(weights, self.background, TOPIC_WEIGHT, self.problem.topics, odds)
+        odds = lane_table(len(weights), self.given.topics, make=np.empty)
+        mix_with_background(weights, self.background, TOPIC_WEIGHT, self.given.topics, odds)
         return odds
 
     def parameters(self, state: Arrays) -> Arrays:
         # A topic with no word of its own is the background.
-        weights = self._weights(state)[:, : self.problem.topics] + NEVER * self.background[:, None]
+        weights = self._weights(state)[:, : self.given.topics] + NEVER * self.background[:, None]
         return {
             "word_probabilities": mean_word_probabilities(weights),
             "word_background_probabilities": self.background,
@@ -145,28 +129,35 @@ class Aspects(Model):
 
     def _word_shares(self, state: Arrays) -> Array:
         """(terms, topics): each topic's share of a word's uses, shrunk so that a rare word anchors little."""
-        shares: Array = np.multiply(state["word_topic"][:, : self.problem.topics], self._per_use, dtype=np.float32)
+        shares: Array = np.multiply(state["word_topic"][:, : self.given.topics], self._per_use, dtype=np.float32)
         return shares
 
-    def terms(self) -> list[tuple[int, DriverKind]]:
-        return [(topic, kind) for topic in self.drivers for kind in KINDS]
-
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        counts, tokens = state["word_topic"].astype(np.float32), len(self.problem.corpus.words)
+        counts, tokens = state["word_topic"].astype(np.float32), len(self.given.corpus.words)
         odds = self._mix(self._weights(state))
         fit = np.vdot(counts, np.log(np.maximum(odds, 1, out=odds), out=odds)) + self._background_fit
-        kept = {
-            "topic_share": np.ones(len(counts), np.float32).dot(counts)[: self.problem.topics] / tokens,
+        return {
+            "topic_share": np.ones(len(counts), np.float32).dot(counts)[: self.given.topics] / tokens,
             "log_likelihood": np.asarray(fit / tokens),
         }
-        if self.problem.levels is None or not self.drivers:
-            return kept | {"stars": np.empty(0)}
-        present, anchoring = self._seeded.copy(), np.ascontiguousarray(anchors(self._word_shares(state)).T)
-        label_reviews(self.problem.corpus.batches, state["topic"], anchoring, self.polarity, self._column, present)
-        regression = under("regression", state) or self.regression.start(present.shape[1])
-        stars = self.regression.draw(regression, present, rng)
-        state.update(prefixed("regression", regression))
-        return kept | {"stars": stars, "support": regression["support"]}
+
+    def label_draws(self, polarity: Array, drivers: list[int]) -> LabelDraws:
+        corpus, (unit, topic) = self.given.corpus, self.seeds
+        sign, column = polarity[corpus.unit_clauses[:, 0]], np.full(self.given.topics, -1)
+        column[drivers] = np.arange(len(drivers))
+        # A seed gives its aspect's label, whatever topic its clause is in.
+        counted = (sign[unit] != 0) & (column[topic] >= 0)
+        unit, topic = unit[counted], topic[counted]
+        review = np.repeat(np.arange(corpus.reviews, dtype=np.int32), np.diff(corpus.review_start))[unit]
+        from_seeds = np.zeros((corpus.reviews, 2 * len(drivers)), bool)
+        from_seeds[review, 2 * column[topic] + (sign[unit] > 0)] = True
+
+        def draw(state: Arrays, rng: np.random.Generator) -> Array:
+            present, anchoring = from_seeds.copy(), np.ascontiguousarray(anchors(self._word_shares(state)).T)
+            label_reviews(corpus.batches, state["topic"], anchoring, sign, column, present)
+            return present
+
+        return draw
 
     @classmethod
     def inference_tables(cls, parameters: Arrays) -> Arrays:

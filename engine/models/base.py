@@ -1,8 +1,9 @@
 """What every model provides. The loop, the scorer and the proofs know no more of a model than this."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,17 @@ from ..kernels.units import IMPOSSIBLE
 from ..text.corpus import Corpus, Unit
 from ..text.vocabulary import Vocabulary
 
+LabelDraws = Callable[[Arrays, np.random.Generator], Array]
+"""From a chain's state to one draw of (reviews, effects) bool: which complaints and praise each review makes."""
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """A parameter that has one row for each term of the vocabulary."""
+
+    name: str
+    holds_probabilities: bool
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -31,7 +43,7 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ModelInput:
     """What a sampler sees: training reviews that each have at least one unit."""
 
     corpus: Corpus
@@ -45,12 +57,8 @@ class Problem:
     """The ids of the seeded topics."""
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The reviews' rows of the review table, without their text."""
-    polarity: Array | None = None
-    """(clauses,) int8, indexed by `corpus.unit_clauses`: praise 1, complaint -1, neither 0."""
     vocabulary: Vocabulary | None = None
     labelled: Labelled | None = None
-    no_drivers: frozenset[int] = frozenset()
-    """Topics that only restate the verdict."""
 
     @property
     def reviews(self) -> int:
@@ -72,7 +80,7 @@ class Inference:
 
 
 class Model(ABC):
-    """A sampler for one problem. A chain's state is named arrays, so that the loop can checkpoint any model.
+    """A sampler for one set of reviews. A chain's state is named arrays, so that the loop can checkpoint any model.
 
     Chains call these methods from threads at once: they write only to `state`, and draw only from `rng`.
     """
@@ -80,11 +88,14 @@ class Model(ABC):
     unit: ClassVar[Unit] = "sentence"
     seeded: ClassVar[bool] = False
     """Whether the model takes aspects."""
+    learns_from_labels: ClassVar[Literal["corrections", "priors"] | None] = None
+    """How it uses people's labels: its clauses' topics are corrected after sampling, or its priors are set before."""
+    term_tables: ClassVar[tuple[TermTable, ...]] = (TermTable("word_probabilities", True),)
     start_sweeps: ClassVar[int] = 200
     """The length of each independent start."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, given: ModelInput) -> None:
+        self.given = given
 
     @classmethod
     def default_topics(cls, seeded: int, reviews: int) -> int:
@@ -102,16 +113,36 @@ class Model(ABC):
     def parameters(self, state: Arrays) -> Arrays:
         """What `infer` needs; the loop averages it over draws.
 
-        It holds "word_probabilities" (terms, topics). Arrays with a row per term have names that start "word_".
+        It holds "word_probabilities" (terms, topics). `term_tables` lists each array that has a row per term.
         """
 
     @abstractmethod
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        """The small quantities kept from each draw: "stars" (terms,), "topic_share", "log_likelihood" and others."""
+        """The small quantities kept from each draw: "topic_share", "log_likelihood" and the model's own.
 
-    def terms(self) -> list[tuple[int, DriverKind]]:
-        """The topic and kind of each entry of a draw's "stars"."""
+        A model that has `effects` adds their "stars".
+        """
+
+    def effects(self) -> list[tuple[int, DriverKind]]:
+        """The topic and kind of each effect, if the model has a regression of its own for the rating."""
         return []
+
+    def label_draws(self, polarity: Array, drivers: list[int]) -> LabelDraws | None:
+        """How a state gives complaints and praise about the topics in `drivers`, if it does.
+
+        `polarity` is (clauses,) int8, indexed by `corpus.unit_clauses`: praise 1, complaint -1, neither 0.
+        """
+        return None
+
+    @classmethod
+    def for_terms(cls, parameters: Arrays, rows: Array) -> Arrays:
+        """The parameters on another vocabulary, whose terms had these rows. A new term, -1, is unlikely everywhere."""
+        moved = dict(parameters)
+        for table in cls.term_tables:
+            values = parameters[table.name]
+            moved[table.name] = values[rows]
+            moved[table.name][rows < 0] = values[values > 0].min() if table.holds_probabilities else 0
+        return moved
 
     @classmethod
     def infer(cls, corpus: Corpus, parameters: Arrays, tables: Arrays) -> Inference:

@@ -15,7 +15,7 @@ from ..reading.table import SUBRATING
 from ..text.corpus import Corpus
 from ..text.lexicon import word_valences
 from .assignments import column_sums, mean_word_probabilities, word_fit
-from .base import Inference, Model, Problem, expected_shares, log_table
+from .base import Inference, Model, ModelInput, TermTable, expected_shares, log_table
 from .factorial_priors import FactorialPriors
 from .sage import label_weights
 from .word_topics import WordTopics, word_chances
@@ -33,13 +33,15 @@ class FactorialLda(Model):
     """Beside the tokens' pairs, the state has the priors' "weights/..." and the number of "sweeps" made."""
 
     seeded = True
+    learns_from_labels = "priors"
+    term_tables = (*Model.term_tables, TermTable("word_pair_probabilities", True), TermTable("word_weights", False))
     start_sweeps = 300
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.pairs = 2 * problem.topics
-        self.tokens = WordTopics(problem.corpus, self.pairs)
-        self.priors = FactorialPriors(_word_means(problem), _aspect_ratings(problem))
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        self.pairs = 2 * given.topics
+        self.tokens = WordTopics(given.corpus, self.pairs)
+        self.priors = FactorialPriors(_word_means(given), _aspect_ratings(given))
 
     @classmethod
     def default_topics(cls, seeded: int, reviews: int) -> int:
@@ -84,9 +86,8 @@ class FactorialLda(Model):
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
         counts = state["word_topic"][:, : self.pairs]
-        shares = column_sums(counts) / len(self.problem.corpus.words)
+        shares = column_sums(counts) / len(self.given.corpus.words)
         return {
-            "stars": np.empty(0),
             "topic_share": _by_aspect(shares),
             "pair_share": shares,
             "log_likelihood": word_fit(counts, mean_word_probabilities(self._word_weights(state))),
@@ -105,14 +106,14 @@ class FactorialLda(Model):
 
     def details(self, parameters: Arrays, draws: Arrays, topics: list[Topic]) -> dict[str, JsonValue]:
         """The paper's table of words: those that a pair uses most, beyond their use in the whole corpus."""
-        assert self.problem.vocabulary is not None
+        assert self.given.vocabulary is not None
         phi, shares = parameters["word_pair_probabilities"], draws["pair_share"].mean(axis=(0, 1))
         order = np.argsort(-phi * np.log(phi / (phi @ shares)[:, None]), axis=0)[:TOP_WORDS].T
-        words = [[self.problem.vocabulary.terms[term] for term in terms] for terms in order]
+        words = [[self.given.vocabulary.terms[term] for term in terms] for terms in order]
         active = expit(parameters["weights/activity"])
         for k, topic in enumerate(topics):
             topic.polarity_words = {"positive": words[2 * k + 1], "negative": words[2 * k]}
-        labelled = self.problem.labelled
+        labelled = self.given.labelled
         return {
             "labelled_texts": None if labelled is None else len(labelled.aspects),
             "rating_weight": float(parameters["weights/rating"]),
@@ -128,44 +129,44 @@ def _by_aspect(by_pair: Array) -> Array:
     return sums
 
 
-def _word_means(problem: Problem) -> Array:
+def _word_means(given: ModelInput) -> Array:
     """From labelled texts where there are any, on top of the seeds and the lexicon."""
-    means = np.zeros((problem.topics + 3, problem.corpus.terms), np.float32)
-    seeds = np.flatnonzero(problem.seed_topic >= 0)
-    means[1 + problem.seed_topic[seeds], seeds] = SEED_MEAN
-    if problem.vocabulary is not None:
-        valence = np.array([word_valences().get(term, 0.0) for term in problem.vocabulary.terms])
+    means = np.zeros((given.topics + 3, given.corpus.terms), np.float32)
+    seeds = np.flatnonzero(given.seed_topic >= 0)
+    means[1 + given.seed_topic[seeds], seeds] = SEED_MEAN
+    if given.vocabulary is not None:
+        valence = np.array([word_valences().get(term, 0.0) for term in given.vocabulary.terms])
         means[-2:] = -LEXICON_MEAN * valence, LEXICON_MEAN * valence
-    if (labelled := problem.labelled) is not None:
-        uses = np.log(np.bincount(problem.corpus.words, minlength=problem.corpus.terms) + 1.0)
+    if (labelled := given.labelled) is not None:
+        uses = np.log(np.bincount(given.corpus.words, minlength=given.corpus.terms) + 1.0)
         labels = np.column_stack([labelled.aspects, labelled.sentiment < 0, labelled.sentiment > 0])
         learnt = label_weights(labelled.corpus, labels, uses)
         means[0] = uses - uses.mean()
-        means[1 : 1 + len(problem.aspects)] += learnt[:-2]
+        means[1 : 1 + len(given.aspects)] += learnt[:-2]
         means[-2:] += learnt[-2:]
     return means
 
 
-def _aspect_ratings(problem: Problem) -> Array:
+def _aspect_ratings(given: ModelInput) -> Array:
     """(reviews, aspects) from -1 to 1: the mean of the aspect's sub-ratings, else the rating, else 0."""
-    ratings = np.zeros((problem.reviews, problem.topics), np.float32)
-    if problem.levels is None:
+    ratings = np.zeros((given.reviews, given.topics), np.float32)
+    if given.levels is None:
         return ratings
-    ratings[:] = _centred(problem.table["rating"].to_numpy())[:, None]
-    names = [column.removeprefix(SUBRATING) for column in problem.table.columns if column.startswith(SUBRATING)]
-    mapping = problem.settings.subrating_aspects
+    ratings[:] = _centred(given.table["rating"].to_numpy())[:, None]
+    names = [column.removeprefix(SUBRATING) for column in given.table.columns if column.startswith(SUBRATING)]
+    mapping = given.settings.subrating_aspects
     if mapping is None:
-        mapping = {name: name for name in names if name in problem.aspects}
+        mapping = {name: name for name in names if name in given.aspects}
     for name, aspect in mapping.items():
-        for given, known, noun in ((name, names, "sub-rating"), (aspect, problem.aspects, "aspect")):
-            if given not in known:
-                raise InputError(f"There is no {noun} {given!r} to map. The choices are: {', '.join(known) or 'none'}.")
+        for asked, known, noun in ((name, names, "sub-rating"), (aspect, given.aspects, "aspect")):
+            if asked not in known:
+                raise InputError(f"There is no {noun} {asked!r} to map. The choices are: {', '.join(known) or 'none'}.")
     for aspect in set(mapping.values()):
         columns = np.array(
-            [_centred(problem.table[SUBRATING + name].to_numpy()) for name in mapping if mapping[name] == aspect]
+            [_centred(given.table[SUBRATING + name].to_numpy()) for name in mapping if mapping[name] == aspect]
         )
         known = ~np.isnan(columns).all(axis=0)
-        ratings[known, problem.aspects.index(aspect)] = np.nanmean(columns[:, known], axis=0)
+        ratings[known, given.aspects.index(aspect)] = np.nanmean(columns[:, known], axis=0)
     return np.nan_to_num(ratings)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Array, Arrays
 from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
-from .base import Inference, Problem
+from .base import Inference, ModelInput
 from .share_model import ShareModel
 from .word_topics import WordTopics, word_chances
 
@@ -13,18 +13,18 @@ from .word_topics import WordTopics, word_chances
 class Lda(ShareModel):
     """Without ratings θ is integrated out, which mixes faster, and the state has "review_topic" in its place."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.tokens = WordTopics(problem.corpus, problem.topics)
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        self.tokens = WordTopics(given.corpus, given.topics)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
         state = self.tokens.first(self.share_prior, rng, parameters["word_probabilities"] if parameters else None)
-        if self.problem.levels is not None:
+        if self.given.levels is not None:
             self.regression.start(state, self._weights(state.pop("review_topic")), rng, parameters)
         return state
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
-        rated = self.problem.levels is not None
+        rated = self.given.levels is not None
         shares = state["shares" if rated else "review_topic"]
         self.tokens.sweep(state, shares, as_lane_table(self.share_prior), self.word_prior_row(), rng)
         if rated:
@@ -35,7 +35,7 @@ class Lda(ShareModel):
         return weights
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        if self.problem.levels is None:
+        if self.given.levels is None:
             state = dict(state)
             self.regression.sweep(state, self._weights(state["review_topic"]), rng)
         return super().draw(state, rng)

@@ -9,7 +9,7 @@ from ..core.ragged import run_sums
 from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
 from .assignments import column_sums, mean_word_probabilities, word_fit
-from .base import Inference, Model, Problem, expected_shares
+from .base import Inference, Model, ModelInput, expected_shares
 from .word_topics import WordTopics, word_chances
 
 SHARE_PRIOR = 0.2
@@ -23,15 +23,15 @@ TIE = 0.1
 class SeededLda(Model):
     seeded = True
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        settings, seeds = problem.settings, np.flatnonzero(problem.seed_topic >= 0)
-        self.share_prior = np.full(problem.topics, settings.share_prior or SHARE_PRIOR)
-        self.word_prior = np.full((problem.corpus.terms, problem.topics), settings.word_prior or WORD_PRIOR)
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        settings, seeds = given.settings, np.flatnonzero(given.seed_topic >= 0)
+        self.share_prior = np.full(given.topics, settings.share_prior or SHARE_PRIOR)
+        self.word_prior = np.full((given.corpus.terms, given.topics), settings.word_prior or WORD_PRIOR)
         weight = SEED_WEIGHT if settings.seed_weight is None else settings.seed_weight
-        self.word_prior[seeds, problem.seed_topic[seeds]] += weight * problem.reviews
+        self.word_prior[seeds, given.seed_topic[seeds]] += weight * given.reviews
         self.priors = as_lane_table(self.share_prior), as_lane_table(self.word_prior)
-        self.tokens = WordTopics(sentences_as_documents(problem.corpus), problem.topics)
+        self.tokens = WordTopics(sentences_as_documents(given.corpus), given.topics)
 
     @classmethod
     def default_topics(cls, seeded: int, reviews: int) -> int:
@@ -47,14 +47,13 @@ class SeededLda(Model):
         self.tokens.sweep(state, state["review_topic"], *self.priors, rng)
 
     def parameters(self, state: Arrays) -> Arrays:
-        weights = state["word_topic"][:, : self.problem.topics] + self.word_prior
+        weights = state["word_topic"][:, : self.given.topics] + self.word_prior
         return {"word_probabilities": mean_word_probabilities(weights), "share_prior": self.share_prior}
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        counts = state["word_topic"][:, : self.problem.topics]
+        counts = state["word_topic"][:, : self.given.topics]
         return {
-            "stars": np.empty(0),
-            "topic_share": column_sums(counts) / len(self.problem.corpus.words),
+            "topic_share": column_sums(counts) / len(self.given.corpus.words),
             "log_likelihood": word_fit(counts, self.parameters(state)["word_probabilities"]),
         }
 

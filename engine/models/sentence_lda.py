@@ -8,17 +8,17 @@ from ..kernels.random import new_key
 from ..kernels.sentence_sweep import count_repeats, sweep_sentences
 from ..kernels.tables import as_lane_table, lane_table
 from .assignments import first_assignments
-from .base import Problem
+from .base import ModelInput
 from .share_model import ShareModel
 
 
 class SentenceLda(ShareModel):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.repeats = count_repeats(problem.corpus.batches, problem.corpus.terms)
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        self.repeats = count_repeats(given.corpus.batches, given.corpus.terms)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
-        corpus = self.problem.corpus
+        corpus = self.given.corpus
         state = first_assignments(
             corpus, self.share_prior, rng, parameters["word_probabilities"] if parameters else None
         )
@@ -27,7 +27,7 @@ class SentenceLda(ShareModel):
         return state
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
-        corpus = self.problem.corpus
+        corpus = self.given.corpus
         sweep_sentences(
             corpus.batches,
             self.repeats,
@@ -36,13 +36,13 @@ class SentenceLda(ShareModel):
             state["topic_total"],
             state["shares"],
             self.word_prior,
-            self.problem.topics,
+            self.given.topics,
             new_key(rng),
         )
         self.regression.sweep(state, self._share_weights(state["topic"]), rng)
 
     def _share_weights(self, topic: Array) -> Array:
         """A lane table of each review's sentences per topic, plus the prior."""
-        weights = lane_table(self.problem.reviews, self.problem.topics, make=np.empty)
-        count_units(self.problem.corpus.batches, topic, as_lane_table(self.share_prior), weights)
+        weights = lane_table(self.given.reviews, self.given.topics, make=np.empty)
+        count_units(self.given.corpus.batches, topic, as_lane_table(self.share_prior), weights)
         return weights

@@ -8,34 +8,34 @@ from ..core.record import DriverKind, Topic
 from ..kernels.tables import as_lane_table
 from ..text.corpus import Corpus
 from .assignments import mean_word_probabilities, word_fit
-from .base import Inference, Model, Problem, expected_shares, unit_chances
+from .base import Inference, Model, ModelInput, expected_shares, unit_chances
 from .share_regression import ShareRegression, predict_ratings
 
 
 class ShareModel(Model):
     """θ ~ Dirichlet(5 / topics) and φ ~ Dirichlet(100 / terms), as in the paper's appendix A.5.5."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.share_prior = np.full(problem.topics, problem.settings.share_prior or 5 / problem.topics)
-        self.word_prior = problem.settings.word_prior or 100 / problem.corpus.terms
-        self.regression = ShareRegression(problem.levels, problem.topics)
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        self.share_prior = np.full(given.topics, given.settings.share_prior or 5 / given.topics)
+        self.word_prior = given.settings.word_prior or 100 / given.corpus.terms
+        self.regression = ShareRegression(given.levels, given.topics)
 
     def word_prior_row(self) -> Array:
-        return as_lane_table(np.full(self.problem.topics, self.word_prior))
+        return as_lane_table(np.full(self.given.topics, self.word_prior))
 
-    def terms(self) -> list[tuple[int, DriverKind]]:
-        return self.regression.terms()
+    def effects(self) -> list[tuple[int, DriverKind]]:
+        return self.regression.effects()
 
     def word_probabilities(self, state: Arrays) -> Array:
-        return mean_word_probabilities(state["word_topic"][:, : self.problem.topics] + self.word_prior)
+        return mean_word_probabilities(state["word_topic"][:, : self.given.topics] + self.word_prior)
 
     def parameters(self, state: Arrays) -> Arrays:
         own = {"word_probabilities": self.word_probabilities(state), "share_prior": self.share_prior}
         return own | self.regression.parameters(state)
 
     def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
-        fit = word_fit(state["word_topic"][:, : self.problem.topics], self.word_probabilities(state))
+        fit = word_fit(state["word_topic"][:, : self.given.topics], self.word_probabilities(state))
         return self.regression.draw(state) | {"log_likelihood": fit}
 
     @classmethod

@@ -104,7 +104,7 @@ class ShareRegression:
         if len(state["cuts"]) > 1:
             state["noise"] = np.array(noise)
 
-    def terms(self) -> list[tuple[int, DriverKind]]:
+    def effects(self) -> list[tuple[int, DriverKind]]:
         return [] if self.levels is None else [(topic, "share") for topic in range(self.topics)]
 
     def parameters(self, state: Arrays) -> Arrays:
@@ -116,7 +116,7 @@ class ShareRegression:
         """Each topic against the share-weighted average of the others, in stars per ten points of share."""
         share = np.einsum("rt->t", state["shares"], dtype=np.float64)[: self.topics] / len(state["shares"])
         if self.levels is None:
-            return {"topic_share": share, "stars": np.empty(0)}
+            return {"topic_share": share}
         coefficients, noise = state["coefficients"], state["noise"]
         mean = linear_predictor(state["shares"], self._padded(state))
         gaps = (mean[:: -(-len(mean) // 5000), None] - state["cuts"]) / noise

@@ -11,7 +11,7 @@ from ..kernels.random import draw_gammas, new_key
 from ..kernels.sticky_sweep import infer_reviews, log_columns, sweep_reviews
 from ..kernels.tables import as_lane_table, lane_table
 from ..text.corpus import Corpus
-from .base import Inference, Problem
+from .base import Inference, ModelInput
 from .sentence_lda import SentenceLda
 from .share_model import ShareModel
 from .stickiness import draw_stickiness, first_stickiness, stickiness_table
@@ -25,37 +25,37 @@ START_TOKENS = 2_000_000
 class StickyLda(ShareModel):
     """The state's "carried" tells which sentences took over their topic. The others drew theirs from θ."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.lengths, self.group = length_groups(problem.corpus)
+    def __init__(self, given: ModelInput) -> None:
+        super().__init__(given)
+        self.lengths, self.group = length_groups(given.corpus)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
-        corpus = self.problem.corpus
+        corpus = self.given.corpus
         reviews = int(np.searchsorted(corpus.unit_start[corpus.review_start], START_TOKENS))
         if not parameters and reviews < corpus.reviews:
-            head = StickyLda(replace(self.problem, corpus=_first_reviews(corpus, reviews), levels=None))
+            head = StickyLda(replace(self.given, corpus=_first_reviews(corpus, reviews), levels=None))
             parameters = head.parameters(head.start(rng))
-        plain = SentenceLda(self.problem)
+        plain = SentenceLda(self.given)
         plain.regression = self.regression
         state = plain.start(rng, parameters)
         for _ in range(0 if parameters else COLLAPSED_SWEEPS):
             plain.sweep(state, rng)
         del state["topic_total"]
         state["carried"] = np.zeros(corpus.units, np.uint8)
-        return state | first_stickiness(self.problem.topics, self.problem.settings.stickiness == "length", parameters)
+        return state | first_stickiness(self.given.topics, self.given.settings.stickiness == "length", parameters)
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
-        log_words = lane_table(self.problem.corpus.terms, self.problem.topics)
+        log_words = lane_table(self.given.corpus.terms, self.given.topics)
         np.add(state["word_topic"], self.word_prior_row(), out=log_words, dtype=np.float32)
-        draw_gammas(log_words, self.problem.topics, new_key(rng))
-        log_columns(log_words, self.problem.topics)
+        draw_gammas(log_words, self.given.topics, new_key(rng))
+        log_columns(log_words, self.given.topics)
         weights, trials = self.draw_topics(state, log_words, rng)
         draw_stickiness(state, self.lengths, trials, rng)
         self.regression.sweep(state, weights, rng)
 
     def draw_topics(self, state: Arrays, log_words: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Given log φ. Returns the Dirichlet weights of the shares and the trials for stickiness."""
-        corpus, weights = self.problem.corpus, lane_table(self.problem.reviews, self.problem.topics)
+        corpus, weights = self.given.corpus, lane_table(self.given.reviews, self.given.topics)
         trials = sweep_reviews(
             corpus.words,
             corpus.unit_start,
@@ -69,7 +69,7 @@ class StickyLda(ShareModel):
             as_lane_table(stickiness_table(state, self.lengths)),
             as_lane_table(self.share_prior),
             weights,
-            self.problem.topics,
+            self.given.topics,
             new_key(rng),
         )
         return weights, trials

@@ -4,8 +4,8 @@ One logistic regression per aspect sees a clause's topic probabilities and words
 has the aspect if any of its clauses does, so whole reviews teach it too. With no labels it repeats the sampler.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import polars as pl
@@ -13,17 +13,16 @@ import scipy  # Its parts load on first use, and scoring needs no optimiser.
 from scipy import sparse, special
 
 from ..core.arrays import Array, Arrays
-from ..gold.gold_sets import indicators
+from ..stats.scores import indicators
 from ..text.corpus import Corpus
+from ..text.labelling import Labeller, Labels, SplitTexts, run_labellers
 from ..text.tokens import Tokens
-
-Reader = Callable[[pl.Series], tuple[Tokens, Corpus, Array]]
 
 FLOOR = 0.01
 PENALTY = 1.0
 POSITIVE_WEIGHT = 2.0
 """F1 is highest when an aspect is given at a probability of about half of it, and this moves that point near 0.5."""
-ANCHOR_REVIEWS, ANCHOR_WEIGHT = 300, 300.0
+UNLABELLED_REVIEWS, UNLABELLED_WEIGHT = 300, 300.0
 """Unlabelled clauses keep the sampler's answers with this total weight. Corrections are all mistakes, and alone
 they would teach that the sampler is always wrong."""
 MIN_REMEMBERED_TERMS = 3
@@ -41,7 +40,11 @@ class Learner:
     answers: Array
     """(sentences, aspects) int8: 1 for yes, 0 for no and -1 where the aspect was not offered."""
 
-    def apply(self, tokens: Tokens, corpus: Corpus, probabilities: Array) -> Array:
+    def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
+        mention = self._correct(texts.tokens, so_far.topics.units, so_far.topics.mention)
+        return replace(so_far, topics=replace(so_far.topics, mention=mention))
+
+    def _correct(self, tokens: Tokens, corpus: Corpus, probabilities: Array) -> Array:
         """(units, topics) float32: the corrected probability that each clause mentions each topic."""
         corrected = probabilities.astype(np.float32)
         if not len(corrected):
@@ -149,11 +152,19 @@ def _basis(features: _Features, vectors: sparse.csr_array) -> sparse.csr_array:
     return sparse.block_diag([half, half], format="csr")
 
 
-def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, unlabelled: pl.Series) -> Learner | None:
+def learn_labels(
+    labels: pl.DataFrame, topic_ids: Sequence[str], labellers: Sequence[Labeller], unlabelled: pl.Series
+) -> Learner | None:
     """Fit to `labels` (text, aspects). None if they name no topic, or hold no word that the fit knows.
 
     An optional list column `asked` names the aspects that the rater could choose from; others stay unknown.
     """
+
+    def read(texts: pl.Series) -> tuple[Tokens, Corpus, Array]:
+        split = SplitTexts.of(texts)
+        found = run_labellers(labellers, split).topics
+        return split.tokens, found.units, found.mention
+
     offered = labels["asked" if "asked" in labels.columns else "aspects"].explode().drop_nulls().unique()
     names = [name for name in topic_ids if name in offered]
     if not names:
@@ -161,8 +172,8 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
     topics = np.array([topic_ids.index(name) for name in names])
     truth = indicators(labels["aspects"], names) > 0
     asked = indicators(labels["asked"], names) > 0 if "asked" in labels.columns else np.ones_like(truth)
-    anchors = unlabelled.gather_every(max(1, len(unlabelled) // ANCHOR_REVIEWS)).str.slice(0, 2000)
-    tokens, corpus, probabilities = read(pl.concat([labels["text"], anchors]))
+    unchanged = unlabelled.gather_every(max(1, len(unlabelled) // UNLABELLED_REVIEWS)).str.slice(0, 2000)
+    tokens, corpus, probabilities = read(pl.concat([labels["text"], unchanged]))
     entry_start = corpus.review_start[: labels.height + 1]
     labelled, units = int(entry_start[-1]), len(probabilities)
     if not labelled:
@@ -178,7 +189,7 @@ def learn_labels(labels: pl.DataFrame, topic_ids: Sequence[str], read: Reader, u
     weight = np.vstack(
         [
             asked * np.where(truth, POSITIVE_WEIGHT, 1.0) * (np.diff(entry_start) > 0)[:, None],
-            np.full((units - labelled, len(names)), ANCHOR_WEIGHT / max(1, units - labelled)),
+            np.full((units - labelled, len(names)), UNLABELLED_WEIGHT / max(1, units - labelled)),
         ]
     )
 

@@ -6,7 +6,7 @@ rating and the effect of length have weights of their own, so a neutral clause s
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +16,7 @@ from ..core.ragged import run_sums
 from ..kernels import clause_ridge
 from ..kernels.lanes import WIDTH
 from ..kernels.tables import as_lane_table, lane_table
+from ..text.labelling import NO_FOLD, Labels, Polarity, SplitTexts
 from ..text.lexicon import word_valences
 from ..text.stop_words import NEGATIONS
 from ..text.tokens import Tokens
@@ -45,19 +46,9 @@ POLARITY_THRESHOLD = 0.35
 
 
 @dataclass(frozen=True)
-class ClauseScores:
-    sentiment: Array
-    """(clauses,) float32, from -1 to 1."""
-    polarity: Array
-    """(clauses,) int8: -1 for a complaint, 1 for praise, 0 for neither."""
-    predicted: Array
-    """(reviews,) float32, within the rating scale. NaN if the model saw no ratings."""
-
-
-@dataclass(frozen=True)
 class Valence:
     weights: Array
-    """(slots, lanes) float32. A fitted model keeps one lane."""
+    """(slots, lanes) float32. A stored model keeps only the last lane."""
     dense: Array
     """(4, lanes): weights of the dense features."""
     unit: Array
@@ -65,9 +56,16 @@ class Valence:
     scale: Array
     """The lowest and highest prediction. NaN if there were no ratings."""
 
-    def score(self, tokens: Tokens) -> ClauseScores:
-        """A review's scores depend on its own text alone."""
-        return self._score(_Features(tokens), np.zeros(len(tokens), np.int64))
+    def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
+        last = len(self.unit) - 1
+        lanes = np.where(texts.folds == NO_FOLD, last, np.minimum(texts.folds, last))
+        sentiment, predicted = self._score(_Features(texts.tokens), lanes)
+        complaint, praise = ((sign * sentiment > POLARITY_THRESHOLD).astype(np.float32) for sign in (-1, 1))
+        return replace(so_far, polarity=Polarity(complaint, praise, sentiment), predicted=predicted)
+
+    def without_folds(self) -> "Valence":
+        """The part that learnt from every rating, which is all that new reviews need."""
+        return Valence(self.weights[:, -1:].copy(), self.dense[:, -1:].copy(), self.unit[-1:], self.scale)
 
     def to_arrays(self) -> Arrays:
         return {"weights": self.weights, "dense": self.dense, "unit": self.unit, "scale": self.scale}
@@ -76,7 +74,8 @@ class Valence:
     def from_arrays(arrays: Arrays) -> "Valence":
         return Valence(arrays["weights"], arrays["dense"], arrays["unit"], arrays["scale"])
 
-    def _score(self, features: "_Features", lanes: Array) -> ClauseScores:
+    def _score(self, features: "_Features", lanes: Array) -> tuple[Array, Array]:
+        """Each clause's sentiment, and each review's predicted rating."""
         learnt = clause_ridge.clause_sums(features.text, self.weights, lanes)
         logit = features.damping * features.review_sums(learnt)
         for column, weight in zip(features.dense.T, self.dense, strict=True):
@@ -91,18 +90,20 @@ class Valence:
         strength = learnt / self.unit.astype(np.float32)[clause_lane] + LEXICON_SHARE * (positive + negative)
         # Every word adds a little noise, so a long clause needs a larger score for the same sentiment.
         sentiment = strength / np.sqrt(features.clause_words / TYPICAL_CLAUSE + strength * strength)
-        polarity = (sentiment > POLARITY_THRESHOLD).astype(np.int8) - (sentiment < -POLARITY_THRESHOLD)
-        return ClauseScores(sentiment, polarity, predicted)
+        return sentiment, predicted
 
 
 class _Features:
     def __init__(self, tokens: Tokens) -> None:
-        types, valences = tokens.types.to_list(), word_valences()
+        # A batch of reviews uses few of its corpus's words, so only those are looked up.
+        used = np.bincount(tokens.words, minlength=len(tokens.types)) > 0
+        words = (np.cumsum(used, dtype=np.int32) - 1)[tokens.words]
+        types, valences = tokens.types.filter(used).to_list(), word_valences()
         hashes = np.fromiter((zlib.crc32(word.encode()) for word in types), np.uint64, len(types))
         negates = np.fromiter((word in NEGATIONS for word in types), bool, len(types))
         valence = np.fromiter((valences.get(word, 0.0) for word in types), np.float32, len(types))
         negated = valence * np.where(valence > 0, NEGATED_PRAISE, NEGATED_COMPLAINT)
-        self.text = (tokens.words, tokens.clause_start, tokens.review_clause_start, hashes, negates)
+        self.text = (words, tokens.clause_start, tokens.review_clause_start, hashes, negates)
         self.clauses = np.diff(tokens.review_clause_start)
         self.clause_words = np.diff(tokens.clause_start).astype(np.float32) + 1
         self.lexicon = clause_ridge.lexicon_totals(self.text, valence, negated)
@@ -116,29 +117,22 @@ class _Features:
         return run_sums(per_clause, self.text[2])
 
 
-def fit_valence(
-    tokens: Tokens, ratings: Array, scale: tuple[float, float] | None, folds: Array
-) -> tuple[Valence, ClauseScores]:
-    """Learn from the reviews whose rating is not NaN, and score all of them.
+def fit_valence(texts: SplitTexts, ratings: Array, scale: tuple[float, float] | None) -> Valence:
+    """Learn from the reviews whose rating is not NaN, once without each fold and once with all of them.
 
-    A rated review is scored by the model that left out its fold, `folds % FOLDS`, so its own rating never colours
-    its clauses. Without ratings, or with only one value, sentiment comes from the lexicon.
+    A review is then scored without its own fold, so its own rating never colours its clauses. Without ratings, or
+    with only one value, sentiment comes from the lexicon.
     """
-    features = _Features(tokens)
     rated = np.flatnonzero(~np.isnan(ratings))
     given = ratings[rated]
     if not len(rated) or given.min() == given.max():
         only = given[0] if len(rated) else np.nan
-        model = Valence(np.zeros((2, 1), np.float32), DENSE_MEAN[:, None], np.array([MIN_UNIT]), np.full(2, only))
-        return model, model._score(features, np.zeros(len(tokens), np.int64))
+        return Valence(np.zeros((2, 1), np.float32), DENSE_MEAN[:, None], np.array([MIN_UNIT]), np.full(2, only))
 
     low, high = scale or (given.min(), given.max())
-    lanes = np.full(len(tokens), FOLDS)
-    lanes[rated] = folds[rated] % FOLDS
-    weights, dense = _fit_lanes(features, rated, np.clip((given - low) / (high - low), 0, 1), lanes[rated])
-    every = Valence(weights, dense, _units(tokens, weights, dense), np.array([low, high], float))
-    model = Valence(weights[:, FOLDS:].copy(), dense[:, FOLDS:].copy(), every.unit[FOLDS:], every.scale)
-    return model, every._score(features, lanes)
+    targets = np.clip((given - low) / (high - low), 0, 1)
+    weights, dense = _fit_lanes(_Features(texts.tokens), rated, targets, texts.folds[rated])
+    return Valence(weights, dense, _units(texts.tokens, weights, dense), np.array([low, high], float))
 
 
 def _fit_lanes(features: _Features, rated: Array, targets: Array, folds: Array) -> tuple[Array, Array]:

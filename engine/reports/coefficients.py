@@ -45,7 +45,7 @@ def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
     """
     draws, topics = fit.draws, fit.record.topics
     ids, shares = [topic.id for topic in topics], draws["topic_share"]
-    terms = [ids.index(term.topic) for term in fit.record.terms] if "coefficients" in draws else []
+    terms = [ids.index(term.topic) for term in fit.record.effects] if "coefficients" in draws else []
     if against is not None and against not in [ids[k] for k in terms]:
         choices = f"Choose from: {', '.join(ids[k] for k in terms)}." if terms else "It has no regression on shares."
         raise InputError(f"The topic {against[:80]!r} cannot be this fit's contrast. {choices}")

@@ -118,12 +118,12 @@ def _explain(fit: "Fit", sides: list[Array]) -> tuple[dict[int, Estimate], Estim
     """Each topic's part by place, and their sum. Intervals add the effects' uncertainty to that of the rates."""
     shown = shown_places(fit)
     terms = [
-        (j, k, term.kind) for j, term in enumerate(fit.record.terms) if (k := topic_place(fit, term.topic)) in shown
+        (j, k, term.kind) for j, term in enumerate(fit.record.effects) if (k := topic_place(fit, term.topic)) in shown
     ]
     if not terms:
         return {}, None
     places = np.array([k for _, k, _ in terms])
-    effects = fit.draws["stars"].reshape(-1, len(fit.record.terms))[:, [j for j, _, _ in terms]].astype(np.float64)
+    effects = fit.draws["stars"].reshape(-1, len(fit.record.effects))[:, [j for j, _, _ in terms]].astype(np.float64)
     shares = fit.draws["topic_share"].reshape(-1, len(fit.record.topics)).mean(0)
     # Against the other topics, as a share driver is stated, is 1 / (1 - share) times against the average topic.
     effects *= [(1 - shares[k]) / SHARE_STEP if kind == "share" else 1 for _, k, kind in terms]

@@ -4,13 +4,11 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ..core.errors import InputError
-from ..core.record import SHARE_STEP, DriverKind, Term
+from ..core.record import MIN_REVIEWS, SHARE_STEP, DriverKind, Effect
 from ..core.report import Report
 from ..result.fit import Fit
 from ..stats.pooling import totals
 
-MIN_REVIEWS = 20
-"""Fewer rated reviews than this do not support an effect."""
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
 RESTATES = "This topic only restates the verdict, so it explains little."
 """The default model gives such a topic no effect. The papers' models do."""
@@ -61,14 +59,14 @@ def drivers(fit: Fit) -> DriverReport:
     On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
     """
     hidden = {topic.id for topic in fit.record.topics if topic.hidden}
-    rows = _drivers(fit, [k for k, term in enumerate(fit.record.terms) if term.topic not in hidden])
+    rows = _drivers(fit, [k for k, term in enumerate(fit.record.effects) if term.topic not in hidden])
     rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
     return DriverReport(reviews=fit.reviews.height, drivers=rows)
 
 
 def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
     """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
-    terms = [(term.topic, term.kind) for term in fit.record.terms]
+    terms = [(term.topic, term.kind) for term in fit.record.effects]
     if (topic, kind) not in terms:
         raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
     [driver] = _drivers(fit, [terms.index((topic, kind))])
@@ -99,7 +97,7 @@ def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float 
 def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     if not indices:
         return []
-    terms, ids = [fit.record.terms[index] for index in indices], [topic.id for topic in fit.record.topics]
+    terms, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
     draws = fit.draws["stars"][:, :, indices].reshape(-1, len(indices))
     bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
     effects = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
@@ -112,7 +110,7 @@ def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     ]
 
 
-def _driver(fit: Fit, term: Term, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
+def _driver(fit: Fit, term: Effect, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
     reviews = term.reviews
     if reviews is None:
         behind = getattr(fit.annotations, "mention" if term.kind == "share" else term.kind)[:, column]

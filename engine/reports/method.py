@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue
 
-from ..core.record import Holdout, Term, TopicChanges, TopicCount, Verdict
+from ..core.record import Effect, Holdout, TopicChanges, TopicCount, Verdict
 from ..core.report import Report
 from ..core.settings import FitSettings
 
@@ -16,7 +16,7 @@ TRACED_TERMS = 6
 TRACE_POINTS = 250
 
 
-class TermRow(Term):
+class TermRow(Effect):
     name: str
 
 
@@ -52,7 +52,7 @@ def method(fit: "Fit") -> Method:
     """
     record = fit.record
     names = {topic.id: topic.name for topic in record.topics}
-    terms = [TermRow(**dict(term), name=names[term.topic]) for term in record.terms]
+    terms = [TermRow(**dict(term), name=names[term.topic]) for term in record.effects]
     traced = {"log likelihood": fit.draws["log_likelihood"]}
     for j in sorted(range(len(terms)), key=lambda j: -(terms[j].rhat or 0))[:TRACED_TERMS]:
         traced[f"{terms[j].name} {terms[j].kind}"] = fit.draws["stars"][:, :, j]

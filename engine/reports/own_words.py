@@ -46,19 +46,13 @@ def with_own_words(fit: Fit) -> Fit:
     topics: list[Topic] = []
     for place, (topic, own) in enumerate(zip(fit.record.topics, found, strict=True), 1):
         name, hidden = topic.name, topic.hidden
-        if _named_from_words(topic) and not used.issuperset(name.replace(",", "").split()):
+        if topic.named_automatically and not used.issuperset(name.replace(",", "").split()):
             taken = {other.name for other in (*fit.record.topics, *topics)}
             name = own.name if own.words and own.name not in taken else f"topic {place}"
             hidden = hidden or not own.words
         words = {"words": own.words, "distinctive": own.distinctive, "suggested_seeds": [], "polarity_words": None}
         topics.append(topic.model_copy(update={"name": name, "hidden": hidden, **words}))
     return replace(fit, record=fit.record.model_copy(update={"topics": topics}))
-
-
-def _named_from_words(topic: Topic) -> bool:
-    """An automatic name is a list of words in lower case. A re-fit keeps it, even if those are no longer top words."""
-    listed = ", " in topic.name or (not topic.seeds and topic.name in (*topic.words, *topic.distinctive))
-    return listed and topic.name == topic.name.lower()
 
 
 def _count(fit: Fit) -> tuple[list[TopicWords], set[str]]:

@@ -1,8 +1,7 @@
 """`Fit`: the one result type of every model."""
 
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Self
 
 import polars as pl
 
@@ -11,9 +10,6 @@ from ..core.arrays import Array, Arrays
 from ..core.ragged import row_numbers
 from ..core.record import Record
 from .scorer import Scorer
-
-if TYPE_CHECKING:
-    from ..reports.summary import Summary
 
 SCORED_FIELDS = ("id", "text", "rating", "item", "author")
 """All that a review's score depends on."""
@@ -28,15 +24,15 @@ class Fit:
     annotations: Annotations
     """Row for row with `reviews`."""
     draws: Arrays
-    """Each (chains, draws, ...): "stars" by term, "topic_share" by topic, "log_likelihood" and the model's own."""
+    """Each (chains, draws, ...): "stars" by effect, "topic_share" by topic, "log_likelihood" and the model's own."""
     scorer: Scorer
 
-    def subset(self, rows: Array) -> "Fit":
+    def subset(self, rows: Array) -> Self:
         """The same model over some of its reviews, given as a mask or as rising row numbers."""
         rows = row_numbers(rows)
         return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
 
-    def extend(self, table: pl.DataFrame) -> "Fit":
+    def extend(self, table: pl.DataFrame) -> Self:
         """The same model with more rows of a review table, scored. They do not count as held out."""
         if table.is_empty():
             return self
@@ -48,7 +44,7 @@ class Fit:
             ),
         )
 
-    def follow(self, table: pl.DataFrame) -> "Fit":
+    def follow(self, table: pl.DataFrame) -> Self:
         """The same model over the rows and columns of this table.
 
         A review keeps its annotations if nothing that they depend on has changed. The others are scored.
@@ -61,31 +57,7 @@ class Fit:
         renewed = table[place.drop_nulls()].with_columns(kept.reviews["held_out"])
         return replace(kept, reviews=renewed).extend(table.filter(~theirs["hash"].is_in(mine["hash"].implode())))
 
-    def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
-        """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""
-        from ..reading import read_reviews
-
-        if isinstance(source, list):
-            source = [{"text": row} if isinstance(row, str) else row for row in source]
-        return self.scorer.score(read_reviews(source, for_scoring=True, **columns).table)
-
-    def summary(self) -> "Summary":
-        from ..reports.summary import summary
-
-        return summary(self)
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the model and its reviews to a folder that `load` opens."""
-        from .storage import save
-
-        save(self, folder)
-
     def __repr__(self) -> str:
         record = self.record
         size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
         return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
-
-    def _repr_html_(self) -> str:
-        from ..export.notebook import fit_html
-
-        return fit_html(self)

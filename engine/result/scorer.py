@@ -11,14 +11,14 @@ from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array, Arrays
 from ..core.settings import ModelName
 from ..kernels.labels import likely_mentions, review_chances
-from ..models.base import Inference
+from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
-from ..predictors.valence import ClauseScores, Valence
+from ..predictors.valence import Valence
 from ..reading.limits import MAX_CHARACTERS
-from ..text.corpus import Corpus, encode
-from ..text.tokens import Tokens, tokenise
+from ..text.labelling import Labeller, Labels, SplitTexts, run_labellers
+from ..text.tokens import Tokens
 from ..text.vocabulary import Vocabulary
 
 BATCH_REVIEWS = 5_000
@@ -43,38 +43,26 @@ class Scorer:
         return self.parameters["word_probabilities"]
 
     @cached_property
-    def _tables(self) -> Arrays:
-        return model_class(self.model).inference_tables(self.parameters) | {"seed_topic": self.vocabulary.seed_topic}
+    def topic_model(self) -> TopicLabeller:
+        return TopicLabeller(model_class(self.model), self.vocabulary, self.parameters)
 
-    def infer(self, tokens: Tokens) -> tuple[Corpus, Inference]:
-        model = model_class(self.model)
-        corpus = encode(tokens, self.vocabulary, model.unit)
-        inference = model.infer(corpus, self.parameters, self._tables)
-        if self.learner is not None:
-            inference = replace(inference, mention=self.learner.apply(tokens, corpus, inference.mention))
-        return corpus, inference
+    @property
+    def labellers(self) -> list[Labeller]:
+        """In the order in which they read a text."""
+        return [one for one in (self.valence, self.topic_model, self.learner) if one is not None]
 
-    def annotate_tokens(self, tokens: Tokens, scores: ClauseScores) -> Annotations:
-        """All but the sub-ratings, from clause scores that the caller has worked out."""
-        corpus, inference = self.infer(tokens)
-        chances = np.ascontiguousarray(inference.mention, np.float32)
-        clause, topic, probability = likely_mentions(corpus.unit_clauses, chances)
-        review = np.repeat(np.arange(len(tokens), dtype=np.uint32), np.diff(tokens.review_clause_start))
-        spans = tokens.clause_span[clause]
-        columns = review[clause], *spans.T, topic, probability, scores.sentiment[clause], scores.polarity[clause]
-        mention, praise, complaint, sentiment = review_chances(
-            corpus.review_start, corpus.unit_clauses, chances, scores.sentiment, scores.polarity
-        )
-        return Annotations(
-            mentions=pl.DataFrame(dict(zip(MENTION_SCHEMA, columns, strict=True)), schema=MENTION_SCHEMA),
-            share=np.asarray(inference.share, np.float32),
-            mention=mention,
-            praise=praise,
-            complaint=complaint,
-            sentiment=sentiment,
-            predicted=np.asarray(scores.predicted if inference.predicted is None else inference.predicted, np.float32),
-            subratings=np.empty((len(tokens), 0), np.float32),
-        )
+    @property
+    def revises_topics(self) -> bool:
+        """Whether a later labeller changes the topics that the sampler gave to clauses."""
+        return self.learner is not None
+
+    def without_folds(self) -> "Scorer":
+        """Without the parts that only serve to read the fitted reviews apart from their own ratings."""
+        return replace(self, valence=self.valence.without_folds())
+
+    def annotate_texts(self, texts: SplitTexts) -> Annotations:
+        """All but the sub-ratings."""
+        return _annotations(texts.tokens, run_labellers(self.labellers, texts))
 
     def annotate(self, reviews: pl.Series | pl.DataFrame) -> Annotations:
         """Of texts, or of a review table. Only sub-ratings look at more of the table than its text."""
@@ -82,8 +70,8 @@ class Scorer:
         parts = []
         for start in range(0, table.height or 1, BATCH_REVIEWS):
             batch = table.slice(start, BATCH_REVIEWS)
-            tokens = tokenise(batch["text"])
-            parts.append(self.with_subratings(batch, tokens, self.annotate_tokens(tokens, self.valence.score(tokens))))
+            texts = SplitTexts.of(batch["text"])
+            parts.append(self.with_subratings(batch, texts.tokens, self.annotate_texts(texts)))
         return parts[0] if len(parts) == 1 else Annotations.concat(parts, table.height)
 
     def with_subratings(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Annotations:
@@ -115,6 +103,36 @@ class Scorer:
         for row in table["text"].is_null().arg_true():
             rows[row] = dict.fromkeys(rows[row]) | {"id": rows[row]["id"], "error": UNREAD}
         return rows
+
+
+def _annotations(tokens: Tokens, labels: Labels) -> Annotations:
+    """Clauses' labels as rows, and summed up for each review."""
+    units, polarity = labels.topics.units, labels.polarity
+    chances = np.ascontiguousarray(labels.topics.mention, np.float32)
+    clause, topic, probability = likely_mentions(units.unit_clauses, chances)
+    review = np.repeat(np.arange(len(tokens), dtype=np.uint32), np.diff(tokens.review_clause_start))
+    columns = (
+        review[clause],
+        *tokens.clause_span[clause].T,
+        topic,
+        probability,
+        polarity.sentiment[clause],
+        polarity.sign[clause],
+        *tokens.sentence_spans(clause).T,
+    )
+    mention, praise, complaint, sentiment = review_chances(
+        units.review_start, units.unit_clauses, chances, polarity.sentiment, polarity.praise, polarity.complaint
+    )
+    return Annotations(
+        mentions=pl.DataFrame(dict(zip(MENTION_SCHEMA, columns, strict=True)), schema=MENTION_SCHEMA),
+        share=labels.topics.share,
+        mention=mention,
+        praise=praise,
+        complaint=complaint,
+        sentiment=sentiment,
+        predicted=labels.predicted,
+        subratings=np.empty((len(tokens), 0), np.float32),
+    )
 
 
 def _text_table(texts: pl.Series) -> pl.DataFrame:

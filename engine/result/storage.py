@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -18,10 +19,11 @@ from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
 from ..text.vocabulary import Vocabulary
+from .earlier_formats import mentions_from_format_1, record_from_format_1
 from .fit import Fit
 from .scorer import Scorer
 
-FORMAT = 1
+FORMAT = 2
 MODEL_FILE = "model.zip"
 SCORER_PARTS = ("record.json", "scorer.npz")
 
@@ -55,7 +57,9 @@ def record_from_parts(parts: Mapping[str, bytes]) -> Record:
             f"This model was saved in format {document['format']}, and this release reads up to format {FORMAT}. "
             "Upgrade whystars to open it."
         )
-    return Record.model_validate(document["record"])
+    return Record.model_validate(
+        record_from_format_1(document["record"]) if document["format"] == 1 else document["record"]
+    )
 
 
 def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
@@ -81,6 +85,8 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
         kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
         rows, annotations = rows[kept], annotations.take(kept)
         table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
+    if json.loads(parts["record.json"])["format"] == 1:
+        annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
     reviews = table.with_columns(rows["held_out"]).rechunk()
     return Fit(record_from_parts(parts), reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts))
 

@@ -16,10 +16,10 @@ MIN_DRAWS = 20
 @dataclass(frozen=True)
 class Convergence:
     rhat: list[float | None]
-    """Per term. None where there are too few draws, or the term never varies."""
+    """Per effect. None where there are too few draws, or the effect never varies."""
     ess: list[float | None]
     worst_rhat: float | None
-    """Over the terms shown."""
+    """Over the effects shown."""
     least_ess: float | None
     share_gap: float | None
     """None if there are too few draws to tell anything."""
@@ -32,7 +32,7 @@ class Convergence:
 
 
 def convergence(draws: Arrays, shown: Array) -> Convergence:
-    """`draws` are (chains, draws, ...), and `shown` marks the terms of "stars" that count."""
+    """`draws` are (chains, draws, ...), and `shown` marks the effects of "stars" that count."""
     from arviz_stats.base import array_stats  # Slow to import, and scoring never needs it.
 
     stars = draws["stars"]
@@ -40,9 +40,9 @@ def convergence(draws: Arrays, shown: Array) -> Convergence:
     ess = list(rhat)
     if stars.shape[1] < MIN_DRAWS:
         return Convergence(rhat, ess, None, None, None)
-    for term in np.flatnonzero(np.ptp(stars, axis=1).min(axis=0) > 0):
-        values = stars[:, :, term] if len(stars) > 1 else _halves(stars[:, :, term])
-        rhat[term], ess[term] = float(array_stats.rhat(values)), float(array_stats.ess(values))
+    for effect in np.flatnonzero(np.ptp(stars, axis=1).min(axis=0) > 0):
+        values = stars[:, :, effect] if len(stars) > 1 else _halves(stars[:, :, effect])
+        rhat[effect], ess[effect] = float(array_stats.rhat(values)), float(array_stats.ess(values))
     worst = max((value for value, counts in zip(rhat, shown, strict=True) if counts and value), default=None)
     least = min((value for value, counts in zip(ess, shown, strict=True) if counts and value), default=None)
     gap = float(np.ptp(_halves(draws["topic_share"]).mean(axis=1), axis=0).max())

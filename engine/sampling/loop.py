@@ -11,7 +11,8 @@ import numpy as np
 
 from ..core.arrays import Arrays, pack
 from ..models.base import Model
-from .chain import Chain, Stretch
+from .chain import Chain, Round
+from .effects import EffectSampler
 
 SLICE_SECONDS = 0.2
 CHECKPOINT_SECONDS = 15.0
@@ -32,56 +33,57 @@ class MemoryCheckpoints(dict[str, bytes]):
 
 
 @dataclass(frozen=True)
-class Piece:
-    """One stretch of one chain. Its outcome is saved under `name`, and the chain itself under `chain`."""
+class ChainTask:
+    """One round of one chain. Its outcome is saved under `name`, and the chain itself under `chain`."""
 
     name: str
     chain: str
     model: Model
-    stretch: Stretch
+    this_round: Round
     seed: tuple[int, ...]
     near: Arrays | None = None
     """Parameters that a new chain starts from."""
+    effects: EffectSampler | None = None
 
 
-def run_pieces(pieces: Sequence[Piece], store: Checkpoints, threads: int, report: Callable[[float], None]) -> None:
-    """Finish the pieces. `store`, and `report` with the share done, are called from this thread only."""
-    waiting = deque(pieces)
-    running: dict[Future[Chain], Piece] = {}
-    done = dict.fromkeys((piece.name for piece in pieces), 0.0)
+def run_tasks(tasks: Sequence[ChainTask], store: Checkpoints, threads: int, report: Callable[[float], None]) -> None:
+    """Finish the tasks. `store`, and `report` with the share done, are called from this thread only."""
+    waiting = deque(tasks)
+    running: dict[Future[Chain], ChainTask] = {}
+    done = dict.fromkeys((task.name for task in tasks), 0.0)
     unbooked = dict(done)
     saved: dict[str, float] = {}
     with ThreadPoolExecutor(threads, "chain") as pool:
         while waiting or running:
             while waiting and len(running) < threads:
-                piece = waiting.popleft()
-                stored = store.load(piece.chain)
-                running[pool.submit(_slice, piece, Chain.from_bytes(stored) if stored else None)] = piece
-                saved[piece.name] = time.monotonic()
+                task = waiting.popleft()
+                stored = store.load(task.chain)
+                running[pool.submit(_slice, task, Chain.from_bytes(stored) if stored else None)] = task
+                saved[task.name] = time.monotonic()
             before = time.monotonic()
             finished, _ = wait(running, SLICE_SECONDS, FIRST_COMPLETED)
             now = time.monotonic()
             # Chains that run together split the wall time, so that their seconds add up to it.
-            for piece in running.values():
-                unbooked[piece.name] += (now - before) / len(running)
+            for task in running.values():
+                unbooked[task.name] += (now - before) / len(running)
             for future in finished:
-                piece, chain = running.pop(future), future.result()
-                chain.seconds, unbooked[piece.name] = chain.seconds + unbooked[piece.name], 0.0
-                left = piece.stretch.until - chain.sweeps
-                done[piece.name] = 1 - left / max(piece.stretch.until, 1)
-                if left <= 0 or now - saved[piece.name] >= CHECKPOINT_SECONDS:
-                    store.save(piece.chain, chain.to_bytes())
-                    saved[piece.name] = now
+                task, chain = running.pop(future), future.result()
+                chain.seconds, unbooked[task.name] = chain.seconds + unbooked[task.name], 0.0
+                left = task.this_round.until - chain.sweeps
+                done[task.name] = 1 - left / max(task.this_round.until, 1)
+                if left <= 0 or now - saved[task.name] >= CHECKPOINT_SECONDS:
+                    store.save(task.chain, chain.to_bytes())
+                    saved[task.name] = now
                 if left > 0:
-                    running[pool.submit(_slice, piece, chain)] = piece
+                    running[pool.submit(_slice, task, chain)] = task
                 elif left == 0:
-                    store.save(piece.name, pack(chain.outcome()))
+                    store.save(task.name, pack(chain.outcome()))
             report(sum(done.values()) / len(done))
 
 
-def _slice(piece: Piece, chain: Chain | None) -> Chain:
+def _slice(task: ChainTask, chain: Chain | None) -> Chain:
     if chain is None:
-        rng = np.random.default_rng(piece.seed)
-        chain = Chain(piece.model.start(rng, piece.near), rng)
-    chain.advance(piece.model, piece.stretch, SLICE_SECONDS)
+        rng = np.random.default_rng(task.seed)
+        chain = Chain(task.model.start(rng, task.near), rng)
+    chain.advance(task.model, task.this_round, SLICE_SECONDS, task.effects)
     return chain

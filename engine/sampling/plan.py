@@ -1,22 +1,22 @@
 """The order of sampling: choose the number of topics, make independent starts, then run chains from the best.
 
 Each step follows from the saved outcomes of the steps before it, so any process that has the same reviews and
-checkpoints finds the same next pieces.
+checkpoints finds the same next tasks.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
 from ..core.arrays import Array, Arrays, under, unpack
-from ..core.record import TopicCount
-from ..core.settings import FitSettings
-from ..models.base import Inference, Model
-from .chain import Stretch
+from ..core.record import MIN_REVIEWS, DriverKind, TopicCount
+from ..models.base import Model
+from .chain import Round
 from .convergence import Convergence, convergence
-from .loop import Checkpoints, Piece
+from .effects import EffectSampler
+from .inputs import SamplingInput
+from .loop import ChainTask, Checkpoints
 
 DRAWS = 100
 """Kept per chain."""
@@ -34,48 +34,37 @@ BAR = 0.1, 0.88
 """The part of the progress bar that sampling fills."""
 
 
-class Material(Protocol):
-    """The reviews of a fit, as the plan needs them."""
-
-    settings: FitSettings
-
-    @property
-    def topic_counts(self) -> list[int]: ...
-
-    @property
-    def training_rows(self) -> Array: ...
-
-    def model(self, topics: int, rows: Array, near: Arrays | None = None) -> Model: ...
-
-    def infer(self, parameters: Arrays, rows: Array) -> Inference: ...
-
-    def rating_error(self, inference: Inference, rows: Array) -> float | None: ...
-
-    def shown(self, model: Model, draws: Arrays) -> Array: ...
-
-
 @dataclass(frozen=True)
 class Step:
-    """Pieces that can run at once, and the part of the progress bar that they fill."""
+    """Tasks that can run at once, and the part of the progress bar that they fill."""
 
     stage: str
-    pieces: list[Piece]
+    tasks: list[ChainTask]
     bar: tuple[float, float]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Posterior:
     model: Model
     parameters: Arrays
     draws: Arrays
+    effects: list[tuple[int, DriverKind]]
+    """The topic and kind of each column of the draws' "stars"."""
+    support: Array | None
+    """The mean number of rated reviews behind each effect, where effects are of labels."""
+    restating: list[int]
+    """The topics that only restate the verdict."""
     convergence: Convergence
     sweeps: int
     seconds: float
+    other_starts: list[Array]
+    """The word probabilities that the other independent starts found."""
+    topic_curve: list[TopicCount] | None
 
 
 @dataclass
 class Plan:
-    material: Material
+    given: SamplingInput
     store: Checkpoints
     near: Arrays | None = None
     """Parameters of an earlier fit, which take the place of independent starts."""
@@ -87,122 +76,143 @@ class Plan:
     _done: float = BAR[0]
 
     def steps(self) -> Iterator[Step]:
-        """Each step's pieces must be finished before the next step is asked for. `posterior` is set at the end."""
-        topics = self.material.topic_counts[0]
+        """Each step's tasks must be finished before the next step is asked for. `posterior` is set at the end."""
+        topics = self.given.topic_counts[0]
         if self.near is not None:
             topics = self.near["word_probabilities"].shape[1]
         else:
-            if len(self.material.topic_counts) > 1:
+            if len(self.given.topic_counts) > 1:
                 yield from self._choose_count()
                 assert self.curve is not None
                 topics = best_count(self.curve)
             yield from self._starts(topics)
         yield from self._chains(topics)
 
-    def _step(self, stage: str, pieces: list[Piece], part: float) -> Step:
+    def _step(self, stage: str, tasks: list[ChainTask], part: float) -> Step:
         """A step that fills this part of what is left of the bar."""
         low, self._done = self._done, self._done + part * (BAR[1] - self._done)
-        return Step(stage, pieces, (low, self._done))
+        return Step(stage, tasks, (low, self._done))
 
-    def _outcomes(self, pieces: list[Piece]) -> list[Arrays]:
-        return [unpack(self.store.load(piece.name) or b"") for piece in pieces]
+    def _outcomes(self, tasks: list[ChainTask]) -> list[Arrays]:
+        return [unpack(self.store.load(task.name) or b"") for task in tasks]
 
     def _sample(self, most: int) -> Array:
-        rows = self.material.training_rows
+        rows = self.given.training_rows
         return rows.take(np.linspace(0, len(rows), min(most, len(rows)), endpoint=False).astype(int))
 
-    def _start(self, name: str, model: Model, sweeps: int, number: int) -> Piece:
+    def _start(self, name: str, model: Model, sweeps: int, number: int) -> ChainTask:
         span = max(1, sweeps // 5)
-        stretch = Stretch(sweeps, span, min(span, 10), parameters_only=True)
-        return Piece(name, f"{name}-state", model, stretch, (self.material.settings.seed, 0, number))
+        this_round = Round(sweeps, span, min(span, 10), parameters_only=True)
+        return ChainTask(name, f"{name}-state", model, this_round, (self.given.settings.seed, 0, number))
 
     def _choose_count(self) -> Iterator[Step]:
         """Fit each count on part of the training reviews and test it on the rest, so the held-out ones stay unseen."""
         rows = self._sample(START_REVIEWS // 2)
         test, train = rows[::5], np.delete(rows, np.s_[::5])
-        models = [self.material.model(topics, train) for topics in self.material.topic_counts]
+        models = [self.given.model(topics, train) for topics in self.given.topic_counts]
         tries = [
-            [self._start(f"count-{model.problem.topics}-{i}", model, model.start_sweeps, i) for i in range(2)]
+            [self._start(f"count-{model.given.topics}-{i}", model, model.start_sweeps, i) for i in range(2)]
             for model in models
         ]
-        yield self._step("Choosing the number of topics", [piece for pair in tries for piece in pair], 0.5)
+        yield self._step("Choosing the number of topics", [task for pair in tries for task in pair], 0.5)
         fits = [
             max(
-                (self.material.infer(under("parameters", outcome), test) for outcome in self._outcomes(pair)),
+                (self.given.infer(under("parameters", outcome), test) for outcome in self._outcomes(pair)),
                 key=lambda inference: inference.log_likelihood.sum(),
             )
             for pair in tries
         ]
-        words = len(self.material.model(models[0].problem.topics, test).problem.corpus.words)
+        words = len(self.given.model(models[0].given.topics, test).given.corpus.words)
         best = max(fits, key=lambda inference: inference.log_likelihood.sum()).log_likelihood
         self.curve = [
             TopicCount(
-                topics=model.problem.topics,
+                topics=model.given.topics,
                 word_log_likelihood=fit.log_likelihood.sum() / words,
                 standard_error=(fit.log_likelihood - best).std() * np.sqrt(len(test)) / words,
-                rmse=self.material.rating_error(fit, test),
+                rmse=self.given.rating_error(fit, test),
             )
             for model, fit in zip(models, fits, strict=True)
         ]
 
     def _starts(self, topics: int) -> Iterator[Step]:
-        settings, everything = self.material.settings, self.material.training_rows
+        settings, everything = self.given.settings, self.given.training_rows
         rows = everything if settings.sweeps else self._sample(START_REVIEWS)
-        model = self.material.model(topics, rows)
+        model = self.given.model(topics, rows)
         sweeps = settings.sweeps * 2 // 5 if settings.sweeps else model.start_sweeps
         if not sweeps:
             return
-        pieces = [self._start(f"start-{i}", model, sweeps, i) for i in range(settings.chains)]
+        tasks = [self._start(f"start-{i}", model, sweeps, i) for i in range(settings.chains)]
         self._sweeps = sweeps * len(rows) / len(everything)
-        yield self._step("Finding topics", pieces, self._sweeps / (settings.sweeps or self._sweeps + USUAL_WORK))
-        outcomes = self._outcomes(pieces)
+        yield self._step("Finding topics", tasks, self._sweeps / (settings.sweeps or self._sweeps + USUAL_WORK))
+        outcomes = self._outcomes(tasks)
         judged = self._sample(START_REVIEWS // 4)
         found = [under("parameters", outcome) for outcome in outcomes]
-        self.near = found.pop(int(np.argmax([self.material.infer(one, judged).log_likelihood.sum() for one in found])))
+        self.near = found.pop(int(np.argmax([self.given.infer(one, judged).log_likelihood.sum() for one in found])))
         self.other_starts = [one["word_probabilities"] for one in found]
         self._seconds = sum(float(outcome["seconds"]) for outcome in outcomes)
 
-    def _stretches(self) -> list[Stretch]:
-        if sweeps := self.material.settings.sweeps:
+    def _rounds(self) -> list[Round]:
+        if sweeps := self.given.settings.sweeps:
             span = max(1, sweeps // 2)
-            return [Stretch(sweeps - round(self._sweeps), span, min(span, DRAWS))]
+            return [Round(sweeps - round(self._sweeps), span, min(span, DRAWS))]
         settle, rounds = (SETTLE_SWEEPS, ROUNDS) if self._sweeps else (WARM_SETTLE_SWEEPS, WARM_ROUNDS)
-        return [Stretch(settle + sum(rounds[: i + 1]), span, min(span, DRAWS)) for i, span in enumerate(rounds)]
+        return [Round(settle + sum(rounds[: i + 1]), span, min(span, DRAWS)) for i, span in enumerate(rounds)]
 
     def _chains(self, topics: int) -> Iterator[Step]:
-        settings = self.material.settings
-        model = self.material.model(topics, self.material.training_rows, self.near)
+        settings = self.given.settings
+        model = self.given.model(topics, self.given.training_rows)
+        restating = self.given.restating(self.near) if self.near else []
+        drivers = [topic for topic in range(topics) if topic not in restating]
+        effects = self.given.effect_sampler(model, self.given.training_rows, drivers)
         earlier = None
-        for number, stretch in enumerate(self._stretches()):
-            pieces = [
-                Piece(f"round-{number}-{i}", f"chain-{i}", model, stretch, (settings.seed, 1, i), self.near)
+        for number, this_round in enumerate(self._rounds()):
+            tasks = [
+                ChainTask(
+                    f"round-{number}-{i}", f"chain-{i}", model, this_round, (settings.seed, 1, i), self.near, effects
+                )
                 for i in range(settings.chains)
             ]
             stage = "Sampling until the estimates settle" if number else "Sampling"
-            yield self._step(stage, pieces, 1.0 if settings.sweeps else 0.6)
-            outcomes = self._outcomes(pieces)
+            yield self._step(stage, tasks, 1.0 if settings.sweeps else 0.6)
+            outcomes = self._outcomes(tasks)
             latest = _combine("draws", outcomes, np.stack)
-            draws, found = self._judged(model, latest, earlier)
+            draws, found = _judged(latest, earlier, effects)
             earlier = latest
             self.posterior = Posterior(
-                model,
-                _combine("parameters", outcomes, lambda values: np.asarray(np.mean(values, axis=0))),
-                draws,
-                found,
-                round(self._sweeps) + stretch.until,
-                self._seconds + sum(float(outcome["seconds"]) for outcome in outcomes),
+                model=model,
+                parameters=_combine("parameters", outcomes, lambda values: np.asarray(np.mean(values, axis=0))),
+                draws=draws,
+                effects=list(effects.effects) if effects else model.effects(),
+                support=_support(draws) if effects else None,
+                restating=restating,
+                convergence=found,
+                sweeps=round(self._sweeps) + this_round.until,
+                seconds=self._seconds + sum(float(outcome["seconds"]) for outcome in outcomes),
+                other_starts=self.other_starts,
+                topic_curve=self.curve,
             )
             if found.settled:
                 return
 
-    def _judged(self, model: Model, latest: Arrays, earlier: Arrays | None) -> tuple[Arrays, Convergence]:
-        """The latest round's draws, with those of the round before if it takes both to settle."""
-        found = convergence(latest, self.material.shown(model, latest))
-        if found.settled or earlier is None:
-            return latest, found
-        both = {name: np.concatenate([earlier[name], values], axis=1) for name, values in latest.items()}
-        together = convergence(both, self.material.shown(model, both))
-        return (both, together) if together.settled else (latest, found)
+
+def _judged(latest: Arrays, earlier: Arrays | None, effects: EffectSampler | None) -> tuple[Arrays, Convergence]:
+    """The latest round's draws, with those of the round before if it takes both to settle."""
+
+    def judge(draws: Arrays) -> Convergence:
+        # An effect with too few reviews behind it is not shown, so it need not settle.
+        shown = _support(draws) >= MIN_REVIEWS if effects else np.ones(draws["stars"].shape[2], bool)
+        return convergence(draws, shown)
+
+    found = judge(latest)
+    if found.settled or earlier is None:
+        return latest, found
+    both = {name: np.concatenate([earlier[name], values], axis=1) for name, values in latest.items()}
+    together = judge(both)
+    return (both, together) if together.settled else (latest, found)
+
+
+def _support(draws: Arrays) -> Array:
+    return np.asarray(draws["support"].mean(axis=(0, 1)))
 
 
 def best_count(curve: list[TopicCount]) -> int:

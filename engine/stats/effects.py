@@ -24,7 +24,7 @@ MAX_STEPS = 60
 
 
 class EffectRegression:
-    """Posterior draws of each term's effect in stars, for labels that change a little from call to call.
+    """Posterior draws of each effect's effect in stars, for labels that change a little from call to call.
 
     Item effects are integrated out, Newton's method finds the mode of the rest from where the last call left it,
     and the draw comes from the normal approximation there. Draws are therefore independent given the labels.
@@ -46,36 +46,36 @@ class EffectRegression:
         self._weight = np.where(sizes > 1, 1 / (sizes + CONTEXT_REVIEWS), 0.0)
         self._shared_items = int((sizes > 1).sum())
 
-    def start(self, terms: int) -> Arrays:
-        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews that have each term."""
+    def start(self, effects: int) -> Arrays:
+        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews that have each effect."""
         below = np.cumsum(np.bincount(self._level))[:-1] / max(len(self._level), 1)
         return {
-            "parameters": np.concatenate([np.zeros(2 * terms + 1), [-FAR], ndtri(below), [FAR]]),
+            "parameters": np.concatenate([np.zeros(2 * effects + 1), [-FAR], ndtri(below), [FAR]]),
             "item_variance": np.array([ITEM_VARIANCE if self._shared_items else 0.0]),
             "sites": np.zeros((len(self._rows), 3), np.float32),
-            "support": np.zeros(terms, np.int64),
+            "support": np.zeros(effects, np.int64),
             "settled": np.array([False]),
         }
 
     def draw(self, state: Arrays, present: Array, rng: np.random.Generator) -> Array:
-        """One draw, (terms,), of the mean change in expected stars among the reviews that have each term.
+        """One draw, (effects,), of the mean change in expected stars among the reviews that have each effect.
 
-        `present` is Boolean, (reviews, terms). With under two rating levels there is nothing to explain: all zeros.
+        `present` is Boolean, (reviews, effects). With under two rating levels there is nothing to explain: all zeros.
         """
-        terms = present.shape[1]
-        if len(present) != self._reviews or len(state["parameters"]) != 2 * terms + 2 + max(len(self._stars), 1):
-            raise ValueError("The labels do not match the reviews and terms of this regression.")
+        effects = present.shape[1]
+        if len(present) != self._reviews or len(state["parameters"]) != 2 * effects + 2 + max(len(self._stars), 1):
+            raise ValueError("The labels do not match the reviews and effects of this regression.")
         present = np.ascontiguousarray(present, bool)
         start, labels = np.empty(len(self._rows) + 1, np.int64), np.empty(np.count_nonzero(present) + 1, np.uint16)
         sparse_labels(present, self._rows, start, labels)
-        state["support"] = np.bincount(labels[: start[-1]], minlength=terms)
-        if len(self._stars) < 2 or not terms:
-            return np.zeros(terms)
-        data = (start, labels, self._level, self._item_start, self._weight, terms)
+        state["support"] = np.bincount(labels[: start[-1]], minlength=effects)
+        if len(self._stars) < 2 or not effects:
+            return np.zeros(effects)
+        data = (start, labels, self._level, self._item_start, self._weight, effects)
 
         factor, variance = self._find_mode(state, data)
         drawn = state["parameters"] + solve_triangular(factor.T, rng.standard_normal(len(factor)), check_finite=False)
-        cuts = drawn[2 * terms + 2 : -1]
+        cuts = drawn[2 * effects + 2 : -1]
         deviations = np.sqrt([[1.0], [1.0 + variance]])
         grid = np.linspace(cuts.min() - 5 * deviations.max(), cuts.max() + 5 * deviations.max(), 512)
         curves = ndtr((grid / deviations)[..., None] - (cuts / deviations)[:, None]) @ np.diff(self._stars)
@@ -84,9 +84,9 @@ class EffectRegression:
 
     def _find_mode(self, state: Arrays, data: tuple[Array, Array, Array, Array, Array, int]) -> tuple[Array, float]:
         """Move `state` to the mode. Return the Cholesky factor of the curvature, and the item variance it is for."""
-        terms, parameters = data[-1], state["parameters"]
-        cuts = slice(2 * terms + 1, None)
-        deviation = np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR, CUT_PRIOR], [terms, terms + 1, len(self._stars) + 1])
+        effects, parameters = data[-1], state["parameters"]
+        cuts = slice(2 * effects + 1, None)
+        deviation = np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR, CUT_PRIOR], [effects, effects + 1, len(self._stars) + 1])
         prior = deviation**-2.0
         centre = np.where(np.abs(parameters) == FAR, parameters, 0.0)
         # Newton's error is of the order of its last step squared, so a warm call can stop after one modest step.
@@ -96,7 +96,7 @@ class EffectRegression:
             gradient, curvature, score, information = linearise(*data, parameters, variance, state["sites"])
             factor = np.linalg.cholesky(curvature + np.diag(prior))
             step = cho_solve((factor, True), gradient - prior * (parameters - centre), check_finite=False)
-            longest = max(np.abs(step[:terms]).max(), np.abs(step[cuts]).max())
+            longest = max(np.abs(step[:effects]).max(), np.abs(step[cuts]).max())
             closing = (-np.diff(step[cuts]) / np.diff(parameters[cuts])).max()
             parameters += step / max(1.0, longest / 2, closing / 0.7)
             if self._shared_items:

@@ -1,8 +1,10 @@
 """Accuracy, precision, recall and F1 of yes-or-no answers, with intervals that respect whole reviews."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from ..core.arrays import Array
 from ..core.report import Estimate
@@ -69,3 +71,11 @@ def estimate(value: float, draws: Array) -> Estimate:
     """A 95% interval, stretched to hold the value."""
     low, high = np.quantile(draws, [0.025, 0.975])
     return Estimate(value=value, low=min(low, value), high=max(high, value))
+
+
+def indicators(aspects: pl.Series, names: Sequence[str]) -> Array:
+    """(entries, names): how often each list holds each name."""
+    counts = np.zeros((len(aspects), len(names)), np.int64)
+    for column, name in enumerate(names):
+        counts[:, column] = aspects.list.count_matches(pl.lit(name)).to_numpy()
+    return counts

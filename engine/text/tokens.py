@@ -56,6 +56,12 @@ class Tokens:
         """(reviews + 1,) into `words`."""
         return np.take(self.clause_start, self.review_clause_start)
 
+    def sentence_spans(self, clauses: Array) -> Array:
+        """(clauses, 2) uint32: the character offsets of the sentence that each of these clauses is in."""
+        sentence = np.searchsorted(self.sentence_start, clauses, side="right") - 1
+        first, last = self.sentence_start[sentence], self.sentence_start[sentence + 1] - 1
+        return np.column_stack([self.clause_span[first, 0], self.clause_span[last, 1]])
+
     def take(self, rows: Array) -> "Tokens":
         """The reviews at these row numbers, or under this mask. `types` stays as it is."""
         rows = row_numbers(rows)

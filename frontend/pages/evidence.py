@@ -63,7 +63,7 @@ def method_page(page: FitPage, quantity: str = "", against: str = "") -> HTMLRes
     quantities = list(dict.fromkeys(trace.quantity for trace in report.traces))
     quantity = quantity if quantity in quantities else next(iter(quantities), "")
     curve = report.topic_curve
-    shares = {term.topic for term in page.record.terms if term.kind == "share"}
+    shares = {term.topic for term in page.record.effects if term.kind == "share"}
     return page.render(
         "method.html",
         "method",

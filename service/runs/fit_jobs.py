@@ -18,6 +18,7 @@ from ...engine.core.settings import FitSettings
 from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
 from ...engine.gold.teaching import teach_from_spans
+from ...engine.reports.summary import summary as summarise
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import cache, fits, results
 from ..fits.reports import AS_FITTED, open_fit
@@ -156,7 +157,7 @@ def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
     _unfinished.clear()
     del loaded
     attempt.progress(0.99, "Saving the results")
-    summary = fit.summary()
+    summary = summarise(fit)
     trial = promotion.try_out(arguments.fit, fit)
     staged = results.stage_parts(dataset_id, fit, summary)
     with attempt.finishing() as session:

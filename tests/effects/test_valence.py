@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,14 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whystars.engine.core.arrays import pack, unpack
-from whystars.engine.predictors.valence import Valence, fit_valence
+from whystars.engine.predictors.valence import FOLDS, Valence, fit_valence
+from whystars.engine.text.labelling import NO_FOLD, SplitTexts, run_labellers
 from whystars.engine.text.tokens import tokenise
 
 NEUTRAL = ["we came on monday", "the room is on the third floor", "my sister drove", "it has a lobby"]
 
 
-def tokens_of(texts):
-    return tokenise(pl.Series(texts, dtype=pl.String))
+def read(model, texts):
+    """`texts` are strings, or already split and dealt to folds."""
+    texts = texts if isinstance(texts, SplitTexts) else SplitTexts.of(pl.Series(texts, dtype=pl.String))
+    labels = run_labellers([model], texts)
+    return SimpleNamespace(sentiment=labels.polarity.sentiment, polarity=labels.polarity.sign, predicted=labels.predicted)
 
 
 def invented_reviews(count=1500, mean=3.0, good="the soup was zorby", bad="the soup was glarn"):
@@ -25,7 +32,12 @@ def invented_reviews(count=1500, mean=3.0, good="the soup was zorby", bad="the s
 
 
 def fitted(texts, ratings, scale=(1, 5)):
-    return fit_valence(tokens_of(texts), np.asarray(ratings, float), scale, np.arange(len(texts)))
+    """The model for new reviews, and the scores of these reviews."""
+    ratings = np.asarray(ratings, float)
+    folds = np.where(np.isnan(ratings), NO_FOLD, np.arange(len(texts)) % FOLDS)
+    split = replace(SplitTexts.of(pl.Series(texts, dtype=pl.String)), folds=folds)
+    model = fit_valence(split, ratings, scale)
+    return model.without_folds(), read(model, split)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +48,7 @@ def model():
 @pytest.mark.parametrize("mean", [2.0, 3.0, 4.3])
 def test_opinions_are_learnt_and_neutral_clauses_stay_neutral_whatever_the_mean(mean):
     model, _ = fitted(*invented_reviews(mean=mean))
-    scores = model.score(tokens_of(["the soup was zorby", "the soup was glarn", *NEUTRAL, "unheard of words"]))
+    scores = read(model, ["the soup was zorby", "the soup was glarn", *NEUTRAL, "unheard of words"])
     assert scores.polarity.tolist() == [1, -1, 0, 0, 0, 0, 0]
 
 
@@ -45,7 +57,7 @@ def test_opinions_are_learnt_and_neutral_clauses_stay_neutral_whatever_the_mean(
 )
 def test_other_languages_and_emoji_are_learnt(good, bad):
     model, _ = fitted(*invented_reviews(good=good, bad=bad))
-    assert model.score(tokens_of([good, bad])).polarity.tolist() == [1, -1]
+    assert read(model, [good, bad]).polarity.tolist() == [1, -1]
 
 
 def test_a_review_is_never_scored_by_a_model_that_saw_its_rating():
@@ -53,7 +65,7 @@ def test_a_review_is_never_scored_by_a_model_that_saw_its_rating():
     changed = ratings.copy()
     changed[0] = 1 if ratings[0] > 2 else 5
     before, after = fitted(texts, ratings)[1], fitted(texts, changed)[1]
-    own = tokens_of(texts[:1]).clauses
+    own = tokenise(pl.Series(texts[:1])).clauses
     np.testing.assert_array_equal(before.sentiment[:own], after.sentiment[:own])
     assert before.predicted[0] == after.predicted[0]
     assert before.predicted[1] != after.predicted[1]
@@ -63,7 +75,7 @@ def test_an_unrated_review_gets_the_answer_of_the_saved_model():
     texts, ratings = invented_reviews(300)
     ratings[-20:] = np.nan
     model, scores = fitted(texts, ratings)
-    again = Valence.from_arrays(unpack(pack(model.to_arrays()))).score(tokens_of(texts[-20:]))
+    again = read(Valence.from_arrays(unpack(pack(model.to_arrays()))), texts[-20:])
     np.testing.assert_array_equal(again.predicted, scores.predicted[-20:])
     np.testing.assert_array_equal(again.sentiment, scores.sentiment[-len(again.sentiment) :])
 
@@ -89,7 +101,7 @@ PIECES = st.sampled_from(["zorby", "glarn", "not", "great", "awful", ".", ",", "
 
 @given(st.lists(st.lists(PIECES, max_size=8).map(" ".join), min_size=1, max_size=5))
 def test_a_text_scores_the_same_alone_and_in_any_batch(model, texts):
-    together, alone = model.score(tokens_of(texts)), [model.score(tokens_of([text])) for text in texts]
+    together, alone = read(model, texts), [read(model, [text]) for text in texts]
     np.testing.assert_array_equal(together.sentiment, np.concatenate([one.sentiment for one in alone]))
     np.testing.assert_array_equal(together.predicted, np.concatenate([one.predicted for one in alone]))
     assert (np.abs(together.sentiment) <= 1).all()

@@ -58,10 +58,10 @@ def test_a_fit_that_is_stopped_again_and_again_on_threads_equals_an_unbroken_one
 def test_workers_that_take_pieces_in_any_order_and_twice_give_the_same_fit(reviews):
     settings, store = FitSettings(chains=2, sweeps=30), loop.MemoryCheckpoints()
     workers = [FitRun(reviews, settings, checkpoints=store) for _ in range(2)]
-    while pieces := workers[0].pending():
-        for piece in random.Random(0).sample(pieces * 2, 2 * len(pieces)):
+    while tasks := workers[0].pending():
+        for task in random.Random(0).sample(tasks * 2, 2 * len(tasks)):
             workers.reverse()
-            workers[0].advance([piece])
+            workers[0].advance([task])
     assert_same(workers[1].finish(), fit_reviews(reviews, settings))
 
 
@@ -74,7 +74,7 @@ def test_another_seed_gives_other_draws(reviews):
 def test_the_sweeps_asked_for_are_the_sweeps_made(reviews, sweeps, monkeypatch):
     sizes, sweep = [], SentenceLda.sweep
     monkeypatch.setattr(
-        SentenceLda, "sweep", lambda model, *rest: (sizes.append(model.problem.reviews), sweep(model, *rest))
+        SentenceLda, "sweep", lambda model, *rest: (sizes.append(model.given.reviews), sweep(model, *rest))
     )
     record = fit_reviews(reviews, FitSettings(model="sentence-lda", chains=2, sweeps=sweeps)).record
     assert record.sweeps == sweeps

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import whystars
-from whystars.engine.fitting.material import Material
+from whystars.engine.fitting.preparation import prepare
 from whystars.engine.text.lexicon import word_valences
 
 SEEDS = {"service": ["staff", "service"], "food": ["breakfast", "food"], "bed": ["bed", "pillows"]}
@@ -49,9 +49,9 @@ def test_labelled_texts_steer_factorial_lda(reviews):
 def test_a_mapped_sub_rating_informs_only_its_aspect(reviews):
     name = next(column for column in reviews.table.columns if column.startswith("subrating:"))
     settings = whystars.FitSettings(model="factorial-lda", aspects=SEEDS, subrating_aspects={name[10:]: "bed"})
-    material = Material(reviews, settings, None)
-    ratings = material.model(3, material.training_rows).priors.ratings
-    table = reviews.table[material.training_rows]
+    given = prepare(reviews, settings).sampling
+    ratings = given.model(3, given.training_rows).priors.ratings
+    table = reviews.table[given.training_rows]
     assert ratings[:, 0] == pytest.approx((table["rating"].to_numpy() - 3) / 2)
     assert ratings[:, 2] == pytest.approx((table[name].fill_null(table["rating"]).to_numpy() - 3) / 2)
 

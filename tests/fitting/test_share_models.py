@@ -10,7 +10,7 @@ import whystars
 from support.simulated import simulate
 from whystars.engine.models import sticky_lda
 from whystars.engine.sampling.alignment import match_topics
-from whystars.engine.sampling.chain import Chain, Stretch
+from whystars.engine.sampling.chain import Chain, Round
 
 MODELS = [{"model": "lda"}, {"model": "sticky-lda"}, {"model": "sticky-lda", "stickiness": "length"}]
 ORDINARY = simulate(60, 4, 0.5, 0.02, (1, 6)).table()
@@ -42,12 +42,12 @@ def test_awkward_reviews_give_finite_results(model, case):
 
 @pytest.mark.parametrize("name", ["lda", "sticky-lda"])
 def test_a_chain_goes_on_from_its_checkpoint_with_the_same_draws(name):
-    model, rng, stretch = simulate(60, 4, 0.5, 0.02).model(name), np.random.default_rng(0), Stretch(10, 10, 5)
+    model, rng, this_round = simulate(60, 4, 0.5, 0.02).model(name), np.random.default_rng(0), Round(10, 10, 5)
     chain = Chain(model.start(rng), rng)
-    chain.advance(model, stretch, 0)
+    chain.advance(model, this_round, 0)
     resumed = Chain.from_bytes(chain.to_bytes())
     for each in (chain, resumed):
-        each.advance(model, stretch, np.inf)
+        each.advance(model, this_round, np.inf)
     np.testing.assert_equal(resumed.outcome(), chain.outcome())
 
 

@@ -61,7 +61,7 @@ def test_reviews_that_only_restate_the_verdict_are_not_trusted(shuffled, level):
     table = pl.DataFrame({"text": ["awful", "terrible", "bad", "good", "great"] * 200, "rating": [1, 1, 2, 4, 5] * 200})
     table = table.with_columns(pl.col("rating").shuffle(seed=0)) if shuffled else table
     record = whystars.fit(whystars.read_reviews(table, text="text")).record
-    assert (record.terms, record.verdict.level) == ([], level)
+    assert (record.effects, record.verdict.level) == ([], level)
     assert any("no drivers" in reason for reason in record.verdict.reasons)
 
 

@@ -10,7 +10,7 @@ from whystars import FitSettings
 from whystars.engine.kernels.tables import as_lane_table
 from whystars.engine.models.aspects import SEED_PRIOR, TOPIC_WEIGHT, Aspects
 from whystars.engine.models.assignments import assigned, redraw_units
-from whystars.engine.models.base import Problem
+from whystars.engine.models.base import ModelInput
 
 ALPHA, BETA = 0.7, 0.4
 SHORT = Layout((3, 2, 4, 1) * 5, (3, 1, 5, 2), terms=6)
@@ -48,7 +48,7 @@ class AspectsSubject(Subject):
 
     def sampler(self, world):
         corpus, seeds = self.layout.corpus(world.words), np.r_[0, 1, np.full(self.layout.terms - 2, -1)]
-        model = Aspects(Problem(corpus, self.choices, self.settings, seeds, aspects=("a", "b")))
+        model = Aspects(ModelInput(corpus, self.choices, self.settings, seeds, aspects=("a", "b")))
         model.background = self.background
         own = as_lane_table(world.own.T).astype(np.int32)
         return model, assigned(corpus, world.assignment, self.choices) | {"own": own}
@@ -61,10 +61,10 @@ class AspectsSubject(Subject):
         world.own = state["own"][:, : self.choices].T
 
     def assign(self, world, model, state, rng):
-        redraw_units(model.problem.corpus, state, model._mix(as_lane_table(world.phi.T)), model.share_prior, rng)
+        redraw_units(model.given.corpus, state, model._mix(as_lane_table(world.phi.T)), model.share_prior, rng)
 
     def scan(self, model):
-        return model.problem.corpus.batches.unit
+        return model.given.corpus.batches.unit
 
     def log_topics(self, assignment):
         return log_polya(tally(self.layout.review_of_unit, assignment, (len(self.layout.units), self.choices)), ALPHA)

@@ -143,7 +143,7 @@ def test_geweke_refutes_counting_a_last_sentence_as_a_trial():
 
         def miscounted(state, *given):
             weights, trials = draw_topics(state, *given)
-            np.add.at(trials[0], (model.group, state["topic"][model.problem.corpus.review_start[1:] - 1]), 1)
+            np.add.at(trials[0], (model.group, state["topic"][model.given.corpus.review_start[1:] - 1]), 1)
             return weights, trials
 
         model.draw_topics = miscounted

@@ -10,7 +10,7 @@ from support.proofs import Layout, Subject, broken, categorical, conditionals, e
 from whystars import FitSettings
 from whystars.engine.core.arrays import prefixed
 from whystars.engine.models import sage
-from whystars.engine.models.base import Problem
+from whystars.engine.models.base import ModelInput
 from whystars.engine.models.factorial_lda import FactorialLda
 from whystars.engine.models.factorial_priors import FactorialPriors
 from whystars.engine.models.seeded_lda import SeededLda
@@ -79,7 +79,7 @@ class SeededSubject(WordSubject):
     def model(self, words):
         settings = FitSettings(share_prior=0.7, word_prior=0.6, seed_weight=2)
         seeds = np.r_[0, 1, np.full(self.layout.terms - 2, -1)]
-        return SeededLda(Problem(self.layout.corpus(words), self.topics, settings, seeds, aspects=("a", "b")))
+        return SeededLda(ModelInput(self.layout.corpus(words), self.topics, settings, seeds, aspects=("a", "b")))
 
 
 def random_weights(rng, reviews, aspects, terms):
@@ -120,7 +120,7 @@ class FactorialSubject(WordSubject):
 
     def model(self, words):
         seeds = np.full(self.layout.terms, -1)
-        model = FactorialLda(Problem(self.layout.corpus(words), self.ratings.shape[1], FitSettings(), seeds))
+        model = FactorialLda(ModelInput(self.layout.corpus(words), self.ratings.shape[1], FitSettings(), seeds))
         model.priors = StillPriors(model.priors.word_means, self.ratings)
         return model
 

@@ -71,7 +71,7 @@ def bare(fit):
     return replace(
         fit,
         reviews=fit.reviews.with_columns(gone),
-        record=fit.record.model_copy(update={"terms": [], "scale": None}),
+        record=fit.record.model_copy(update={"effects": [], "scale": None}),
         annotations=replace(fit.annotations, predicted=fit.annotations.predicted * np.nan),
         draws=fit.draws | {"stars": fit.draws["stars"][:, :, :0]},
     )

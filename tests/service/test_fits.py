@@ -7,6 +7,7 @@ from sqlalchemy import func, select, text
 
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
+from whystars import Fit
 from whystars.service.fits import reports
 from whystars.service.jobs import processes
 from whystars.service.kit.database import transaction
@@ -33,7 +34,7 @@ def test_a_fit_is_recorded_and_its_summary_is_in_plain_tables(service_on_both):
     assert (listed["version"], listed["settings"]["seed"]) == (version("whystars"), 2**63 - 1)
     summary = api.get(f"/fits/{fit_id}/summary").json()
     with transaction() as session:
-        assert reports.open_fit(session, fit_id).summary().model_dump(mode="json") == summary
+        assert Fit.of(reports.open_fit(session, fit_id)).summary().model_dump(mode="json") == summary
         drivers = session.execute(text("SELECT topic, kind, stars FROM fit_drivers")).all()
         words = session.execute(text("SELECT topic, word FROM fit_words WHERE rank = 1")).all()
         states = session.execute(text("SELECT DISTINCT state, reviews FROM fit_states")).all()

@@ -5,11 +5,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from whystars import Fit
 from whystars.engine.core.annotations import MENTION_SCHEMA, Annotations
-from whystars.engine.core.record import Holdout, Record, Term, Topic, Verdict
+from whystars.engine.core.record import Effect, Holdout, Record, Topic, Verdict
 from whystars.engine.core.settings import FitSettings
 from whystars.engine.reading.table import REVIEW_SCHEMA
-from whystars.engine.result.fit import Fit
 
 COMPLAINT = {"rooms": -1.0, "service": -0.5, "noise": -0.6, "t3": -0.6}
 PRAISE = {"rooms": 0.2, "service": 0.5, "noise": 0.1, "t3": 0.1}
@@ -37,9 +37,9 @@ def planted_fit(reviews=3000, seed=0, texas=0.25, rise=0.15):
         for k in np.flatnonzero(mention[review]):
             sign = polarity[review, k]
             clause = f"the {NOUNS[ids[k]]} was {ADJECTIVES[sign]}"
-            text += " Well, "
-            mentions.append((review, len(text), len(text) + len(clause), k, 1.0, 0.8 * sign, sign))
-            text += clause + ", we thought."
+            opening, start = len(text) + 1, len(text) + len(" Well, ")
+            text += f" Well, {clause}, we thought."
+            mentions.append((review, start, start + len(clause), k, 1.0, 0.8 * sign, sign, opening, len(text)))
         texts.append(text)
     table = pl.DataFrame(
         {
@@ -77,7 +77,9 @@ def planted_fit(reviews=3000, seed=0, texas=0.25, rise=0.15):
             Topic(id=name, name=name, colour=k, words=[NOUNS[name], "was"], seeds=[NOUNS[name]] if k < 3 else [])
             for k, name in enumerate(ids)
         ],
-        terms=[Term(topic=name, kind=kind, rhat=1 + j / 1000, reviews=100) for j, (name, kind) in enumerate(effects)],
+        effects=[
+            Effect(topic=name, kind=kind, rhat=1 + j / 1000, reviews=100) for j, (name, kind) in enumerate(effects)
+        ],
         holdout=Holdout(reviews=reviews // 10),
         verdict=Verdict(level="trusted", reasons=[]),
     )

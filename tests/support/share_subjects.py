@@ -11,7 +11,7 @@ from whystars import FitSettings
 from whystars.engine.core.levels import Levels
 from whystars.engine.kernels.tables import as_lane_table
 from whystars.engine.models.assignments import assigned
-from whystars.engine.models.base import Problem
+from whystars.engine.models.base import ModelInput
 from whystars.engine.models.sentence_lda import SentenceLda
 from whystars.engine.models.share_regression import ShareRegression
 
@@ -63,7 +63,7 @@ class SentenceSubject(Subject):
     def sampler(self, world):
         levels = Levels(world.level, np.arange(self.levels) + 1.0, 0) if self.levels else None
         corpus, unseeded = self.layout.corpus(world.words), np.full(self.layout.terms, -1)
-        model = self.model_class(Problem(corpus, self.topics, self.settings, unseeded, levels))
+        model = self.model_class(ModelInput(corpus, self.topics, self.settings, unseeded, levels))
         state = self.topic_state(world, model) | {"shares": as_lane_table(world.shares)}
         if self.levels:
             # A fit takes its outer cut points from the ratings. Here the ratings come from them.
@@ -74,7 +74,7 @@ class SentenceSubject(Subject):
         return model, state
 
     def topic_state(self, world, model):
-        state = assigned(model.problem.corpus, world.assignment, self.topics)
+        state = assigned(model.given.corpus, world.assignment, self.topics)
         return state | {"topic_total": state["word_topic"].sum(axis=0, dtype=np.int32)}
 
     def assignment(self, model, state):
@@ -93,7 +93,7 @@ class SentenceSubject(Subject):
         model.sweep(state, rng)
 
     def scan(self, model):
-        return model.problem.corpus.batches.unit
+        return model.given.corpus.batches.unit
 
     def word_counts(self, world, assignment):
         return tally(self.token_topics(assignment), world.words, (self.topics, self.layout.terms))

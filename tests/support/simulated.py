@@ -9,7 +9,7 @@ import polars as pl
 from support.proofs import categorical
 from whystars import FitSettings
 from whystars.engine.core.levels import Levels
-from whystars.engine.models.base import Problem
+from whystars.engine.models.base import ModelInput
 from whystars.engine.models.registry import model_class
 from whystars.engine.models.share_regression import ShareRegression
 from whystars.engine.sampling.alignment import match_topics
@@ -37,7 +37,7 @@ class Simulated:
         """With the true number of topics, priors and outer cut points, so that estimates are on the true scale."""
         topics, levels = self.shares.shape[1], Levels(self.level, np.arange(1.0, 6), 0)
         settings = FitSettings(model=name, share_prior=self.alpha, word_prior=self.beta)
-        model = model_class(name)(Problem(self.corpus, topics, settings, np.full(TERMS, -1), levels))
+        model = model_class(name)(ModelInput(self.corpus, topics, settings, np.full(TERMS, -1), levels))
         model.regression = ShareRegression(levels, topics, np.linspace(self.cuts[0], self.cuts[-1], 4))
         return model
 

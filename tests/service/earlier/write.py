@@ -12,6 +12,7 @@ from sqlalchemy import delete
 
 from support.scenes import demo_csv
 from support.servers import Service, configured, fit, upload
+from whystars import Fit
 from whystars.service.fits import reports
 from whystars.service.kit import backups, schema
 from whystars.service.kit.database import transaction
@@ -27,7 +28,7 @@ def write(target):
         service = Service()
         fit_id = fit(service, upload(service, demo_csv(REVIEWS), "synthetic.csv"), aspects="hotels")
         with transaction() as session:
-            reports.open_fit(session, fit_id).save(target)
+            Fit.of(reports.open_fit(session, fit_id)).save(target)
             session.execute(delete(Key))
         backups.back_up(backup := Path(folder) / "backup")
         (target / "backup.xz").write_bytes(lzma.compress(backup.read_bytes()))

@@ -1,0 +1,6 @@
+"""How long work says how far it has come."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float, str], None]
+"""Called with the share done and the stage, from the thread that runs the work. Raise from it to cancel."""

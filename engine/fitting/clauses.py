@@ -1,0 +1,53 @@
+"""The first stage: reviews become clauses and words, and some of the reviews are held out for testing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.holdout import HELD_OUT_ONE_IN, held_out, identity_hashes
+from ..predictors.valence import FOLDS
+from ..reading.table import Reviews
+from ..text.labelling import NO_FOLD, SplitTexts
+from ..text.tokens import tokenise
+
+FEWEST_REVIEWS = 10
+
+
+@dataclass(frozen=True)
+class SplitReviews:
+    table: pl.DataFrame
+    """The review table, with a Boolean column `held_out`."""
+    scale: tuple[float, float] | None
+    texts: SplitTexts
+
+    @property
+    def held_out(self) -> Array:
+        return self.table["held_out"].to_numpy()
+
+    @property
+    def known_ratings(self) -> Array:
+        """The ratings that a fit may learn from. NaN for a review that is unrated or held out."""
+        return np.where(self.held_out, np.nan, self.table["rating"].to_numpy())
+
+
+def split_reviews(reviews: Reviews) -> SplitReviews:
+    table = reviews.table
+    require_reviews(table.height)
+    hashes = identity_hashes(table["id"])
+    tested = held_out(hashes)
+    if "held_out" in table.columns:
+        tested |= table["held_out"].fill_null(False).to_numpy()
+    folds = np.where(tested | table["rating"].is_null().to_numpy(), NO_FOLD, hashes // HELD_OUT_ONE_IN % FOLDS)
+    texts = SplitTexts(table["text"], tokenise(table["text"]), folds)
+    return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts)
+
+
+def require_reviews(count: int) -> None:
+    if count < FEWEST_REVIEWS:
+        raise InputError(
+            f"A fit needs at least {FEWEST_REVIEWS} reviews with words that recur, and there are {count}. "
+            "Add more reviews, or check that the text column is the right one."
+        )

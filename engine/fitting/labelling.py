@@ -1,0 +1,50 @@
+"""The stage after the sampler: the fit's labellers are put together, and read every review."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ..core.annotations import Annotations
+from ..core.arrays import Arrays
+from ..models.registry import model_class
+from ..predictors.learning import learn_labels
+from ..result.scorer import BATCH_REVIEWS, Scorer
+from ..text.labelling import SplitTexts
+from .preparation import PreparedReviews
+
+
+def build_scorer(prepared: PreparedReviews, parameters: Arrays, topic_ids: tuple[str, ...]) -> Scorer:
+    model = prepared.settings.model
+    scorer = Scorer(model, topic_ids, prepared.setup.vocabulary, parameters, prepared.valence)
+    if prepared.labels is None or model_class(model).learns_from_labels != "corrections":
+        return scorer
+    unlabelled = prepared.reviews.table.filter(~pl.col("held_out"))["text"]
+    return replace(scorer, learner=learn_labels(prepared.labels, topic_ids, scorer.labellers, unlabelled))
+
+
+def label_notes(prepared: PreparedReviews, scorer: Scorer) -> list[str]:
+    """What the fit did with people's labels."""
+    if prepared.labels is None:
+        return []
+    source = f"from labelled sentences or reviews ({prepared.labels.height:,})"
+    if scorer.learner is not None:
+        return [f"The fit learnt {', '.join(scorer.topic_ids[k] for k in scorer.learner.topics)} {source}."]
+    if model_class(scorer.model).learns_from_labels == "priors" and prepared.sampling.labelled is not None:
+        return [f"The prior means of the words' weights come {source}."]
+    return ["The labels were not used: only aspects and factorial-lda learn, from labels that name their topics."]
+
+
+def annotate_reviews(texts: SplitTexts, scorer: Scorer, threads: int, report: Callable[[float], None]) -> Annotations:
+    """Every review is read as `score` would read it, so that old and new reviews can be compared."""
+    batches = np.split(np.arange(len(texts)), range(BATCH_REVIEWS, len(texts), BATCH_REVIEWS))
+
+    def parts() -> Iterator[Annotations]:
+        with ThreadPoolExecutor(threads, "annotate") as pool:
+            for done, part in enumerate(pool.map(lambda rows: scorer.annotate_texts(texts.take(rows)), batches), 1):
+                yield part
+                report(done / len(batches))
+
+    return Annotations.concat(parts(), len(texts))

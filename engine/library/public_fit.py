@@ -1,0 +1,39 @@
+"""`whystars.Fit`: a fit with the shortcuts that the manual shows."""
+
+from os import PathLike
+from typing import Any
+
+from ..export.notebook import fit_html
+from ..reading import read_reviews
+from ..reports.summary import Summary, summary
+from ..result import storage
+from ..result.fit import Fit as PlainFit
+
+
+class Fit(PlainFit):
+    """The shortcuts use reports and files, which in turn use the plain fit. So they are added here, above both."""
+
+    @classmethod
+    def of(cls, fit: PlainFit) -> "Fit":
+        return cls(fit.record, fit.reviews, fit.annotations, fit.draws, fit.scorer)
+
+    def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
+        """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""
+        if isinstance(source, list):
+            source = [{"text": row} if isinstance(row, str) else row for row in source]
+        return self.scorer.score(read_reviews(source, for_scoring=True, **columns).table)
+
+    def summary(self) -> Summary:
+        return summary(self)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model and its reviews to a folder that `load` opens."""
+        storage.save(self, folder)
+
+    def _repr_html_(self) -> str:
+        return fit_html(self)
+
+
+def load(folder: str | PathLike[str]) -> Fit:
+    """Open a fit that `Fit.save` or `whystars fit` wrote."""
+    return Fit.of(storage.load(folder))

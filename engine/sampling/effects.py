@@ -1,0 +1,80 @@
+"""What complaints and praise are worth, drawn from draws of the reviews' labels, whichever labeller made them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..core.annotations import Annotations
+from ..core.arrays import Array, Arrays, prefixed, under
+from ..core.levels import Levels, rating_levels
+from ..core.record import LABEL_KINDS, DriverKind
+from ..models.base import LabelDraws
+from ..stats.effects import EffectRegression
+from ..stats.pooling import codes
+
+INDEPENDENT_DRAWS = 200
+
+
+def label_effects(topics: Iterable[int]) -> list[tuple[int, DriverKind]]:
+    """The topic and kind of each effect, in the order of the columns of a draw of labels."""
+    return [(topic, kind) for topic in topics for kind in LABEL_KINDS]
+
+
+@dataclass(frozen=True)
+class EffectSampler:
+    """Follows each draw of the labels with one draw of the regression of the rating on them."""
+
+    effects: Sequence[tuple[int, DriverKind]]
+    draw_labels: LabelDraws
+    regression: EffectRegression
+
+    @classmethod
+    def of(
+        cls, effects: Sequence[tuple[int, DriverKind]], draw_labels: LabelDraws, levels: Levels, items: pl.Series
+    ) -> "EffectSampler":
+        return cls(effects, draw_labels, EffectRegression(levels, codes(items)[0]))
+
+    def draw(self, state: Arrays, rng: np.random.Generator) -> Arrays:
+        """Each effect's "stars" and its "support", the rated reviews behind it. Updates `state` in place."""
+        regression = under("regression", state) or self.regression.start(len(self.effects))
+        stars = self.regression.draw(regression, self.draw_labels(state, rng), rng)
+        state.update(prefixed("regression", regression))
+        return {"stars": stars, "support": regression["support"]}
+
+
+def independent_labels(chances: Array) -> LabelDraws:
+    """Draws for a labeller that gives only each label's chance, (reviews, effects)."""
+    present, unsure = chances >= 1, np.flatnonzero((chances > 0) & (chances < 1))
+    unsure_chances = chances.ravel()[unsure]
+
+    def draw(state: Arrays, rng: np.random.Generator) -> Array:
+        present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < unsure_chances
+        return present
+
+    return draw
+
+
+def learnt_from(reviews: pl.DataFrame) -> Array:
+    """(reviews,) bool: those whose ratings the effects may use."""
+    return np.asarray(~reviews["held_out"].to_numpy() & reviews["rating"].is_not_null().to_numpy())
+
+
+def effects_from_annotations(
+    reviews: pl.DataFrame,
+    scale: tuple[float, float] | None,
+    annotations: Annotations,
+    effects: Sequence[tuple[int, DriverKind]],
+    seed: int,
+) -> Array:
+    """(1, `INDEPENDENT_DRAWS`, effects) stars."""
+    if not effects or scale is None:
+        return np.zeros((1, INDEPENDENT_DRAWS, len(effects)))
+    rows = np.flatnonzero(learnt_from(reviews))
+    chances = np.column_stack([getattr(annotations, kind)[rows, topic] for topic, kind in effects])
+    levels = rating_levels(reviews["rating"].to_numpy()[rows], scale)
+    sampler = EffectSampler.of(effects, independent_labels(chances), levels, reviews["item"].gather(rows))
+    rng = np.random.default_rng(seed)
+    state: Arrays = {}
+    return np.array([[sampler.draw(state, rng)["stars"] for _ in range(INDEPENDENT_DRAWS)]])

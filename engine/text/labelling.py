@@ -1,0 +1,92 @@
+"""The one interface for reading clauses. Sentiment, the sampler's topics and what people's labels teach all use it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array
+from .corpus import Corpus
+from .tokens import Tokens, tokenise
+
+NO_FOLD = -1
+
+
+@dataclass(frozen=True)
+class SplitTexts:
+    """Texts, and their sentences, clauses and words."""
+
+    texts: pl.Series
+    tokens: Tokens
+    folds: Array
+    """(texts,): the fold of ratings that a labeller must not use for this text, as its own rating is in it, or
+    `NO_FOLD`."""
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> "SplitTexts":
+        return cls(texts, tokenise(texts), np.full(len(texts), NO_FOLD))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Array) -> "SplitTexts":
+        return SplitTexts(self.texts.gather(rows), self.tokens.take(rows), self.folds[rows])
+
+
+@dataclass(frozen=True)
+class TopicLabels:
+    units: Corpus
+    """The stretches of text that take topics: clauses or sentences."""
+    mention: Array
+    """(units, topics) float32: the chance that the unit is about the topic."""
+    share: Array
+    """(reviews, topics) float32: how each review's words divide among the topics."""
+
+
+@dataclass(frozen=True)
+class Polarity:
+    """Each is (clauses,) float32. What the two chances leave over is the chance of neither."""
+
+    complaint: Array
+    praise: Array
+    sentiment: Array
+    """From -1 to 1."""
+
+    @property
+    def sign(self) -> Array:
+        """int8: -1 where a complaint is likelier than not, 1 where praise is, and otherwise 0."""
+        sign: Array = (self.praise > 0.5).astype(np.int8) - (self.complaint > 0.5)
+        return sign
+
+
+@dataclass(frozen=True)
+class Labels:
+    topics: TopicLabels
+    polarity: Polarity
+    predicted: Array
+    """(reviews,) float32: the rating predicted from the text alone, or NaN."""
+
+    @classmethod
+    def blank(cls, tokens: Tokens) -> "Labels":
+        """What is known before any labeller has run: no topics, no opinions and no rating."""
+        reviews, nothing = len(tokens), np.zeros(tokens.clauses, np.float32)
+        no_units = Corpus(
+            np.empty(0, np.int32), np.zeros(1, np.int64), np.zeros(reviews + 1, np.int64), np.empty((0, 2), np.int64), 0
+        )
+        topics = TopicLabels(no_units, np.empty((0, 0), np.float32), np.empty((reviews, 0), np.float32))
+        return cls(topics, Polarity(nothing, nothing, nothing), np.full(reviews, np.nan, np.float32))
+
+
+class Labeller(Protocol):
+    def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
+        """`so_far` with what this labeller adds or corrects. A text gets the same labels alone and in any batch."""
+        ...
+
+
+def run_labellers(labellers: Iterable[Labeller], texts: SplitTexts) -> Labels:
+    labels = Labels.blank(texts.tokens)
+    for labeller in labellers:
+        labels = labeller.label(texts, labels)
+    return labels
