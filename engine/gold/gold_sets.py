@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
 from typing import IO, Any, Literal
 
 import numpy as np

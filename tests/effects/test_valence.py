@@ -19,7 +19,9 @@ def read(model, texts):
     """`texts` are strings, or already split and dealt to folds."""
     texts = texts if isinstance(texts, SplitTexts) else SplitTexts.of(pl.Series(texts, dtype=pl.String))
     labels = run_labellers([model], texts)
-    return SimpleNamespace(sentiment=labels.polarity.sentiment, polarity=labels.polarity.sign, predicted=labels.predicted)
+    return SimpleNamespace(
+        sentiment=labels.polarity.sentiment, polarity=labels.polarity.sign, predicted=labels.predicted
+    )
 
 
 def invented_reviews(count=1500, mean=3.0, good="the soup was zorby", bad="the soup was glarn"):
