@@ -51,7 +51,7 @@ def run_job(job_id: str, queue: str) -> None:
     try:
         with _counted():
             if not stopping.value:
-                # Only fits are abandoned: ending an import's process would also cut off the webhooks that it is sending.
+                # Only fits are abandoned: ending an import's process would also cut off its webhooks.
                 load_runner().run_job(
                     job_id, lambda: stopping.value, lambda: abandon(job_id) if queue == "fits" else None
                 )
