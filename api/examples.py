@@ -33,7 +33,7 @@ TEXTS = {
     ", but the pool was warm.": "after",
     "web-17": "review ReviewView.id MarkedReview.id Scored.id",
     "Complaints about service rose from 14% to 23%.": "message",
-    "Complaints about service cost 0.62 stars.": "Finding.text Comparison.text finding",
+    "Complaints about service cost 0.62 stars.": "Finding.text SegmentComparison.text finding",
     "These are associations, not causes.": "caveat",
     "CA": "state segment value",
     "California": "label description StatePoint.name SegmentEstimate.name",

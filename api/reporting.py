@@ -17,11 +17,11 @@ from ..service.fits import reports
 from ..service.kit.settings import get_settings
 
 NEXT_PAGE = {"headers": {"Link": {"description": "The next page, if there is one.", "schema": {"type": "string"}}}}
-TEXTS = {"type": "array", "items": {"type": "string"}}
+TEXTS = {"type": "array", "items": {"type": "string", "minLength": 1}}
 FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "from": ({"type": "string", "examples": ["2024-01-01"]}, "The first day, or month, of the reviews."),
     "to": ({"type": "string", "examples": ["2024-06"]}, "The last day, or month."),
-    "state": (TEXTS, "Two-letter codes."),
+    "state": (TEXTS, "Any of these states, by code or name."),
     "item": (TEXTS, f"Any of these items. The file's own columns work the same way, as `{EXTRA}NAME`."),
     "author": (TEXTS, "Any of these authors."),
     "rating_min": ({"type": "number"}, "The lowest rating."),

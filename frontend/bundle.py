@@ -26,7 +26,7 @@ from .figures.segments import select, state_map
 from .figures.topics import topic_chart
 from .figures.trends import rating_trend, readable_period, topic_trend
 from .templating import templates
-from .view import FitView
+from .view import FitDisplay
 
 QUOTED_TOPICS = 3
 QUOTES = 4
@@ -73,7 +73,7 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
 
 
 def _contents(fit: Fit) -> dict[str, Any]:
-    page, summary, effects, themes = FitView(fit.record), overview(fit), drivers(fit), topics(fit)
+    page, summary, effects, themes = FitDisplay(fit.record), overview(fit), drivers(fit), topics(fit)
     choices = filter_choices(fit)
     leading = [row.topic for row in summary.findings if row.topic and row.polarity != "praise"]
     leading = list(dict.fromkeys(leading + [row.topic for row in summary.priorities]))[:QUOTED_TOPICS]
@@ -90,7 +90,7 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "first": first,
         "states": mapped,
         "quotes": _quotes(fit, leading),
-        "priority_figure": priority_chart(summary.priorities, page.polarity) if summary.priorities else None,
+        "priority_figure": priority_chart(summary.priorities, page.cost) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
         "topic_figure": topic_chart(themes.topics),
         "map_figure": state_map(states, first, "complaint") if len(mapped) > 1 else None,

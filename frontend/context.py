@@ -19,19 +19,19 @@ from ..service.datasets import datasets
 from ..service.fits import fits, reports
 from .access import VIEWER, Caller, Db
 from .render import render
-from .view import FitView, Pair, address
+from .view import FitDisplay, Pair, address
 
 SomeReport = TypeVar("SomeReport", bound=Report)
 
 
-class FitContext(FitView):
+class FitContext(FitDisplay):
     def __init__(self, request: Request, session: Db, caller: Caller, fit_id: str, _: Annotated[None, VIEWER]) -> None:
         query = request.query_params.multi_items()
         self.request = request
         self.session = session
         self.can_edit = caller.can("editor")
         self.whole = reports.open_fit(session, fit_id)
-        super().__init__(self.whole.record, fit_id, Filters.from_query(query))
+        super().__init__(self.whole.record, fit_id, Filters.from_form(query))
         self.dataset = datasets.get_dataset(session, fits.get_fit(session, fit_id).dataset_id)
         self.choices = reports.report(session, fit_id, filter_choices)
         self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
@@ -56,6 +56,9 @@ class FitContext(FitView):
         """A report of the filtered fit. It is cached, so leave it unchanged."""
         return reports.report(self.session, self.id, function, self.filters, **parameters)
 
+    def unfiltered_report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
+        return reports.report(self.session, self.id, function, **parameters)
+
     def render(self, template: str, tab: str, **values: Any) -> HTMLResponse:
         return render(self.request, template, page=self, tab=tab, **values)
 
@@ -69,9 +72,7 @@ class FitContext(FitView):
 
     def first_topic(self) -> str | None:
         """What a page about one topic opens on: the one whose complaints cost most, as on the Overview."""
-        unsure = {topic.id for topic in self.topics if topic.tentative}
-        costs = [one for one in self.report(drivers).drivers if one.kind != "praise" and one.supported and one.high < 0]
-        ranked = [*(one.topic for one in costs if one.topic not in unsure), *dict(self.topic_options)]
+        ranked = [*(driver.topic for driver in self.report(drivers).to_fix(self.record)), *dict(self.topic_options)]
         return next(iter(ranked), None)
 
     def hidden(self, pairs: Sequence[Pair]) -> Markup:
@@ -84,7 +85,7 @@ class FitContext(FitView):
     def sides(self) -> tuple[Filters, Filters]:
         """The two groups of a comparison, from the address."""
         query = self.request.query_params.multi_items()
-        return Filters.from_query(query, "segment."), Filters.from_query(query, "other.")
+        return Filters.from_form(query, "segment."), Filters.from_form(query, "other.")
 
     def chips(self) -> Iterator[tuple[str, str]]:
         """Each filter in words, and this page without it."""
@@ -97,7 +98,7 @@ class FitContext(FitView):
         filters = (
             self.filters.narrow(finding.column, finding.value) if finding.column and finding.value else self.filters
         )
-        polarity = finding.polarity if self.polarity or finding.kind not in ("fix", "keep") else None
+        polarity = finding.polarity if self.cost.polarity or finding.kind not in ("fix", "keep") else None
         return self.url("sentences", *filters.to_query(), topic=finding.topic, polarity=polarity)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
+from ..engine.core.effect_kinds import KINDS, costing_kind
 from ..engine.core.record import Record
 from ..engine.result.filters import NO_FILTERS, Filters
 from .figures.theme import colour
@@ -10,7 +11,7 @@ from .figures.theme import colour
 Pair = tuple[str, str]
 
 
-class FitView:
+class FitDisplay:
     def __init__(self, record: Record, fit_id: str = "", filters: Filters = NO_FILTERS) -> None:
         self.id = fit_id
         self.record = record
@@ -21,13 +22,14 @@ class FitView:
         self.colours = {topic.id: colour(topic.colour) for topic in record.topics}
         self.general = {topic.id for topic in record.topics if topic.restates_verdict}
         """Topics such as "would come back", which say how good it was and not why."""
-        self.polarity = "complaint" if any(term.kind == "complaint" for term in record.effects) else None
-        """Which sentences lie behind a driver that costs stars. None where the drivers are shares."""
+        self.kinds = KINDS
+        self.cost = costing_kind(record)
+        """The kind of effect that the priorities are of, which has their wording."""
 
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
         """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name.
 
-        A period that the filters cut short stays cut short.
+        The exception is a date outside the filters' period, which would bring back reviews that they leave out.
         """
         own = [*pairs, *((name, value) for name, value in query.items() if value is not None)]
         own = [(name, value) for name, value in own if not self._widens(name, str(value))]

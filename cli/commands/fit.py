@@ -18,11 +18,6 @@ app = typer.Typer()
 
 SCORE_BATCH = 20_000
 SHOWN_DRIVERS = 6
-EFFECT_LINES = {
-    "complaint": "complaint: {name}, in {reach:.0%} of reviews",
-    "praise": "praise: {name}, in {reach:.0%} of reviews",
-    "share": "per 10 points of share: {name}, {reach:.0%} of the average review",
-}
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")]
 
 
@@ -103,12 +98,13 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _headlines(result: "Fit") -> list[str]:
+    from ...engine.core.effect_kinds import KINDS
     from ...engine.reports.drivers import drivers
 
     record = result.record
     effects = [
         f"  {row.stars:+.2f} stars ({row.low:+.2f} to {row.high:+.2f})  "
-        + EFFECT_LINES[row.kind].format(name=row.name, reach=row.reach)
+        + KINDS[row.kind].line.format(kind=row.kind, name=row.name, reach=f"{row.reach:.0%}")
         for row in drivers(result).drivers[:SHOWN_DRIVERS]
         if row.supported
     ]

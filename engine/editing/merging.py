@@ -9,6 +9,7 @@ import polars as pl
 
 from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array
+from ..core.effect_kinds import KINDS, SHARE, costing_kind
 from ..core.record import Topic
 from ..result.fit import Fit
 from ..sampling.effects import effects_from_annotations, learnt_from
@@ -30,10 +31,9 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     effects = [effect for effect in fit.record.effects if effect.topic not in targets]
     places = [ids.index(effect.topic) for effect in effects]
     draws = fit.draws | {"topic_share": fit.draws["topic_share"] @ adder}
-    by_share = any(effect.kind == "share" for effect in fit.record.effects)
     if stars is not None:
         draws["stars"] = stars
-    elif by_share:
+    elif costing_kind(fit.record) is SHARE:
         draws["stars"] = _share_effects(fit, adder)[:, :, places]
     elif fit.record.effects:
         wanted = [(k, effect.kind) for k, effect in zip(places, effects, strict=True)]
@@ -44,7 +44,7 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     learned = learnt_from(fit.reviews)
     for j, (effect, k) in enumerate(zip(effects, places, strict=True)):
         if effect.topic in targets.values():
-            behind = getattr(notes, "mention" if by_share else effect.kind)[learned, k]
+            behind = getattr(notes, KINDS[effect.kind].evidence)[learned, k]
             effects[j] = effect.model_copy(update={"reviews": round(float(behind.sum(dtype=np.float64)))})
     topics = [
         topic.model_copy(update={"hidden": True, "merged_into": targets[topic.id]})
@@ -82,8 +82,13 @@ def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
     sentiment = notes.sentiment * (into == np.arange(len(into)))
     sentiment[:, grown] = ratio((notes.sentiment * notes.mention) @ adder[:, grown], notes.mention @ adder[:, grown])
     mentions = pl.concat([mentions.filter(~affected), pooled], how="diagonal").sort("order")
-    return replace(
-        notes, mentions=mentions.select(*MENTION_SCHEMA), share=notes.share @ adder, sentiment=sentiment, **chances
+    return Annotations(
+        mentions.select(*MENTION_SCHEMA),
+        share=notes.share @ adder,
+        sentiment=sentiment,
+        predicted=notes.predicted,
+        subratings=notes.subratings,
+        **chances,
     )
 
 

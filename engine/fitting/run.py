@@ -1,6 +1,7 @@
 """From reviews to a `Fit`: in one call, or in tasks that several workers share."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import polars as pl
@@ -10,6 +11,7 @@ from ..core.machine import thread_count
 from ..core.progress import Progress
 from ..core.settings import FitSettings
 from ..gold.teaching import saw_held_out
+from ..reading.items import tell_items_apart
 from ..reading.table import Reviews
 from ..result.fit import Fit
 from ..sampling.chain import Round
@@ -47,7 +49,8 @@ class FitRun:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._reviews, self._settings, self._previous, self._labels = reviews, settings, previous, labels
+        self._reviews = replace(reviews, table=tell_items_apart(reviews.table))
+        self._settings, self._previous, self._labels = settings, previous, labels
         self._store = MemoryCheckpoints() if checkpoints is None else checkpoints
         self._threads = thread_count(threads)
         self._progress = progress or (lambda done, stage: None)

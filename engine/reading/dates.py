@@ -38,7 +38,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年년 ]\s?(\d\d?)(?:\s?[-/.月월 ]\s?
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)(\2|,) ?(\d{4}|\d\d)(?![\d/.-]*\d)")
 _DAY_ZERO = date(1899, 12, 30)
 _UNIX_ZERO = 25569
-_EARLIEST = date(1970, 1, 3)
+EARLIEST = date(1970, 1, 3)
 """Programs write a missing date as the first day of 1970, give or take a time zone."""
 
 Readings = tuple[date | None, date | None]
@@ -115,7 +115,7 @@ class Dates:
     """The last day on which a review can have been written."""
 
     def is_possible(self, day: pl.Expr) -> pl.Expr:
-        return day.is_between(_EARLIEST, self.latest)
+        return day.is_between(EARLIEST, self.latest)
 
     def read(self, cells: pl.Series) -> pl.Series:
         """The dates as they are written, possible or not."""
@@ -125,6 +125,11 @@ class Dates:
         both = {cell: readings(cell) for cell in days.drop_nulls().unique()}
         dates = {cell: (mdy or dmy) if self.order == "mdy" else (dmy or mdy) for cell, (dmy, mdy) in both.items()}
         return translate(days, dates, pl.Date)
+
+
+def latest_possible() -> date:
+    """The last day on which a review can have been written: it is already tomorrow somewhere."""
+    return datetime.now(UTC).date() + timedelta(days=1)
 
 
 def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: DateOrder | None) -> Dates:
@@ -149,11 +154,11 @@ def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: 
         if not order:
             mixed = f" It has both {proof['dmy']!r} and {proof['mdy']!r}." if proof else ""
             raise ask("date_order", f"Is {ambiguous!r} in {name!r} day first or month first?{mixed}", ["dmy", "mdy"])
-    dates = Dates(order, latest=datetime.now(UTC).date() + timedelta(days=1))  # it is already tomorrow somewhere
+    dates = Dates(order, latest=latest_possible())
     column = column.with_columns(date=dates.read(column["day"]))
     emptied = {
         "could not be read": column.filter(pl.col("date").is_null()),
-        f"are in the future or before {_EARLIEST}": column.filter(~dates.is_possible(pl.col("date"))),
+        f"are in the future or before {EARLIEST}": column.filter(~dates.is_possible(pl.col("date"))),
     }
     notes = (
         f"Dates in {name!r} that {reason} were left empty: {describe_rows(rows)}."

@@ -9,12 +9,14 @@ from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..core.record import MIN_REVIEWS
 from ..core.report import Report
 from ..result.selection import topic_columns
 from ..result.topic_lookup import shown_places
-from ..stats.period_test import Comparison, compare_periods
-from ..stats.pooling import Clusters, codes, discoveries
-from .grouping import MIN_REVIEWS, Segments
+from ..stats.period_test import PeriodTest, compare_periods
+from ..stats.pooling import Clusters, discoveries
+from .dates import Span, usual_span
+from .grouping import Segments, item_numbers
 
 if TYPE_CHECKING:
     from ..result.fit import Fit
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
 WINDOW_DAYS = (30, 91, 182, 365)
 ENOUGH_REVIEWS = 200
 """The default periods are the shortest window with this many reviews in each."""
-
-Span = tuple[date, date]
 
 
 class Period(BaseModel):
@@ -73,9 +73,9 @@ def what_changed(
 ) -> ChangeReport:
     """Complaints that rose or fell from a baseline to a recent period, overall and in each segment of `by`.
 
-    The recent period runs from `start` to `end`, by default the latest review. The baseline is as long and comes
-    just before. With no `start`, the periods are the shortest of 30, 91, 182 and 365 days with 200 reviews in
-    each, or else the two halves of the reviews. At most `level` of the alerts are expected to be false.
+    The recent period runs from `start` to `end`, by default the latest review whose date is no stray. The baseline
+    is as long and comes just before. With no `start`, the periods are the shortest of 30, 91, 182 and 365 days with
+    200 reviews in each, or else the two halves of the reviews. At most `level` of the alerts are expected to be false.
     """
     if not 0 < level <= 0.5:
         raise InputError(f"The level {level} is no false discovery rate. Give a number above 0, up to 0.5.")
@@ -89,7 +89,7 @@ def what_changed(
         for span, rows in zip(spans, (earlier, later), strict=True)
     )
     inside, places = earlier | later, shown_places(fit)
-    everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, codes(fit.reviews["item"])[0]))
+    everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, item_numbers(fit)))
     scopes = [everything, *(Segments.of(fit, column, inside) for column in dict.fromkeys(by))]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
@@ -98,20 +98,20 @@ def what_changed(
     complaints = topic_columns(fit.annotations, "complaint", places)
     families = []
     for scope in scopes:
-        comparison = compare_periods(scope.clusters, later.astype(np.int64), complaints)
-        tested = np.broadcast_to(comparison.reviews.min(0) >= MIN_REVIEWS, comparison.p_values.shape)
+        test = compare_periods(scope.clusters, later.astype(np.int64), complaints)
+        tested = np.broadcast_to(test.reviews.min(0) >= MIN_REVIEWS, test.p_values.shape)
         # A segment that holds every review would only repeat the overall test.
-        tested = tested & ((comparison.reviews.sum(0) < inside.sum()) | (scope is everything))
+        tested = tested & ((test.reviews.sum(0) < inside.sum()) | (scope is everything))
         if tested.any():
-            families.append((scope, comparison, tested))
+            families.append((scope, test, tested))
 
     alerts, overall = [], []
-    for scope, comparison, tested in families:
+    for scope, test, tested in families:
         # Each scope has its own part of the level, so that thousands of items cannot drown out an overall change.
-        found = discoveries(comparison.p_values.reshape(-1, 1), tested.reshape(-1, 1), level / len(families))
+        found = discoveries(test.p_values.reshape(-1, 1), tested.reshape(-1, 1), level / len(families))
         found = found.reshape(tested.shape)
         listed = np.argwhere(found | (scope is everything))
-        changes = [_change(fit, places[k], scope, comparison, (s, k), found) for s, k in listed.tolist()]
+        changes = [_change(fit, places[k], scope, test, (s, k), found) for s, k in listed.tolist()]
         alerts += [change for change in changes if change.alert]
         if scope is everything:
             overall = changes
@@ -129,13 +129,15 @@ def _spans(
     dates: pl.Series, start: date | None, end: date | None, baseline_start: date | None, baseline_end: date | None
 ) -> tuple[Span, Span] | None:
     """The baseline and the recent period. `dates` is sorted."""
-    if dates.is_empty() or dates[0] == dates[-1]:
+    usual = usual_span(dates)
+    if usual is None or dates[0] == dates[-1]:
         return None
-    end = end or max(dates[-1], start or date.min)
+    first, last = usual
+    end = end or (last if start is None or start <= last else max(dates[-1], start))
     if start is None and baseline_end is not None:
         start = _moved(baseline_end, 1)
     if start is None:
-        dates = dates.filter(dates.is_between(baseline_start or date.min, end))
+        dates = dates.filter(dates.is_between(baseline_start or first, end))
         windows = ([_moved(end, 1 - days * k) for k in (2, 1, 0)] for days in WINDOW_DAYS)
         start = next((edges[1] for edges in windows if _fewest(dates, edges) >= ENOUGH_REVIEWS), None)
     if start is None:
@@ -154,18 +156,18 @@ def _spans(
 
 
 def _moved(day: date, days: int) -> date:
+    """So many days later, stopping at the ends of the calendar."""
     return day + timedelta(min(max(days, (date.min - day).days), (date.max - day).days))
 
 
 def _fewest(dates: pl.Series, edges: list[date]) -> int:
+    """The number of reviews in the emptiest of the periods between these edges."""
     return int(np.diff(dates.search_sorted(pl.Series(edges), side="left").to_numpy()).min())
 
 
-def _change(
-    fit: "Fit", place: int, scope: Segments, comparison: Comparison, at: tuple[int, int], found: Array
-) -> Change:
+def _change(fit: "Fit", place: int, scope: Segments, test: PeriodTest, at: tuple[int, int], found: Array) -> Change:
     topic = fit.record.topics[place]
-    before, after = (float(rates[at]) for rates in comparison.rates)
+    before, after = (float(rates[at]) for rates in test.rates)
     direction: Literal["rose", "fell"] = "rose" if after > before else "fell"
     where = {"": "", "state": " in ", "item": " at "}.get(scope.by, f" for {scope.by} ") + scope.name(at[0])
     return Change(
@@ -177,11 +179,11 @@ def _change(
         before=before,
         after=after,
         difference=after - before,
-        low=comparison.low[at],
-        high=comparison.high[at],
-        reviews_before=int(comparison.reviews[0, at[0], 0]),
-        reviews_after=int(comparison.reviews[1, at[0], 0]),
-        p_value=comparison.p_values[at],
+        low=test.low[at],
+        high=test.high[at],
+        reviews_before=int(test.reviews[0, at[0], 0]),
+        reviews_after=int(test.reviews[1, at[0], 0]),
+        p_value=test.p_values[at],
         alert=bool(found[at]),
         message=f"Complaints about {topic.name}{where} {direction} from {before:.1%} to {after:.1%} of reviews.",
     )

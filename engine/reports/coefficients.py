@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
+from ..core.effect_kinds import SHARE
 from ..core.errors import InputError
-from ..core.record import SHARE_STEP
+from ..core.record import Record
 from ..core.report import Estimate, Report
 from ..result.fit import Fit
 from ..stats.intervals import around
@@ -38,6 +39,11 @@ class Coefficients(Report):
     held_out_r2: float | None = None
 
 
+def contrast_topics(record: Record) -> list[str]:
+    """The topics whose shares the rating is regressed on. Any of them can be the contrast of the others."""
+    return [effect.topic for effect in record.effects if effect.kind == SHARE.name]
+
+
 def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
     """Each topic against the average or against one topic, with cut points, pseudo-R² and stickiness.
 
@@ -45,13 +51,19 @@ def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
     """
     draws, topics = fit.draws, fit.record.topics
     ids, shares = [topic.id for topic in topics], draws["topic_share"]
-    terms = [ids.index(term.topic) for term in fit.record.effects] if "coefficients" in draws else []
-    if against is not None and against not in [ids[k] for k in terms]:
-        choices = f"Choose from: {', '.join(ids[k] for k in terms)}." if terms else "It has no regression on shares."
+    regressed = [ids.index(topic) for topic in contrast_topics(fit.record)]
+    if against is not None and against not in [ids[k] for k in regressed]:
+        choices = (
+            f"Choose from: {', '.join(ids[k] for k in regressed)}." if regressed else "It has no regression on shares."
+        )
         raise InputError(f"The topic {against[:80]!r} cannot be this fit's contrast. {choices}")
     # A merged topic has no stickiness: that of its parts does not add up.
     grown = {topic.merged_into for topic in topics}
-    columns = {name: draws[name] for name in ("stickiness", "stickiness_slope") if name in draws}
+    columns = {}
+    if any(topic.stickiness is not None for topic in topics):
+        columns["stickiness"] = draws["stickiness"]
+        if fit.record.settings.stickiness == "length":
+            columns["stickiness_slope"] = draws["stickiness_slope"]
     rows = {
         k: Coefficient(
             topic=topic.id,
@@ -60,15 +72,15 @@ def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
             **{name: _estimate(values[:, :, k]) for name, values in columns.items() if topic.id not in grown},
         )
         for k, topic in enumerate(topics)
-        if not topic.hidden and (terms or columns)
+        if not topic.hidden and (regressed or columns)
     }
-    if not terms:
+    if not regressed:
         return Coefficients(against=None, topics=list(rows.values()), cut_points=[])
 
-    # Going by the effects, and not by the coefficients as drawn, serves merged topics too.
-    step, baseline = SHARE_STEP * draws["stars_per_unit"][:, :, None], draws["mean_latent"]
+    # The coefficients are worked back from the effects in stars, because a merged topic has no drawn coefficient.
+    step, baseline = SHARE.step * draws["stars_per_unit"][:, :, None], draws["mean_latent"]
     contrasts = np.zeros(shares.shape)
-    contrasts[:, :, terms] = draws["stars"] / np.maximum(step, 1e-300)
+    contrasts[:, :, regressed] = draws["stars"] / np.maximum(step, 1e-300)
     if against is not None:
         from_mean = contrasts * (1 - shares)
         chosen = from_mean[:, :, ids.index(against)]

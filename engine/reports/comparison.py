@@ -6,21 +6,19 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
+from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
 from ..core.formats import signed
-from ..core.record import SHARE_STEP
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
 from ..result.selection import origin
 from ..result.topic_lookup import shown_places, topic_place
-from ..stats.intervals import Z, mean_rating, rating_error
-from ..stats.pooling import group_sums, totals
+from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
+from ..stats.pooling import Clusters, group_sizes, group_sums
+from .grouping import item_numbers
 
 if TYPE_CHECKING:
     from ..result.fit import Fit
-
-BLOCK = 1024
-"""Reviews are added up so many at a time, which stay in the processor's cache."""
 
 
 class Side(BaseModel):
@@ -42,7 +40,7 @@ class AspectGap(BaseModel):
     other_share: float
 
 
-class Comparison(Report):
+class SegmentComparison(Report):
     segment: Side
     other: Side
     gap: Estimate | None = Field(description="The segment's average rating minus the other side's.")
@@ -52,30 +50,39 @@ class Comparison(Report):
     aspects: list[AspectGap]
 
 
-def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Comparison:
+def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> SegmentComparison:
     """Why one segment or period is rated differently from another, by default from the rest.
 
     A topic's part of the gap is its effect in stars times the difference in how often the two sides raise it.
+    Reviews of one item do not count as independent, unless a side is a single item chosen by name.
     """
     if not segment:
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
     masks = side_masks(fit.reviews, segment, other)
     labels = segment.describe(), other.describe() if other else "the rest"
-    ratings = fit.reviews["rating"].to_numpy()
-    sides = [
-        Side(label=label, reviews=int(mask.sum()), rating=mean_rating(ratings[mask], fit.record.scale))
-        for label, mask in zip(labels, masks, strict=True)
-    ]
-    for side in sides:
-        if not side.reviews:
-            raise InputError(f"No review is in {side.label}. Widen that side of the comparison, or the filter.")
+    for label, mask in zip(labels, masks, strict=True):
+        if not mask.any():
+            raise InputError(f"No review is in {label}. Widen that side of the comparison, or the filter.")
 
-    rated = [mask & ~np.isnan(ratings) for mask in masks]
+    # The rated reviews of one side, then those of the other. A review that is on both sides comes twice.
+    ratings, items, scale = fit.reviews["rating"].to_numpy(), item_numbers(fit), fit.record.scale
+    rated = [np.flatnonzero(mask & ~np.isnan(ratings)) for mask in masks]
+    rows, side = np.concatenate(rated), np.repeat([0, 1], [len(part) for part in rated])
+    # When a side is one chosen item, that item's own level is the very thing to measure, as in a ranking by item.
+    chosen = (mask for mask, filters in zip(masks, (segment, other), strict=True) if filters and filters.item)
+    cluster_by = None if any(np.ptp(items[mask]) == 0 for mask in chosen) else items[rows]
+    averages = mean_ratings(Clusters.of(side, 2, cluster_by), ratings[rows], scale)
+    sides = [
+        Side(label=label, reviews=int(mask.sum()), rating=average)
+        for label, mask, average in zip(labels, masks, averages, strict=True)
+    ]
     gap = explained = None
     parts: dict[int, Estimate] = {}
-    if fit.record.scale and all(mask.any() for mask in rated):
-        gap = _rating_gap(ratings, rated, fit.record.scale)
-        parts, explained = _explain(fit, rated)
+    if scale and all(averages):
+        clusters = Clusters.of(np.zeros_like(side), 1, cluster_by)
+        (difference,), (variance,) = gaps(clusters, side, ratings[rows, None], rating_doubt(scale))
+        gap = normal_interval(difference, variance)
+        parts, explained = _explain(fit, rows, side, clusters)
     whole, own = origin(fit.annotations)
     means = {}
     for name, mask in zip(("segment", "other"), masks, strict=True):
@@ -94,7 +101,7 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
         for k in shown_places(fit)
     ]
     aspects.sort(key=lambda a: (-abs(a.stars.value) if a.stars else 0, -abs(a.segment_share - a.other_share)))
-    return Comparison(
+    return SegmentComparison(
         segment=sides[0],
         other=sides[1],
         gap=gap,
@@ -105,56 +112,37 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Compa
     )
 
 
-def _interval(value: float, variance: float) -> Estimate:
-    return Estimate(value=value, low=value - Z * variance**0.5, high=value + Z * variance**0.5)
+def _explain(fit: "Fit", rows: Array, side: Array, clusters: Clusters) -> tuple[dict[int, Estimate], Estimate | None]:
+    """Each topic's part of the gap by its place, and their sum.
 
-
-def _rating_gap(ratings: Array, sides: list[Array], scale: tuple[float, float]) -> Estimate:
-    first, second = (ratings[side] for side in sides)
-    return _interval(first.mean() - second.mean(), rating_error(first, scale) ** 2 + rating_error(second, scale) ** 2)
-
-
-def _explain(fit: "Fit", sides: list[Array]) -> tuple[dict[int, Estimate], Estimate | None]:
-    """Each topic's part by place, and their sum. Intervals add the effects' uncertainty to that of the rates."""
-    shown = shown_places(fit)
-    terms = [
-        (j, k, term.kind) for j, term in enumerate(fit.record.effects) if (k := topic_place(fit, term.topic)) in shown
-    ]
-    if not terms:
+    An interval adds the uncertainty of the effects to that of how often each side raises the topic.
+    """
+    shown, effects = shown_places(fit), fit.record.effects
+    used = [(j, k, KINDS[each.kind]) for j, each in enumerate(effects) if (k := topic_place(fit, each.topic)) in shown]
+    if not used:
         return {}, None
-    places = np.array([k for _, k, _ in terms])
-    effects = fit.draws["stars"].reshape(-1, len(fit.record.effects))[:, [j for j, _, _ in terms]].astype(np.float64)
-    shares = fit.draws["topic_share"].reshape(-1, len(fit.record.topics)).mean(0)
-    # Against the other topics, as a share driver is stated, is 1 / (1 - share) times against the average topic.
-    effects *= [(1 - shares[k]) / SHARE_STEP if kind == "share" else 1 for _, k, kind in terms]
-
-    shift, covariance = np.zeros(len(terms)), np.zeros((len(terms), len(terms)))
-    for sign, side in zip((1, -1), sides, strict=True):
-        rows = np.flatnonzero(side)
-        mean, products = _moments(fit, [(kind, k) for _, k, kind in terms], rows)
-        # As for ratings, an imagined review keeps a small side that never raises a topic from seeming certain.
-        scatter = products + np.diag([SHARE_STEP**2 if kind == "share" else 0.5 for _, _, kind in terms])
-        shift += sign * mean
-        covariance += scatter / (len(rows) * max(len(rows) - 1, 1))
-
-    def part(chosen: Array) -> Estimate:
-        draws, weights = effects @ (shift * chosen), effects.mean(0) * chosen
-        return _interval(draws.mean(), draws.var() + max(0, weights @ covariance @ weights))
-
-    return {int(k): part(places == k) for k in set(places)}, part(np.ones(len(terms)))
-
-
-def _moments(fit: "Fit", columns: list[tuple[str, int]], rows: Array) -> tuple[Array, Array]:
-    """The means of these columns of the annotations, and their sums of centred products, over these rows."""
     whole, own = origin(fit.annotations)
-    kinds, width = sorted({kind for kind, _ in columns}), len(fit.record.topics)
-    picked = [kinds.index(kind) * width + k for kind, k in columns]
-    sums, products = np.zeros(len(kinds) * width), np.zeros((len(kinds) * width,) * 2)
-    for start in range(0, len(rows), BLOCK):
-        values = np.hstack([getattr(whole, kind).take(own[rows[start : start + BLOCK]], 0) for kind in kinds])
-        sums += totals(values)
-        products += values.T @ values
-    return sums[picked] / len(rows), (products - np.outer(sums, sums) / len(rows))[np.ix_(picked, picked)]
+    topics, stars = len(fit.record.topics), fit.draws["stars"].reshape(-1, len(effects))
+    shares = fit.draws["topic_share"].reshape(-1, topics).mean(0)
+
+    # Each array has a column for every topic, and a last one for their sum.
+    draws, doubt = np.zeros((len(stars), topics + 1)), np.zeros(topics + 1)
+    by_review = np.zeros((len(rows), topics + 1), np.float32)
+    for kind in dict.fromkeys(kind for _, _, kind in used):
+        values = getattr(whole, kind.name).take(own[rows], 0)
+        first, second = group_sums(side, 2, values) / group_sizes(side, 2)[:, None]
+        slopes = np.zeros((len(stars), topics))
+        for j, k in ((j, k) for j, k, each in used if each is kind):
+            slopes[:, k] = stars[:, j] * kind.slope_factor(shares[k])
+        draws[:, :-1] += slopes * (first - second)
+        doubt[:-1] += slopes.mean(0) ** 2 * kind.doubt
+        by_review[:, :-1] += values * slopes.mean(0).astype(np.float32)
+    for columns in (draws, doubt, by_review):
+        columns[..., -1] = columns @ np.ones(topics + 1, columns.dtype)
+
+    variances = draws.var(0) + gaps(clusters, side, by_review, doubt)[1]
+    parts = [normal_interval(value, variance) for value, variance in zip(draws.mean(0), variances, strict=True)]
+    return {k: parts[k] for _, k, _ in used}, parts[-1]
 
 
 def _describe(

@@ -3,16 +3,16 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
-from ..core.record import MIN_REVIEWS, SHARE_STEP, DriverKind, Effect
+from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
 from ..core.report import Report
 from ..result.fit import Fit
 from ..stats.pooling import totals
 
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
 RESTATES = "This topic only restates the verdict, so it explains little."
-"""The default model gives such a topic no effect. The papers' models do."""
-VERBS = {"complaint": "complain about", "praise": "praise", "share": "discuss", "mention": "discuss"}
+"""The note on a topic such as "would come back". Only regressions on shares give such a topic an effect."""
 
 
 class Driver(BaseModel):
@@ -35,6 +35,26 @@ class DriverReport(Report):
     reviews: int = Field(description="The reviews that reach and gain refer to.")
     drivers: list[Driver]
     caveat: str = CAVEAT
+
+    def costs(self) -> list[Driver]:
+        """The supported drivers that lower the rating, the costliest first."""
+        return [
+            one for one in self.drivers if one.supported and one.reach and KINDS[one.kind].can_cost and one.stars < 0
+        ]
+
+    def to_fix(self, record: Record) -> list[Driver]:
+        """The costs that are sure enough to be advice, the costliest first."""
+        return [one for one in self._sure(record) if KINDS[one.kind].can_cost and one.stars < 0]
+
+    def to_keep(self, record: Record) -> list[Driver]:
+        """The drivers that surely raise the rating, the most valuable first."""
+        return [one for one in self._sure(record) if KINDS[one.kind].can_earn and one.stars > 0]
+
+    def _sure(self, record: Record) -> list[Driver]:
+        """The supported drivers whose interval excludes zero, of topics that independent starts reproduce."""
+        tentative = {topic.id for topic in record.topics if topic.tentative}
+        clear = (one for one in self.drivers if one.supported and one.reach and one.low * one.high > 0)
+        return [one for one in clear if one.topic not in tentative]
 
 
 class WhatIf(Report):
@@ -59,23 +79,23 @@ def drivers(fit: Fit) -> DriverReport:
     On a subset, effects are still those of the whole fit, while reach and gain are the subset's.
     """
     hidden = {topic.id for topic in fit.record.topics if topic.hidden}
-    rows = _drivers(fit, [k for k, term in enumerate(fit.record.effects) if term.topic not in hidden])
+    rows = _drivers(fit, [k for k, effect in enumerate(fit.record.effects) if effect.topic not in hidden])
     rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
     return DriverReport(reviews=fit.reviews.height, drivers=rows)
 
 
 def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
     """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
-    terms = [(term.topic, term.kind) for term in fit.record.effects]
-    if (topic, kind) not in terms:
+    effects = [(effect.topic, effect.kind) for effect in fit.record.effects]
+    if (topic, kind) not in effects:
         raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
-    [driver] = _drivers(fit, [terms.index((topic, kind))])
+    [driver] = _drivers(fit, [effects.index((topic, kind))])
     new_reach = driver.reach * (1 + change)
     if not (change >= -1 and new_reach <= 1):
         raise InputError(
             f"A change of {change:+.0%} takes the reach of {driver.reach:.1%} outside 0% to 100%. Choose a smaller one."
         )
-    moved = (new_reach - driver.reach) / (SHARE_STEP if kind == "share" else 1)
+    moved = (new_reach - driver.reach) / KINDS[kind].step
     low, high = sorted([moved * driver.low, moved * driver.high])
     ratings = fit.reviews["rating"].drop_nulls().to_numpy()
     average = new_average = None
@@ -97,43 +117,43 @@ def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float 
 def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     if not indices:
         return []
-    terms, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
+    effects, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
     draws = fit.draws["stars"][:, :, indices].reshape(-1, len(indices))
     bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
-    effects = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
-    kinds = {term.kind for term in terms}
+    figures = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
+    kinds = {effect.kind for effect in effects}
     reach = {kind: totals(getattr(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
     return [
-        _driver(fit, term, column, float(reach[term.kind][column]), *effect)
-        for term, effect in zip(terms, effects, strict=True)
-        for column in [ids.index(term.topic)]
+        _driver(fit, effect, column, float(reach[effect.kind][column]), *figure)
+        for effect, figure in zip(effects, figures, strict=True)
+        for column in [ids.index(effect.topic)]
     ]
 
 
-def _driver(fit: Fit, term: Effect, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
-    reviews = term.reviews
+def _driver(fit: Fit, effect: Effect, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
+    kind, reviews = KINDS[effect.kind], effect.reviews
     if reviews is None:
-        behind = getattr(fit.annotations, "mention" if term.kind == "share" else term.kind)[:, column]
+        behind = getattr(fit.annotations, kind.evidence)[:, column]
         reviews = round(float(behind[fit.reviews["rating"].is_not_null().to_numpy()].sum(dtype=np.float64)))
-    has_gain = term.kind != "share"
     return Driver(
-        topic=term.topic,
+        topic=effect.topic,
         name=fit.record.topics[column].name,
-        kind=term.kind,
+        kind=effect.kind,
         stars=stars,
         low=low,
         high=high,
         reach=reach,
-        gain=-reach * stars if has_gain else None,
-        gain_low=-reach * high if has_gain else None,
-        gain_high=-reach * low if has_gain else None,
+        gain=kind.gain(reach, stars),
+        gain_low=kind.gain(reach, high),
+        gain_high=kind.gain(reach, low),
         reviews=reviews,
         supported=reviews >= MIN_REVIEWS,
-        note=_shortage(reviews, term.kind) or (RESTATES if fit.record.topics[column].restates_verdict else None),
+        note=_shortage(reviews, effect.kind) or (RESTATES if fit.record.topics[column].restates_verdict else None),
     )
 
 
 def _shortage(reviews: int, kind: DriverKind) -> str | None:
     if reviews >= MIN_REVIEWS:
         return None
-    return f"Too few rated reviews {VERBS[kind]} this to tell what it is worth: {reviews}, of the {MIN_REVIEWS} needed."
+    verb = KINDS[kind].verb
+    return f"Too few rated reviews {verb} this to tell what it is worth: {reviews}, of the {MIN_REVIEWS} needed."

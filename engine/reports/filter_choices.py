@@ -3,12 +3,12 @@
 import datetime
 from typing import TYPE_CHECKING
 
-import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.report import Report
 from ..reading.table import EXTRA, SYNTHETIC
 from ..result.filters import column_label
+from .dates import usual_span
 
 if TYPE_CHECKING:
     from ..result.fit import Fit
@@ -30,7 +30,7 @@ class Column(BaseModel):
 
 class FilterChoices(Report):
     reviews: int
-    first_date: datetime.date | None
+    first_date: datetime.date | None = Field(description="Stray dates set neither this nor `last_date`.")
     last_date: datetime.date | None
     scale: tuple[float, float] | None
     choices: list[Choice]
@@ -52,7 +52,7 @@ def filter_choices(fit: "Fit") -> FilterChoices:
         columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
         common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
         choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
-    first, last = table.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
+    first, last = usual_span(table["date"]) or (None, None)
     return FilterChoices(
         reviews=table.height, first_date=first, last_date=last, scale=fit.record.scale, choices=choices, columns=columns
     )

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..core.record import MIN_REVIEWS
 from ..reading.states import place_name
 from ..reading.table import EXTRA, SYNTHETIC
 from ..result.filters import LISTS
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 
 Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
 
-MIN_REVIEWS = 20
+
+def item_numbers(fit: "Fit") -> Array:
+    """(reviews,) a number for each review's item, or -1."""
+    return codes(fit.reviews["item"])[0]
 
 
 def _columns(fit: "Fit") -> dict[str, str]:
@@ -50,7 +54,7 @@ class Segments:
         group, values = codes(fit.reviews[columns[by]])
         if inside is not None:
             group = np.where(inside, group, -1)
-        items = None if by == "item" else codes(fit.reviews["item"])[0]
+        items = None if by == "item" else item_numbers(fit)
         return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
 
     def name(self, place: int) -> str:

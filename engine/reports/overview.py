@@ -1,26 +1,30 @@
 """The few findings that matter, as sentences built from the numbers."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
+from ..core.effect_kinds import COMPLAINT, KINDS, PRAISE, SHARE
 from ..core.formats import percent
-from ..core.record import SHARE_STEP, Topic, Verdict
+from ..core.record import Topic, Verdict
 from ..core.report import Estimate, Report
 from ..editing.edits import TopicEdit, relabel
 from ..result.fit import Fit
-from ..stats.intervals import mean_rating
+from ..stats.intervals import all_together, mean_ratings
 from ..stats.pooling import totals
 from .change import Change, ChangeReport, what_changed
-from .drivers import VERBS, Driver, drivers
+from .dates import latest_year_start, usual_span
+from .drivers import Driver, drivers
+from .grouping import item_numbers
 from .segments import segment_estimates
 
 FEWEST, MOST = 3, 5
+"""How many findings an overview has."""
 FALSE_ALARMS = 0.05
+VERBS = {"complaint": COMPLAINT.verb, "praise": PRAISE.verb, "mention": SHARE.verb}
 
 
 class Finding(BaseModel):
@@ -41,7 +45,7 @@ class Priority(BaseModel):
     stars: float
     low: float
     high: float
-    gain: float = Field(description="What the average rating would gain if this stopped.")
+    gain: float | None = Field(description="What the average rating would gain if this stopped. Null for a share.")
 
 
 class Overview(Report):
@@ -62,34 +66,31 @@ def overview(fit: Fit) -> Overview:
     # A free topic's name is made of its words, and reads as part of the sentence unless it is set apart.
     quoted = {name: TopicEdit().model_copy(update={"name": f"“{t.name}”"}) for name, t in topics.items() if not t.seeds}
     fit = relabel(fit, quoted)
-    effects = [driver for driver in drivers(fit).drivers if driver.supported and driver.reach]
-    costs = [driver for driver in effects if driver.kind != "praise" and driver.stars < 0]
-    # Only an effect whose interval excludes zero, of a topic that reproduces, becomes advice.
-    fixes = [driver for driver in costs if driver.high < 0 and not topics[driver.topic].tentative]
-    keeps = [d for d in effects if d.kind != "complaint" and d.low > 0 and not topics[d.topic].tentative]
+    effects = drivers(fit)
+    fixes, keeps = effects.to_fix(fit.record), effects.to_keep(fit.record)
 
     first = [_fix(fixes[0], first=True)] if fixes else list(_commonest(fit, "complaint"))[:1]
     worst = next((topic for topic in fit.record.topics if first and topic.id == first[0].topic), None)
     places, changes = (_where(fit, worst), _trend(fit, worst)) if worst else ([], [])
     keep = [_keep(keeps[0])] if keeps else list(_commonest(fit, "praise"))[:1]
-    # Each of the four questions is answered before a second place or a second fix takes any room.
+    # A second place or a second fix is listed only if there is room after the first fix, place, trend and praise.
     findings = first + places[: MOST - len(first + changes + keep)] + changes
     findings += [_fix(driver, first=False) for driver in fixes[1:2] if len(findings + keep) < MOST] + keep
     findings += list(_commonest(fit, "mention"))[: max(0, FEWEST - len(findings))]
+    ratings = fit.reviews["rating"].to_numpy()
     return Overview(
         reviews=fit.reviews.height,
-        rating=mean_rating(fit.reviews["rating"].to_numpy(), fit.record.scale),
+        rating=mean_ratings(all_together(item_numbers(fit), ~np.isnan(ratings)), ratings, fit.record.scale)[0],
         verdict=fit.record.verdict,
         synthetic=fit.record.synthetic,
         findings=findings,
         priorities=[
             Priority(
-                **driver.model_dump(include=set(Priority.model_fields) - {"gain", "name"}),
+                **driver.model_dump(include=set(Priority.model_fields) - {"name"}),
                 name=topics[driver.topic].name,
                 colour=topics[driver.topic].colour,
-                gain=-driver.reach * driver.stars / (SHARE_STEP if driver.kind == "share" else 1),
             )
-            for driver in costs
+            for driver in effects.costs()
         ],
     )
 
@@ -97,9 +98,8 @@ def overview(fit: Fit) -> Overview:
 def _worth(driver: Driver) -> str:
     low, high = sorted([abs(driver.low), abs(driver.high)])
     worth = f"{abs(driver.stars):.2f} stars {'less' if driver.stars < 0 else 'more'} ({low:.2f} to {high:.2f})"
-    if driver.kind == "share":
-        return f"It takes {percent(driver.reach)} of the words, and each 10 points more go with {worth}."
-    return f"{percent(driver.reach)} of reviews {VERBS[driver.kind]} it, and they give {worth} than similar reviews."
+    kind = KINDS[driver.kind]
+    return kind.worth.format(reach=percent(driver.reach), verb=kind.verb, stars=worth)
 
 
 def _fix(driver: Driver, first: bool) -> Finding:
@@ -170,10 +170,10 @@ def _where(fit: Fit, topic: Topic) -> list[Finding]:
 
 def _trend(fit: Fit, topic: Topic) -> list[Finding]:
     """Tests the latest weeks for a sudden change and the latest year for a slow one. Adds any other topic's rise."""
-    first, last = fit.reviews.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
-    if first == last:
+    span = usual_span(fit.reviews["date"])
+    if span is None or span[0] == span[1]:
         return []
-    starts: list[date | None] = [last - timedelta(min(364, (last - first).days // 2)), None]
+    starts: list[date | None] = [latest_year_start(span), None]
     reports = [what_changed(fit, start=start, by=(), level=FALSE_ALARMS / len(starts)) for start in starts]
     changes = [(change, report) for report in reports for change in report.overall]
     own = [pair for pair in changes if pair[0].topic == topic.id]

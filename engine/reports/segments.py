@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.errors import InputError
+from ..core.record import MIN_REVIEWS
 from ..core.report import Report
 from ..reading.names import COUNTRY, EXACT
 from ..reading.states import USA
@@ -14,7 +15,7 @@ from ..reading.table import EXTRA, PLACE
 from ..result.topic_lookup import shown_places
 from ..stats.intervals import Z
 from ..stats.pooling import GroupMeans, discoveries, shrink
-from .grouping import MIN_REVIEWS, Measure, Segments, measure_bounds, measure_means
+from .grouping import Measure, Segments, measure_bounds, measure_means
 
 if TYPE_CHECKING:
     from ..result.fit import Fit

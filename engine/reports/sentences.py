@@ -1,7 +1,6 @@
 """The sentences behind a figure."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -29,8 +28,7 @@ READABLE = 60
 CLEAR = 0.5
 """Sentiment beyond this is stronger, but no more typical."""
 CONTEXT = 160
-NO_TITLE = r"(?<!\b[DdM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)"
-"""The full stop of "Dr. X" ends no sentence."""
+"""The most characters of its sentence that are quoted on each side of a clause."""
 UNDATED = -1e9
 
 
@@ -83,9 +81,9 @@ def sentences(
     elif order == "newest" and fit.reviews["date"].count():
         scores = days(fit.reviews)[review]
     else:
-        # The best-formed clauses tend to say the same thing. A fixed lot for each review makes them a fair sample.
-        lot = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
-        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * lot[review]
+        # The best-formed clauses tend to say the same thing, so each review's score gets a random factor from its id.
+        factor = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
+        scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * factor[review]
 
     def identify(places: Array) -> tuple[pl.Series, Array]:
         start, topics = (mentions[column].to_numpy()[rows[places]].astype(np.int64) for column in ("start", "topic"))
@@ -134,7 +132,9 @@ def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
     quoted = []
     for mention, review in zip(mentions.iter_rows(named=True), reviews.iter_rows(named=True), strict=True):
         text, topic = review.pop("text"), fit.record.topics[mention["topic"]]
-        before, after = _context(text, mention["start"], mention["stop"])
+        before, after = _shortened(
+            text[mention["sentence_start"] : mention["start"]], text[mention["stop"] : mention["sentence_stop"]]
+        )
         quoted.append(
             Sentence(
                 review=review.pop("id"),
@@ -153,13 +153,10 @@ def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
     return quoted
 
 
-def _context(text: str, start: int, stop: int) -> tuple[str, str]:
-    """The rest of the sentence on each side, cut at a word where it is long."""
-    earlier = re.split(rf"{NO_TITLE}[.!?…]\s|[\n。]", text[max(0, start - CONTEXT) : start])
-    before = earlier[-1].lstrip()
-    if len(earlier) == 1 and start > CONTEXT:
-        before = "…" + before.partition(" ")[2]
-    rest = text[stop - 1 : stop + CONTEXT]
-    if end := re.search(rf"{NO_TITLE}[.!?…]+(?=\s|$)|。|(?=\n)", rest):
-        return before, rest[1 : end.end()].rstrip()
-    return before, rest[1:].rpartition(" ")[0] + "…" if stop + CONTEXT < len(text) else rest[1:].rstrip()
+def _shortened(before: str, after: str) -> tuple[str, str]:
+    """The rest of a sentence on each side of a clause, cut at a word where it is long."""
+    if len(before) > CONTEXT:
+        before = "…" + before[-CONTEXT:].split(" ", 1)[-1]
+    if len(after) > CONTEXT:
+        after = after[:CONTEXT].rsplit(" ", 1)[0] + "…"
+    return before.lstrip(), after.rstrip()

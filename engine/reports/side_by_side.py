@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.report import Estimate, Report
-from ..stats.intervals import Z
+from ..stats import design_effects
+from ..stats.intervals import all_together, normal_interval
+from ..stats.pooling import Clusters, codes
 
 if TYPE_CHECKING:
     from ..result.fit import Fit
@@ -33,19 +35,21 @@ class FitComparison(Report):
 
 
 def held_out(fit: "Fit") -> pl.DataFrame:
-    """The id, rating and predicted rating of each rated review that the fit never learned from."""
-    table = fit.reviews.select("id", "rating", "held_out").with_columns(predicted=fit.annotations.predicted)
-    return table.filter("held_out", pl.col("predicted").is_not_nan()).drop("held_out").drop_nulls()
+    """The id, rating, item and predicted rating of each rated review that the fit never learned from."""
+    table = fit.reviews.select("id", "rating", "item", "held_out").with_columns(predicted=fit.annotations.predicted)
+    return table.filter("held_out", pl.col("predicted").is_not_nan()).drop("held_out").drop_nulls("rating")
 
 
 def side_by_side(fits: Mapping[str, "Fit"] | Iterable[tuple[str, "Fit"]]) -> FitComparison:
     """Each named fit's error in predicting the same held-out ratings. Only one fit need be in memory at a time."""
     kept = {name: (fit.record, held_out(fit)) for name, fit in (fits.items() if isinstance(fits, Mapping) else fits)}
     tables = {name: table for name, (_, table) in kept.items() if table.height}
-    common = pl.DataFrame(schema={"id": pl.String, "rating": pl.Float64})
+    common = pl.DataFrame(schema={"id": pl.String, "rating": pl.Float64, "item": pl.String})
     for at, table in enumerate(tables.values()):
-        common = common.join(table, on=["id", "rating"], how="semi") if at else table.select("id", "rating").sort("id")
-    ratings = common.sort("id")["rating"].to_numpy()
+        common = common.join(table, on=["id", "rating"], how="semi") if at else table.drop("predicted")
+    common = common.sort("id")
+    ratings = common["rating"].to_numpy()
+    clusters = all_together(codes(common["item"])[0], np.ones(len(ratings), bool))
     errors = {
         name: (table.join(common, on="id", how="semi").sort("id")["predicted"].to_numpy() - ratings) ** 2
         for name, table in tables.items()
@@ -64,14 +68,14 @@ def side_by_side(fits: Mapping[str, "Fit"] | Iterable[tuple[str, "Fit"]]) -> Fit
                 sampling_seconds=record.sampling_seconds,
                 rmse=None if error is None else error.mean() ** 0.5,
                 r2=None if error is None or not ratings.var() else 1 - error.mean() / ratings.var(),
-                rmse_gap=None if error is None or len(ratings) < 2 else _gap(error, best),
+                rmse_gap=None if error is None or len(ratings) < 2 else _gap(error, best, clusters),
             )
         )
     return FitComparison(reviews=len(ratings), baseline_rmse=ratings.std() if len(ratings) else None, fits=rows)
 
 
-def _gap(squared: Array, best: Array) -> Estimate:
+def _gap(squared: Array, best: Array, clusters: Clusters) -> Estimate:
     """The difference of two root mean squares is the mean difference of squares over the sum of the roots."""
     differences = (squared - best) / (squared.mean() ** 0.5 + best.mean() ** 0.5 or 1)
-    mean, reach = differences.mean(), Z * differences.std(ddof=1) / len(best) ** 0.5
-    return Estimate(value=mean, low=mean - reach, high=mean + reach)
+    effect = design_effects.of_means(clusters, differences[:, None])[0, 0]
+    return normal_interval(differences.mean(), effect * differences.var(ddof=1) / len(best))

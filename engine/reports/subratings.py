@@ -11,7 +11,8 @@ from ..core.errors import InputError
 from ..core.report import Estimate, Report
 from ..predictors.subrating_baselines import paper_split, related_topics
 from ..predictors.subrating_model import METHODS, SubratingModel, fit_subratings, subrating_values
-from ..stats.intervals import Z
+from ..stats import design_effects
+from ..stats.intervals import Z, all_together
 from ..stats.pooling import codes, group_sizes, known_sums, ratio
 from ..text.tokens import tokenise
 
@@ -30,7 +31,7 @@ class Subrating(BaseModel):
 
 
 class ProfileScore(BaseModel):
-    item: str | None = Field(description="Null for all reviews together.")
+    item: str | None = Field(description="Null for all the reviews that pass the filters, together.")
     reviews: int
     subrating: str
     score: Estimate
@@ -69,7 +70,10 @@ def subratings(
     item, items = codes(fit.reviews["item"])
     listed = np.argsort(-group_sizes(item, len(items)), kind="stable")[:limit]
     given = subrating_values(fit.reviews, [] if model.implied else model.names)
-    names, tallies = [None, *(items[k] for k in listed)], _tally(fit, given, item, len(items), listed)
+    scores = (
+        np.where(np.isnan(given), fit.annotations.subratings, given) if given.shape[1] else fit.annotations.subratings
+    )
+    names, tallies = [None, *(items[k] for k in listed)], _tally(scores, given, item, len(items), listed)
     columns = []
     profiles: list[ProfileScore] = []
     for k, name in enumerate(model.names):
@@ -82,7 +86,8 @@ def subratings(
             id=name, name=shown[name] if model.implied else name, lowest=lowest, highest=highest, topic=topic
         )
         error = 0.0 if model.implied else float(np.nan_to_num(model.errors[METHODS.index("whystars"), k]))
-        profiles += _profile(names, tallies[:, :, k], column, error, model.implied)
+        effect = design_effects.of_means(all_together(item, ~np.isnan(scores[:, k])), scores[:, [k]])[0, 0]
+        profiles += _profile(names, tallies[:, :, k], column, error, effect, model.implied)
         columns.append(column)
     return SubratingReport(
         implied=model.implied,
@@ -94,14 +99,11 @@ def subratings(
     )
 
 
-def _tally(fit: "Fit", given: Array, item: Array, items: int, listed: Array) -> Array:
+def _tally(scores: Array, given: Array, item: Array, items: int, listed: Array) -> Array:
     """(1 + listed, 5, sub-ratings), all reviews first: counts of reviews, scores and given ones, mean and variance."""
     place = np.full(items + 1, len(listed))
     place[listed] = np.arange(len(listed))
     index, size = place[item], len(listed) + 1
-    scores = fit.annotations.subratings
-    if given.shape[1]:
-        scores = np.where(np.isnan(given), scores, given)
     reviews = np.repeat(group_sizes(index, size)[:, None], scores.shape[1], axis=1)
     stated = known_sums(index, size, given)[0] if given.shape[1] else np.zeros_like(reviews)
     counts, sums, squares = known_sums(index, size, scores)
@@ -114,17 +116,19 @@ def _tally(fit: "Fit", given: Array, item: Array, items: int, listed: Array) -> 
 
 
 def _profile(
-    items: list[str | None], tallies: Array, column: Subrating, error: float, implied: bool
+    items: list[str | None], tallies: Array, column: Subrating, error: float, design_effect: float, implied: bool
 ) -> Iterator[ProfileScore]:
     """The interval allows for the spread of the item's reviews and for the error of each estimate.
 
     One review's worth of the dataset's spread is mixed in, so an item with one review has a wide interval.
+    `design_effect` widens that of all the reviews together, which come in clusters.
     """
     pooled = float(tallies[0, 4]) or ((column.highest - column.lowest) / 4) ** 2
     for item, (reviews, n, given, mean, spread) in zip(items, tallies.tolist(), strict=True):
         if not n:
             continue
-        margin = Z * (n * spread + pooled + (n - given) * error**2) ** 0.5 / n
+        effect = design_effect if item is None else 1
+        margin = Z * (effect * n * spread + pooled + (n - given) * error**2) ** 0.5 / n
         yield ProfileScore(
             item=item,
             reviews=reviews,

@@ -10,8 +10,10 @@ from pydantic import BaseModel, Field
 from ..core.report import Estimate, Report
 from ..result.selection import topic_columns
 from ..result.topic_lookup import asked_places
-from ..stats.intervals import mean_rating, rate
-from ..stats.pooling import codes, group_sums
+from ..stats.intervals import mean_ratings, rates
+from ..stats.pooling import Clusters, codes, group_sizes
+from .dates import usual_span
+from .grouping import item_numbers
 
 if TYPE_CHECKING:
     from ..result.fit import Fit
@@ -41,29 +43,44 @@ class TopicPeriod(BaseModel):
 class Trends(Report):
     period: Period
     undated: int = Field(description="Reviews left out because they have no date.")
+    stray_dates: int = Field(description="Reviews left out because their date is impossible, or far from all others.")
     periods: list[PeriodRow]
     topics: list[TopicPeriod]
 
 
 def trends(fit: "Fit", topic: str | None = None, period: Period = "month") -> Trends:
-    """The average rating and each topic's rates, for every period that has a review."""
+    """The average rating and each topic's rates, for every period that has a review.
+
+    The intervals allow for reviews of one item being alike, and for the mix of items changing between periods.
+    """
     places = asked_places(fit, topic)
-    day, days = codes(fit.reviews["date"])
-    of_day, starts = codes(pl.Series(days, dtype=pl.Date).dt.truncate(LENGTHS[period]))
+    dates = fit.reviews["date"]
+    day, days = codes(dates)
+    calendar = pl.Series(days, dtype=pl.Date)
+    if span := usual_span(dates):
+        calendar = calendar.set(~calendar.is_between(*span), None)
+    of_day, starts = codes(calendar.dt.truncate(LENGTHS[period]))
     index = np.append(of_day, -1)[day]
     ends = pl.Series(starts, dtype=pl.Date).dt.offset_by(LENGTHS[period]).dt.offset_by("-1d")
-    hits = {
-        measure: group_sums(index, len(starts), topic_columns(fit.annotations, measure, places)).tolist()
+    sizes = group_sizes(index, len(starts))
+
+    items, ratings = item_numbers(fit), fit.reviews["rating"].to_numpy()
+    clusters = Clusters.of(index, len(starts), items)
+    found = {
+        measure: rates(clusters, topic_columns(fit.annotations, measure, places))
         for measure in ("mention", "complaint", "praise")
     }
-    by_period = pl.DataFrame({"index": index, "rating": fit.reviews["rating"]}).partition_by("index", as_dict=True)
+    if (unrated := np.isnan(ratings)).any():
+        clusters = Clusters.of(np.where(unrated, -1, index), len(starts), items)
+    averages = mean_ratings(clusters, ratings, fit.record.scale)
+
     shown = [fit.record.topics[k] for k in places]
     periods, topics = [], []
     for at, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        ratings = by_period[at,]["rating"].to_numpy()
-        when = {"start": start, "end": end, "reviews": len(ratings)}
-        periods.append(PeriodRow(**when, rating=mean_rating(ratings, fit.record.scale)))
+        when = {"start": start, "end": end, "reviews": int(sizes[at])}
+        periods.append(PeriodRow(**when, rating=averages[at]))
         for k, each in enumerate(shown):
-            rates = {measure: rate(sums[at][k], len(ratings)) for measure, sums in hits.items()}
-            topics.append(TopicPeriod(**when, topic=each.id, name=each.name, **rates))
-    return Trends(period=period, undated=fit.reviews["date"].null_count(), periods=periods, topics=topics)
+            shares = {measure: rows[at][k] for measure, rows in found.items()}
+            topics.append(TopicPeriod(**when, topic=each.id, name=each.name, **shares))
+    strays = dates.count() - int(sizes.sum())
+    return Trends(period=period, undated=dates.null_count(), stray_dates=strays, periods=periods, topics=topics)

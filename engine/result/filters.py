@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..reading.states import place_name
+from ..reading.items import GIVEN_ITEM, given_items, once_labelled
+from ..reading.states import STATE_NAMES, place_name, read_states
 from ..reading.table import EXTRA
 from .selection import select
 
@@ -28,7 +38,10 @@ Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if is
 
 
 class Filters(BaseModel):
-    """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values."""
+    """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values.
+
+    A state may be given by code or name, and any value in another letter case.
+    """
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, json_schema_extra={"examples": [{"state": ["CA"], "date_from": "2024-01-01"}]}
@@ -42,6 +55,13 @@ class Filters(BaseModel):
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
     extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
+
+    @field_validator("state")
+    @classmethod
+    def _as_codes(cls, states: tuple[str, ...]) -> tuple[str, ...]:
+        if all(state in STATE_NAMES for state in states):
+            return states
+        return tuple(code or state for state, code in zip(states, read_states(pl.Series(states)), strict=True))
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -59,17 +79,19 @@ class Filters(BaseModel):
 
     @classmethod
     def from_query(cls, pairs: Iterable[tuple[str, str]], prefix: str = "") -> Self:
-        """Read the parameters that start with `prefix`. Blank values, as a form sends them, are no condition."""
+        """Read the parameters that start with `prefix`. A blank one is refused, lest it answer for all reviews."""
         fields: dict[str, Any] = {"extra": {}}
         for name, value in pairs:
-            if not value or not name.startswith(prefix):
-                continue
             key = name.removeprefix(prefix)
+            if not name.startswith(prefix) or not is_filter(key):
+                continue
+            if not value:
+                raise InputError(f"The filter {name[:80]!r} has no value. Give it one, or leave it out.")
             if key in BOUNDS:
                 fields[BOUNDS[key]] = _whole_month(key, value)
             elif key in LISTS:
                 fields.setdefault(key, []).append(value)
-            elif key.startswith(EXTRA):
+            else:
                 fields["extra"].setdefault(key.removeprefix(EXTRA), []).append(value)
         try:
             return cls(**fields)
@@ -77,6 +99,11 @@ class Filters(BaseModel):
             problem = error.errors()[0]
             wanted = "a date such as 2024-03-31" if str(problem["loc"][0]).startswith("date") else "a number"
             raise InputError(f"The filter cannot use {problem['input']!r}. Give {wanted}.") from error
+
+    @classmethod
+    def from_form(cls, pairs: Iterable[tuple[str, str]], prefix: str = "") -> Self:
+        """As `from_query`, for a page's form, which sends a blank for each field that was left alone."""
+        return cls.from_query([(name, value) for name, value in pairs if value], prefix)
 
     def to_query(self, prefix: str = "") -> list[tuple[str, str]]:
         bounds = [(key, getattr(self, field)) for key, field in BOUNDS.items()]
@@ -106,7 +133,7 @@ class Filters(BaseModel):
             if column not in table.columns:
                 known = ", ".join(column_label(name) for name in table.columns if name.startswith(EXTRA))
                 raise InputError(f"The reviews have no column {column_label(column)!r}. They have: {known or 'none'}.")
-            tests.append(table[column].is_in(values))
+            tests.append(_matching(table, column, values))
         for column, low, high in (("date", self.date_from, self.date_to), ("rating", self.rating_min, self.rating_max)):
             if low is not None:
                 tests.append(table[column] >= low)
@@ -143,7 +170,28 @@ def column_label(column: str) -> str:
     return column.removeprefix(EXTRA)
 
 
+def _matching(table: pl.DataFrame, column: str, values: tuple[str, ...]) -> pl.Series:
+    """The reviews with any of these values. A value that no review has as it is typed matches in any letter case.
+
+    The name that several items share matches them all.
+    """
+    cells = [table[column], given_items(table)] if column == "item" and GIVEN_ITEM in table.columns else [table[column]]
+    found, missing = pl.repeat(False, table.height, eager=True), set(values)
+    for each in cells:
+        exact = each.is_in(values).fill_null(False)
+        found, missing = found | exact, missing - set(each.filter(exact).unique())
+    if not missing:
+        return found
+    lowered = pl.Series(sorted(missing)).str.strip_chars().str.to_lowercase().implode()
+    for each in cells:
+        found |= each.str.to_lowercase().is_in(lowered).fill_null(False)
+    for label in missing if column == "item" else ():
+        found |= once_labelled(table, label)
+    return found
+
+
 def _whole_month(key: str, value: str) -> str:
+    """A month such as 2024-03 becomes its first day for `from` and its last for `to`."""
     month = re.fullmatch(r"([0-9]{4})-(0[1-9]|1[0-2])", value)
     if not month or key not in ("from", "to"):
         return value

@@ -9,6 +9,7 @@ from ..core.annotations import Annotations
 from ..core.arrays import Array, Arrays
 from ..core.ragged import row_numbers
 from ..core.record import Record
+from ..reading.items import tell_items_apart, with_given_items
 from .scorer import Scorer
 
 SCORED_FIELDS = ("id", "text", "rating", "item", "author")
@@ -20,7 +21,7 @@ class Fit:
     record: Record
     """Topic k of every array is `record.topics[k]`."""
     reviews: pl.DataFrame
-    """The review table, with a Boolean column `held_out`."""
+    """The review table, after `tell_items_apart`, with a Boolean column `held_out`."""
     annotations: Annotations
     """Row for row with `reviews`."""
     draws: Arrays
@@ -36,12 +37,11 @@ class Fit:
         """The same model with more rows of a review table, scored. They do not count as held out."""
         if table.is_empty():
             return self
+        parts = [with_given_items(part) for part in (self.reviews, table.with_columns(held_out=False))]
+        reviews = tell_items_apart(pl.concat(parts, how="diagonal", rechunk=True))
+        scored = self.scorer.annotate(reviews.tail(table.height))
         return replace(
-            self,
-            reviews=pl.concat([self.reviews, table.with_columns(held_out=False)], how="diagonal", rechunk=True),
-            annotations=Annotations.concat(
-                [self.annotations, self.scorer.annotate(table)], self.reviews.height + table.height
-            ),
+            self, reviews=reviews, annotations=Annotations.concat([self.annotations, scored], reviews.height)
         )
 
     def follow(self, table: pl.DataFrame) -> Self:
@@ -49,13 +49,19 @@ class Fit:
 
         A review keeps its annotations if nothing that they depend on has changed. The others are scored.
         """
-        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in self.reviews.columns]
-        mine, theirs = (one.select(inputs).hash_rows().to_frame("hash") for one in (self.reviews, table))
+        own, table = with_given_items(self.reviews), with_given_items(table)
+        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in own.columns]
+        mine, theirs = (one.select(inputs).hash_rows().to_frame("hash") for one in (own, table))
         places = theirs.with_row_index("place").unique("hash", keep="first")
         place = mine.join(places, on="hash", how="left", maintain_order="left")["place"]
         kept = self.subset(place.is_not_null().to_numpy()) if place.has_nulls() else self
         renewed = table[place.drop_nulls()].with_columns(kept.reviews["held_out"])
-        return replace(kept, reviews=renewed).extend(table.filter(~theirs["hash"].is_in(mine["hash"].implode())))
+        new = table.filter(~theirs["hash"].is_in(mine["hash"].implode()))
+        return (
+            replace(kept, reviews=renewed).extend(new)
+            if new.height
+            else replace(kept, reviews=tell_items_apart(renewed))
+        )
 
     def __repr__(self) -> str:
         record = self.record

@@ -1,45 +1,53 @@
 """Some of a fit's reviews, at little cost: a report reads few of the arrays, so each is copied only if it is read."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from ..core.annotations import PER_REVIEW, Annotations
+from ..core.annotations import Annotations
 from ..core.arrays import Array
 
 if TYPE_CHECKING:
     from .fit import Fit
 
 
-class _Selection(Annotations):
-    """What `whole.take(rows)` gives, a field at a time."""
+def _copied_on_use(name: str) -> Any:
+    return cached_property(lambda selected: getattr(selected.whole, name).take(selected.rows, 0))
 
-    source: tuple[Annotations, Array] | None = None
-    """The whole and the rows. None in a copy that `dataclasses.replace` has made, which has every field."""
 
-    def __getattr__(self, name: str) -> Any:
-        if self.source is None or name not in ("mentions", *PER_REVIEW):
-            raise AttributeError(name)
-        whole, rows = self.source
-        vars(self)[name] = whole.take(rows).mentions if name == "mentions" else getattr(whole, name).take(rows, 0)
-        return vars(self)[name]
+class SelectedAnnotations(Annotations):
+    """What `whole.take(rows)` gives, with each field copied on first use."""
+
+    def __init__(self, whole: Annotations, rows: Array) -> None:
+        self.whole, self.rows = whole, rows
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        return self.whole.take(self.rows).mentions
+
+    share = _copied_on_use("share")
+    mention = _copied_on_use("mention")
+    praise = _copied_on_use("praise")
+    complaint = _copied_on_use("complaint")
+    sentiment = _copied_on_use("sentiment")
+    predicted = _copied_on_use("predicted")
+    subratings = _copied_on_use("subratings")
 
 
 def origin(notes: Annotations) -> tuple[Annotations, Array]:
     """Annotations that hold these reviews and can be read without copying, and the reviews' rows in them."""
-    if isinstance(notes, _Selection) and notes.source:
-        return notes.source
+    if isinstance(notes, SelectedAnnotations):
+        return notes.whole, notes.rows
     return notes, np.arange(len(notes.share))
 
 
 def select(fit: "Fit", mask: Array) -> "Fit":
     """The same as `fit.subset(mask)`, but it keeps the whole fit's annotations alive."""
     whole, rows = origin(fit.annotations)
-    notes = object.__new__(_Selection)
-    notes.source = whole, rows[mask]
-    return replace(fit, reviews=fit.reviews.filter(pl.Series(mask)), annotations=notes)
+    return replace(fit, reviews=fit.reviews.filter(pl.Series(mask)), annotations=SelectedAnnotations(whole, rows[mask]))
 
 
 def topic_columns(notes: Annotations, name: str, places: list[int]) -> Array:

@@ -18,7 +18,7 @@ TINY = 1e-12
 
 
 def codes(column: pl.Series) -> tuple[Array, list[Any]]:
-    """Each row's place among the sorted distinct values, -1 for null, and those values."""
+    """Number a column's distinct values in sorted order. Returns each row's number, -1 for null, and the values."""
     numbers, first = number_keys(column.hash().to_numpy(writable=True))
     distinct = column.gather(first)
     order = distinct.arg_sort(nulls_last=True).to_numpy()[: distinct.count()]
@@ -33,7 +33,7 @@ def ratio(top: Array, bottom: Array) -> Array:
 
 
 def _checked(index: Array, size: int, values: Array) -> tuple[Array, Array]:
-    """In the few forms for which the kernels are compiled."""
+    """Check the index, which the kernels do not, and convert both arrays to the types that they are compiled for."""
     if len(index) != len(values) or index.max(initial=-1) >= size:
         raise ValueError("The index does not match these rows and groups.")
     kind = np.float32 if values.dtype in (np.float32, bool) else np.float64
@@ -75,22 +75,29 @@ class Clusters:
     """(reviews,) each review's cluster, or -1 if it is in no group."""
     group: Array
     """(clusters,) each cluster's group."""
+    item: Array
+    """(clusters,) a number below the count of clusters, which those of one item share."""
     groups: int
     by_item: bool
     """False if there are no items to cluster by. Each group is then one cluster."""
 
     @staticmethod
     def of(group: Array, groups: int, item: Array | None) -> "Clusters":
+        """`group` and `item` number each review's, with -1 for none. With no `item`, reviews count as independent."""
         rows = np.flatnonzero(group >= 0)
         if item is None or (item := item[rows]).max(initial=-1) < 0 or np.ptp(item) == 0:
-            return Clusters(group, np.arange(groups), groups, by_item=False)
-        pairs = np.where(item < 0, item.max() + 1 + rows, item) * groups + group[rows]
+            return Clusters(group, np.arange(groups), np.arange(groups), groups, by_item=False)
+        item = np.where(item < 0, item.max() + 1 + rows, item)
         index = np.full(len(group), -1)
-        index[rows], first = number_keys(pairs.astype(np.uint64))
-        return Clusters(index, group[rows[first]], groups, by_item=True)
+        index[rows], first = number_keys((item * groups + group[rows]).astype(np.uint64))
+        return Clusters(index, group[rows[first]], number_keys(item[first].astype(np.uint64))[0], groups, by_item=True)
+
+    def review_groups(self) -> Array:
+        """(reviews,) each review's group, or -1."""
+        return np.asarray(np.append(self.group, -1)[self.index])
 
     def add(self, values: Array) -> Array:
-        """From (clusters, outcomes) to each group's sums."""
+        """Sum (clusters, outcomes) values within each group."""
         return group_sums(self.group, self.groups, values)
 
 
@@ -112,7 +119,7 @@ def noise_variance(squares: Array, sums: Array, counts: Array) -> Array:
 
 @dataclass(frozen=True)
 class GroupMeans:
-    """Each group on its own evidence. Arrays are (groups, outcomes) unless stated."""
+    """Each group's mean before any shrinkage. Arrays are (groups, outcomes) unless stated."""
 
     raw: Array
     mean: Array
@@ -128,7 +135,7 @@ class GroupMeans:
         return ratio((self.precision * self.mean).sum(0), self.precision.sum(0))
 
     def p_values(self) -> Array:
-        """Two-sided, that a group's mean is the overall one, of which the group is itself a part."""
+        """Two-sided tests of each group's mean against the overall mean, allowing for the group being part of it."""
         total = self.precision.sum(0)
         precision = ratio(self.precision * total, total - self.precision)
         distance = np.abs(self.mean - self.overall) * np.sqrt(precision)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ...engine.core.formats import signed
-from ...engine.reports.comparison import Comparison
+from ...engine.reports.comparison import SegmentComparison
 from .theme import COMPLAINT, PRAISE, Figure, error_bars, figure, label, named_rows, opens
 
 
-def gap_chart(report: Comparison, both: Sequence[tuple[str, str]]) -> Figure | None:
+def gap_chart(report: SegmentComparison, both: Sequence[tuple[str, str]]) -> Figure | None:
     """`both` is the query of the two groups, so that a bar opens the sentences of either."""
     rows = sorted(((gap, gap.stars) for gap in report.aspects if gap.stars), key=lambda row: row[1].value)
     if not rows:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from ...engine.core.effect_kinds import KINDS, EffectKind
 from ...engine.core.formats import number, percent, signed
 from ...engine.reports.drivers import Driver
 from ...engine.reports.overview import Priority
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
-KIND_NAMES = {"complaint": "Complaint", "praise": "Praise", "share": "10 points more of the review"}
-_SHIFTS = {"complaint": -0.19, "praise": 0.19, "share": 0}
+_SHIFTS = {"complaint": -0.19, "praise": 0.19, None: 0}
+"""By polarity: a complaint and a praise share their topic's row, and a bar of neither fills it."""
 PRIORITIES = 6
 """How many the chart shows. More would crowd its labels."""
 _BESIDE = {(1, 0): "middle right", (-1, 0): "middle left", (1, 1): "top right", (1, -1): "bottom right"}
@@ -19,31 +20,34 @@ _AWAY = [(across, up) for steps in (3, 5, 7) for up in (-steps, steps) for acros
 
 def driver_chart(drivers: Sequence[Driver]) -> Figure:
     """One row per topic, ranked by what its complaints cost in all. Bars on thin evidence are pale and come last."""
-    ranked = sorted(drivers, key=lambda one: (one.kind == "praise", not one.supported, one.stars * one.reach))
+    ranked = sorted(drivers, key=lambda one: (not KINDS[one.kind].can_cost, not one.supported, one.stars * one.reach))
     names = {driver.topic: driver.name for driver in ranked}
     row = {topic: place for place, topic in enumerate(names)}
     traces = []
-    for kind, name in KIND_NAMES.items():
-        if not (bars := [driver for driver in ranked if driver.kind == kind]):
+    for kind in KINDS.values():
+        if not (bars := [driver for driver in ranked if driver.kind == kind.name]):
             continue
-        stars, whole = [bar.stars for bar in bars], "words" if kind == "share" else "reviews"
+        stars = [bar.stars for bar in bars]
         traces.append(
             {
                 "type": "bar",
                 "orientation": "h",
-                "name": name,
+                "name": kind.title,
                 "x": stars,
-                "y": [row[bar.topic] + _SHIFTS[kind] for bar in bars],
-                "width": 0.6 if kind == "share" else 0.36,
-                "marker": {"color": KIND_COLOURS[kind], "opacity": [0.9 if bar.supported else 0.3 for bar in bars]},
+                "y": [row[bar.topic] + _SHIFTS[kind.polarity] for bar in bars],
+                "width": 0.36 if kind.polarity else 0.6,
+                "marker": {
+                    "color": KIND_COLOURS[kind.name],
+                    "opacity": [0.9 if bar.supported else 0.3 for bar in bars],
+                },
                 "error_x": error_bars(stars, [bar.low for bar in bars], [bar.high for bar in bars]),
                 "hoverinfo": "text",
                 "hovertext": [
-                    f"<b>{label(bar.name)}</b><br>{name}: {signed(bar.stars)} stars<br>"
-                    f"95% interval {signed(bar.low)} to {signed(bar.high)}<br>{percent(bar.reach)} of {whole}"
+                    f"<b>{label(bar.name)}</b><br>{kind.title}: {signed(bar.stars)} stars<br>"
+                    f"95% interval {signed(bar.low)} to {signed(bar.high)}<br>{percent(bar.reach)} of {kind.whole}"
                     for bar in bars
                 ],
-                "customdata": [opens(topic=bar.topic, polarity=None if kind == "share" else kind) for bar in bars],
+                "customdata": [opens(topic=bar.topic, polarity=kind.polarity) for bar in bars],
             }
         )
     # An interval on thin evidence may run off the chart: it would squeeze every other bar.
@@ -63,16 +67,15 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
     )
 
 
-def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figure:
-    """Reach against stars lost. `polarity` is None where the drivers are shares and not complaints."""
+def priority_chart(priorities: Sequence[Priority], kind: EffectKind) -> Figure:
+    """Reach against stars lost. The larger a point, the more it costs in all."""
     priorities = priorities[:PRIORITIES]
     reach = [point.reach for point in priorities]
     lost = [-point.stars for point in priorities]
     right = 1.35 * max(reach) or 1
     top = 1.12 * max(-point.low for point in priorities)
     places = _label_places([(x / right, y / top, len(p.name)) for x, y, p in zip(reach, lost, priorities, strict=True)])
-    whole = "reviews" if polarity else "words"
-    most = max(point.gain for point in priorities) or 1
+    most = max(x * y for x, y in zip(reach, lost, strict=True)) or 1
     trace = {
         "type": "scatter",
         "mode": "markers+text",
@@ -84,28 +87,27 @@ def priority_chart(priorities: Sequence[Priority], polarity: str | None) -> Figu
         "cliponaxis": False,
         "marker": {
             "color": [colour(point.colour) for point in priorities],
-            "size": [7 + 13 * max(point.gain / most, 0) ** 0.5 for point in priorities],
+            "size": [7 + 13 * (x * y / most) ** 0.5 for x, y in zip(reach, lost, strict=True)],
             "opacity": 1,
             "line": {"color": "#fff", "width": 1.5},
         },
         "error_y": error_bars(lost, [-p.high for p in priorities], [-p.low for p in priorities], "#c4c6cf"),
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{label(point.name)}</b><br>{percent(point.reach)} of {whole}<br>"
+            f"<b>{label(point.name)}</b><br>{percent(point.reach)} of {kind.whole}<br>"
             f"{number(-point.stars)} stars lost ({number(-point.high)} to {number(-point.low)})"
             for point in priorities
         ],
-        "customdata": [opens(topic=point.topic, polarity=polarity) for point in priorities],
+        "customdata": [opens(topic=point.topic, polarity=kind.polarity) for point in priorities],
     }
-    across = "Reviews that complain" if polarity else "Share of the words"
     return figure(
         [trace],
         height=330,
         annotations=[
             _pointer(point, *place) for point, place in zip(priorities, places, strict=True) if place not in _BESIDE
         ],
-        xaxis={"title": {"text": across}, "tickformat": "~%", "range": [0, right]},
-        yaxis={"title": {"text": "Stars lost" if polarity else "Stars lost per 10 points"}, "range": [0, top]},
+        xaxis={"title": {"text": kind.reach_title}, "tickformat": "~%", "range": [0, right]},
+        yaxis={"title": {"text": kind.loss_title}, "range": [0, top]},
     )
 
 

@@ -55,7 +55,7 @@ def evidence(report: SegmentReport, row: SegmentEstimate) -> dict[str, str]:
 
 
 def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Figure:
-    """Colours are centred on the national figure, and reach at least as far as a typical state's interval."""
+    """Colours are centred on the overall figure, and reach at least as far as a typical state's interval."""
     rows, overall = select(report, topic, measure)
     look, rows = LOOKS[measure], [row for row in rows if row.segment not in TERRITORIES]
     shown = [row for row in rows if not row.too_few]
@@ -84,7 +84,10 @@ def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
         if measure not in ("sentiment", "rating"):
             ticks = [min(max(tick, 0), 1) for tick in ticks]
         bar = {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.7, "thickness": 10, "outlinewidth": 0}
-        bar |= {"tickvals": ticks, "ticktext": [look.show(ticks[0]), f"US {look.show(centre)}", look.show(ticks[2])]}
+        bar |= {
+            "tickvals": ticks,
+            "ticktext": [look.show(ticks[0]), f"Overall {look.show(centre)}", look.show(ticks[2])],
+        }
         scale = [[k / 4, shade] for k, shade in enumerate(look.colours)]
         colours = {"z": values, "zmin": centre - reach, "zmax": centre + reach, "colorscale": scale, "colorbar": bar}
         arrows = ["triangle-up" if row.differs == "higher" else "triangle-down" for row in marked]

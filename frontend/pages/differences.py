@@ -1,7 +1,5 @@
 """How reviews differ over time and between groups: the Trends and Compare pages."""
 
-from datetime import timedelta
-
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
@@ -9,6 +7,7 @@ from ...engine.core.errors import InputError
 from ...engine.core.formats import upper_first
 from ...engine.reports.change import what_changed
 from ...engine.reports.comparison import compare
+from ...engine.reports.dates import latest_year_start
 from ...engine.reports.filter_choices import FilterChoices, filter_choices
 from ...engine.reports.overview import overview
 from ...engine.reports.trends import Period, trends
@@ -81,6 +80,5 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
 def _first_segment(choices: FilterChoices, by: str) -> Filters:
     """Where no finding points anywhere: the latest year or half of the dates, or the largest group."""
     if by == "period" and choices.first_date and choices.last_date:
-        days = min(364, (choices.last_date - choices.first_date).days // 2)
-        return Filters(date_from=choices.last_date - timedelta(days), date_to=choices.last_date)
+        return Filters(date_from=latest_year_start((choices.first_date, choices.last_date)), date_to=choices.last_date)
     return Filters().narrow(by, max(choices.of(by), key=lambda choice: choice.reviews).value)

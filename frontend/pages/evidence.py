@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from ...engine.reports.coefficients import coefficients
+from ...engine.reports.coefficients import coefficients, contrast_topics
 from ...engine.reports.method import method
 from ...engine.reports.search import search_reviews
 from ...engine.reports.sentences import sentences
@@ -63,12 +63,11 @@ def method_page(page: FitPage, quantity: str = "", against: str = "") -> HTMLRes
     quantities = list(dict.fromkeys(trace.quantity for trace in report.traces))
     quantity = quantity if quantity in quantities else next(iter(quantities), "")
     curve = report.topic_curve
-    shares = {term.topic for term in page.record.effects if term.kind == "share"}
     return page.render(
         "method.html",
         "method",
         report=report,
-        coefficients=page.report(coefficients, against=against if against in shares else None),
+        coefficients=page.report(coefficients, against=against if against in contrast_topics(page.record) else None),
         quantities=quantities,
         quantity=quantity,
         trace_figure=trace_chart(report, quantity) if quantity else None,

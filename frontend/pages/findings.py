@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from ...engine.core.effect_kinds import KINDS
 from ...engine.core.errors import InputError
 from ...engine.reports.drivers import drivers, what_if
 from ...engine.reports.overview import overview
@@ -16,7 +17,6 @@ from ..figures.topics import topic_chart
 
 router = APIRouter(dependencies=[VIEWER])
 
-PHRASES = {"complaint": "complaints about", "praise": "praise for", "share": "talk about"}
 CHANGES = {
     -1.0: "stop altogether",
     -0.75: "fall by three quarters",
@@ -37,7 +37,7 @@ def overview_page(page: FitPage) -> HTMLResponse:
         "overview.html",
         "overview",
         report=report,
-        priority_figure=priority_chart(report.priorities, page.polarity) if report.priorities else None,
+        priority_figure=priority_chart(report.priorities, page.cost) if report.priorities else None,
         topic_figure=None if report.priorities else topic_chart(page.report(topics).topics),
     )
 
@@ -48,7 +48,9 @@ def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLR
     report = page.report(drivers)
     offered = {f"{one.kind}:{one.topic}": one for one in report.drivers}
     if driver not in offered:
-        driver = next((key for key, one in offered.items() if one.stars < 0), next(iter(offered), ""))
+        driver = next(
+            (f"{one.kind}:{one.topic}" for one in [*report.to_fix(page.record), *report.costs(), *report.drivers]), ""
+        )
     outcome = problem = None
     if chosen := offered.get(driver):
         try:
@@ -60,7 +62,7 @@ def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLR
         "drivers",
         report=report,
         figure=driver_chart(report.drivers),
-        options=[(key, f"{PHRASES[one.kind]} {one.name}") for key, one in offered.items()],
+        options=[(key, f"{KINDS[one.kind].phrase} {one.name}") for key, one in offered.items()],
         driver=driver,
         changes=CHANGES if change in CHANGES else {change: f"change by {change:+.0%}", **CHANGES},
         change=change,

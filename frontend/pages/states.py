@@ -8,8 +8,9 @@ from fastapi.responses import HTMLResponse
 
 from ...engine.core.errors import InputError
 from ...engine.core.formats import upper_first
+from ...engine.core.record import MIN_REVIEWS
 from ...engine.reports.change import what_changed
-from ...engine.reports.grouping import MIN_REVIEWS, Measure
+from ...engine.reports.grouping import Measure
 from ...engine.reports.outside import Predictors
 from ...engine.reports.segments import segment_estimates
 from ...service.reporting import measures

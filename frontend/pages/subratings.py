@@ -20,7 +20,12 @@ def subratings_page(
         report, problem = page.report(subratings, split=split), None
     except InputError as error:
         report, problem = page.report(subratings), str(error)
+    # Items are set against all the fit's reviews, whatever the filters.
+    unfiltered = page.unfiltered_report(subratings, limit=1) if page.filters else report
+    benchmark = {row.subrating: row for row in unfiltered.profiles if row.item is None}
     items = {row.item: row.reviews for row in report.profiles}
+    if page.filters and len(items) == 2 and len(set(items.values())) == 1:
+        del items[None]  # These reviews are those of the one item.
     item = show if show and show in items else next(filter(None, items), None)
     return page.render(
         "subratings.html",
@@ -28,9 +33,10 @@ def subratings_page(
         report=report,
         problem=problem,
         items=items,
+        benchmark=benchmark,
         item=item,
         options=[(name, name) for name in items if name],
         scores={(row.item, row.subrating): row for row in report.profiles},
         errors={(row.method, row.subrating): row.rmse for row in report.errors},
-        figure=profile(report, item) if items else None,
+        figure=profile(report, item, list(benchmark.values()), bool(page.filters)) if items else None,
     )

@@ -12,6 +12,7 @@ import pytest
 
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
 from support.servers import fit, in_process, upload
+from whystars.engine.core.effect_kinds import COMPLAINT
 from whystars.engine.core.settings import ModelName
 from whystars.engine.reports.overview import Priority
 from whystars.frontend.figures.drivers import priority_chart
@@ -158,7 +159,7 @@ def test_a_filtered_report_holds_no_word_from_other_reviews(site):
 
 def test_every_priority_is_named_however_close_they_lie():
     same = {"colour": 0, "reach": 0.06, "stars": -0.42, "low": -0.5, "high": -0.3, "gain": 0.03}
-    chart = priority_chart([Priority(topic=name, name=f"<b>{name}", **same) for name in "abcdef"], "complaint")
+    chart = priority_chart([Priority(topic=name, name=f"<b>{name}", **same) for name in "abcdef"], COMPLAINT)
     pointers = chart["layout"]["annotations"]
     names = [*filter(None, chart["data"][0]["text"]), *(one["text"] for one in pointers)]
     assert sorted(names) == [f"&lt;b&gt;{name}" for name in "abcdef"]

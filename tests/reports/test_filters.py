@@ -17,7 +17,7 @@ values = st.lists(st.text(min_size=1), min_size=1, max_size=3).map(tuple)
     st.builds(
         Filters,
         date_from=st.none() | st.dates(),
-        state=values,
+        state=st.sampled_from([(), ("CA", "TX"), ("Tuscany",)]),
         item=values,
         rating_max=st.none() | st.floats(allow_nan=False, allow_infinity=False),
         extra=st.dictionaries(st.text(), values, max_size=2),
@@ -31,7 +31,7 @@ def test_a_filter_survives_its_url(filters, prefix):
 
 def test_every_condition_applies(fit):
     query = "state=CA&state=TX&from=2023-03&to=2024-02&rating_min=6&rating_max=7&extra:trip=work&item="
-    filters = Filters.from_query(parse_qsl(query, keep_blank_values=True))
+    filters = Filters.from_form(parse_qsl(query, keep_blank_values=True))
     expected = [
         row["id"]
         for row in fit.reviews.iter_rows(named=True)
@@ -43,6 +43,25 @@ def test_every_condition_applies(fit):
     assert expected
     assert filters.apply(fit).reviews["id"].to_list() == expected
     assert filters.describe() == "California or Texas, trip work, 2023-03-01 to 2024-02-29, rated 6 to 7"
+
+
+@pytest.mark.parametrize(
+    ("loose", "exact"),
+    [
+        ("state=ca", "state=CA"),
+        ("state=California&state=new+york", "state=CA&state=NY"),
+        ("item=inn+7&item=Inn+8", "item=Inn+7&item=Inn+8"),
+        ("extra:trip=WORK", "extra:trip=work"),
+    ],
+)
+def test_a_value_matches_however_it_is_spelt(fit, loose, exact):
+    found, expected = (Filters.from_query(parse_qsl(query)).mask(fit.reviews) for query in (loose, exact))
+    assert expected.any()
+    assert found.tolist() == expected.tolist()
+
+
+def test_values_that_differ_only_in_case_stay_apart():
+    assert Filters(item="aB").mask(pl.DataFrame({"item": ["aB", "Ab", None]})).tolist() == [True, False, False]
 
 
 def test_a_missing_value_fails_a_condition():
@@ -58,6 +77,9 @@ def test_narrowing_replaces_one_column_and_keeps_the_rest():
 @pytest.mark.parametrize(
     ("query", "message"),
     [
+        ("state=", "'state' has no value"),
+        ("state=CA&from=", "'from' has no value"),
+        ("extra:trip=", "'extra:trip' has no value"),
         ("from=soon", "a date such as"),
         ("to=0000-02", "a date such as"),
         ("rating_min=nan", "a number"),
@@ -68,7 +90,7 @@ def test_narrowing_replaces_one_column_and_keeps_the_rest():
 )
 def test_a_bad_filter_names_its_remedy(fit, query, message):
     with pytest.raises(InputError, match=message):
-        Filters.from_query(parse_qsl(query)).apply(fit)
+        Filters.from_query(parse_qsl(query, keep_blank_values=True)).apply(fit)
 
 
 def test_each_choice_selects_as_many_reviews_as_it_says(fit):

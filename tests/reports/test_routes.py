@@ -14,7 +14,7 @@ import whystars
 from support import servers
 from support.servers import postgres  # noqa: F401
 from whystars.engine.reports.own_words import topic_words
-from whystars.frontend.view import FitView
+from whystars.frontend.view import FitDisplay
 from whystars.service.fits import reports
 from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
@@ -214,7 +214,7 @@ def test_filtered_pages_keep_their_period_and_their_own_words(server):
 
 
 def test_a_link_to_a_period_stays_inside_the_filter(fit):
-    page = FitView(fit.record, "f", whystars.Filters(date_from="2024-02-10", date_to="2024-03-20"))
+    page = FitDisplay(fit.record, "f", whystars.Filters(date_from="2024-02-10", date_to="2024-03-20"))
     for own, expected in [
         ({"from": "2024-01-01", "to": "2024-02-29"}, "from=2024-02-10&to=2024-02-29"),
         ({"from": "2024-03-01", "to": "2024-03-31"}, "to=2024-03-20&from=2024-03-01"),

@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import whystars
 from whystars.engine.core.annotations import PER_REVIEW
+from whystars.engine.editing.merging import merge_topics
 from whystars.engine.result.filters import Filters
 from whystars.engine.result.selection import select
 from whystars.service.fits.cache import weight
@@ -22,10 +21,9 @@ def test_a_filtered_fit_has_the_arrays_of_a_subset(pair):
     filtered, copied = pair
     assert copied.reviews.height
     assert filtered.reviews.equals(copied.reviews)
-    for notes in (filtered.annotations, replace(filtered.annotations)):
-        assert notes.mentions.equals(copied.annotations.mentions)
-        for name in PER_REVIEW:
-            assert np.array_equal(getattr(notes, name), getattr(copied.annotations, name), equal_nan=True)
+    assert filtered.annotations.mentions.equals(copied.annotations.mentions)
+    for name in PER_REVIEW:
+        assert np.array_equal(getattr(filtered.annotations, name), getattr(copied.annotations, name), equal_nan=True)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +38,11 @@ def test_a_filtered_fit_has_the_arrays_of_a_subset(pair):
 )
 def test_reports_that_read_the_whole_fit_in_place_agree_with_those_of_a_subset(pair, report):
     assert report(pair[0]) == report(pair[1])
+
+
+def test_topics_of_a_filtered_fit_can_be_merged(pair):
+    filtered, copied = (merge_topics(fit, {"t3": "noise"}, fit.draws["stars"][:, :, :6]) for fit in pair)
+    assert np.array_equal(filtered.annotations.complaint, copied.annotations.complaint)
 
 
 def test_a_filter_takes_one_value_or_several_and_an_author():

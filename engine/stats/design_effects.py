@@ -1,0 +1,101 @@
+"""How much less certain a plain mean is because its reviews come in clusters, one for each item.
+
+The model is that of `pooling`: review = group + cluster + noise. Where an item has reviews in several groups, such as
+periods, a cluster's level is partly the item's lasting level and partly a passing one. The passing part always adds
+to the error. The lasting part cancels between groups, as far as the item weighs the same in each.
+
+A design effect is the variance of a figure over what it would be for independent reviews (Kish 1965). Dividing the
+number of reviews by it gives the number that the usual intervals and tests should count.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from ..core.arrays import Array
+from .pooling import Clusters, cluster_variance, group_sizes, group_sums, noise_variance, ratio, sums_and_squares
+
+BACKFITTING_PASSES = 4
+
+
+@dataclass(frozen=True)
+class _Variances:
+    """Each is (outcomes,)."""
+
+    noise: Array
+    lasting: Array
+    passing: Array
+    freedom: int
+    """The degrees of freedom behind the variance between clusters."""
+
+    def design_effect(self, independent: Array, lasting: Array, passing: Array) -> Array:
+        """From a figure's sums of squared weights: of its reviews, of its items and of its clusters.
+
+        The result is at least 1. With few clusters their variance is itself uncertain, so the result grows until a
+        normal interval is as wide as Student's (Korn and Graubard 1998), on Satterthwaite's degrees of freedom.
+        """
+        variance = self.noise * independent + self.lasting * lasting + self.passing * passing
+        effect = np.maximum(ratio(variance, (self.noise + self.lasting + self.passing) * independent), 1)
+        from_clusters = np.maximum(1 - 1 / effect, 1e-6)
+        return np.asarray(effect * (stdtrit(max(self.freedom, 1) / from_clusters**2, 0.975) / ndtri(0.975)) ** 2)
+
+
+def of_means(clusters: Clusters, values: Array) -> Array:
+    """(groups, outcomes): the design effect of each group's mean of `values`, which is (reviews, outcomes).
+
+    An item's lasting level counts as far as the item weighs more or less in the group than in the other groups.
+    """
+    if not clusters.by_item:
+        return np.ones((clusters.groups, values.shape[1]))
+    counts = group_sizes(clusters.index, len(clusters.group))[:, None]
+    reviews, of_item = clusters.add(counts), group_sums(clusters.item, len(counts), counts)[clusters.item]
+    here = counts / reviews[clusters.group]
+    elsewhere = ratio(of_item - counts, counts.sum() - reviews[clusters.group])
+    variances = _variances(clusters, counts, *sums_and_squares(clusters.index, len(counts), values))
+    return variances.design_effect(
+        ratio(np.ones(1), reviews), clusters.add((here - elsewhere) ** 2), clusters.add(here**2)
+    )
+
+
+def of_gaps(clusters: Clusters, side: Array, values: Array) -> Array:
+    """(groups, outcomes): the design effect of the gap between two sides of each group. `side` is 0 or 1 by review."""
+    if not clusters.by_item:
+        return np.ones((clusters.groups, values.shape[1]))
+    size, groups = len(clusters.group), clusters.groups
+    index = np.where(clusters.index >= 0, side * size + clusters.index, -1)
+    sides = np.concatenate([clusters.group, groups + clusters.group])
+    halves = Clusters(index, sides, np.tile(np.arange(size), 2), 2 * groups, by_item=True)
+    counts = group_sizes(index, 2 * size)[:, None]
+    reviews = halves.add(counts)
+    weights = ratio(counts, reviews[halves.group]).reshape(2, size, 1)
+    return _variances(halves, counts, *sums_and_squares(index, 2 * size, values)).design_effect(
+        ratio(np.ones(1), reviews).reshape(2, groups, 1).sum(0),
+        clusters.add((weights[1] - weights[0]) ** 2),
+        clusters.add((weights**2).sum(0)),
+    )
+
+
+def _variances(clusters: Clusters, counts: Array, sums: Array, squares: Array) -> _Variances:
+    means, noise = ratio(sums, counts), noise_variance(squares, sums, counts)
+    between = cluster_variance(means, counts, noise, clusters.group, clusters.groups)
+    filled = counts[:, 0] > 0
+    repeated = filled & (np.bincount(clusters.item, filled)[clusters.item] > 1)
+    passing = _passing_variance(
+        means[repeated], counts[repeated], noise, clusters.group[repeated], clusters.item[repeated]
+    )
+    passing = np.minimum(passing, between)
+    return _Variances(noise, between - passing, passing, int(filled.sum()) - len(np.unique(clusters.group[filled])))
+
+
+def _passing_variance(means: Array, counts: Array, noise: Array, group: Array, item: Array) -> Array:
+    """The variance between one item's clusters, once what all items of a group have in common is taken out."""
+    within_items = len(item) - np.count_nonzero(np.bincount(item))
+    spare = within_items - np.count_nonzero(np.bincount(group)) + 1
+    if not len(item) or spare <= 0:
+        return np.zeros_like(noise)
+    for index in (item, group) * BACKFITTING_PASSES:
+        size = index.max() + 1
+        means = means - ratio(group_sums(index, size, counts * means), group_sums(index, size, counts))[index]
+    # Fitting the groups' levels has used up some of the spread, which the factor gives back.
+    return cluster_variance(means * (within_items / spare) ** 0.5, counts, noise, item, item.max() + 1)
