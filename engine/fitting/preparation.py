@@ -10,6 +10,7 @@ from ..core.levels import Levels, rating_levels
 from ..core.progress import Progress
 from ..core.ragged import run_sums
 from ..core.settings import FitSettings
+from ..gold.spelling import with_topic_ids
 from ..models.base import Labelled
 from ..predictors.valence import Valence, fit_valence
 from ..reading.table import Reviews
@@ -50,6 +51,7 @@ def prepare(
     progress(0.01, "Splitting the reviews into sentences and words")
     reviews = split_reviews(source)
     setup = set_up_topics(reviews, settings, previous)
+    labels = None if labels is None else with_topic_ids(labels, _topic_names(setup, previous))
     levels, rating_notes = _levels(np.where(setup.has_words, reviews.known_ratings, np.nan), reviews.scale, settings)
 
     progress(0.05, "Learning praise from complaint")
@@ -67,6 +69,13 @@ def prepare(
         labelled=None if labels is None else _labelled(labels, setup, valence),
     )
     return PreparedReviews(settings, reviews, setup, valence, labels, sampling, setup.notes + rating_notes)
+
+
+def _topic_names(setup: TopicSetup, previous: Fit | None) -> dict[str, str]:
+    """By id, the names of the topics that labels can mean: the aspects, and the free topics that a re-fit may keep."""
+    earlier = previous.record.topics if previous else []
+    names = {topic.id: topic.name for topic in earlier if not topic.seeds or topic.id in setup.aspects.seeds}
+    return {aspect: aspect for aspect in setup.aspects.seeds} | names
 
 
 def _levels(

@@ -9,6 +9,7 @@ from ...engine.core.errors import InputError
 from ...engine.gold.agreement import GoldKind
 from ...engine.gold.gold_sets import Split
 from ...engine.library.grid import GridSettings
+from ...engine.models.registry import model_class
 from ...service.gold import corrections, grids, samples
 from ...service.kit.errors import NotFoundError
 from ..access import EDITOR, VIEWER
@@ -35,6 +36,8 @@ def gold_page(page: FitPage) -> HTMLResponse:
         samples=samples.list_samples(page.session, page.dataset.id),
         corrections=corrections.fit_corrections(page.session, page.id, page.filters),
         seeded=[topic.id for topic in page.record.topics if topic.seeds],
+        learns=model_class(page.record.settings.model).learns_from_labels,
+        usable_labels=corrections.usable_labels(page.session, page.id) if page.can_edit else 0,
     )
 
 

@@ -12,9 +12,12 @@ from ...engine.core.annotations import LIKELY
 from ...engine.core.errors import InputError
 from ...engine.gold.agreement import gold_set
 from ...engine.gold.gold_sets import sentence_spans, split_of
+from ...engine.gold.spelling import with_topic_ids
+from ...engine.gold.teaching import training_spans
+from ...engine.models.registry import model_class
 from ...engine.result.filters import Filters
 from ..datasets.datasets import get_dataset
-from ..datasets.reviews import current_versions
+from ..datasets.reviews import MAX_BATCH, current_versions
 from ..fits import fits, reports
 from ..kit.database import find, upsert
 from ..kit.errors import ConflictError, NotFoundError
@@ -23,6 +26,7 @@ from ..tables.base import now
 from ..tables.gold import Correction, Entry, Sample
 from ..tables.reviews import Review
 from . import samples
+from .aspects import seeded_topics
 
 SPAN_SCHEMA = pl.Schema(
     {
@@ -69,8 +73,8 @@ class Correctable(SentenceView):
 def find_sentence(session: Session, fit_id: str, review_id: str, at: int) -> Correctable:
     fit, dataset_id = reports.open_fit(session, fit_id), fits.get_fit(session, fit_id).dataset_id
     asked = [topic.id for topic in fit.record.topics if topic.seeds]
-    if fit.record.settings.model != "aspects" or not asked:
-        raise ConflictError("Only seeded topics of the aspects model learn from corrections. Make such a fit first.")
+    if model_class(fit.record.settings.model).learns_from_labels != "corrections" or not asked:
+        raise ConflictError("This fit cannot learn from corrections. Make one with the default model and aspects.")
     rows = (fit.reviews["id"] == review_id).arg_true()
     if rows.is_empty():
         raise NotFoundError(f"This fit has no review with the id {review_id[:40]!r}.")
@@ -109,7 +113,7 @@ def correct(session: Session, fit_id: str, wanted: NewCorrection) -> CorrectionV
 
 
 def fit_corrections(session: Session, fit_id: str, filters: Filters, page: Page | None = None) -> list[CorrectionView]:
-    """Those of the fit's dataset, and with a filter, those of the fit's reviews that pass it."""
+    """The corrections of the fit's dataset. A filter keeps only those of the fit's reviews that pass it."""
     among = reports.open_fit(session, fit_id, filters).reviews["id"] if filters else None
     return list_corrections(session, fits.get_fit(session, fit_id).dataset_id, page, among)
 
@@ -143,7 +147,10 @@ def test_reviews(session: Session, dataset_id: str) -> pl.DataFrame:
 
 
 def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFrame | None:
-    """The training labels and corrections of the reviews as they were at this revision, then every test review."""
+    """The training labels and corrections of the reviews as they were at this revision, then every test review.
+
+    An aspect that names a seeded topic of the current fit, perhaps as the analyst renamed it, becomes its id.
+    """
     rows: list[tuple[object, ...]] = []
     for sample in session.scalars(select(Sample).where(Sample.dataset_id == dataset_id).order_by(Sample.created_at)):
         query = select(Entry.number, Entry.review_key, Entry.start, Entry.stop).where(Entry.sample_id == sample.id)
@@ -157,9 +164,24 @@ def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFram
     train = pl.DataFrame(rows, SPAN_SCHEMA, orient="row")
     if rows:
         # Offsets into another version of a review would point at the wrong words.
-        train = train.filter(
-            pl.col("key").is_in(current_versions(session, dataset_id, as_of=revision)["key"].implode())
-        )
+        batches = train.select("review").unique().iter_slices(MAX_BATCH)
+        versions = [current_versions(session, dataset_id, ids["review"].to_list(), as_of=revision) for ids in batches]
+        train = train.filter(pl.col("key").is_in(pl.concat(versions)["key"].implode()))
+        topics = seeded_topics(session, get_dataset(session, dataset_id).current_fit)
+        train = with_topic_ids(train, {topic.id: topic.name for topic in topics})
     test = test_reviews(session, dataset_id).with_columns(split=pl.lit("test"))
     both = pl.concat([train, test], how="diagonal").drop("key")
     return both if both.height else None
+
+
+def usable_labels(session: Session, fit_id: str) -> int:
+    """How many labelled sentences and reviews a re-fit of this fit would learn from."""
+    row = fits.get_fit(session, fit_id)
+    use = model_class(row.settings["model"]).learns_from_labels
+    if use is None or (spans := label_spans(session, row.dataset_id, row.dataset.revision)) is None:
+        return 0
+    # A correction also teaches what a sentence is not about. A prior is learnt only from the aspects that were given.
+    names = pl.col("asked" if use == "corrections" else "aspects")
+    topics = {topic.id: topic.id for topic in seeded_topics(session, fit_id)}
+    train = with_topic_ids(training_spans(spans), topics)
+    return train.filter(names.list.eval(pl.element().is_in(list(topics))).list.any()).height

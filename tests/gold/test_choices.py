@@ -45,11 +45,41 @@ def study(service):
     return Study(service)
 
 
+def test_typed_aspects_keep_their_seeds_and_teach_the_refit(study):
+    fit = study.fit()
+    study.api.patch(f"/fits/{fit}/topics/food", json={"name": "Eating out"}).raise_for_status()
+    names = {"service": "Service", "room": "Room", "food": "eating out"}
+    sample = study.sample(list(names.values()))
+    assert sample["aspects"] == {name: SEEDS[id] for id, name in names.items()}
+    study.label(study.rater(sample), names)
+    refit = study.post(f"/fits/{fit}/refit")
+    study.service.wait(refit["job"])
+    assert "The fit learnt service, room, food" in study.get(f"/fits/{refit['id']}/summary")["notes"][-1]
+
+
 def test_a_sample_without_seeds_is_scored_against_the_fits_own(study):
     sample = study.sample(["Service", "Room"])
     study.label(study.rater(sample), {"service": "Service", "room": "Room"})
     matches = study.get(f"/fits/{study.fit()}/evaluation", sample=sample["id"])["matches"]
     assert {match["aspect"]: match["keywords"] for match in matches} == {"Service": ["staff"], "Room": ["bed"]}
+
+
+def test_a_refit_with_the_labels_is_offered_only_when_one_can_be_used(study):
+    fit = study.fit()
+
+    def offered():
+        return REFIT in study.pages.get(f"/fits/{fit}/gold").raise_for_status().text
+
+    study.label(study.rater(study.sample(["plot"])), {"room": "plot"})
+    rater = study.rater(sample := study.sample(["Room"]))
+    assert not offered()
+    study.label(rater, {"room": "Room"})
+    assert offered()
+    splits = pl.read_csv(study.api.get(f"/samples/{sample['id']}/labels.csv").content)
+    study.api.delete(rater).raise_for_status()
+    tests = [{"entry": entry, "aspects": ["Room"]} for entry in splits.filter(split="test")["entry"]]
+    study.api.post(f"{study.rater(sample)}/labels", json=tests).raise_for_status()
+    assert not offered()
 
 
 def test_a_fit_with_the_best_priors_leaves_the_current_fit(study):

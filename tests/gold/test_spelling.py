@@ -28,6 +28,13 @@ def test_raters_who_differ_only_in_spelling_agree():
     assert whystars.agreement(labels).kappa == 1
 
 
+def test_a_fit_learns_the_same_from_capitalised_labels(reviews, quick_fit, gold):
+    capitals = gold.with_columns(pl.col("aspects").str.to_titlecase())
+    exact, loose = (quick_fit(reviews, gold=labels) for labels in (gold, capitals))
+    assert loose.record.notes[-1].startswith("The fit learnt service, room, food, value")
+    assert (loose.annotations.mention == exact.annotations.mention).all()
+
+
 def test_keywords_are_found_under_any_spelling(fit, gold):
     keywords = {name.upper(): ["the"] for name in SEEDS}
     assert [match.keywords for match in whystars.evaluate(fit, gold, keywords=keywords).matches] == [["the"]] * 4
