@@ -155,7 +155,8 @@ def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: 
             mixed = f" It has both {proof['dmy']!r} and {proof['mdy']!r}." if proof else ""
             raise ask("date_order", f"Is {ambiguous!r} in {name!r} day first or month first?{mixed}", ["dmy", "mdy"])
     dates = Dates(order, latest=latest_possible())
-    column = column.with_columns(date=dates.read(column["day"]))
+    days = column["day"].unique()
+    column = column.join(pl.DataFrame({"day": days, "date": dates.read(days)}), on="day", maintain_order="left")
     emptied = {
         "could not be read": column.filter(pl.col("date").is_null()),
         f"are in the future or before {EARLIEST}": column.filter(~dates.is_possible(pl.col("date"))),

@@ -27,7 +27,15 @@ from ..tables.reviews import Review, Upload
 from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .matching import match_rows, outline
-from .reviews import current_versions, insert_versions, measure_reviews, scale_of, to_versions, unchanged_prefix
+from .reviews import (
+    MAX_BATCH,
+    current_versions,
+    insert_versions,
+    measure_reviews,
+    scale_of,
+    to_versions,
+    unchanged_prefix,
+)
 from .shared_ids import SharedIds
 
 TRIES = 3
@@ -97,17 +105,18 @@ class Import:
     def match(
         self, session: Session, dataset: Dataset, scratch: Scratch, on_batch: Callable[[], None] = lambda: None
     ) -> None:
-        """Find which review each row is. That takes the whole upload, so its batches wait on disk meanwhile."""
+        """Find which review each row is. That takes the whole upload, so a large one waits on disk meanwhile."""
+        is_large = self.reader.report.rows > MAX_BATCH
         waiting, outlines = [], []
-        for table, skipped in self._parts:
+        for part in self._parts:
             on_batch()
-            outlines.append(outline(table))
-            waiting.append((scratch.store(table), scratch.store(skipped)))
+            outlines.append(outline(part[0]))
+            waiting.append([scratch.store(frame).load if is_large else frame.clone for frame in part])
         matches = match_rows(session, dataset, pl.concat(outlines), self._fields, self._deleted)
         starts = itertools.accumulate((part.height for part in outlines), initial=0)
         self._parts = (
-            (table.load().with_columns(matches.slice(start, part.height)), skipped.load())
-            for (table, skipped), part, start in zip(waiting, outlines, starts, strict=False)
+            (load_table().with_columns(matches.slice(start, part.height)), load_skipped())
+            for (load_table, load_skipped), part, start in zip(waiting, outlines, starts, strict=False)
         )
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
@@ -227,7 +236,7 @@ def _check_shared_ids(run: Import) -> None:
     was_asked = any(question["option"] == "id" for question in (run.upload.asked or {}).get("questions", []))
     if "id" in (run.upload.answers or {}) and (was_asked or REVIEW_ID.match(column) == EXACT):
         return
-    question = f"{clash} Should these rows be added as new reviews ({NONE}), or replace the earlier ones ({column})?"
+    question = f"{clash} Ignore {column!r} and add these rows as new reviews, or use it to replace the earlier ones?"
     raise AmbiguityError([Question(option="id", question=question, choices=[NONE, column])], run.reader.preview())
 
 

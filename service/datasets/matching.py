@@ -46,15 +46,11 @@ def match_rows(
     `fields` are the upload's sub-rating and extra columns, and `deleted` has the dataset's deletions' hashes.
     """
     rows = rows.with_columns(position=pl.int_range(pl.len()))
-    newest_first = select(Upload).where(Upload.dataset_id == dataset.id, Upload.revision <= dataset.revision)
-    uploads = list(session.scalars(newest_first.order_by(Upload.revision.desc())))
-    stored = _stored_versions(session, dataset, rows, [one.id for one in uploads if one.fields == list(fields)])
+    stored = _stored_versions(session, dataset, rows)
     rows = _match_ids(rows, stored, deleted)
-    candidates = _candidates(session, rows, stored, deleted, uploads)
-    # An id that is new to the dataset can only belong to a review that has had none so far.
-    for chosen, among in ((pl.col("has_id"), ~pl.col("had_id")), (~pl.col("has_id"), pl.lit(True))):
-        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_not_null()), "fingerprint", "details")
-        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_null()), "fingerprint")
+    unmatched = rows.filter(pl.col("match").is_null())["fingerprint"]
+    if unmatched.is_in(pl.concat([stored["fingerprint"], deleted["hash"]]).implode()).any():
+        rows = _match_content(rows, _candidates(session, dataset, rows, fields, stored, deleted))
     deletions = deleted["deletion"].implode()
     is_new, returns = pl.col("match").is_null(), pl.col("fingerprint").is_in(deleted["hash"].implode())
     rows = rows.with_columns(
@@ -69,29 +65,18 @@ def match_rows(
     )
 
 
-def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame, same_columns: list[str]) -> pl.DataFrame:
-    """The versions that can bear on the rows. Their `details` count only if their upload had the `same_columns`."""
+def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame) -> pl.DataFrame:
+    """The versions that can bear on the rows, oldest first. Only the short anonymous ones have their `extra`."""
     is_generic = Review.author.is_(None) & Review.date.is_(None) & (Review.characters < SHORT_TEXT)
     extra = case((is_generic, Review.extra)).label("extra")
     query = select(Review.key, Review.id, Review.alias, Review.fingerprint, Review.upload_id, extra)
     query = query.where(*published(dataset.id, dataset.revision))
     if rows.height > MAX_BATCH:
-        versions = read_frame(session, query)
-    else:
-        ids, fingerprints = rows["id"].to_list(), rows["fingerprint"].unique().to_list()
-        lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
-        query = query.where(Review.dataset_id == dataset.id)
-        versions = pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key")
-    comparable = pl.col("extra").is_not_null() & pl.col("upload_id").is_in(same_columns)
-    return versions.sort("key").select(
-        "key",
-        "id",
-        "alias",
-        "fingerprint",
-        "upload_id",
-        details=pl.when(comparable).then(pl.col("extra").hash()).last().over("id", "fingerprint"),
-        had_id=~pl.col("id").str.contains(GENERATED_ID) | pl.col("alias").is_not_null().any().over("id"),
-    )
+        return read_frame(session, query).sort("key")
+    ids, fingerprints = rows["id"].to_list(), rows["fingerprint"].unique().to_list()
+    lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
+    query = query.where(Review.dataset_id == dataset.id)
+    return pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key").sort("key")
 
 
 def _match_ids(rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame) -> pl.DataFrame:
@@ -107,11 +92,28 @@ def _match_ids(rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame) 
 
 
 def _candidates(
-    session: Session, rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame, uploads: list[Upload]
+    session: Session,
+    dataset: Dataset,
+    rows: pl.DataFrame,
+    fields: Sequence[str],
+    stored: pl.DataFrame,
+    deleted: pl.DataFrame,
 ) -> pl.DataFrame:
     """The stored reviews and then the deleted ones that a row can be by its content, each named by `match`."""
     gone = deleted.select("key", "upload_id", "had_id", fingerprint="hash", match="deletion", live=False)
-    live = stored.drop("alias").rename({"id": "match"}).with_columns(live=True)
+    earlier = select(Upload).where(Upload.dataset_id == dataset.id, Upload.revision <= dataset.revision)
+    uploads = list(session.scalars(earlier.order_by(Upload.revision.desc())))
+    same_columns = pl.col("upload_id").is_in([one.id for one in uploads if one.fields == list(fields)])
+    details = pl.when(pl.col("extra").is_not_null(), same_columns).then(pl.col("extra").hash())
+    live = stored.select(
+        "key",
+        "upload_id",
+        "fingerprint",
+        match="id",
+        live=True,
+        details=details.last().over("id", "fingerprint"),
+        had_id=~pl.col("id").str.contains(GENERATED_ID) | pl.col("alias").is_not_null().any().over("id"),
+    )
     content = rows.select("fingerprint", "generic", "characters").unique("fingerprint")
     found = pl.concat([live, gone], how="diagonal").join(content, on="fingerprint", maintain_order="left")
     found = found.filter(pl.col("details").is_null() | pl.col("details").is_in(rows["details"].implode()))
@@ -122,6 +124,14 @@ def _candidates(
         repeated = pl.col("key").is_in(list(repeated_keys(session, rows, found, uploads)))
         found = found.filter(~pl.col("generic") | repeated | holds)
     return found.unique(["match", "fingerprint"], keep="last", maintain_order=True)
+
+
+def _match_content(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
+    # An id that is new to the dataset can only belong to a review that has had none so far.
+    for chosen, among in ((pl.col("has_id"), ~pl.col("had_id")), (~pl.col("has_id"), pl.lit(True))):
+        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_not_null()), "fingerprint", "details")
+        rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_null()), "fingerprint")
+    return rows
 
 
 def _pair(rows: pl.DataFrame, chosen: pl.Expr, candidates: pl.DataFrame, *by: str) -> pl.DataFrame:

@@ -101,6 +101,7 @@ def test_reviews_with_and_then_without_ids_are_the_same(service_on_both, small, 
     if small:
         monkeypatch.setattr(grid, "BATCH_ROWS", 7)
         monkeypatch.setattr(matching, "MAX_BATCH", 7)
+        monkeypatch.setattr(imports, "MAX_BATCH", 7)
     dataset, rows = Dataset(service_on_both), demo(0, 20) + anonymous("Great!", "Great!")
     dataset.upload(pl.DataFrame(numbered(rows)).write_csv())
     before = dataset.texts()
