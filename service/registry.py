@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from .access import sessions
-from .datasets import imports
+from .datasets import imports, removals
 from .fits import fits
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Runner
 from .kit import blobs, database, receipts
 from .notify import alerts, webhooks
-from .runs import fit_jobs, schedule_runs
+from .runs import erasure, fit_jobs, schedule_runs
 
 RUNNER = Runner(
     [
@@ -18,6 +18,7 @@ RUNNER = Runner(
         Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
         Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),
         Kind(schedule_runs.ScheduledRunJob, schedule_runs.start_run, on_end=schedule_runs.start_ended),
+        Kind(removals.ErasureJob, erasure.run_erasure),
         Kind(grids.GridJob, grids.share_out),
         Kind(grids.GridCellJob, grids.fit_cell),
         Kind(alerts.AlertsJob, alerts.raise_alerts),
@@ -33,6 +34,7 @@ CHORES: dict[Chore, float] = {
     job_upkeep.note_pace: 0,
     schedule_runs.fire_due_schedules: 0,
     database.empty_journal: 30,
+    removals.resume_erasures: 600,
     blobs.remove_abandoned: 600,
     job_upkeep.prune_jobs: 600,
     processes.forget_silent: 600,

@@ -8,7 +8,7 @@ from ...engine.reports.summary import Summary
 from ...engine.text.aspects import load_pack, pack_names
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service.datasets.reviews import ReviewIn
-from ...service.fits import fits, results
+from ...service.fits import fits, reports, results
 from ...service.fits.fits import FitView
 from ...service.jobs.jobs import Accepted
 from ...service.kit.paging import Page
@@ -53,7 +53,7 @@ def delete_fit(session: Db, fit_id: str) -> None:
 @router.get("/fits/{fit_id}/summary", dependencies=[VIEWER])
 def get_summary(session: Db, fit_id: str) -> Summary:
     """The same document as the `summary.json` of `whystars fit`."""
-    return results.load_summary(session, fit_id)
+    return reports.fit_summary(session, fit_id)
 
 
 @router.post("/fits/{fit_id}/score", dependencies=[VIEWER], response_model=list[Scored])

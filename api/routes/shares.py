@@ -17,7 +17,7 @@ class NewShare(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     days: int = Field(DAYS, ge=1, le=MAX_DAYS, description="How long the link works.", examples=[7])
-    live: bool = Field(False, description="Follow the current fit, new reviews and topic edits, and be no snapshot.")
+    live: bool = Field(False, description="Follow the current fit, new reviews and edits. By default it is a snapshot.")
 
 
 class CreatedShare(Share):

@@ -87,6 +87,7 @@ class Record(BaseModel):
     reviews: int = Field(description="Reviews that the sampler saw.")
     tokens: int = Field(description="Words that the sampler saw.")
     wordless_reviews: int = Field(description="Reviews with no usable word. They keep their rows.")
+    removed_reviews: int = Field(0, description="Reviews that it was made from, and that have since been deleted.")
     chains: int
     sweeps: int = Field(description="Per chain, warm-up included.")
     sampling_seconds: float

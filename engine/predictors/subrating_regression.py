@@ -75,10 +75,13 @@ class Regression:
         rated = table["rating"].is_not_null().to_numpy()[rows, None]
         return np.asarray(self.means + np.stack([without, np.where(rated, with_rating, without)]))
 
+    @property
+    def word_list(self) -> list[str]:
+        return self.words.tobytes().decode().split("\n")[: len(self.rarity)]
+
     @cached_property
     def _places(self) -> dict[str, int]:
-        words = self.words.tobytes().decode().split("\n")[: len(self.rarity)]
-        return {word: place for place, word in enumerate(words)}
+        return {word: place for place, word in enumerate(self.word_list)}
 
     def _features(
         self, table: pl.DataFrame, tokens: Tokens, notes: Annotations, rows: Array

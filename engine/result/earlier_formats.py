@@ -1,5 +1,6 @@
 """Brings the parts of a fit that an earlier release stored up to today's format."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ def record_from_format_1(record: dict[str, Any]) -> dict[str, Any]:
 def _looks_automatic(topic: dict[str, Any]) -> bool:
     """Format 1 does not say who named a topic. An automatic name was a list of the topic's words, in lower case."""
     name: str = topic["name"]
-    listed = ", " in name or (not topic["seeds"] and name in (*topic["words"], *topic["distinctive"]))
+    # A re-fit kept a free topic's name, so the name need not be among its present top words.
+    listed = ", " in name or (bool(re.fullmatch(r"t[0-9]+", topic["id"])) and name != topic["id"])
     return listed and name == name.lower()
 
 

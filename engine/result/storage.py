@@ -80,15 +80,16 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out."""
     rows = pl.read_parquet(parts["rows.parquet"])
     annotations = Annotations(pl.read_parquet(parts["mentions.parquet"]).rechunk(), **unpack(parts["rows.npz"]))
-    table = table.drop("held_out", strict=False)
+    record, table = record_from_parts(parts), table.drop("held_out", strict=False)
     if not table["id"].equals(rows["id"]):
         kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
+        record.removed_reviews += rows.height - len(kept)
         rows, annotations = rows[kept], annotations.take(kept)
         table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
     if json.loads(parts["record.json"])["format"] == 1:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
     reviews = table.with_columns(rows["held_out"]).rechunk()
-    return Fit(record_from_parts(parts), reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts))
+    return Fit(record, reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts))
 
 
 @contextmanager

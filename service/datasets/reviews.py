@@ -21,6 +21,7 @@ from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload, Withdrawal
 from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
+from .removals import note_removal
 
 MAX_BATCH = 10_000
 
@@ -187,7 +188,7 @@ def _versions_of(dataset_id: str, review_id: str) -> list[ColumnElement[bool]]:
 
 
 def delete_review(session: Session, dataset_id: str, review_id: str) -> None:
-    """Delete every version. Results hold no text, so none is left."""
+    """Delete every version. A job then erases its words from the stored results."""
     dataset = lock_dataset(session, dataset_id)
     review_id = get_review(session, dataset_id, review_id).id
     versions = session.scalars(select(Review).where(*_versions_of(dataset_id, review_id))).all()
@@ -195,8 +196,7 @@ def delete_review(session: Session, dataset_id: str, review_id: str) -> None:
     texts = session.scalars(delete(Review).where(*_versions_of(dataset_id, review_id)).returning(Review.text)).all()
     skipped_rows.forget(session, dataset_id, texts)
     dataset.reviews -= 1
-    dataset.revision += 1
-    dataset.deletions += 1
+    note_removal(session, dataset)
 
 
 def nested_as_json(table: pl.DataFrame, column: str) -> pl.Expr:

@@ -29,6 +29,7 @@ from ..tables.reviews import Review, Upload, Withdrawal
 from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .imports import Import, ImportJob, file_blob, usual_choices
+from .removals import note_removal
 from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews, unchanged_keys
 
 UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
@@ -160,8 +161,7 @@ def undo(session: Session, upload_id: str) -> Upload:
     if upload.revision is None or upload.undone:
         raise ConflictError("This upload has nothing to undo: it is already undone, or its import has not succeeded.")
     upload.undone = True
-    dataset.revision += 1
-    dataset.deletions += 1
+    note_removal(session, dataset)
     mine = (Upload.dataset_id == dataset.id, Upload.revision.is_not(None))
     others = session.scalars(select(Upload).where(*mine, ~Upload.undone)).all()
     keys = set(session.scalars(select(Review.key).join(Upload).where(*mine, Upload.undone)))

@@ -80,6 +80,7 @@ def request_fit(
         origin=origin,
         settings=settings.model_dump(mode="json"),
         revision=dataset.revision,
+        deletions=dataset.deletions,
         previous_id=previous_id,
     )
     session.add(row)

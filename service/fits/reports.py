@@ -14,6 +14,7 @@ from ...engine.core.report import Report
 from ...engine.editing.edits import Edits, merges, relabel
 from ...engine.editing.merging import merge_topics
 from ...engine.reports.side_by_side import FitComparison, side_by_side
+from ...engine.reports.summary import Summary, summary
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.result.fit import Fit
 from ..datasets.datasets import get_dataset
@@ -72,6 +73,14 @@ def report(
     revision, edits = _revision_and_edits(session, row, snapshot)
     key = row.id, row.dataset.deletions, revision, repr(edits), filters, function, repr(sorted(parameters.items()))
     return cache.get(key, lambda: function(_open(session, row, revision, edits, filters), **parameters))
+
+
+def fit_summary(session: Session, fit_id: str) -> Summary:
+    """The stored summary, unless reviews have been deleted since it was written."""
+    row = finished_fit(session, fit_id)
+    if row.deletions == row.dataset.deletions:
+        return results.load_summary(session, row)
+    return report(session, fit_id, summary, snapshot=AS_FITTED)
 
 
 def unpaged(

@@ -4,9 +4,12 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import LimitError
+from ...engine.core.record import Record
+from ...engine.editing.erasure import erase_deleted
 from ...engine.reading import read_reviews
 from ...engine.reports.summary import Summary
 from ...engine.result import storage
@@ -15,6 +18,7 @@ from ...engine.result.scorer import Scorer
 from ..datasets.reviews import MAX_BATCH, ReviewIn, load_reviews
 from ..kit import blobs
 from ..kit.errors import NotFoundError
+from ..tables.datasets import Dataset
 from ..tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
 from . import cache
 from .fits import finished_fit
@@ -33,11 +37,20 @@ def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
 
 
 def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
-    for name, blob in staged.items():
-        blobs.publish(session, blob, _prefix(row) + name)
-    row.version, row.reviews, row.verdict = fit.record.version, fit.reviews.height, summary.verdict.level
+    row.version, row.reviews = fit.record.version, fit.reviews.height
     if summary.holdout:
         row.rmse, row.r2 = summary.holdout.rmse, summary.holdout.r2
+    replace_parts(session, row, summary, staged)
+
+
+def replace_parts(session: Session, row: FitRow, summary: Summary, staged: dict[str, str]) -> None:
+    """A caller that replaces earlier parts must raise `row.deletions`, by which a reader notices."""
+    blobs.remove(session, _prefix(row))
+    for name, blob in staged.items():
+        blobs.publish(session, blob, _prefix(row) + name)
+    row.verdict = summary.verdict.level
+    for table in (FitTopic, FitWord, FitDriver, FitState):
+        session.execute(delete(table).where(table.fit_id == row.id))
     for topic in summary.topics:
         session.add(FitTopic(fit_id=row.id, topic=topic.id, name=topic.name, share=topic.share))
         session.add_all(
@@ -63,20 +76,34 @@ def _load_parts(session: Session, row: FitRow, names: Iterable[str]) -> dict[str
 
 
 def read_fit(session: Session, row: FitRow) -> Fit:
-    """For `reports.open_fit`, which everything else calls: the fit and its reviews, less any deleted since."""
-    names = {name.removeprefix(_prefix(row)) for name in blobs.names(session, _prefix(row))}
-    parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
-    return storage.from_parts(parts, load_reviews(session, row.dataset_id, as_of=row.revision).table)
+    """For `reports.open_fit`, which everything else calls. Deleted reviews and their words are left out."""
+    erased = select(FitRow.deletions).where(FitRow.id == row.id)
+    while True:
+        deletions = session.scalar(erased)
+        names = {name.removeprefix(_prefix(row)) for name in blobs.names(session, _prefix(row))}
+        parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
+        if session.scalar(erased) == deletions:  # Otherwise the parts were replaced while they were being read.
+            break
+    table = load_reviews(session, row.dataset_id, as_of=row.revision).table
+    fit = storage.from_parts(parts, table)
+    up_to_date = session.scalar(select(Dataset.deletions).where(Dataset.id == row.dataset_id)) == deletions
+    return fit if up_to_date else erase_deleted(fit, table)
+
+
+def load_record(session: Session, fit_id: str) -> Record:
+    """As it is stored, which can be with words of deleted reviews. Never show it."""
+    return storage.record_from_parts(_load_parts(session, finished_fit(session, fit_id), ["record.json"]))
 
 
 def load_scorer(session: Session, fit_id: str) -> Scorer:
     row = finished_fit(session, fit_id)
-    key = "scorer", row.id
+    key = "scorer", row.id, row.deletions
     return cache.get(key, lambda: storage.scorer_from_parts(_load_parts(session, row, storage.SCORER_PARTS)))
 
 
-def load_summary(session: Session, fit_id: str) -> Summary:
-    return Summary.model_validate_json(_load_parts(session, finished_fit(session, fit_id), [SUMMARY])[SUMMARY])
+def load_summary(session: Session, row: FitRow) -> Summary:
+    """For `reports.fit_summary`. As it is stored, which can be with words of deleted reviews."""
+    return Summary.model_validate_json(_load_parts(session, row, [SUMMARY])[SUMMARY])
 
 
 def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[dict[str, Any]]:

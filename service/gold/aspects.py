@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.record import Topic
 from ...engine.gold.spelling import ids_meant
-from ..fits.results import load_summary
+from ..fits.reports import fit_summary
 from ..fits.topic_edits import get_edits
 
 
@@ -15,7 +15,7 @@ def seeded_topics(session: Session, fit_id: str | None) -> list[Topic]:
     if fit_id is None:
         return []
     renamed = {id: edit.name for id, edit in get_edits(session, fit_id).items() if edit.name}
-    topics = load_summary(session, fit_id).topics
+    topics = fit_summary(session, fit_id).topics
     return [topic.model_copy(update={"name": renamed.get(topic.id, topic.name)}) for topic in topics if topic.seeds]
 
 

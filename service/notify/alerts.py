@@ -1,17 +1,22 @@
 """Announces the complaints that rose or fell, once each."""
 
 import hashlib
+import json
+from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.reports.change import what_changed
+from ...engine.result.topic_lookup import topic_place
 from ..datasets.datasets import get_dataset, lock_dataset
-from ..fits.reports import open_fit
+from ..fits.reports import Snapshot, open_fit
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.database import transaction
+from ..kit.errors import NotFoundError
 from ..tables.fits import FitRow
+from ..tables.jobs import OPEN, Job
 from ..tables.webhooks import RaisedAlert
 from . import webhooks
 
@@ -37,7 +42,8 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
     """Announce what changed in the current fit and newer reviews. No change is repeated while its periods overlap."""
     assert attempt.dataset_id is not None
     with transaction() as session:
-        fit_id = get_dataset(session, attempt.dataset_id).current_fit
+        dataset = get_dataset(session, attempt.dataset_id)
+        fit_id, deletions = dataset.current_fit, dataset.deletions
         if fit_id is None:
             return
         fit = open_fit(session, fit_id)
@@ -46,7 +52,10 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
         return
     periods = report.model_dump(mode="json", include={"recent", "baseline"})
     with attempt.finishing() as session:
-        ours = RaisedAlert.dataset_id == lock_dataset(session, attempt.dataset_id).id
+        if lock_dataset(session, attempt.dataset_id).deletions != deletions:
+            look_for_alerts(session, attempt.dataset_id)  # These alerts may hold words of reviews just deleted.
+            return
+        ours = RaisedAlert.dataset_id == attempt.dataset_id
         session.execute(delete(RaisedAlert).where(ours, RaisedAlert.period_end < report.recent.start))
         raised = set(session.scalars(select(RaisedAlert.subject).where(ours)))
         for change in report.alerts:
@@ -59,3 +68,36 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
                 )
                 data = {"dataset": attempt.dataset_id, "fit": fit_id} | change.model_dump(mode="json") | periods
                 webhooks.announce(session, "alert.raised", data)
+
+
+def erase_from_messages(dataset_id: str) -> None:
+    """An alert names a topic and a segment, in words that may have come from deleted reviews alone.
+
+    A message that has ended keeps no data. One still to be sent takes its topic's present name, or is cancelled.
+    """
+    with transaction() as session:
+        query = select(Job).where(Job.dataset_id == dataset_id, Job.kind == webhooks.WebhookJob.kind)
+        messages = [(job, json.loads(webhooks.WebhookJob.of(job).body)) for job in session.scalars(query)]
+    for job, body in messages:
+        if body["type"] != "alert.raised" or body["data"] is None:
+            continue
+        with transaction() as session:
+            data = _reworded(session, body["data"]) if job.status in OPEN else None
+        with transaction() as session:
+            if locked := jobs.change(session, job.id, attempt=Job.attempt):
+                locked.arguments = locked.arguments | {"body": json.dumps(body | {"data": data})}
+                session.flush()
+            if data is None:
+                jobs.end(session, job.id, "cancelled", on_end=lambda *_: None)
+
+
+def _reworded(session: Session, alert: dict[str, Any]) -> dict[str, Any] | None:
+    """None if the alert's fit has been deleted, or all the reviews of its segment have."""
+    try:
+        fit = open_fit(session, alert["fit"], snapshot=Snapshot(get_dataset(session, alert["dataset"]).revision))
+    except NotFoundError:
+        return None
+    if alert["by"] and alert["segment"] not in fit.reviews[alert["by"]]:
+        return None
+    name = fit.record.topics[topic_place(fit, alert["topic"])].name
+    return alert | {"name": name, "message": alert["message"].replace(f" {alert['name']} ", f" {name} ", 1)}

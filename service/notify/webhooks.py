@@ -19,6 +19,7 @@ from ..jobs.attempts import Attempt
 from ..kit.database import find, transaction
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..tables.base import new_id, now
+from ..tables.datasets import Dataset
 from ..tables.fits import FitRow
 from ..tables.jobs import Job, Status
 from ..tables.webhooks import Webhook
@@ -27,6 +28,7 @@ Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised"]
 EVENTS: tuple[Event, ...] = get_args(Event)
 TIMEOUT_SECONDS = 5
 RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
+ERASURE_WAIT_SECONDS = 10
 
 # httpx logs each address, and an address can hold a secret.
 logging.getLogger("httpx").setLevel(logging.WARNING)
@@ -144,20 +146,33 @@ def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
     """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
     with transaction() as session:
         row = session.get(Webhook, arguments.webhook)
+        awaits_erasure = session.scalar(select(Dataset.awaits_erasure).where(Dataset.id == attempt.dataset_id))
+        arguments = _stored(session, attempt)
     if row is None:
+        return
+    if awaits_erasure and json.loads(arguments.body)["type"] == "alert.raised":
+        with attempt.transaction() as session:
+            attempt.retry_in(session, ERASURE_WAIT_SECONDS, _stored(session, attempt))
         return
     fault = _post(row, arguments.message, arguments.body)
     again = fault is not None and arguments.failures < len(RETRY_SECONDS)
     with attempt.transaction() as session:
         result = fault or "Delivered."
         session.execute(update(Webhook).where(Webhook.id == row.id).values(last_tried_at=now(), last_result=result))
-        noted = arguments.model_copy(update={"failures": arguments.failures + bool(fault), "result": result})
+        noted = _stored(session, attempt).model_copy(
+            update={"failures": arguments.failures + bool(fault), "result": result}
+        )
         if again:
             attempt.retry_in(session, RETRY_SECONDS[arguments.failures], noted)
         else:
             jobs.change(session, attempt.job_id, arguments=noted.model_dump())
     if fault and not again:
         raise WhystarsError(f"The webhook was tried {len(RETRY_SECONDS) + 1} times. {fault}")
+
+
+def _stored(session: Session, attempt: Attempt) -> WebhookJob:
+    """The message as it is now. The erasure of deleted reviews can reword an alert at any time."""
+    return WebhookJob.of(jobs.get_job(session, attempt.job_id))
 
 
 def _post(row: Webhook, message: str, body: str) -> str | None:

@@ -32,7 +32,7 @@ class Share(BaseModel):
     id: str
     dataset_id: str
     fit: str = Field(description="The fit that it shows. For a live link, the dataset's current fit.")
-    live: bool = Field(description="It follows the current fit, new reviews and topic edits. Otherwise a snapshot.")
+    live: bool = Field(description="Whether it follows the current fit, new reviews and topic edits.")
     filters: Filters
     description: str = Field(description="The filter in words. Empty for all reviews.")
     created_at: datetime

@@ -19,6 +19,8 @@ from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
 from ...engine.gold.teaching import teach_from_spans
 from ...engine.reports.summary import summary as summarise
+from ..datasets.datasets import lock_dataset
+from ..datasets.removals import request_erasure
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import cache, fits, results
 from ..fits.reports import AS_FITTED, open_fit
@@ -164,6 +166,8 @@ def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
         row = fits.get_fit(session, arguments.fit)
         results.publish(session, row, fit, summary, staged)
         promotion.conclude(session, row, trial)
+        if row.deletions < (dataset := lock_dataset(session, dataset_id)).deletions:
+            request_erasure(session, dataset)
 
 
 def run_sampling(attempt: Attempt, arguments: SamplingJob) -> None:

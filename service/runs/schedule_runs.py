@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, exists, func, select, union, update
 from sqlalchemy.orm import Session
 
 from ...engine.core.settings import FitSettings
 from ..datasets.datasets import get_dataset
+from ..datasets.reviews import measure_reviews
 from ..fits import fits
 from ..fits.next_settings import next_settings
 from ..jobs import jobs
@@ -18,9 +19,10 @@ from ..kit.paging import Page, page_of
 from ..notify import webhooks
 from ..notify.alerts import look_for_alerts
 from ..tables.base import new_id, now
+from ..tables.datasets import Dataset
 from ..tables.fits import FitRow
 from ..tables.jobs import Job
-from ..tables.reviews import Review, Upload
+from ..tables.reviews import Review, Upload, Withdrawal
 from ..tables.schedules import Schedule, ScheduleRun
 from .schedules import get_schedule, next_run
 
@@ -99,8 +101,8 @@ def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
             return
         schedule = get_schedule(session, run.schedule_id)
         dataset = get_dataset(session, schedule.dataset_id)
-        new, current = _new_reviews(session, dataset.id), dataset.current_fit
-        enough = dataset.reviews > 0 and new >= schedule.min_new_reviews
+        changed, current = _changed_reviews(session, dataset), dataset.current_fit
+        enough = dataset.reviews > 0 and changed >= schedule.min_new_reviews
         settings = _settings(session, schedule, current) if enough else None
     with attempt.finishing() as session:
         if (run := session.get(ScheduleRun, run.id)) is None:
@@ -109,16 +111,25 @@ def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
             run.fit = fits.request_fit(session, dataset.id, settings, origin="scheduled", previous_id=current)
             return
         run.outcome = "skipped"
-        run.note = f"New reviews since the last fit: {new:,}. A run needs {max(schedule.min_new_reviews, 1):,}."
-        if new:
+        needed = max(schedule.min_new_reviews, 1)
+        run.note = f"Reviews added, changed or removed since the current fit: {changed:,}. A run needs {needed:,}."
+        if changed:
             look_for_alerts(session, dataset.id)
 
 
-def _new_reviews(session: Session, dataset_id: str) -> int:
-    """Added or changed since the last fit that succeeded."""
-    fitted = select(func.max(FitRow.revision)).where(FitRow.dataset_id == dataset_id, FitRow.version.is_not(None))
-    since = select(Upload.id).where(Upload.dataset_id == dataset_id, Upload.revision > (session.scalar(fitted) or 0))
-    return session.scalar(select(func.count(Review.id.distinct())).where(Review.upload_id.in_(since))) or 0
+def _changed_reviews(session: Session, dataset: Dataset) -> int:
+    """How many were added, changed or removed since the current fit. Other fits are not on show, so do not count."""
+    if dataset.current_fit is None:
+        return dataset.reviews
+    fit = fits.get_fit(session, dataset.current_fit)
+    since = select(Upload.id).where(Upload.dataset_id == dataset.id, Upload.revision > fit.revision)
+    uploaded = select(Review.id).where(Review.upload_id.in_(since))
+    seen = Withdrawal.dataset_id == dataset.id, Withdrawal.added <= fit.revision, Withdrawal.withdrawn > fit.revision
+    still_there = exists().where(Review.dataset_id == dataset.id, Review.id == Withdrawal.id)
+    reverted = select(Withdrawal.id).where(*seen, still_there)
+    changed = session.execute(select(func.count()).select_from(union(uploaded, reverted).subquery())).scalar_one()
+    removed = (fit.reviews or 0) - measure_reviews(session, dataset.id, as_of=fit.revision)[0]
+    return changed + max(removed, 0)
 
 
 def _settings(session: Session, schedule: Schedule, current: str | None) -> FitSettings:

@@ -27,7 +27,12 @@ class ScheduleChange(BaseModel):
 
     cron: str = Field("0 3 * * *", max_length=200, description="Minute, hour, day of month, month and day of week.")
     timezone: str = Field("UTC", max_length=100, description="An IANA name, such as America/New_York.")
-    min_new_reviews: int = Field(1, ge=0, le=MAX_REVIEWS, description="A run with fewer since the last fit is skipped.")
+    min_new_reviews: int = Field(
+        1,
+        ge=0,
+        le=MAX_REVIEWS,
+        description="A run with fewer added, changed or removed since the current fit is skipped.",
+    )
     fit: FitSettings | None = Field(None, description="Settings that are left out follow the current fit's.")
     paused: bool = False
 

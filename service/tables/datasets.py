@@ -1,5 +1,6 @@
 from typing import Any
 
+from sqlalchemy import false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from .base import Base, Created, Id
@@ -18,6 +19,8 @@ class Dataset(Base):
     """Rises with each change to the reviews. A fit names its exact reviews by this number."""
     deletions: Mapped[int] = mapped_column(default=0)
     """Rises whenever reviews are deleted, so that no process goes on showing them from a cache."""
+    awaits_erasure: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether its fits, topic edits or alerts may still be stored with words of deleted reviews."""
     scale_low: Mapped[float | None]
     scale_high: Mapped[float | None]
     answers: Mapped[dict[str, Any] | None]

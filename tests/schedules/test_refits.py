@@ -52,7 +52,7 @@ def test_new_reviews_are_scored_until_there_are_enough_for_a_refit_that_keeps_na
     feed.send(60)
     changed = {"id": demo["id"][0], "text": "The staff were rude about my tuba.", "rating": 1}
     feed.api.post(f"/datasets/{feed.dataset}/reviews", json=[changed]).raise_for_status()
-    assert feed.run()["note"] == "New reviews since the last fit: 61. A run needs 100."
+    assert feed.run()["note"] == "Reviews added, changed or removed since the current fit: 61. A run needs 100."
     assert feed.get(f"/fits/{feed.first}/overview")["reviews"] == 1260
     (found,) = feed.get(f"/fits/{feed.first}/reviews?q=tuba")["reviews"]
     assert "service" in found["marks"][0]["topics"]

@@ -60,7 +60,8 @@ def test_many_schedulers_fire_once_after_a_downtime_and_never_over_a_running_run
     service.run_jobs()
     second, first = service.api.get(f"{path}/runs").json()
     assert (second["outcome"], second["note"]) == ("skipped", "The last run was still going.")
-    assert (first["outcome"], first["note"]) == ("skipped", "New reviews since the last fit: 0. A run needs 1.")
+    assert first["outcome"] == "skipped"
+    assert first["note"] == "Reviews added, changed or removed since the current fit: 0. A run needs 1."
 
 
 def test_a_run_that_starts_its_fit_during_a_tick_is_still_going(service, demo, monkeypatch):

@@ -1,0 +1,41 @@
+"""What follows when a dataset loses reviews. The request only takes note, and `runs/erasure.py` does the slow part."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ..jobs import jobs
+from ..kit.database import transaction
+from ..tables.datasets import Dataset
+from ..tables.jobs import OPEN, Job
+from .datasets import lock_dataset
+
+
+class ErasureJob(jobs.JobArguments):
+    """The job's dataset says all that it needs."""
+
+    kind = "erasure"
+    queue = "fits"
+
+
+def note_removal(session: Session, dataset: Dataset) -> None:
+    """Call this with the dataset locked, in the transaction that deletes reviews or undoes an upload."""
+    dataset.revision += 1
+    dataset.deletions += 1
+    request_erasure(session, dataset)
+
+
+def request_erasure(session: Session, dataset: Dataset) -> None:
+    """`dataset` is locked. One open job is enough, since it ends only once it finds nothing left under that lock."""
+    dataset.awaits_erasure = True
+    is_open = Job.dataset_id == dataset.id, Job.kind == ErasureJob.kind, Job.status.in_(OPEN)
+    if not session.scalar(select(Job.id).where(*is_open).limit(1)):
+        jobs.enqueue(session, ErasureJob(), dataset_id=dataset.id)
+
+
+def resume_erasures() -> None:
+    """For a dataset whose job failed or was cancelled, or whose reviews were deleted under an earlier release."""
+    with transaction() as session:
+        waiting = session.scalars(select(Dataset.id).where(Dataset.awaits_erasure)).all()
+    for dataset_id in waiting:
+        with transaction() as session:
+            request_erasure(session, lock_dataset(session, dataset_id))

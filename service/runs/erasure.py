@@ -1,0 +1,115 @@
+"""The job that takes deleted reviews' words out of all that is stored about a dataset.
+
+Until it has run, `open_fit` takes them out of each fit as it opens it, and alerts wait unsent.
+"""
+
+import contextlib
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from ...engine.editing.erasure import has_lost_too_many
+from ...engine.editing.unused_words import find_unused
+from ...engine.fitting.clauses import FEWEST_REVIEWS
+from ...engine.reports.summary import summary
+from ..datasets.datasets import get_dataset, lock_dataset
+from ..datasets.removals import ErasureJob
+from ..datasets.reviews import load_reviews
+from ..fits import cache, fits, results
+from ..fits.next_settings import next_settings
+from ..fits.reports import AS_FITTED, open_fit
+from ..fits.stored_edits import edit_rows
+from ..jobs.attempts import Attempt
+from ..kit.database import transaction
+from ..kit.errors import NotFoundError
+from ..notify import alerts
+from ..tables.fits import FitRow
+from ..tables.jobs import OPEN, Job
+from ..tables.reports import TopicEditRow
+
+
+class _MoreToEraseError(Exception):
+    """Reviews were deleted, or a fit finished, while the job ran."""
+
+
+def run_erasure(attempt: Attempt, _: ErasureJob) -> None:
+    assert attempt.dataset_id is not None
+    while True:
+        with contextlib.suppress(_MoreToEraseError):
+            return _erase(attempt, attempt.dataset_id)
+
+
+def _erase(attempt: Attempt, dataset_id: str) -> None:
+    with transaction() as session:
+        deletions, outdated = get_dataset(session, dataset_id).deletions, _outdated_fits(session, dataset_id)
+    for done, fit_id in enumerate(outdated):
+        attempt.progress(done / len(outdated), "Erasing deleted reviews from the fits")
+        with contextlib.suppress(NotFoundError):  # A fit that has just been deleted holds nothing.
+            _erase_from_fit(attempt, dataset_id, fit_id, deletions)
+        cache.clear()
+    _erase_from_edits(attempt, dataset_id)
+    alerts.erase_from_messages(dataset_id)
+    _replace_unsound_fit(attempt, dataset_id)
+    cache.clear()
+    with attempt.finishing() as session:
+        dataset = lock_dataset(session, dataset_id)
+        if dataset.deletions != deletions or _outdated_fits(session, dataset_id):
+            raise _MoreToEraseError
+        dataset.awaits_erasure = False
+
+
+def _outdated_fits(session: Session, dataset_id: str) -> list[str]:
+    """Newest first, since those are the likeliest to be opened."""
+    outdated = FitRow.version.is_not(None), FitRow.deletions < get_dataset(session, dataset_id).deletions
+    query = select(FitRow.id).where(FitRow.dataset_id == dataset_id, *outdated)
+    return list(session.scalars(query.order_by(FitRow.created_at.desc())))
+
+
+def _erase_from_fit(attempt: Attempt, dataset_id: str, fit_id: str, deletions: int) -> None:
+    with transaction() as session:
+        fit = open_fit(session, fit_id, snapshot=AS_FITTED)
+        # The record counts removed reviews, so it changes whenever any other part does.
+        changed = fit.record != results.load_record(session, fit_id)
+    if changed:
+        described = summary(fit)
+        staged = results.stage_parts(dataset_id, fit, described)
+    with attempt.transaction() as session:
+        lock_dataset(session, dataset_id)
+        row = fits.get_fit(session, fit_id)
+        row.deletions = deletions
+        if changed:
+            results.replace_parts(session, row, described, staged)
+
+
+def _erase_from_edits(attempt: Attempt, dataset_id: str) -> None:
+    """An edit refers to its topics by their top words."""
+    with transaction() as session:
+        rows = edit_rows(session, dataset_id)
+        references = [
+            (row.id, name, one) for row in rows for name in ("topic", "merge_into") if (one := getattr(row, name))
+        ]
+        if not references:
+            return
+        texts = load_reviews(session, dataset_id).table["text"]
+    unused = find_unused((word for *_, reference in references for word in reference["words"]), texts)
+    with attempt.transaction() as session:
+        for row_id, name, reference in references:
+            cleared = reference | {"words": [word for word in reference["words"] if word not in unused]}
+            session.execute(update(TopicEditRow).where(TopicEditRow.id == row_id).values({name: cleared}))
+
+
+def _replace_unsound_fit(attempt: Attempt, dataset_id: str) -> None:
+    """The new fit starts afresh, as a warm start would carry over topics that came from the removed reviews."""
+    with transaction() as session:
+        dataset = get_dataset(session, dataset_id)
+        current = dataset.current_fit
+        if not current or dataset.reviews < FEWEST_REVIEWS or fits.get_fit(session, current).pinned:
+            return
+        under_way = FitRow.dataset_id == dataset_id, FitRow.previous_id.is_(None), Job.status.in_(OPEN)
+        if session.scalar(select(FitRow.id).join(FitRow.job).where(*under_way).limit(1)):
+            return
+        if not has_lost_too_many(results.load_record(session, current)):
+            return
+        settings = next_settings(session, current)
+    with attempt.transaction() as session:
+        fits.request_fit(session, dataset_id, settings, origin="replacement")

@@ -1,0 +1,41 @@
+"""Searches everything in the service's database for a word, however it is packed."""
+
+import io
+import zipfile
+from collections import defaultdict
+
+import polars as pl
+
+from whystars.service.kit.database import transaction
+from whystars.service.tables import all_tables
+
+
+def unpacked(data):
+    """The bytes, with all that they hold if they are a zip, npz or Parquet file."""
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return data + b"".join(unpacked(archive.read(name)) for name in archive.namelist())
+    return data + pl.read_parquet(data).write_json().encode() if data.startswith(b"PAR1") else data
+
+
+def holds(data, word):
+    """NumPy stores strings in UTF-32."""
+    return any(word.encode(encoding) in unpacked(data).lower() for encoding in ("utf-8", "utf-32-le"))
+
+
+def places_holding(word):
+    """The names of the tables and blobs that hold this lower-case word."""
+    tables, blobs = dict(all_tables().tables), defaultdict(bytes)
+    chunks = tables.pop("blob_chunks")
+    with transaction() as session:
+        named = tables["blobs"].join(chunks).select().order_by(chunks.c.position)
+        for chunk in session.execute(named):
+            blobs[chunk.name or chunk.id] += chunk.data
+        cells = [
+            (name, cell) for name, table in tables.items() for row in session.execute(table.select()) for cell in row
+        ]
+    stored = [
+        *blobs.items(),
+        *((name, cell if isinstance(cell, bytes) else str(cell).encode()) for name, cell in cells),
+    ]
+    return {name for name, data in stored if holds(data, word)}
