@@ -40,11 +40,11 @@ class Encoder:
         if self._tokenizer.get_vocab_size() > len(self.token_vectors) or self.dimensions != self._network.width:
             raise ValueError("its table of tokens does not match its tokenizer and its layers")
 
-    def tokenise(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """All the texts' token ids, with the marks that open and close each text, and where each text starts."""
+    def tokenise(self, texts: Sequence[str], marks: bool = True) -> tuple[Array, Array]:
+        """All the texts' token ids, and where each text starts. `marks` are the tokens that open and close a text."""
         longest = self._architecture.max_tokens * MOST_CHARACTERS_PER_TOKEN
         cut = (text[:longest].lower() if self._architecture.lower_case else text[:longest] for text in texts)
-        rows = [self._tokenizer.encode(text).ids for text in cut]
+        rows = [self._tokenizer.encode(text, add_special_tokens=marks).ids for text in cut]
         start = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
         return np.fromiter(chain.from_iterable(rows), np.int32, start[-1]), start
 

@@ -71,5 +71,11 @@ def plain_vectors(folder, texts):
     return np.array([vector(tokenizer.encode(text, padding=None).ids) for text in texts])
 
 
+def random_texts(count, longest=8, seed=0):
+    """Of the tiny encoder's English words."""
+    random, words = np.random.default_rng(seed), WORDS.partition(" das ")[0].split()
+    return [" ".join(random.choice(words, length)) for length in random.integers(1, longest + 1, count)]
+
+
 def cosines(first, second):
     return (first * second).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from support.encoders import cosines, random_texts, write_tiny_encoder
+from whystars.engine.core.arrays import pack, unpack
+from whystars.engine.meaning import features
+from whystars.engine.meaning.encoder import open_encoder
+from whystars.engine.meaning.source import EncoderUnavailableError
+from whystars.engine.meaning.student import Student, fit_student
+
+SAMPLE, NEW = random_texts(1500), random_texts(200, seed=1)
+
+
+@pytest.fixture
+def student(tiny):
+    return fit_student(tiny, SAMPLE, tiny.encode(SAMPLE))
+
+
+def test_it_comes_near_the_encoder_on_new_texts(tiny, student):
+    expected = tiny.encode(NEW)
+    centre = expected.mean(0)
+    assert cosines(student.encode(tiny, NEW) - centre, expected - centre).mean() > 0.85
+
+
+def test_a_negation_turns_a_word_that_is_not_its_neighbour(tiny):
+    def meanings(texts):
+        signs = [("clean" in text) - ("dirty" in text) for text in texts]
+        return np.outer(np.where(["not" in text for text in texts], -1, 1) * signs, np.ones(32)).astype(np.float32)
+
+    forms = [
+        f"{no} {filler} {word}" for no in ("not", "was") for filler in ("very", "the") for word in ("clean", "dirty")
+    ]
+    student = fit_student(tiny, forms * 20, meanings(forms * 20))
+    unseen = [form.replace("very", "very very") for form in forms]
+    assert np.array_equal(np.sign(student.encode(tiny, unseen)), meanings(unseen))
+
+
+def test_a_vector_is_the_same_alone_in_any_batch_and_after_storing(tiny, student, monkeypatch):
+    texts = ["", *NEW[:60], " ", "das zimmer", "not", "the room", ""]
+    together = student.encode(tiny, texts)
+    stored = Student.from_arrays(unpack(pack(student.to_arrays())))
+    assert np.array_equal(np.concatenate([stored.encode(tiny, [text]) for text in texts]), together)
+    monkeypatch.setattr(features, "BATCH_TEXTS", 7)
+    assert np.array_equal(student.encode(tiny, texts[::-1])[::-1], together)
+    assert student.encode(tiny, []).shape == (0, 32)
+
+
+def test_another_language_is_unfamiliar(tiny, student):
+    texts = ["the room was clean", "das zimmer war sauber", "the room was sauber", ""]
+    assert student.unfamiliar(tiny, texts).tolist() == [False, True, False, False]
+
+
+def test_it_forgets_tokens_that_no_remaining_text_uses(tiny, student):
+    remaining = [text for text in SAMPLE if "pool" not in text]
+    smaller, pool = student.keeping_only(tiny, remaining), tiny.tokenise(["pool"], marks=False)[0][0]
+    for one, knows in ((student, True), (smaller, False)):
+        assert (pool in one.keys % 2**32) == (pool + features.FIRST_PAIR + 1 in one.keys >> 32) == knows
+        assert (pool in one.familiar_tokens) == knows
+    assert np.array_equal(smaller.encode(tiny, remaining), student.encode(tiny, remaining))
+    assert np.isfinite(student.keeping_only(tiny, []).encode(tiny, NEW)).all()
+
+
+@pytest.mark.parametrize("texts", [["room"], ["", ""], ["the room"] * 5])
+def test_a_sample_with_no_variety_gives_its_one_vector(tiny, texts):
+    vectors = tiny.encode(texts)
+    assert fit_student(tiny, texts, vectors).encode(tiny, texts) == pytest.approx(vectors, abs=1e-4)
+
+
+def test_it_refuses_another_encoder(student, tmp_path):
+    with pytest.raises(EncoderUnavailableError, match="other weights"):
+        student.encode(open_encoder(write_tiny_encoder(tmp_path / "other", seed=1)), NEW)
