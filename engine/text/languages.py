@@ -1,7 +1,7 @@
 """The language of each review, as Compact Language Detector 2 tells it."""
 
 import polars as pl
-import pycld2  # type: ignore[import-untyped]
+import pycld2
 
 CHARACTERS_READ = 600
 BATCH_TEXTS = 50_000
