@@ -132,7 +132,7 @@ def demo():
 
     fit, planted = whystars.fit(demo_reviews()), planted_effects()
     stars = {(driver.topic, driver.kind): driver.stars for driver in drivers(fit).drivers}
-    error = max(abs(stars[term] - effect) for term, effect in planted.items())
+    error = max(abs(stars[driver] - effect) for driver, effect in planted.items())
     ids, ratings = [topic.id for topic in fit.record.topics], fit.reviews["rating"].to_numpy()
     has = {(topic, kind): getattr(fit.annotations, kind)[:, ids.index(topic)] >= 0.5 for topic, kind in planted}
     naive = max(abs(np.nanmean(ratings[has[t]]) - np.nanmean(ratings[~has[t]]) - planted[t]) for t in planted)

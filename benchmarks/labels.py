@@ -51,8 +51,8 @@ def main():
     def scores(seed):
         train, test = split(gold, arguments.labelled, seed)
         before = whystars.evaluate(plain, test, mistakes=0)
-        taught = FitRun(reviews, settings, checkpoints=chains, labels=train).finish()
-        after = whystars.evaluate(taught, test, split="all", mistakes=0).macro_f1
+        with_labels = FitRun(reviews, settings, checkpoints=chains, labels=train).finish()
+        after = whystars.evaluate(with_labels, test, split="all", mistakes=0).macro_f1
         tfidf = max(tfidf_f1(train, test, aspect_names(gold), ngrams) for ngrams in (1, 2))
         return before.keyword_macro_f1, before.macro_f1, tfidf, after, after - before.macro_f1
 

@@ -81,9 +81,9 @@ def fit(
     skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in reviews.report.skipped.items())
     print(f"Read {len(reviews):,} reviews.{skipped}", *reviews.report.notes, sep="\n", file=sys.stderr)
     earlier = load(previous) if previous else None
-    reviews, taught = teach(reviews, gold) if gold else (reviews, None)
+    reviews, labels = teach(reviews, gold) if gold else (reviews, None)
     with writing_to(out), progress_bar() as progress:
-        result = fit_reviews(reviews, settings, threads=threads, progress=progress, previous=earlier, labels=taught)
+        result = fit_reviews(reviews, settings, threads=threads, progress=progress, previous=earlier, labels=labels)
         progress(0.99, "Writing the results")
         save(result, out)
         write_bundle(result, out)

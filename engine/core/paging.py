@@ -22,9 +22,9 @@ POSITION = TypeAdapter(tuple[FiniteFloat, str, Annotated[int, Field(ge=0, lt=2**
 def page(
     scores: Array, identify: Callable[[Array], tuple[pl.Series, Array]], cursor: str | None, limit: int
 ) -> tuple[Array, str | None]:
-    """The places in `scores` of one page, highest first, and the cursor of the next page.
+    """The indices in `scores` of one page, highest first, and the cursor of the next page.
 
-    `identify(places)` gives each place's review id and a number that tells apart the rows of one review. They
+    `identify(indices)` gives each index's review id and a number that tells apart the rows of one review. They
     break ties, and are asked for only near the page.
     """
     if limit < 1:
@@ -33,14 +33,14 @@ def page(
     scores = scores.astype(np.float64, copy=False)
     later = scores[scores < last[0]] if last else scores
     floor = np.partition(later, -limit - 1)[-limit - 1] if len(later) > limit else -np.inf
-    places = np.flatnonzero((scores >= floor) & (scores <= (last[0] if last else np.inf)))
-    ids, numbers = identify(places)
-    rows = pl.DataFrame({"score": scores[places], "id": ids, "number": numbers.astype(np.int64), "place": places})
+    indices = np.flatnonzero((scores >= floor) & (scores <= (last[0] if last else np.inf)))
+    ids, numbers = identify(indices)
+    rows = pl.DataFrame({"score": scores[indices], "id": ids, "number": numbers.astype(np.int64), "index": indices})
     if last:
         tied_later = (pl.col("id") > last[1]) | ((pl.col("id") == last[1]) & (pl.col("number") > last[2]))
         rows = rows.filter((pl.col("score") < last[0]) | tied_later)
     rows = rows.lazy().sort("score", "id", "number", descending=[True, False, False]).head(limit + 1).collect()
-    return rows["place"].to_numpy()[:limit], write_cursor(rows.row(limit - 1)[:3]) if rows.height > limit else None
+    return rows["index"].to_numpy()[:limit], write_cursor(rows.row(limit - 1)[:3]) if rows.height > limit else None
 
 
 def write_cursor(key: tuple[object, ...]) -> str:

@@ -1,4 +1,4 @@
-"""What a fit says of itself: the small, JSON part of a result."""
+"""The small, JSON part of a fit: its settings, topics, effects and verdict."""
 
 from typing import Literal
 

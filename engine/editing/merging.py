@@ -29,20 +29,20 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     adder = np.eye(len(ids), dtype=np.float32)[into]
     notes = _pool(fit.annotations, into, adder)
     effects = [effect for effect in fit.record.effects if effect.topic not in targets]
-    places = [ids.index(effect.topic) for effect in effects]
+    indices = [ids.index(effect.topic) for effect in effects]
     draws = fit.draws | {"topic_share": fit.draws["topic_share"] @ adder}
     if stars is not None:
         draws["stars"] = stars
     elif costing_kind(fit.record) is SHARE:
-        draws["stars"] = _share_effects(fit, adder)[:, :, places]
+        draws["stars"] = _share_effects(fit, adder)[:, :, indices]
     elif fit.record.effects:
-        wanted = [(k, effect.kind) for k, effect in zip(places, effects, strict=True)]
+        wanted = [(k, effect.kind) for k, effect in zip(indices, effects, strict=True)]
         draws["stars"] = effects_from_annotations(
             fit.reviews, fit.record.scale, notes, wanted, fit.record.settings.seed
         )
 
     learned = learnt_from(fit.reviews)
-    for j, (effect, k) in enumerate(zip(effects, places, strict=True)):
+    for j, (effect, k) in enumerate(zip(effects, indices, strict=True)):
         if effect.topic in targets.values():
             behind = getattr(notes, KINDS[effect.kind].evidence)[learned, k]
             effects[j] = effect.model_copy(update={"reviews": round(float(behind.sum(dtype=np.float64)))})

@@ -37,7 +37,7 @@ def review_scores(fit: Fit) -> pl.DataFrame:
 def posterior_draws(fit: Fit) -> pl.DataFrame:
     """In long form: chain, draw, quantity (stars, topic_share or log_likelihood), topic, kind and value."""
     labels: dict[str, list[tuple[str | None, str | None]]] = {
-        "stars": [(term.topic, term.kind) for term in fit.record.effects],
+        "stars": [(effect.topic, effect.kind) for effect in fit.record.effects],
         "topic_share": [(topic.id, None) for topic in fit.record.topics],
         "log_likelihood": [(None, None)],
     }

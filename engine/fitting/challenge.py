@@ -12,7 +12,10 @@ MOST_REVIEWS = 20_000
 
 
 def objection(challenger: Fit, holder: Scorer | None) -> str | None:
-    """Why it may not, or None. Both are tested on the reviews that no fit trains on."""
+    """Why the re-fit may not replace the current fit, or None.
+
+    Both fits are tested on reviews that no fit trains on.
+    """
     if challenger.record.verdict.level == "unreliable":
         return "Its verdict is unreliable."
     if holder is None:

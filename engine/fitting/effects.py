@@ -27,7 +27,10 @@ def effects_of_chains(posterior: Posterior, topics: list[Topic]) -> tuple[list[E
 def effects_of_labels(
     prepared: PreparedReviews, annotations: Annotations, topics: list[Topic]
 ) -> tuple[list[Effect], Array]:
-    """The same, from the reviews' final labels: for chains that drew no effects, or whose labels were since changed."""
+    """Effects and their stars, drawn from the reviews' final labels.
+
+    This is for chains that drew no effects, and for labels that a later labeller has changed.
+    """
     table = prepared.reviews.table
     wanted = label_effects(k for k, topic in enumerate(topics) if not topic.restates_verdict)
     rated = learnt_from(table)

@@ -29,7 +29,7 @@ class PreparedReviews:
     reviews: SplitReviews
     setup: TopicSetup
     valence: Valence
-    """With its folds, so that it can read these reviews without their own ratings."""
+    """The sentiment model, still with its per-fold weights, so that no review's own rating affects its labels."""
     labels: pl.DataFrame | None
     """Sentences with the aspects that people gave them."""
     sampling: SamplingInput

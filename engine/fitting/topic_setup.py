@@ -32,7 +32,10 @@ class TopicSetup:
 
 
 def inherited_settings(settings: FitSettings, previous: Fit | None) -> FitSettings:
-    """A re-fit that names no aspects keeps the user's own, in its settings so that the next one keeps them too."""
+    """A re-fit that names no aspects inherits the user's earlier ones.
+
+    They are copied into its settings, so that the next re-fit inherits them too.
+    """
     if previous and not previous.record.pack and not settings.aspects and model_class(settings.model).seeded:
         return settings.model_copy(update={"aspects": previous.record.settings.aspects})
     return settings
@@ -66,7 +69,7 @@ def _choose_aspects(tokens: Tokens, settings: FitSettings, previous: Fit | None)
 
 
 def _most_discussed(pack: ChosenAspects, tokens: Tokens, topics: int) -> ChosenAspects:
-    """A pack that nobody asked for gives way to the number of topics that they did ask for."""
+    """Cut an automatically chosen pack down to fit the number of topics that the user asked for."""
     vocabulary = build_vocabulary(tokens, pack.seeds)
     seeded = vocabulary.seed_topic[encode(tokens, vocabulary, "clause").words]
     uses = np.bincount(seeded + 1, minlength=len(pack.seeds) + 1)[1:]

@@ -11,6 +11,7 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.report import Estimate, Report
+from ..models.registry import model_class
 from ..result.fit import Fit
 from ..stats.scores import Counts, count, estimate, indicators, resample
 from .agreement import Agreement, GoldKind, agreement, read_gold
@@ -94,7 +95,7 @@ def evaluate(
     name is matched to topics by the other split's labels; scores of the training split never look at the test split.
     Keywords default to the matched topics' seeds, or else the aspect's name.
     """
-    learnt = bool(fit.scorer.learner or fit.record.details.get("labelled_texts"))
+    learnt = fit.scorer.learner is not None or model_class(fit.scorer.model).priors_came_from_labels(fit.record.details)
     split = split or ("test" if learnt else "all")
     labels = read_labels(gold)
     names = aspect_names(read_gold(labels, kind, None if split == "all" else split))

@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from types import SimpleNamespace
 from typing import Annotated, Any, get_type_hints
 
@@ -37,10 +36,8 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.cache
     def validator(name: str) -> TypeAdapter[Any]:
         annotation = LIBRARY_TYPES.get(name, signature.parameters[name].annotation)
-        # Some modules import `Fit` for the type checker alone.
-        fit_names = vars(import_module("..result.fit", __package__)) if name in ("fit", "fits") else {}
         holder = SimpleNamespace(__annotations__={name: annotation})
-        kind = get_type_hints(holder, function.__globals__, fit_names, include_extras=True)[name]
+        kind = get_type_hints(holder, function.__globals__, include_extras=True)[name]
         # Inside a tuple, because pydantic refuses a config for a bare model or dataclass.
         return TypeAdapter(tuple[kind], config=CONFIG)  # type: ignore[valid-type]
 

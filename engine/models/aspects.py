@@ -48,6 +48,7 @@ class Aspects(Model):
 
     unit = "clause"
     seeded = True
+    bytes_per_review_topic = 0
     learns_from_labels = "corrections"
     term_tables = (
         *Model.term_tables,

@@ -93,6 +93,10 @@ class Model(ABC):
     term_tables: ClassVar[tuple[TermTable, ...]] = (TermTable("word_probabilities", True),)
     start_sweeps: ClassVar[int] = 200
     """The length of each independent start."""
+    bytes_per_character: ClassVar[int] = 7
+    """For the memory estimate: what a fit needs for each character of text."""
+    bytes_per_review_topic: ClassVar[int] = 8
+    """For the memory estimate: what one chain keeps for each pair of a review and a topic."""
 
     def __init__(self, given: ModelInput) -> None:
         self.given = given
@@ -158,6 +162,11 @@ class Model(ABC):
     def details(self, parameters: Arrays, draws: Arrays, topics: list[Topic]) -> dict[str, JsonValue]:
         """The model's own figures, for the record. It may also fill in fields of `topics`."""
         return {}
+
+    @classmethod
+    def priors_came_from_labels(cls, details: dict[str, JsonValue]) -> bool:
+        """Whether people's labels set the priors of the fit that has these `details`."""
+        return False
 
 
 def log_table(word_probabilities: Array) -> Array:

@@ -33,6 +33,7 @@ class FactorialLda(Model):
     """Beside the tokens' pairs, the state has the priors' "weights/..." and the number of "sweeps" made."""
 
     seeded = True
+    bytes_per_character = 11
     learns_from_labels = "priors"
     term_tables = (*Model.term_tables, TermTable("word_pair_probabilities", True), TermTable("word_weights", False))
     start_sweeps = 300
@@ -122,6 +123,10 @@ class FactorialLda(Model):
             "negative_activity": active[::2].tolist(),
             "positive_activity": active[1::2].tolist(),
         }
+
+    @classmethod
+    def priors_came_from_labels(cls, details: dict[str, JsonValue]) -> bool:
+        return bool(details.get("labelled_texts"))
 
 
 def _by_aspect(by_pair: Array) -> Array:

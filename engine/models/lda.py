@@ -13,6 +13,8 @@ from .word_topics import WordTopics, word_chances
 class Lda(ShareModel):
     """Without ratings θ is integrated out, which mixes faster, and the state has "review_topic" in its place."""
 
+    bytes_per_character = 11
+
     def __init__(self, given: ModelInput) -> None:
         super().__init__(given)
         self.tokens = WordTopics(given.corpus, given.topics)

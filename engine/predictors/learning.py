@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import polars as pl
-import scipy  # Its parts load on first use, and scoring needs no optimiser.
+import scipy  # SciPy loads `optimize` on first use, so scoring never pays for that import.
 from scipy import sparse, special
 
 from ..core.arrays import Array, Arrays
@@ -21,7 +21,7 @@ from ..text.tokens import Tokens
 FLOOR = 0.01
 PENALTY = 1.0
 POSITIVE_WEIGHT = 2.0
-"""F1 is highest when an aspect is given at a probability of about half of it, and this moves that point near 0.5."""
+"""The threshold that gives the best F1 is about half of that F1. Weighting positives moves the threshold near 0.5."""
 UNLABELLED_REVIEWS, UNLABELLED_WEIGHT = 300, 300.0
 """Unlabelled clauses keep the sampler's answers with this total weight. Corrections are all mistakes, and alone
 they would teach that the sampler is always wrong."""
@@ -126,7 +126,7 @@ def _fingerprints(corpus: Corpus, start: Array) -> Array:
 
 
 def _word_vectors(corpus: Corpus) -> sparse.csr_array:
-    """(terms, dimensions) unit vectors of the commonest terms, close for terms that keep the same company."""
+    """(terms, dimensions) unit vectors of the commonest terms, close for terms that occur with the same other terms."""
     counts = np.bincount(corpus.words, minlength=corpus.terms)
     common = np.argsort(-counts, kind="stable")[: min(VECTOR_TERMS, np.count_nonzero(counts >= 5))]
     if len(common) < 2 * DIMENSIONS:

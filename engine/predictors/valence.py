@@ -1,6 +1,6 @@
 """Whether a clause is praise or complaint, learnt from the ratings of whole reviews.
 
-A review's place on the rating scale is logistic in the sum of its clauses' scores over √(its number of words).
+A review's position on the rating scale is logistic in the sum of its clauses' scores over √(its number of words).
 A clause's score adds up ridge weights of its words, word pairs and negated words, and its lexicon totals. The mean
 rating and the effect of length have weights of their own, so a neutral clause scores about 0 in any corpus.
 """
@@ -40,7 +40,11 @@ NEGATED_PRAISE, NEGATED_COMPLAINT = -0.75, -0.5
 MIN_UNIT = 1.5
 """Keeps the scores of a corpus that says nothing about its ratings from being scaled up into opinions."""
 LEXICON_SHARE = 0.3
-"""The lexicon's own say in sentiment. Among nearly all top ratings, praise predicts little and is still praise."""
+"""The lexicon's fixed weight in sentiment.
+
+Where nearly every rating is the top one, the ridge learns little from words of praise, and the lexicon must still mark
+them.
+"""
 TYPICAL_CLAUSE = 6
 POLARITY_THRESHOLD = 0.35
 
@@ -136,7 +140,10 @@ def fit_valence(texts: SplitTexts, ratings: Array, scale: tuple[float, float] | 
 
 
 def _fit_lanes(features: _Features, rated: Array, targets: Array, folds: Array) -> tuple[Array, Array]:
-    """The dense features are fitted first. That is the ridge's prior mean, and lets it converge in a few passes."""
+    """The dense features are fitted first.
+
+    Their weights are the ridge's prior mean, so the ridge converges in a few passes.
+    """
     dense, damping = features.dense[rated], features.damping[rated]
     start = [_fit_dense(dense[folds != lane], targets[folds != lane]) for lane in range(WIDTH)]
     dense_weights = as_lane_table(np.column_stack(start))

@@ -1,7 +1,7 @@
 """Which complaints rose or fell between two periods, read by one model."""
 
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
@@ -11,15 +11,13 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS
 from ..core.report import Report
+from ..result.fit import Fit
 from ..result.selection import topic_columns
-from ..result.topic_lookup import shown_places
+from ..result.topic_lookup import shown_indices
 from ..stats.period_test import PeriodTest, compare_periods
 from ..stats.pooling import Clusters, discoveries
 from .dates import Span, usual_span
 from .grouping import Segments, item_numbers
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 WINDOW_DAYS = (30, 91, 182, 365)
 ENOUGH_REVIEWS = 200
@@ -63,7 +61,7 @@ class ChangeReport(Report):
 
 
 def what_changed(
-    fit: "Fit",
+    fit: Fit,
     start: date | None = None,
     end: date | None = None,
     baseline_start: date | None = None,
@@ -88,14 +86,14 @@ def what_changed(
         Period(start=span[0], end=span[1], reviews=int(rows.sum()))
         for span, rows in zip(spans, (earlier, later), strict=True)
     )
-    inside, places = earlier | later, shown_places(fit)
+    inside, indices = earlier | later, shown_indices(fit)
     everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, item_numbers(fit)))
     scopes = [everything, *(Segments.of(fit, column, inside) for column in dict.fromkeys(by))]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
         return ChangeReport(level=level, baseline=baseline, recent=recent, note=note)
 
-    complaints = topic_columns(fit.annotations, "complaint", places)
+    complaints = topic_columns(fit.annotations, "complaint", indices)
     families = []
     for scope in scopes:
         test = compare_periods(scope.clusters, later.astype(np.int64), complaints)
@@ -111,7 +109,7 @@ def what_changed(
         found = discoveries(test.p_values.reshape(-1, 1), tested.reshape(-1, 1), level / len(families))
         found = found.reshape(tested.shape)
         listed = np.argwhere(found | (scope is everything))
-        changes = [_change(fit, places[k], scope, test, (s, k), found) for s, k in listed.tolist()]
+        changes = [_change(fit, indices[k], scope, test, (s, k), found) for s, k in listed.tolist()]
         alerts += [change for change in changes if change.alert]
         if scope is everything:
             overall = changes
@@ -165,8 +163,8 @@ def _fewest(dates: pl.Series, edges: list[date]) -> int:
     return int(np.diff(dates.search_sorted(pl.Series(edges), side="left").to_numpy()).min())
 
 
-def _change(fit: "Fit", place: int, scope: Segments, test: PeriodTest, at: tuple[int, int], found: Array) -> Change:
-    topic = fit.record.topics[place]
+def _change(fit: Fit, index: int, scope: Segments, test: PeriodTest, at: tuple[int, int], found: Array) -> Change:
+    topic = fit.record.topics[index]
     before, after = (float(rates[at]) for rates in test.rates)
     direction: Literal["rose", "fell"] = "rose" if after > before else "fell"
     where = {"": "", "state": " in ", "item": " at "}.get(scope.by, f" for {scope.by} ") + scope.name(at[0])

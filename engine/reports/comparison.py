@@ -1,7 +1,5 @@
 """One segment or period against another, with the gap in stars explained topic by topic."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -11,14 +9,12 @@ from ..core.errors import InputError
 from ..core.formats import signed
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
+from ..result.fit import Fit
 from ..result.selection import origin
-from ..result.topic_lookup import shown_places, topic_place
+from ..result.topic_lookup import shown_indices, topic_index
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
 from ..stats.pooling import Clusters, group_sizes, group_sums
 from .grouping import item_numbers
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 
 class Side(BaseModel):
@@ -50,7 +46,7 @@ class SegmentComparison(Report):
     aspects: list[AspectGap]
 
 
-def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> SegmentComparison:
+def compare(fit: Fit, segment: Filters, other: Filters | None = None) -> SegmentComparison:
     """Why one segment or period is rated differently from another, by default from the rest.
 
     A topic's part of the gap is its effect in stars times the difference in how often the two sides raise it.
@@ -98,7 +94,7 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Segme
             stars=parts.get(k),
             **{name: min(1.0, float(values[k])) for name, values in means.items()},
         )
-        for k in shown_places(fit)
+        for k in shown_indices(fit)
     ]
     aspects.sort(key=lambda a: (-abs(a.stars.value) if a.stars else 0, -abs(a.segment_share - a.other_share)))
     return SegmentComparison(
@@ -112,13 +108,13 @@ def compare(fit: "Fit", segment: Filters, other: Filters | None = None) -> Segme
     )
 
 
-def _explain(fit: "Fit", rows: Array, side: Array, clusters: Clusters) -> tuple[dict[int, Estimate], Estimate | None]:
+def _explain(fit: Fit, rows: Array, side: Array, clusters: Clusters) -> tuple[dict[int, Estimate], Estimate | None]:
     """Each topic's part of the gap by its place, and their sum.
 
     An interval adds the uncertainty of the effects to that of how often each side raises the topic.
     """
-    shown, effects = shown_places(fit), fit.record.effects
-    used = [(j, k, KINDS[each.kind]) for j, each in enumerate(effects) if (k := topic_place(fit, each.topic)) in shown]
+    shown, effects = shown_indices(fit), fit.record.effects
+    used = [(j, k, KINDS[each.kind]) for j, each in enumerate(effects) if (k := topic_index(fit, each.topic)) in shown]
     if not used:
         return {}, None
     whole, own = origin(fit.annotations)

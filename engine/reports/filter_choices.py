@@ -1,17 +1,14 @@
 """The choices that a filter bar offers."""
 
 import datetime
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
 from ..core.report import Report
 from ..reading.table import EXTRA, SYNTHETIC
 from ..result.filters import column_label
+from ..result.fit import Fit
 from .dates import usual_span
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 MAX_CHOICES = 500
 
@@ -40,7 +37,7 @@ class FilterChoices(Report):
         return [choice for choice in self.choices if choice.column == key]
 
 
-def filter_choices(fit: "Fit") -> FilterChoices:
+def filter_choices(fit: Fit) -> FilterChoices:
     """The dates, ratings, states, items and values of the file's own columns that a filter can choose from."""
     table = fit.reviews
     columns, choices = [], []

@@ -1,7 +1,7 @@
 """A fit's reviews grouped by one column, and each group's mean of a measure."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -12,21 +12,19 @@ from ..core.record import MIN_REVIEWS
 from ..reading.states import place_name
 from ..reading.table import EXTRA, SYNTHETIC
 from ..result.filters import LISTS
+from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..stats.pooling import Clusters, GroupMeans, codes, group_means
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
 
 
-def item_numbers(fit: "Fit") -> Array:
+def item_numbers(fit: Fit) -> Array:
     """(reviews,) a number for each review's item, or -1."""
     return codes(fit.reviews["item"])[0]
 
 
-def _columns(fit: "Fit") -> dict[str, str]:
+def _columns(fit: Fit) -> dict[str, str]:
     """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
     extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     columns = {name: name for name in LISTS}
@@ -45,7 +43,7 @@ class Segments:
     clusters: Clusters
 
     @staticmethod
-    def of(fit: "Fit", by: str, inside: Array | None = None) -> "Segments":
+    def of(fit: Fit, by: str, inside: Array | None = None) -> "Segments":
         """`inside` leaves out the reviews where it is false."""
         columns = _columns(fit)
         by = next((name for name, column in columns.items() if column == by), by)
@@ -65,7 +63,7 @@ class Segments:
         return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
 
 
-def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
+def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
     """One column for each topic's place. With no topics, the rating of all reviews."""
     ratings = fit.reviews["rating"].to_numpy()[:, None]
     if topics is None:
@@ -79,7 +77,7 @@ def measure_means(fit: "Fit", clusters: Clusters, measure: Measure, topics: list
     return group_means(clusters, columns(measure), columns("mention") >= LIKELY if measure == "sentiment" else None)
 
 
-def measure_bounds(fit: "Fit", measure: Measure) -> tuple[float, float]:
+def measure_bounds(fit: Fit, measure: Measure) -> tuple[float, float]:
     if measure == "rating":
         return fit.record.scale or (-np.inf, np.inf)
     return (-1 if measure == "sentiment" else 0), 1

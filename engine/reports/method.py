@@ -1,22 +1,18 @@
 """How a fit was made and how well it went, for the statistician."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue
 
 from ..core.record import Effect, Holdout, TopicChanges, TopicCount, Verdict
 from ..core.report import Report
 from ..core.settings import FitSettings
+from ..result.fit import Fit
 
-if TYPE_CHECKING:
-    from ..result.fit import Fit
-
-TRACED_TERMS = 6
+TRACED_EFFECTS = 6
 TRACE_POINTS = 250
 
 
-class TermRow(Effect):
+class EffectRow(Effect):
     name: str
 
 
@@ -40,26 +36,26 @@ class Method(Report):
     notes: list[str]
     details: dict[str, JsonValue]
     topic_changes: TopicChanges | None
-    terms: list[TermRow]
+    terms: list[EffectRow] = Field(description="Each effect, with how well its chains mixed.")
     traces: list[Trace]
     topic_curve: list[TopicCount]
 
 
-def method(fit: "Fit") -> Method:
+def method(fit: Fit) -> Method:
     """Settings, held-out error, R-hat, and traces of the likelihood and of the effects that mixed worst.
 
     These describe the whole fit, whatever the filter.
     """
     record = fit.record
     names = {topic.id: topic.name for topic in record.topics}
-    terms = [TermRow(**dict(term), name=names[term.topic]) for term in record.effects]
+    effects = [EffectRow(**dict(effect), name=names[effect.topic]) for effect in record.effects]
     traced = {"log likelihood": fit.draws["log_likelihood"]}
-    for j in sorted(range(len(terms)), key=lambda j: -(terms[j].rhat or 0))[:TRACED_TERMS]:
-        traced[f"{terms[j].name} {terms[j].kind}"] = fit.draws["stars"][:, :, j]
+    for j in sorted(range(len(effects)), key=lambda j: -(effects[j].rhat or 0))[:TRACED_EFFECTS]:
+        traced[f"{effects[j].name} {effects[j].kind}"] = fit.draws["stars"][:, :, j]
     traces = [
         Trace(quantity=quantity, chain=chain, values=values[:: -(-len(values) // TRACE_POINTS)].round(4).tolist())
         for quantity, draws in traced.items()
         for chain, values in enumerate(draws.astype(np.float64), 1)
         if len(values) and np.isfinite(values).all()
     ]
-    return Method(**dict(record) | {"terms": terms, "traces": traces, "topic_curve": record.topic_curve or []})
+    return Method(**dict(record) | {"terms": effects, "traces": traces, "topic_curve": record.topic_curve or []})

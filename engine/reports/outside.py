@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -13,14 +13,12 @@ from ..core.errors import InputError
 from ..core.report import Report
 from ..reading.measures import MeasureSource, OutsideMeasure, read_measures
 from ..reading.states import STATE_NAMES
+from ..result.fit import Fit
 from ..result.selection import topic_columns
-from ..result.topic_lookup import shown_places
+from ..result.topic_lookup import shown_indices
 from ..stats.meta_regression import Regression, left_out_predictions, likelihood_ratio, r_squared, regress
 from ..stats.pooling import GroupMeans, group_means, shrink, totals
 from .grouping import Segments, measure_means
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 Predictors = Literal["polarity_share", "share", "complaint", "sentiment"]
 Model = Literal["ratings", "aspects"]
@@ -99,7 +97,7 @@ class _Predictor:
 
 
 def regress_outside(
-    fit: "Fit",
+    fit: Fit,
     measures: "MeasureSource | list[OutsideMeasure]",
     predictors: Predictors = "polarity_share",
     topics: Sequence[str] | None = None,
@@ -121,25 +119,25 @@ def regress_outside(
             f"These reviews have ratings in {len(rated)} states, and the regression needs {MIN_STATES}. "
             "Use reviews from more states."
         )
-    places = shown_places(fit, topics)
+    indices = shown_indices(fit, topics)
     if not topics:
-        places = [k for k in places if fit.record.topics[k].seeds] or places
-        places.sort(key=(-totals(fit.annotations.share)).item)
+        indices = [k for k in indices if fit.record.topics[k].seeds] or indices
+        indices.sort(key=(-totals(fit.annotations.share)).item)
 
     def by_state(means: GroupMeans) -> Array:
         return shrink(means)[0] if shrunk else np.where(means.reviews > 0, means.raw, means.overall)
 
-    names = [(fit.record.topics[k].name, fit.record.topics[k].id) for k in places]
+    names = [(fit.record.topics[k].name, fit.record.topics[k].id) for k in indices]
     if predictors == "polarity_share":
-        share, sentiment = (topic_columns(fit.annotations, name, places) for name in ("share", "sentiment"))
+        share, sentiment = (topic_columns(fit.annotations, name, indices) for name in ("share", "sentiment"))
         sides = [by_state(group_means(segments.clusters, share * (1 + sign * sentiment) / 2)) for sign in (-1, 1)]
         columns = np.stack(sides, axis=2).reshape(len(segments.values), -1)
         names = [(f"{name}, {side} share", topic) for name, topic in names for side in ("negative", "positive")]
     else:
-        columns = by_state(measure_means(fit, segments.clusters, predictors, places))
+        columns = by_state(measure_means(fit, segments.clusters, predictors, indices))
         names = [(f"{name}, {predictors}", topic) for name, topic in names]
     aspects = [_Predictor(name, topic, column) for (name, topic), column in zip(names, columns.T, strict=True)]
-    if "share" in predictors and len(places) == len(fit.record.topics):
+    if "share" in predictors and len(indices) == len(fit.record.topics):
         aspects.pop()  # The shares of all topics sum to one.
     rating = _Predictor("mean rating", None, by_state(ratings)[:, 0])
 
@@ -234,21 +232,21 @@ def _coefficients(
     # ML understates the variance by this factor. With it, the intervals of least squares are exact.
     errors = np.sqrt(np.diag(regression.covariance) * len(rows) / spare)
     reach = special.stdtrit(spare, 0.975) * errors
-    terms: list[_Predictor | None] = [None, *predictors]
+    columns: list[_Predictor | None] = [None, *predictors]
     return [
         Coefficient(
             measure=measure,
             model=model,
-            predictor=term.name if term else "intercept",
-            topic=term.topic if term else None,
+            predictor=column.name if column else "intercept",
+            topic=column.topic if column else None,
             estimate=estimate,
             standard_error=errors[k],
             low=estimate - reach[k],
             high=estimate + reach[k],
             p_value=2 * special.stdtr(spare, -abs(estimate / errors[k])),
-            deviation=term.values[rows].std() if term else None,
+            deviation=column.values[rows].std() if column else None,
         )
-        for k, (term, estimate) in enumerate(zip(terms, regression.coefficients, strict=False))
+        for k, (column, estimate) in enumerate(zip(columns, regression.coefficients, strict=False))
     ]
 
 

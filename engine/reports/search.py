@@ -3,7 +3,7 @@
 import datetime
 import re
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
@@ -14,12 +14,10 @@ from ..core.arrays import Array
 from ..core.errors import LimitError
 from ..core.paging import Cursor, Limit, page
 from ..core.report import Report
+from ..result.fit import Fit
 from ..result.selection import origin
-from ..result.topic_lookup import asked_places
+from ..result.topic_lookup import asked_indices
 from .sentences import POLARITIES, UNDATED, Polarity, days, mention_rows
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 MAX_QUERY = 200
 
@@ -60,7 +58,7 @@ class ReviewPage(Report):
 
 
 def search_reviews(
-    fit: "Fit",
+    fit: Fit,
     q: Annotated[str, Field(description='Words or "quoted phrases" that must all occur, in any case.')] = "",
     topic: str | None = None,
     polarity: Polarity | None = None,
@@ -75,21 +73,21 @@ def search_reviews(
     table = fit.reviews
     wanted = np.ones(table.height, bool) if not review else (table["id"] == review).to_numpy()
     if topic or polarity:
-        speakers = mention_rows(fit, asked_places(fit, topic), polarity)[1]
+        speakers = mention_rows(fit, asked_indices(fit, topic), polarity)[1]
         wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
     rows = np.flatnonzero(wanted)
-    for term in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
-        pattern = "(?i)" + r"\s+".join(map(pl.escape_regex, term.split()))
+    for wanted in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
+        pattern = "(?i)" + r"\s+".join(map(pl.escape_regex, wanted.split()))
         rows = rows[table["text"].gather(rows).str.contains(pattern).to_numpy()]
     if order == "newest":
         scores = days(table)
     else:
         scores = (table["rating"] * (1 if order == "highest" else -1)).fill_null(UNDATED).to_numpy()
-    places, following = page(scores[rows], lambda at: (table["id"].gather(rows[at]), np.zeros(len(at))), cursor, limit)
-    return ReviewPage(total=len(rows), next_cursor=following, reviews=_marked(fit, rows[places]))
+    indices, following = page(scores[rows], lambda at: (table["id"].gather(rows[at]), np.zeros(len(at))), cursor, limit)
+    return ReviewPage(total=len(rows), next_cursor=following, reviews=_marked(fit, rows[indices]))
 
 
-def _marked(fit: "Fit", rows: Array) -> list[MarkedReview]:
+def _marked(fit: Fit, rows: Array) -> list[MarkedReview]:
     (notes, own_rows), topics = origin(fit.annotations), fit.record.topics
     names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
     columns = [notes.mentions[name].to_numpy() for name in names]

@@ -1,6 +1,6 @@
 """What reviews say in each state, or in each value of any other column."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -12,13 +12,11 @@ from ..core.report import Report
 from ..reading.names import COUNTRY, EXACT
 from ..reading.states import USA
 from ..reading.table import EXTRA, PLACE
-from ..result.topic_lookup import shown_places
+from ..result.fit import Fit
+from ..result.topic_lookup import shown_indices
 from ..stats.intervals import Z
 from ..stats.pooling import GroupMeans, discoveries, shrink
 from .grouping import Measure, Segments, measure_bounds, measure_means
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -58,7 +56,7 @@ class SegmentReport(Report):
 
 
 def segment_estimates(
-    fit: "Fit",
+    fit: Fit,
     by: str = "state",
     topic: str | None = None,
     measure: Measure | None = None,
@@ -75,14 +73,14 @@ def segment_estimates(
     if measure is not None and measure not in measures:
         raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(measures)}.")
     segments = Segments.of(fit, by)
-    places = shown_places(fit, None if topic is None else [topic])
-    jobs: list[tuple[Measure, list[int] | None]] = [(each, places) for each in measures if measure in (None, each)]
+    indices = shown_indices(fit, None if topic is None else [topic])
+    jobs: list[tuple[Measure, list[int] | None]] = [(each, indices) for each in measures if measure in (None, each)]
     if topic is None and measure in (None, "rating"):
         jobs.insert(0, ("rating", None))
 
     estimates: list[SegmentEstimate] = []
     overall: list[OverallFigure] = []
-    for each, topics in jobs if segments.values and places else ():
+    for each, topics in jobs if segments.values and indices else ():
         means = measure_means(fit, segments.clusters, each, topics)
         ids = [None] if topics is None else [fit.record.topics[k].id for k in topics]
         estimates += _rows(segments, means, each, ids, measure_bounds(fit, each), limit)

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -15,11 +15,9 @@ from ..core.paging import Cursor, Limit, page
 from ..core.report import Report
 from ..kernels.evidence import matching_mentions, well_formed
 from ..result.filters import Filters, side_masks
+from ..result.fit import Fit
 from ..result.selection import origin, select
-from ..result.topic_lookup import asked_places
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
+from ..result.topic_lookup import asked_indices
 
 Polarity = Literal["complaint", "praise", "neutral"]
 POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
@@ -57,7 +55,7 @@ class SentencePage(Report):
 
 
 def sentences(
-    fit: "Fit",
+    fit: Fit,
     topic: str | None = None,
     polarity: Polarity | None = None,
     order: Literal["typical", "strongest", "newest"] = "typical",
@@ -75,7 +73,7 @@ def sentences(
         inside, outside = side_masks(fit.reviews, segment, other)
         fit = select(fit, inside if side == "segment" else outside)
     mentions = all_mentions(fit)
-    rows, review = mention_rows(fit, asked_places(fit, topic), polarity)
+    rows, review = mention_rows(fit, asked_indices(fit, topic), polarity)
     if order == "strongest":
         scores = np.abs(mentions["sentiment"].to_numpy()[rows])
     elif order == "newest" and fit.reviews["date"].count():
@@ -85,30 +83,30 @@ def sentences(
         factor = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
         scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * factor[review]
 
-    def identify(places: Array) -> tuple[pl.Series, Array]:
-        start, topics = (mentions[column].to_numpy()[rows[places]].astype(np.int64) for column in ("start", "topic"))
-        return fit.reviews["id"].gather(review[places]), start * 256 + topics
+    def identify(indices: Array) -> tuple[pl.Series, Array]:
+        start, topics = (mentions[column].to_numpy()[rows[indices]].astype(np.int64) for column in ("start", "topic"))
+        return fit.reviews["id"].gather(review[indices]), start * 256 + topics
 
-    places, following = page(scores, identify, cursor, limit)
+    indices, following = page(scores, identify, cursor, limit)
     return SentencePage(
         total=len(rows),
         reviews=int(np.count_nonzero(review[1:] != review[:-1])) + bool(len(rows)),
         next_cursor=following,
-        sentences=quote(fit, rows[places], review[places]),
+        sentences=quote(fit, rows[indices], review[indices]),
     )
 
 
-def all_mentions(fit: "Fit") -> pl.DataFrame:
+def all_mentions(fit: Fit) -> pl.DataFrame:
     """The table that `mention_rows` points into. Under a filter it also has the clauses of other reviews."""
     return origin(fit.annotations)[0].mentions
 
 
-def mention_rows(fit: "Fit", places: Sequence[int], polarity: Polarity | None = None) -> tuple[Array, Array]:
+def mention_rows(fit: Fit, indices: Sequence[int], polarity: Polarity | None = None) -> tuple[Array, Array]:
     """The rows of `all_mentions` that are evidence for these topics and this polarity, and their reviews' rows."""
     if polarity and polarity not in POLARITIES.values():
         raise InputError(f"There is no polarity {polarity!r}. Choose from: {', '.join(POLARITIES.values())}.")
     wanted = np.zeros((len(fit.record.topics), len(POLARITIES)), bool)
-    wanted[list(places)] = [not polarity or polarity == POLARITIES[sign] for sign in (-1, 0, 1)]
+    wanted[list(indices)] = [not polarity or polarity == POLARITIES[sign] for sign in (-1, 0, 1)]
     whole, reviews = origin(fit.annotations)
     topic, probability, sign = (whole.mentions[name].to_numpy() for name in ("topic", "probability", "polarity"))
     return matching_mentions(reviews, whole.mention_start, topic, probability, sign, wanted, LIKELY)
@@ -125,7 +123,7 @@ def days(table: pl.DataFrame) -> Array:
     return table["date"].cast(pl.Int32).cast(pl.Float64).fill_null(UNDATED).to_numpy()
 
 
-def quote(fit: "Fit", rows: Array, review_rows: Array) -> list[Sentence]:
+def quote(fit: Fit, rows: Array, review_rows: Array) -> list[Sentence]:
     """The sentences at some of the rows that `mention_rows` gave."""
     mentions = all_mentions(fit)[rows]
     reviews = fit.reviews[review_rows, ["id", "text", "rating", "date", "item", "state"]]

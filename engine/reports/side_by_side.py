@@ -1,7 +1,6 @@
 """Fits of one dataset, judged on the reviews that all of them held out."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -9,12 +8,10 @@ from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.report import Estimate, Report
+from ..result.fit import Fit
 from ..stats import design_effects
 from ..stats.intervals import all_together, normal_interval
 from ..stats.pooling import Clusters, codes
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 
 class FitRow(BaseModel):
@@ -34,13 +31,13 @@ class FitComparison(Report):
     fits: list[FitRow]
 
 
-def held_out(fit: "Fit") -> pl.DataFrame:
+def held_out(fit: Fit) -> pl.DataFrame:
     """The id, rating, item and predicted rating of each rated review that the fit never learned from."""
     table = fit.reviews.select("id", "rating", "item", "held_out").with_columns(predicted=fit.annotations.predicted)
     return table.filter("held_out", pl.col("predicted").is_not_nan()).drop("held_out").drop_nulls("rating")
 
 
-def side_by_side(fits: Mapping[str, "Fit"] | Iterable[tuple[str, "Fit"]]) -> FitComparison:
+def side_by_side(fits: Mapping[str, Fit] | Iterable[tuple[str, Fit]]) -> FitComparison:
     """Each named fit's error in predicting the same held-out ratings. Only one fit need be in memory at a time."""
     kept = {name: (fit.record, held_out(fit)) for name, fit in (fits.items() if isinstance(fits, Mapping) else fits)}
     tables = {name: table for name, (_, table) in kept.items() if table.height}

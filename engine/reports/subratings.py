@@ -1,7 +1,7 @@
 """Each item's sub-rating profile, and how well each method predicts sub-ratings."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -11,13 +11,11 @@ from ..core.errors import InputError
 from ..core.report import Estimate, Report
 from ..predictors.subrating_baselines import paper_split, related_topics
 from ..predictors.subrating_model import METHODS, SubratingModel, fit_subratings, subrating_values
+from ..result.fit import Fit
 from ..stats import design_effects
 from ..stats.intervals import Z, all_together
 from ..stats.pooling import codes, group_sizes, known_sums, ratio
 from ..text.tokens import tokenise
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 Basis = Literal["given", "partly estimated", "estimated", "implied"]
 
@@ -57,7 +55,7 @@ class SubratingReport(Report):
 
 
 def subratings(
-    fit: "Fit", limit: Annotated[int, Field(ge=1, le=100_000)] = 50, split: Literal["held-out", "paper"] = "held-out"
+    fit: Fit, limit: Annotated[int, Field(ge=1, le=100_000)] = 50, split: Literal["held-out", "paper"] = "held-out"
 ) -> SubratingReport:
     """Sub-rating profiles of the most reviewed items, with missing values estimated, and each method's error.
 
@@ -144,7 +142,7 @@ def _profile(
         )
 
 
-def _on_paper_split(fit: "Fit", given: Array) -> SubratingModel:
+def _on_paper_split(fit: Fit, given: Array) -> SubratingModel:
     validation, test = paper_split(fit.reviews, given)
     if not test.any() or np.isnan(given[~validation & ~test]).all():
         raise InputError("The paper's split needs items with over five sub-rated reviews. Use the held-out split.")

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, JsonValue
 from ..core.record import Holdout, Topic, TopicChanges, TopicCount, Verdict
 from ..core.report import Report
 from ..result.fit import Fit
-from ..result.topic_lookup import shown_places
+from ..result.topic_lookup import shown_indices
 from ..stats.pooling import GroupMeans, shrink, totals
 from .drivers import Driver, drivers
 from .grouping import Measure, Segments, measure_bounds, measure_means
@@ -77,8 +77,8 @@ def summary(fit: Fit) -> Summary:
 
 def state_summaries(fit: Fit) -> list[StateSummary]:
     """The "states" of a summary. Empty if no review has a state."""
-    segments, places = Segments.of(fit, "state"), shown_places(fit)
-    if not (segments.values and places):
+    segments, indices = Segments.of(fit, "state"), shown_indices(fit)
+    if not (segments.values and indices):
         return []
 
     def estimates(measure: Measure, means: GroupMeans) -> list[list[float | None]]:
@@ -86,7 +86,7 @@ def state_summaries(fit: Fit) -> list[StateSummary]:
         return list(np.where(means.reviews > 0, centre, np.array(None)).tolist())
 
     measures: list[Measure] = ["share", "mention", "complaint", "sentiment"]
-    means = {measure: measure_means(fit, segments.clusters, measure, places) for measure in measures}
+    means = {measure: measure_means(fit, segments.clusters, measure, indices) for measure in measures}
     figures = {measure: estimates(measure, means[measure]) for measure in measures}
     ratings = estimates("rating", measure_means(fit, segments.clusters, "rating", None))
     too_few = segments.too_few(means["share"])
@@ -97,8 +97,8 @@ def state_summaries(fit: Fit) -> list[StateSummary]:
             too_few=bool(too_few[s, 0]),
             rating=ratings[s][0],
             topics={
-                fit.record.topics[place].id: StateTopic.model_validate({m: figures[m][s][k] for m in measures})
-                for k, place in enumerate(places)
+                fit.record.topics[index].id: StateTopic.model_validate({m: figures[m][s][k] for m in measures})
+                for k, index in enumerate(indices)
             },
         )
         for s, state in enumerate(segments.values)

@@ -1,7 +1,6 @@
 """Each topic: how much is said about it, in which words, and its most typical sentences."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -9,11 +8,9 @@ from pydantic import Field
 from ..core.record import Topic
 from ..core.report import Report
 from ..kernels.evidence import best_by_topic
+from ..result.fit import Fit
 from ..stats.pooling import totals
 from .sentences import Sentence, all_mentions, mention_rows, quote, typicality
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 TYPICAL = 3
 CANDIDATES = 60
@@ -37,7 +34,7 @@ class TopicReport(Report):
         return [sentence for sentence in self.sentences if sentence.topic == topic]
 
 
-def topics(fit: "Fit") -> TopicReport:
+def topics(fit: Fit) -> TopicReport:
     """Every topic, hidden ones too, with its share, words, stability and most typical sentences."""
     notes, reviews = fit.annotations, fit.reviews.height
     sums = {name: totals(getattr(notes, name)) for name in ("share", "mention", "praise", "complaint")}
@@ -53,12 +50,12 @@ def topics(fit: "Fit") -> TopicReport:
     return TopicReport(reviews=reviews, topics=rows, sentences=_typical_sentences(fit))
 
 
-def _typical_sentences(fit: "Fit") -> list[Sentence]:
+def _typical_sentences(fit: Fit) -> list[Sentence]:
     mentions, count = all_mentions(fit), len(fit.record.topics)
     rows, reviews = mention_rows(fit, range(count))
-    places, sentiment = mentions["topic"].to_numpy(), mentions["sentiment"].to_numpy()
+    indices, sentiment = mentions["topic"].to_numpy(), mentions["sentiment"].to_numpy()
     # Copies of one clause have equal figures, and count once so that they do not crowd out the rest.
-    best = best_by_topic(rows, typicality(mentions, rows), places, sentiment, count, CANDIDATES)
+    best = best_by_topic(rows, typicality(mentions, rows), indices, sentiment, count, CANDIDATES)
     best = best[best >= 0]
     clauses = mentions[rows[best]]
     texts = fit.reviews["text"].gather(reviews[best]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])

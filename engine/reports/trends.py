@@ -1,22 +1,20 @@
 """Ratings, complaints and praise over time."""
 
 import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.report import Estimate, Report
+from ..result.fit import Fit
 from ..result.selection import topic_columns
-from ..result.topic_lookup import asked_places
+from ..result.topic_lookup import asked_indices
 from ..stats.intervals import mean_ratings, rates
 from ..stats.pooling import Clusters, codes, group_sizes
 from .dates import usual_span
 from .grouping import item_numbers
-
-if TYPE_CHECKING:
-    from ..result.fit import Fit
 
 Period = Literal["month", "quarter", "year"]
 LENGTHS = {"month": "1mo", "quarter": "1q", "year": "1y"}
@@ -48,12 +46,12 @@ class Trends(Report):
     topics: list[TopicPeriod]
 
 
-def trends(fit: "Fit", topic: str | None = None, period: Period = "month") -> Trends:
+def trends(fit: Fit, topic: str | None = None, period: Period = "month") -> Trends:
     """The average rating and each topic's rates, for every period that has a review.
 
     The intervals allow for reviews of one item being alike, and for the mix of items changing between periods.
     """
-    places = asked_places(fit, topic)
+    indices = asked_indices(fit, topic)
     dates = fit.reviews["date"]
     day, days = codes(dates)
     calendar = pl.Series(days, dtype=pl.Date)
@@ -67,14 +65,14 @@ def trends(fit: "Fit", topic: str | None = None, period: Period = "month") -> Tr
     items, ratings = item_numbers(fit), fit.reviews["rating"].to_numpy()
     clusters = Clusters.of(index, len(starts), items)
     found = {
-        measure: rates(clusters, topic_columns(fit.annotations, measure, places))
+        measure: rates(clusters, topic_columns(fit.annotations, measure, indices))
         for measure in ("mention", "complaint", "praise")
     }
     if (unrated := np.isnan(ratings)).any():
         clusters = Clusters.of(np.where(unrated, -1, index), len(starts), items)
     averages = mean_ratings(clusters, ratings, fit.record.scale)
 
-    shown = [fit.record.topics[k] for k in places]
+    shown = [fit.record.topics[k] for k in indices]
     periods, topics = [], []
     for at, (start, end) in enumerate(zip(starts, ends, strict=True)):
         when = {"start": start, "end": end, "reviews": int(sizes[at])}

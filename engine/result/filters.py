@@ -4,7 +4,7 @@ import calendar
 import datetime
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import polars as pl
@@ -24,10 +24,8 @@ from ..core.errors import InputError
 from ..reading.items import GIVEN_ITEM, given_items, once_labelled
 from ..reading.states import STATE_NAMES, place_name, read_states
 from ..reading.table import EXTRA
+from .fit import Fit
 from .selection import select
-
-if TYPE_CHECKING:
-    from .fit import Fit
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
 """The field behind each query parameter that takes one value."""
@@ -144,7 +142,7 @@ class Filters(BaseModel):
             passed &= test.fill_null(False).to_numpy()
         return passed
 
-    def apply(self, fit: "Fit") -> "Fit":
+    def apply(self, fit: Fit) -> Fit:
         return select(fit, self.mask(fit.reviews)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:

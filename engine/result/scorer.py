@@ -57,15 +57,18 @@ class Scorer:
         return self.learner is not None
 
     def without_folds(self) -> "Scorer":
-        """Without the parts that only serve to read the fitted reviews apart from their own ratings."""
+        """The scorer for new reviews.
+
+        It drops the per-fold weights, which kept a fitted review's rating out of its own labels.
+        """
         return replace(self, valence=self.valence.without_folds())
 
     def annotate_texts(self, texts: SplitTexts) -> Annotations:
-        """All but the sub-ratings."""
+        """Every annotation except the sub-ratings."""
         return _annotations(texts.tokens, run_labellers(self.labellers, texts))
 
     def annotate(self, reviews: pl.Series | pl.DataFrame) -> Annotations:
-        """Of texts, or of a review table. Only sub-ratings look at more of the table than its text."""
+        """The annotations of texts or of a review table. Only sub-ratings use the table's other columns."""
         table = reviews if isinstance(reviews, pl.DataFrame) else _text_table(reviews)
         parts = []
         for start in range(0, table.height or 1, BATCH_REVIEWS):

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
 from ..core.arrays import Array
-
-if TYPE_CHECKING:
-    from .fit import Fit
+from .fit import Fit
 
 
 def _copied_on_use(name: str) -> Any:
@@ -44,16 +42,16 @@ def origin(notes: Annotations) -> tuple[Annotations, Array]:
     return notes, np.arange(len(notes.share))
 
 
-def select(fit: "Fit", mask: Array) -> "Fit":
+def select(fit: Fit, mask: Array) -> Fit:
     """The same as `fit.subset(mask)`, but it keeps the whole fit's annotations alive."""
     whole, rows = origin(fit.annotations)
     return replace(fit, reviews=fit.reviews.filter(pl.Series(mask)), annotations=SelectedAnnotations(whole, rows[mask]))
 
 
-def topic_columns(notes: Annotations, name: str, places: list[int]) -> Array:
-    """(reviews, places) of the array with this name."""
+def topic_columns(notes: Annotations, name: str, indices: list[int]) -> Array:
+    """(reviews, len(indices)): these topics' columns of the annotation array with this name."""
     whole, rows = origin(notes)
-    if len(places) == 1:
-        return np.asarray(getattr(whole, name)[:, places[0]][rows, None])
+    if len(indices) == 1:
+        return np.asarray(getattr(whole, name)[:, indices[0]][rows, None])
     values: Array = getattr(notes, name)
-    return values if places == list(range(values.shape[1])) else values.take(places, axis=1)
+    return values if indices == list(range(values.shape[1])) else values.take(indices, axis=1)

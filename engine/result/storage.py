@@ -103,7 +103,7 @@ def writing_to(folder: str | PathLike[str]) -> Iterator[None]:
 
 
 def save(fit: Fit, folder: str | PathLike[str]) -> None:
-    """Write one file under a passing name first, so that a failure leaves an earlier model whole."""
+    """Write to a temporary file and then rename it, so that a failure leaves an earlier model whole."""
     target = Path(folder) / MODEL_FILE
     draft = target.with_suffix(".part")
     with writing_to(folder):

@@ -24,7 +24,7 @@ LONGEST_SEED = 100
 LONGEST_FILE = 1 << 20
 SAMPLE = 3000
 LEAST_FIT = 0.15
-"""The share of reviews that must use a pack's signs."""
+"""The share of reviews that must use one of a pack's signs: the words that show what kind of business is reviewed."""
 LEAST_SIGNS = 4
 """How many different signs must occur, so that one word shared with another trade is not enough."""
 
@@ -75,7 +75,7 @@ def choose_aspects(setting: str | Seeds | None, tokens: Tokens) -> ChosenAspects
 
 
 def pack_fits(tokens: Tokens) -> dict[str, float]:
-    """By pack, the share of sampled reviews that are in English and hold a sign: a word that gives its trade away."""
+    """By pack, the share of sampled reviews that are in English and use one of the pack's signs."""
     sample = tokens.sample(SAMPLE)
     words = sample.types.gather(np.unique(sample.words)).to_list()
     english = Languages(sample).of_review == ENGLISH
@@ -113,7 +113,7 @@ def read_aspects(path: str | Path) -> Seeds:
 
 
 def check_aspects(aspects: dict[str, Any]) -> Seeds:
-    """A copy of usable aspects. Raises `InputError` at the first fault."""
+    """A checked copy of the aspects. Raises `InputError` at the first fault."""
     if not aspects:
         raise InputError(f"No aspects are listed. List some, {_EXAMPLE}, or choose 'none' for free topics alone.")
     if len(aspects) >= MAX_TOPICS:

@@ -1,4 +1,7 @@
-"""Reviews as the sampler sees them: units of terms, where a unit takes one topic."""
+"""Reviews as the sampler sees them.
+
+A term is an entry of the vocabulary: a word or a seed phrase. A unit is the clause or sentence that takes one topic.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -47,7 +47,7 @@ class TopicLabels:
 
 @dataclass(frozen=True)
 class Polarity:
-    """Each is (clauses,) float32. What the two chances leave over is the chance of neither."""
+    """Each is (clauses,) float32. The chance that a clause is neither is 1 - complaint - praise."""
 
     complaint: Array
     praise: Array

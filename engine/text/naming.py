@@ -21,7 +21,7 @@ LEAST_SEED_SHARE = 0.5
 NAMING_WORDS = 6
 """A name comes from this many of the most distinctive words. Later ones are too rare to speak for the topic."""
 LEAST_NAME_USES = 0.2
-"""A later part of a name is used at least this often, as a share of the uses of the commonest earlier one."""
+"""To join a name, a word needs this share of the uses of the commonest word that is already in the name."""
 _UNFINISHED = (" like", " one", " needs", " need", " made", " dr", " st")
 _FILLER = """again back ever never always already still even only really truly highly definitely absolutely actually
     anyone everyone someone anything everything something else elsewhere somewhere away next last first second third
@@ -41,7 +41,7 @@ class TopicWords:
     distinctive: list[str]
     """Terms that are common here and rare elsewhere."""
     phrases: list[str]
-    """The same for pairs of words that stand side by side in the reviews."""
+    """Pairs of neighbouring words that are common here and rare elsewhere."""
     name: str
     """Unique among the topics."""
     suggested_seeds: list[str]

@@ -21,7 +21,7 @@ class Seed:
     is_prefix: bool
 
     def matches(self, sorted_terms: Sequence[str]) -> Iterator[str]:
-        """The terms that this seed stands for. A prefix lengthens its last word and adds no other."""
+        """The terms that this seed stands for. `front desk*` matches "front desks", but no phrase of three words."""
         for at in range(bisect_left(sorted_terms, self.term), len(sorted_terms) if self.term else 0):
             term = sorted_terms[at]
             if not (term.startswith(self.term) if self.is_prefix else term == self.term):

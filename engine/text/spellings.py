@@ -34,7 +34,7 @@ for _role, _words in _ROLE_WORDS.items():
 _AUXILIARIES = "do does did is are was were has have had could would should must need might"
 _STEMS = {verb: verb for verb in _AUXILIARIES.split()} | {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _BEFORE_TAIL = _STEMS | {f"{head}n": verb for head, verb in _STEMS.items()}
-"""The verb that a word is when "n't" or "t" follows it."""
+"""For the first half of a contraction that was split before "n't" or "t", the verb that it stands for."""
 _REWRITTEN: dict[str, tuple[str, ...]] = {
     **{head + tail: (verb, "not") for head, verb in _STEMS.items() for tail in ("n't", "nt", "'nt", "not")},
     "cannot": ("can", "not"),

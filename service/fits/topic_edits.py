@@ -6,7 +6,7 @@ from ...engine.core.errors import InputError
 from ...engine.editing.edits import TopicEdit, merge_path, refit_settings
 from ...engine.editing.topic_reference import TopicReference
 from ...engine.result.fit import Fit
-from ...engine.result.topic_lookup import topic_place
+from ...engine.result.topic_lookup import topic_index
 from ..datasets.datasets import lock_dataset
 from ..tables.fits import FitRow
 from ..tables.reports import TopicEditRow
@@ -40,7 +40,7 @@ def edit_topic(session: Session, fit_id: str, topic: str, change: TopicEdit) -> 
 
 def reset_topic(session: Session, fit_id: str, topic: str) -> None:
     fit = open_fit(session, fit_id, snapshot=AS_FITTED)
-    topic_place(fit, topic)  # Refuses an unknown topic.
+    topic_index(fit, topic)  # Refuses an unknown topic.
     for row in edit_rows(session, get_fit(session, fit_id).dataset_id):
         if edited_topic(row, fit.record.topics) == topic:
             session.delete(row)
@@ -52,4 +52,4 @@ def refit(session: Session, fit_id: str) -> FitRow:
 
 
 def _reference(fit: Fit, topic: str) -> dict[str, object]:
-    return TopicReference(id=topic, words=fit.record.topics[topic_place(fit, topic)].words).model_dump()
+    return TopicReference(id=topic, words=fit.record.topics[topic_index(fit, topic)].words).model_dump()

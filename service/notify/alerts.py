@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.reports.change import what_changed
-from ...engine.result.topic_lookup import topic_place
+from ...engine.result.topic_lookup import topic_index
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..fits.reports import Snapshot, open_fit
 from ..jobs import jobs
@@ -99,5 +99,5 @@ def _reworded(session: Session, alert: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if alert["by"] and alert["segment"] not in fit.reviews[alert["by"]]:
         return None
-    name = fit.record.topics[topic_place(fit, alert["topic"])].name
+    name = fit.record.topics[topic_index(fit, alert["topic"])].name
     return alert | {"name": name, "message": alert["message"].replace(f" {alert['name']} ", f" {name} ", 1)}
