@@ -17,7 +17,7 @@ MEDIA_TYPES = {
 
 @cache
 def assets() -> dict[str, bytes]:
-    plotly = find_spec("plotly")  # Importing it would take a second.
+    plotly = find_spec("plotly")  # Plotly is located and not imported, since importing takes a second.
     assert plotly is not None
     assert plotly.origin is not None
     paths = [

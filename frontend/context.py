@@ -37,7 +37,7 @@ class FitContext(FitDisplay):
         self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
         """The filters that can have several values."""
         self.own = [pair for pair in query if pair[0] != "cursor" and not is_filter(pair[0])]
-        """The page's own parameters, which outlast a change of filters."""
+        """The parameters that are not filters. They are kept when the filters change."""
 
     @cached_property
     def fit(self) -> Fit:

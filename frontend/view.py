@@ -21,10 +21,10 @@ class FitDisplay:
         self.names = {topic.id: topic.name for topic in record.topics}
         self.colours = {topic.id: colour(topic.colour) for topic in record.topics}
         self.general = {topic.id for topic in record.topics if topic.restates_verdict}
-        """Topics such as "would come back", which say how good it was and not why."""
+        """Topics such as "would come back", which restate the rating and give no reason for it."""
         self.kinds = KINDS
         self.cost = costing_kind(record)
-        """The kind of effect that the priorities are of, which has their wording."""
+        """The kind of effect by which topics cost stars. Pages take their wording from it."""
 
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
         """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name.

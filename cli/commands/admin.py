@@ -27,7 +27,7 @@ class Role(enum.StrEnum):
 
 @contextmanager
 def open_database() -> Iterator["Session"]:
-    """The embedded database is migrated on sight. A deployment's is migrated only when asked."""
+    """The embedded database is migrated when opened. A deployment's is migrated only by `whystars migrate`."""
     from ...service.kit import database, schema
 
     if database.is_embedded():

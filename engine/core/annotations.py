@@ -66,7 +66,7 @@ class Annotations:
 
     @staticmethod
     def concat(parts: Iterable["Annotations"], reviews: int) -> "Annotations":
-        """Parts that have so many reviews in all. Each is let go once it is copied."""
+        """Join parts whose total number of reviews is known. Each part can be freed as soon as it is copied."""
         mentions, arrays, at = [], {}, 0
         for part in parts:
             mentions.append(part.mentions.with_columns(pl.col("review") + at))

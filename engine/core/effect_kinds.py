@@ -23,7 +23,8 @@ class EffectKind:
     step = 1.0
     """The change in the regressor that one effect is stated for."""
     doubt = 0.5
-    """The squared distance of an unusual review from the regressor's mean."""
+    """The squared distance from the mean of one imagined review, which keeps a few equal values from seeming
+    certain."""
     has_gain = True
     """Whether the regressor can drop to zero while all else stays as it is."""
     whole = "reviews"
@@ -51,7 +52,7 @@ class EffectKind:
         return -reach * stars if self.has_gain else None
 
     def slope_factor(self, topic_share: float) -> float:
-        """Times an effect, the stars per unit of the regressor, in a form that adds up over topics."""
+        """Multiply an effect by this to get stars per unit of the regressor, in a form that adds up over topics."""
         return 1 / self.step
 
 

@@ -23,7 +23,7 @@ def held_out(hashes: Array) -> Array:
 
 
 def holdout_fit(ratings: Array, predicted: Array, mean: float, word_log_likelihood: float | None) -> Holdout | None:
-    """From the held-out reviews' ratings and predictions, either of which may be NaN, and the training mean."""
+    """The held-out errors, from ratings and predictions that may be NaN. The baseline guesses the training mean."""
     if not len(ratings):
         return None
     known = ~np.isnan(ratings + predicted)

@@ -24,7 +24,7 @@ def page(
 ) -> tuple[Array, str | None]:
     """The indices in `scores` of one page, highest first, and the cursor of the next page.
 
-    `identify(indices)` gives each index's review id and a number that tells apart the rows of one review. They
+    `identify(indices)` gives each row's review id, and a number that tells apart the rows of one review. These
     break ties, and are asked for only near the page.
     """
     if limit < 1:

@@ -1,4 +1,4 @@
-"""Rows of different lengths, kept as one flat array and the place where each row starts."""
+"""Rows of different lengths, kept as one flat array and the offset at which each row starts."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from .arrays import Array
 
 
 def row_numbers(rows: Array) -> Array:
-    """Of rows that are given as a mask or as numbers."""
+    """Row numbers, from either a Boolean mask or row numbers."""
     rows = np.asarray(rows)
     return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
 

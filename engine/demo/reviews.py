@@ -50,7 +50,7 @@ def _simulate_stays(count: int, rng: np.random.Generator) -> Stays:
     day = rng.integers(days, size=count)
     trip = rng.choice(len(trips), count, p=list(chain["trips"].values()))
 
-    # A stay's luck makes its opinions agree. It reaches the rating only through them, so nothing is confounded.
+    # A stay's luck correlates its opinions. Luck affects the rating only through them, so nothing is confounded.
     luck = np.exp(strength[hotel] + rng.normal(0, 0.55, (count, 1)))
     odds, effects = (np.array([about[key] for about in chain["subjects"].values()]).T for key in ("odds", "effects"))
     praise, complaint = odds[0] * luck, odds[1] / luck

@@ -108,5 +108,5 @@ def _scorer_without(scorer: Scorer, unused: set[str]) -> Scorer:
 
 
 def _blanked(words: list[str], unused: set[str]) -> list[str]:
-    """Arrays of weights are indexed by a word's place, so each unused word leaves a blank that no text can match."""
+    """Arrays of weights are indexed by a word's position, so each unused word leaves a blank that no text can match."""
     return [f"<erased:{place}>" if word in unused else word for place, word in enumerate(words)]

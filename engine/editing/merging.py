@@ -17,9 +17,9 @@ from ..stats.pooling import ratio
 
 
 def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = None) -> Fit:
-    """Merge each key's topic into its value's, which is no key itself.
+    """Merge topics, given a mapping from each topic to its target. No target may itself be merged.
 
-    A merged topic keeps its place, hidden and empty, so that topic k is still topic k of the scorer. `stars` is
+    A merged topic keeps its index, hidden and empty, so that topic k is still topic k of the scorer. `stars` is
     `draws["stars"]` from an earlier call with the same arguments, and saves estimating it again.
     """
     if not targets:

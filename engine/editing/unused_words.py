@@ -36,7 +36,7 @@ def find_unused(phrases: Iterable[str], texts: pl.Series) -> set[str]:
 
 
 def _pairs(phrase: str) -> set[Pair]:
-    """In a script without spaces, a word is two characters, and a pair of words overlaps to make three."""
+    """A phrase's pairs of neighbouring words. In a script without spaces, words are overlapping pairs of characters."""
     if len(phrase) == 3 and " " not in phrase and is_unspaced(phrase[1]):
         return {(phrase[:2], phrase[1:])}
     return set(pairwise(phrase.split(" ")))

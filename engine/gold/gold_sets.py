@@ -9,7 +9,7 @@ import polars as pl
 
 from ..core.errors import InputError, LimitError
 from ..core.settings import MAX_TOPICS
-from ..reading.sources import read_table
+from ..reading.files.sources import read_table
 from ..text.tokens import tokenise
 from .spelling import with_one_spelling
 

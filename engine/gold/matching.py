@@ -1,4 +1,4 @@
-"""Which aspects a text has, by keywords or by a fit's topics, in the terms of a gold set."""
+"""Which aspects a text has, by keywords or by a fit's topics, under a gold set's names for them."""
 
 import re
 from collections.abc import Mapping, Sequence

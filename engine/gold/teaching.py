@@ -9,7 +9,7 @@ from .agreement import read_gold
 from .gold_sets import GoldSource, read_labels
 
 SHORTEST_CLUE, LONGEST_CLUE = 20, 100
-"""A sentence's review is searched for by its first characters: at least the first number, at most the second."""
+"""The fewest and the most leading characters of a labelled sentence that are used to search for its review."""
 
 
 def with_review_ids(entries: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:

@@ -54,7 +54,7 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*values: Any, **named: Any) -> Any:
         bound = signature.bind(*values, **named)
         for name, value in bound.arguments.items():
-            is_settings = signature.parameters[name].kind == inspect.Parameter.VAR_KEYWORD  # Their model checks them.
+            is_settings = signature.parameters[name].kind == inspect.Parameter.VAR_KEYWORD  # FitSettings checks these.
             if name not in TABLES and not is_settings:
                 bound.arguments[name] = check(name, value)
         return function(*bound.args, **bound.kwargs)

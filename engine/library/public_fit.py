@@ -11,7 +11,7 @@ from ..result.fit import Fit as PlainFit
 
 
 class Fit(PlainFit):
-    """The shortcuts use reports and files, which in turn use the plain fit. So they are added here, above both."""
+    """Adds `score`, `summary` and `save`. These need the reports and storage, which import the plain `Fit`."""
 
     @classmethod
     def of(cls, fit: PlainFit) -> "Fit":

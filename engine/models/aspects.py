@@ -32,7 +32,10 @@ SEEDS_IN_BACKGROUND = 0.15
 """A seed's weight in the background, per use. At full weight, aspects give their seeds away and drift from them."""
 SHARE_PRIOR = 1.0
 LONE_SEED_SHARE_PRIOR = 0.5
-"""Added for an aspect, over its number of seeds: the fewer it has, the more of its clauses hold none."""
+"""Divided by an aspect's number of seeds and added to its share prior.
+
+With few seeds, more of its clauses hold none.
+"""
 WORD_PRIOR = 0.04
 SEED_PRIOR = 1.0
 LEAST_SEED_RATE = 0.002
@@ -40,7 +43,7 @@ LEAST_SEED_RATE = 0.002
 NEVER = 1e-20
 """A weight that keeps sums above zero, and is too small to count."""
 ANCHOR_SHARE = 0.3
-"""A word anchors a topic that has this share of its uses, or among many topics eight times an even share."""
+"""A word is an anchor of a topic that has this share of the word's uses. With many topics, 8 / topics is enough."""
 
 
 class Aspects(Model):

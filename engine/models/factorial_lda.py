@@ -135,7 +135,7 @@ def _by_aspect(by_pair: Array) -> Array:
 
 
 def _word_means(given: ModelInput) -> Array:
-    """From labelled texts where there are any, on top of the seeds and the lexicon."""
+    """The prior means of the word weights: from the seeds and the lexicon, plus labelled texts if there are any."""
     means = np.zeros((given.topics + 3, given.corpus.terms), np.float32)
     seeds = np.flatnonzero(given.seed_topic >= 0)
     means[1 + given.seed_topic[seeds], seeds] = SEED_MEAN

@@ -75,7 +75,10 @@ class FactorialPriors:
         return np.asarray(np.exp(logs) * self.corpus_share_prior(weights).astype(logs.dtype))
 
     def share_gradients(self, weights: Arrays, review_pair: Array, share_prior: Array) -> Arrays:
-        """Of the log joint by each weight. `share_prior` is that of these weights."""
+        """The log joint's gradient in each weight of the share prior.
+
+        `share_prior` must be computed from these weights.
+        """
         slope, active = polya_gradient(review_pair, share_prior), expit(weights["activity"])
         total = np.einsum("rp->p", slope, dtype=np.float64)
         gradients = {
@@ -88,7 +91,10 @@ class FactorialPriors:
         return pulled | {"activity": total * (1 - active) + (SPARSITY - 1) * (1 - 2 * active)}
 
     def word_gradients(self, weights: Arrays, word_pair: Array, word_prior: Array) -> Arrays:
-        """Of the log joint by each weight. `word_prior` is that of these weights."""
+        """The log joint's gradient in each weight of the word prior.
+
+        `word_prior` must be computed from these weights.
+        """
         slope = polya_gradient(word_pair.T, word_prior)
         words = np.vstack([slope.sum(axis=0), self.components @ slope])
         return {

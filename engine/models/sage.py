@@ -11,7 +11,7 @@ from ..core.arrays import Array
 from ..text.corpus import Corpus
 
 DEVIATION = 1.0
-"""Of each weight's normal prior."""
+"""The standard deviation of each weight's normal prior."""
 
 
 def label_weights(corpus: Corpus, labels: Array, background: Array) -> Array:

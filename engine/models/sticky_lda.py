@@ -19,7 +19,7 @@ from .stickiness import draw_stickiness, first_stickiness, stickiness_table
 COLLAPSED_SWEEPS = 100
 """Sweeps of `sentence-lda` that begin a chain from nothing. With φ drawn, random topics take far longer to form."""
 START_TOKENS = 2_000_000
-"""They see about this many tokens at most, since a start cannot be interrupted."""
+"""Those first sweeps see about this many tokens at most, since a start cannot be interrupted."""
 
 
 class StickyLda(ShareModel):
@@ -54,7 +54,7 @@ class StickyLda(ShareModel):
         self.regression.sweep(state, weights, rng)
 
     def draw_topics(self, state: Arrays, log_words: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Given log φ. Returns the Dirichlet weights of the shares and the trials for stickiness."""
+        """Draw the topics given log φ. Returns the Dirichlet weights of the shares and the trials for stickiness."""
         corpus, weights = self.given.corpus, lane_table(self.given.reviews, self.given.topics)
         trials = sweep_reviews(
             corpus.words,
@@ -110,7 +110,7 @@ class StickyLda(ShareModel):
 
 
 def length_groups(corpus: Corpus) -> tuple[Array, Array]:
-    """The distinct numbers of sentences, and each review's place among them."""
+    """The distinct numbers of sentences, and each review's index among them."""
     return np.unique(np.diff(corpus.review_start), return_inverse=True)
 
 

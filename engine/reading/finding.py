@@ -103,7 +103,7 @@ def _find_body(columns: list[Profile], needed: bool, titled: bool) -> list[Profi
 
 
 def _varies_by_review(column: Profile, item: Profile | None) -> bool:
-    """False for a place's average, which is repeated beside each of its reviews."""
+    """False for a column such as a hotel's average rating, which is repeated beside each of its reviews."""
     if item is None or item.distinct * 2 > item.filled:
         return column.runs * 10 > column.filled
     return pl.DataFrame({"item": item.cells, "rating": column.cells}).drop_nulls().n_unique() > item.distinct

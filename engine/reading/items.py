@@ -55,7 +55,10 @@ def given_items(table: pl.DataFrame) -> pl.Series:
 
 
 def once_labelled(table: pl.DataFrame, label: str) -> pl.Series:
-    """The reviews that a label meant when other reviews were present, so that a link with the label keeps working."""
+    """The reviews that an earlier label such as "Rodeway Inn (Austin, TX)" stood for.
+
+    Labels change as reviews come and go, and a link with an old one must keep working.
+    """
     found = pl.repeat(False, table.height, eager=True)
     always_shown, others = _place_columns(table)
     for bracket in re.finditer(r" \(", label if label.endswith(")") else ""):

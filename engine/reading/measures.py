@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from ..core.errors import InputError, LimitError
 from .cells import read_numbers
-from .sources import read_table
+from .files.sources import read_table
 from .states import STATE_NAMES, read_states
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
 from .dates import Dates, plan_dates
+from .files.sources import open_sheet
 from .identity import CONTENT, Identities, hash_rows
 from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, unique_names
-from .sources import open_sheet
 from .states import USA, read_states
 from .table import EXTRA, PLACE, REVIEW_SCHEMA, SUBRATING, Reviews
 
@@ -120,7 +120,8 @@ class Reader:
                 skipped, kept = rows.filter(left_out), table.filter(~left_out)
                 table = table.filter(~left_out & ~batch.rows.is_in(superseded.implode()))
             self._count(kept, skipped)
-            # Hashes take a date as it is written, so that a review stays the same one when its future date comes.
+            # A future date is left empty but hashed as written, so that the review keeps its id once that date has
+            # passed.
             has_id = table["id"].is_not_null()
             table = identities.fill(table)
             if fingerprinted:

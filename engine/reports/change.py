@@ -154,7 +154,7 @@ def _spans(
 
 
 def _moved(day: date, days: int) -> date:
-    """So many days later, stopping at the ends of the calendar."""
+    """The date this many days later, clamped to the range of `date`."""
     return day + timedelta(min(max(days, (date.min - day).days), (date.max - day).days))
 
 

@@ -109,7 +109,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None) -> Segment
 
 
 def _explain(fit: Fit, rows: Array, side: Array, clusters: Clusters) -> tuple[dict[int, Estimate], Estimate | None]:
-    """Each topic's part of the gap by its place, and their sum.
+    """Each topic's part of the gap, by topic index, and the sum of the parts.
 
     An interval adds the uncertainty of the effects to that of how often each side raises the topic.
     """

@@ -11,7 +11,7 @@ from ..reading.dates import EARLIEST, latest_possible
 Span = tuple[date, date]
 
 MOST_STRAYS = 19
-"""More reviews than this beyond a gap are a period of their own, as after a closed season."""
+"""At most this many reviews beyond a long gap count as misdated. More are a real period, as after a closed season."""
 LONG_GAP_DAYS = 45
 LONG_GAP_FACTOR = 3
 NEARBY_GAPS = 20

@@ -43,7 +43,7 @@ def filter_choices(fit: Fit) -> FilterChoices:
     columns, choices = [], []
     for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
         counts = table[key].drop_nulls().rename("value").value_counts()
-        # A column of links or free text, with nearly a value per review, divides nothing.
+        # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
             continue
         columns.append(Column(key=key, label=column_label(key), distinct=counts.height))

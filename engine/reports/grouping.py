@@ -64,7 +64,7 @@ class Segments:
 
 
 def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
-    """One column for each topic's place. With no topics, the rating of all reviews."""
+    """Each group's mean, with one column for each topic index. With no topics, the mean rating of all reviews."""
     ratings = fit.reviews["rating"].to_numpy()[:, None]
     if topics is None:
         return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))

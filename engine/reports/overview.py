@@ -137,7 +137,7 @@ def _commonest(fit: Fit, measure: Literal["complaint", "praise", "mention"]) -> 
 
 
 def _where(fit: Fit, topic: Topic) -> list[Finding]:
-    """The worst state and the worst item, if they differ beyond chance; if neither does, that none does."""
+    """Findings on the worst state and the worst item, where they differ beyond chance. Otherwise, one that says so."""
     found, level, no_state = [], [], ""
     for column, place in (("state", "in"), ("item", "at")):
         report = segment_estimates(fit, by=column, topic=topic.id, measure="complaint", limit=20)

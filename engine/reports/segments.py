@@ -125,7 +125,7 @@ def _rows(
     centre, deviation = shrink(means)
     figures = np.clip([centre, centre - Z * deviation, centre + Z * deviation, means.raw], *bounds)
     too_few, overall = segments.too_few(means), means.overall
-    # A mark needs both: the test controls false discoveries, and the interval on show must agree with it.
+    # A segment is marked only if the test and its interval agree. The test alone controls false discoveries.
     marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > Z * deviation)
     differs = np.where(marked, np.where(figures[0] > overall, "higher", "lower"), np.array(None))
     rows = []

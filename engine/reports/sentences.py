@@ -24,7 +24,7 @@ POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
 READABLE = 60
 """The length, in characters, of a clause that makes its point and no other."""
 CLEAR = 0.5
-"""Sentiment beyond this is stronger, but no more typical."""
+"""Sentiment is capped at this when clauses are ranked: a stronger feeling does not make a clause more typical."""
 CONTEXT = 160
 """The most characters of its sentence that are quoted on each side of a clause."""
 UNDATED = -1e9

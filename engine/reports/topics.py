@@ -67,7 +67,7 @@ def _typical_sentences(fit: Fit) -> list[Sentence]:
 
 
 def _covering(candidates: dict[frozenset[str], int], topic: Topic) -> list[int]:
-    """Clauses that use the topic's top words. A word counts less once it is shown, so they say different things."""
+    """Clauses that use the topic's top words. A word counts less once it is shown, so that the clauses differ."""
     weight = {word: 1 / (rank + 3) for rank, word in enumerate(topic.words)}
     used = {at: sorted(words & weight.keys(), key=topic.words.index) for words, at in candidates.items()}
     chosen: list[int] = []

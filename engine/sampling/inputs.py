@@ -53,7 +53,10 @@ class SamplingInput:
         return chosen(given)
 
     def effect_sampler(self, model: Model, rows: Array, drivers: list[int]) -> EffectSampler | None:
-        """For a model of these rows whose chains can draw labels, if there are ratings and topics to explain them."""
+        """The sampler of effects for a model of these rows.
+
+        None without ratings, without driver topics, or if the model's chains draw no labels.
+        """
         if model.given.levels is None or not drivers:
             return None
         clauses = gather_rows(self.tokens.review_clause_start, rows)[1]

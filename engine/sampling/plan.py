@@ -89,7 +89,7 @@ class Plan:
         yield from self._chains(topics)
 
     def _step(self, stage: str, tasks: list[ChainTask], part: float) -> Step:
-        """A step that fills this part of what is left of the bar."""
+        """A step that takes this fraction of what is left of the progress bar."""
         low, self._done = self._done, self._done + part * (BAR[1] - self._done)
         return Step(stage, tasks, (low, self._done))
 

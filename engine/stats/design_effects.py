@@ -30,7 +30,7 @@ class _Variances:
     """The degrees of freedom behind the variance between clusters."""
 
     def design_effect(self, independent: Array, lasting: Array, passing: Array) -> Array:
-        """From a figure's sums of squared weights: of its reviews, of its items and of its clusters.
+        """A figure's design effect, from the sums of the squared weights of its reviews, its items and its clusters.
 
         The result is at least 1. With few clusters their variance is itself uncertain, so the result grows until a
         normal interval is as wide as Student's (Korn and Graubard 1998), on Satterthwaite's degrees of freedom.

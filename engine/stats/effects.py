@@ -14,7 +14,7 @@ CONTEXT_PRIOR = 3.0
 CUT_PRIOR = 10.0
 
 CONTEXT_REVIEWS = 5
-"""An item's label rates count for half when it has this many reviews."""
+"""An item's rates of praise and complaint are shrunk, by half if it has this many reviews."""
 ITEM_VARIANCE = 0.1
 """Where the variance between items starts, and stays when the data say little about it."""
 MAX_ITEM_VARIANCE = 16.0
@@ -24,7 +24,7 @@ MAX_STEPS = 60
 
 
 class EffectRegression:
-    """Posterior draws of each effect's effect in stars, for labels that change a little from call to call.
+    """Posterior draws of each effect in stars, for labels that change a little from call to call.
 
     Item effects are integrated out, Newton's method finds the mode of the rest from where the last call left it,
     and the draw comes from the normal approximation there. Draws are therefore independent given the labels.
@@ -47,7 +47,7 @@ class EffectRegression:
         self._shared_items = int((sizes > 1).sum())
 
     def start(self, effects: int) -> Arrays:
-        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews that have each effect."""
+        """A chain's own state, which `draw` updates. Its "support" counts the rated reviews behind each effect."""
         below = np.cumsum(np.bincount(self._level))[:-1] / max(len(self._level), 1)
         return {
             "parameters": np.concatenate([np.zeros(2 * effects + 1), [-FAR], ndtri(below), [FAR]]),

@@ -13,7 +13,7 @@ from .pooling import Clusters, group_sizes, group_sums, known_sums, ratio
 
 Z = 1.959964
 FEWEST_SAMPLED_ITEMS = 10
-"""A mean of fewer items than this describes those very items, such as an owner's three shops, and no wider kind."""
+"""Fewer items than this, such as an owner's three shops, are taken as the whole population and not as a sample."""
 
 
 def all_together(item: Array, counted: Array) -> Clusters:

@@ -76,14 +76,17 @@ class Clusters:
     group: Array
     """(clusters,) each cluster's group."""
     item: Array
-    """(clusters,) a number below the count of clusters, which those of one item share."""
+    """(clusters,) each cluster's item, as a number below the count of clusters."""
     groups: int
     by_item: bool
     """False if there are no items to cluster by. Each group is then one cluster."""
 
     @staticmethod
     def of(group: Array, groups: int, item: Array | None) -> "Clusters":
-        """`group` and `item` number each review's, with -1 for none. With no `item`, reviews count as independent."""
+        """`group` and `item` give each review's group and item numbers, or -1.
+
+        With no `item`, reviews count as independent.
+        """
         rows = np.flatnonzero(group >= 0)
         if item is None or (item := item[rows]).max(initial=-1) < 0 or np.ptp(item) == 0:
             return Clusters(group, np.arange(groups), np.arange(groups), groups, by_item=False)

@@ -9,9 +9,9 @@ from ...engine.reports.overview import Priority
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
 _SHIFTS = {"complaint": -0.19, "praise": 0.19, None: 0}
-"""By polarity: a complaint and a praise share their topic's row, and a bar of neither fills it."""
+"""Each bar's vertical offset, by polarity. A complaint and a praise share their topic's row; any other bar fills it."""
 PRIORITIES = 6
-"""How many the chart shows. More would crowd its labels."""
+"""How many priorities the chart shows. More would crowd its labels."""
 _BESIDE = {(1, 0): "middle right", (-1, 0): "middle left", (1, 1): "top right", (1, -1): "bottom right"}
 """Plotly's names for the places next to a point, each as a side and a number of steps up."""
 _AWAY = [(across, up) for steps in (3, 5, 7) for up in (-steps, steps) for across in (1, -1)]

@@ -78,7 +78,7 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
 
 
 def _first_segment(choices: FilterChoices, by: str) -> Filters:
-    """Where no finding points anywhere: the latest year or half of the dates, or the largest group."""
+    """The segment to open on if no finding names one: the latest year or half of the dates, or the largest group."""
     if by == "period" and choices.first_date and choices.last_date:
         return Filters(date_from=latest_year_start((choices.first_date, choices.last_date)), date_to=choices.last_date)
     return Filters().narrow(by, max(choices.of(by), key=lambda choice: choice.reviews).value)

@@ -1,4 +1,4 @@
-"""Deletions hold: hashes of a deleted review keep it out of later uploads, until someone lifts the deletion."""
+"""Hashes of a deleted review keep it out of later uploads, until someone lifts the deletion."""
 
 import itertools
 from collections.abc import Sequence

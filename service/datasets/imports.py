@@ -152,7 +152,7 @@ class Import:
         return dataset.revision != self._revision
 
     def publish(self, session: Session, dataset: Dataset) -> None:
-        """`dataset` is locked."""
+        """Make the stored versions visible. The caller must have locked `dataset`."""
         self._check_scale(dataset)
         overtaken, report = self.is_overtaken(dataset), self.reader.report
         upload = find(session, Upload, self.upload.id, "upload")
@@ -266,7 +266,7 @@ def _import_file(attempt: Attempt, upload: Upload, file: IO[bytes], may_retry: b
         _check_shared_ids(run)
         with attempt.finishing() as session:
             dataset = lock_dataset(session, upload.dataset_id)
-            # A steady feed must not hold a file up for ever, but no file may bring back what was just deleted.
+            # Retries are limited, so that a steady feed cannot block a file. After a deletion there is always a retry.
             if dataset.deletions != deletions_before or (may_retry and run.is_overtaken(dataset)):
                 raise _OvertakenError
             run.publish(session, dataset)

@@ -17,7 +17,7 @@ from .overlap import repeated_keys
 from .reviews import MAX_BATCH, nested_as_json, published, read_frame
 
 STOCK_PHRASE = 10
-"""Deleting an anonymous text shorter than this, such as "Great!", keeps out no one else who writes the same."""
+"""Deleting an anonymous text shorter than this, such as "Great!", does not block other reviews with that text."""
 
 
 def outline(table: pl.DataFrame) -> pl.DataFrame:
@@ -118,7 +118,7 @@ def _candidates(
     found = pl.concat([live, gone], how="diagonal").join(content, on="fingerprint", maintain_order="left")
     found = found.filter(pl.col("details").is_null() | pl.col("details").is_in(rows["details"].implode()))
     if found["generic"].any():
-        # A deletion holds with no evidence of overlap, unless others are likely to write the same words.
+        # A deletion blocks a row even if the uploads show no overlap, unless others are likely to write the same words.
         commonplace = (pl.col("characters") < STOCK_PHRASE) | pl.col("live").any().over("fingerprint")
         holds = ~pl.col("live") & (~commonplace | pl.col("upload_id").is_in([one.id for one in uploads if one.undone]))
         repeated = pl.col("key").is_in(list(repeated_keys(session, rows, found, uploads)))

@@ -11,7 +11,7 @@ from .datasets import lock_dataset
 
 
 class ErasureJob(jobs.JobArguments):
-    """The job's dataset says all that it needs."""
+    """It has no arguments, since the job's row names the dataset."""
 
     kind = "erasure"
     queue = "fits"
@@ -25,7 +25,11 @@ def note_removal(session: Session, dataset: Dataset) -> None:
 
 
 def request_erasure(session: Session, dataset: Dataset) -> None:
-    """`dataset` is locked. One open job is enough, since it ends only once it finds nothing left under that lock."""
+    """Queue an erasure unless one is open.
+
+    The caller must have locked `dataset`: a job ends only once it finds nothing left under that lock, so one job is
+    enough.
+    """
     dataset.awaits_erasure = True
     is_open = Job.dataset_id == dataset.id, Job.kind == ErasureJob.kind, Job.status.in_(OPEN)
     if not session.scalar(select(Job.id).where(*is_open).limit(1)):
@@ -33,7 +37,7 @@ def request_erasure(session: Session, dataset: Dataset) -> None:
 
 
 def resume_erasures() -> None:
-    """For a dataset whose job failed or was cancelled, or whose reviews were deleted under an earlier release."""
+    """Queue the erasures that are still due: after a failed or cancelled job, or deletions under an earlier release."""
     with transaction() as session:
         waiting = session.scalars(select(Dataset.id).where(Dataset.awaits_erasure)).all()
     for dataset_id in waiting:

@@ -69,7 +69,8 @@ class SharedIds:
     def clash(self, from_file: bool) -> str | None:
         """What is wrong, if the ids seem to be those of other reviews.
 
-        If the only known id has a new text, that may be an edit. A file is asked about, and a JSON batch is believed.
+        If the only known id has a new text, that may be an edit. For a file the user is asked, and a JSON batch is
+        taken as an edit.
         """
         doubt = from_file and self._rewritten == self._shared == 1
         if not (self._certain or self._is_many_of(self._shared) or doubt):

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
 from ...engine.reading.cells import plain_text
-from ...engine.reading.grid import TOO_MANY_CELLS
-from ...engine.reading.records import NOT_A_RECORD
+from ...engine.reading.files.records import NOT_A_RECORD
+from ...engine.reading.files.rows import TOO_MANY_CELLS
 from ..kit import blobs
 from ..tables.blobs import Blob
 from ..tables.reviews import Upload

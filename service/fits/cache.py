@@ -20,7 +20,7 @@ Value = TypeVar("Value", bound=Cacheable)
 BUDGET = 1_500_000
 """In units of the memory that one review takes in a fit, which is about a kilobyte."""
 HEAVIEST = BUDGET // 5
-"""Nothing counts for more. A page of the largest fit then has room for its reports, and for the fit in all four
+"""No entry counts for more. A page of the largest fit then has room for its reports, and for the fit in all four
 forms: as stored, with newer reviews, with merged topics, and filtered."""
 MODEL_WEIGHT = 30_000
 ROW_WEIGHT = 10
@@ -48,5 +48,5 @@ def get(key: Hashable, compute: Callable[[], Value]) -> Value:
 
 
 def clear() -> None:
-    """For a worker, whose memory is needed for its next job."""
+    """Empty the cache. A worker does this to free memory for its next job."""
     _remembered.cache_clear()

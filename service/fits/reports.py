@@ -111,7 +111,7 @@ def compare_fits(session: Session, dataset_id: str, fit_ids: Sequence[str] | Non
 
 
 def _revision_and_edits(session: Session, row: FitRow, snapshot: Snapshot) -> tuple[int, Edits]:
-    # A session forgets a row that nothing refers to, and one page asks for this row many times.
+    # SQLAlchemy caches a row only while something refers to it, and one page asks for this row many times.
     session.info["opened fit"] = row
     revision, edits, dataset = snapshot.revision, snapshot.edits, row.dataset
     if revision is None:

@@ -44,7 +44,7 @@ def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: d
 
 
 def replace_parts(session: Session, row: FitRow, summary: Summary, staged: dict[str, str]) -> None:
-    """A caller that replaces earlier parts must raise `row.deletions`, by which a reader notices."""
+    """A caller that replaces earlier parts must increase `row.deletions`, which tells readers that they changed."""
     blobs.remove(session, _prefix(row))
     for name, blob in staged.items():
         blobs.publish(session, blob, _prefix(row) + name)
@@ -91,7 +91,7 @@ def read_fit(session: Session, row: FitRow) -> Fit:
 
 
 def load_record(session: Session, fit_id: str) -> Record:
-    """As it is stored, which can be with words of deleted reviews. Never show it."""
+    """The record as stored. It may still hold words of deleted reviews, so never show it."""
     return storage.record_from_parts(_load_parts(session, finished_fit(session, fit_id), ["record.json"]))
 
 
@@ -102,7 +102,7 @@ def load_scorer(session: Session, fit_id: str) -> Scorer:
 
 
 def load_summary(session: Session, row: FitRow) -> Summary:
-    """For `reports.fit_summary`. As it is stored, which can be with words of deleted reviews."""
+    """For `reports.fit_summary`. The summary as stored, which may still hold words of deleted reviews."""
     return Summary.model_validate_json(_load_parts(session, row, [SUMMARY])[SUMMARY])
 
 

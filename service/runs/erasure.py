@@ -44,7 +44,7 @@ def _erase(attempt: Attempt, dataset_id: str) -> None:
         deletions, outdated = get_dataset(session, dataset_id).deletions, _outdated_fits(session, dataset_id)
     for done, fit_id in enumerate(outdated):
         attempt.progress(done / len(outdated), "Erasing deleted reviews from the fits")
-        with contextlib.suppress(NotFoundError):  # A fit that has just been deleted holds nothing.
+        with contextlib.suppress(NotFoundError):  # A fit that has just been deleted needs no erasing.
             _erase_from_fit(attempt, dataset_id, fit_id, deletions)
         cache.clear()
     _erase_from_edits(attempt, dataset_id)

@@ -118,7 +118,7 @@ def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
 
 
 def _changed_reviews(session: Session, dataset: Dataset) -> int:
-    """How many were added, changed or removed since the current fit. Other fits are not on show, so do not count."""
+    """How many were added, changed or removed since the current fit. Fits that are not current are ignored."""
     if dataset.current_fit is None:
         return dataset.reviews
     fit = fits.get_fit(session, dataset.current_fit)

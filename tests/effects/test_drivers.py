@@ -10,12 +10,12 @@ from whystars.engine.demo import demo_reviews
 from whystars.engine.reports.drivers import drivers, what_if
 
 
-def by_term(fit):
+def by_effect(fit):
     return {(driver.topic, driver.kind): driver for driver in drivers(fit).drivers}
 
 
 def test_planted_effects_and_reach_are_recovered_from_the_text(planted_fit, planted):
-    found = by_term(planted_fit)
+    found = by_effect(planted_fit)
     for aspect, effects in planted.items():
         for kind, stars, reach in zip(("complaint", "praise"), effects, (0.2, 0.3), strict=True):
             driver = found[aspect, kind]
@@ -29,31 +29,31 @@ def test_planted_effects_and_reach_are_recovered_from_the_text(planted_fit, plan
 
 
 def test_an_effect_that_few_reviews_support_says_so_and_comes_last(planted_fit):
-    found = by_term(planted_fit)
-    for term in ("pool", "complaint"), ("spa", "praise"):
-        assert not found[term].supported
-        assert "Too few" in found[term].note
+    found = by_effect(planted_fit)
+    for effect in ("pool", "complaint"), ("spa", "praise"):
+        assert not found[effect].supported
+        assert "Too few" in found[effect].note
     flags = [driver.supported for driver in found.values()]
     assert flags == sorted(flags, reverse=True)
 
 
 def test_a_subset_has_its_own_reach_and_the_effects_of_the_whole_fit(planted_fit):
     rows = np.flatnonzero(planted_fit.reviews["text"].str.contains("rude").to_numpy())[:5]
-    whole, part = (by_term(fit)["service", "complaint"] for fit in (planted_fit, planted_fit.subset(rows)))
+    whole, part = (by_effect(fit)["service", "complaint"] for fit in (planted_fit, planted_fit.subset(rows)))
     assert (part.stars, part.low, part.reviews, part.supported) == (whole.stars, whole.low, whole.reviews, True)
     assert part.reach == pytest.approx(1)
     assert part.gain == pytest.approx(-whole.stars)
-    assert by_term(planted_fit.subset(rows[:0]))["service", "complaint"].reach == 0
+    assert by_effect(planted_fit.subset(rows[:0]))["service", "complaint"].reach == 0
 
 
 def test_hidden_topics_are_no_drivers(planted_fit):
     topics = [topic.model_copy(update={"hidden": topic.id == "food"}) for topic in planted_fit.record.topics]
     fit = dataclasses.replace(planted_fit, record=planted_fit.record.model_copy(update={"topics": topics}))
-    assert set(by_term(planted_fit)) - set(by_term(fit)) == {("food", "complaint"), ("food", "praise")}
+    assert set(by_effect(planted_fit)) - set(by_effect(fit)) == {("food", "complaint"), ("food", "praise")}
 
 
 def test_halving_a_complaint_gains_half_of_ending_it(planted_fit):
-    driver, answer = by_term(planted_fit)["service", "complaint"], what_if(planted_fit, "service", "complaint", -0.5)
+    driver, answer = by_effect(planted_fit)["service", "complaint"], what_if(planted_fit, "service", "complaint", -0.5)
     halves = [driver.gain / 2, driver.gain_low / 2, driver.gain_high / 2, driver.reach / 2]
     assert [answer.stars, answer.low, answer.high, answer.new_reach] == pytest.approx(halves)
     assert answer.new_average == pytest.approx(planted_fit.reviews["rating"].mean() + answer.stars)

@@ -122,7 +122,7 @@ def test_unrated_reviews_change_nothing():
     np.testing.assert_array_equal(hidden, dropped)
 
 
-def test_a_term_that_separates_two_levels_is_worth_the_whole_gap():
+def test_an_effect_that_separates_two_levels_is_worth_the_whole_gap():
     present = np.zeros((400, 2), bool)
     present[:100, 0] = True
     draws = effect_draws(present, np.where(present[:, 0], 1.0, 5.0), np.full(400, -1), np.random.default_rng(8))
@@ -144,8 +144,8 @@ def test_labels_of_another_shape_are_refused():
     st.lists(st.sampled_from([1.0, 2.0, 4.5, 5.0, np.nan]), min_size=1, max_size=6),
     st.integers(1, 40),
 )
-def test_any_small_dataset_gives_effects_within_the_scale(reviews, terms, rate, values, items):
+def test_any_small_dataset_gives_effects_within_the_scale(reviews, labels, rate, values, items):
     rng = np.random.default_rng(reviews)
-    present = rng.random((reviews, terms)) < rate
+    present = rng.random((reviews, labels)) < rate
     draws = effect_draws(present, rng.choice(values, reviews), rng.integers(-1, items, reviews), rng, 2)
     assert (np.abs(draws) <= 4 + 1e-9).all()

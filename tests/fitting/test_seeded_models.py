@@ -41,8 +41,8 @@ def test_labelled_texts_steer_factorial_lda(reviews):
         pl.DataFrame({"text": texts.filter(texts.str.contains(word)).head(40), "aspects": aspect})
         for word, aspect in (("shuttle", "food"), ("staff", "service"))
     )
-    plain, taught = (whystars.fit(reviews, model="factorial-lda", gold=labels, **SHORT) for labels in (None, gold))
-    assert taught.score(["shuttle"])[0]["aspects"]["food"]["mention"] > 0.9
+    plain, with_labels = (whystars.fit(reviews, model="factorial-lda", gold=labels, **SHORT) for labels in (None, gold))
+    assert with_labels.score(["shuttle"])[0]["aspects"]["food"]["mention"] > 0.9
     assert plain.score(["shuttle"])[0]["aspects"]["food"]["mention"] < 0.9
 
 

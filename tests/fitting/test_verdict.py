@@ -36,7 +36,7 @@ def test_too_few_reviews_to_test_on_are_not_trusted(reviews):
 
 
 @pytest.mark.parametrize("chains", [1, 4])
-def test_convergence_sees_drift_in_the_terms_shown_and_only_there(chains):
+def test_convergence_sees_drift_in_the_effects_shown_and_only_there(chains):
     stars = np.random.default_rng(0).standard_normal((chains, 400, 3))
     stars[:, :, 1] += np.linspace(0, 3, 400)
     stars[:, :, 2] = 0

@@ -56,14 +56,14 @@ def test_unnamed_topics_are_matched_without_the_labels_that_they_are_scored_on(r
 
 
 def test_labels_improve_the_fit_on_test_reviews_that_it_never_saw(reviews, quick_fit, fit, gold, tmp_path):
-    taught = quick_fit(reviews, gold=gold)
-    taught.save(tmp_path / "fit")
+    with_labels = quick_fit(reviews, gold=gold)
+    with_labels.save(tmp_path / "fit")
     report = whystars.evaluate(whystars.load(tmp_path / "fit"), gold)
     assert (report.split, report.seen) == ("test", 0)
     assert report.macro_f1 > whystars.evaluate(fit, gold, split="test").macro_f1 + 0.05
-    assert all(np.isfinite([driver.low, driver.high]).all() for driver in whystars.drivers(taught).drivers)
+    assert all(np.isfinite([driver.low, driver.high]).all() for driver in whystars.drivers(with_labels).drivers)
     batch = gold.select("text").head(30)
-    assert taught.score(batch)[7]["aspects"] == taught.score(batch[7])[0]["aspects"]
+    assert with_labels.score(batch)[7]["aspects"] == with_labels.score(batch[7])[0]["aspects"]
 
 
 def test_whole_reviews_teach_too(reviews, quick_fit, fit, gold):
@@ -77,17 +77,17 @@ def test_whole_reviews_teach_too(reviews, quick_fit, fit, gold):
 def test_one_correction_sticks_and_leaves_the_rest_alone(reviews, quick_fit, fit):
     sentence = "The staff brought breakfast to our bed."
     labels = pl.DataFrame({"text": [sentence], "aspects": [["food"]], "asked": [list(SEEDS)]})
-    taught = fit_reviews(reviews, fit.record.settings, threads=1, labels=labels)
-    before, after = (one.score([{"text": sentence}])[0]["aspects"] for one in (fit, taught))
+    with_labels = fit_reviews(reviews, fit.record.settings, threads=1, labels=labels)
+    before, after = (one.score([{"text": sentence}])[0]["aspects"] for one in (fit, with_labels))
     assert [aspect for aspect in SEEDS if before[aspect]["mention"] > 0.5] == ["service", "room", "food"]
     assert [aspect for aspect in SEEDS if after[aspect]["mention"] > 0.5] == ["food"]
-    assert taught.annotations.mention.mean(axis=0) == pytest.approx(fit.annotations.mention.mean(axis=0), abs=0.02)
+    assert with_labels.annotations.mention.mean(axis=0) == pytest.approx(fit.annotations.mention.mean(axis=0), abs=0.02)
 
 
 def test_labels_of_other_aspects_are_left_out_with_a_note(reviews, quick_fit):
-    taught = quick_fit(reviews, gold=pl.DataFrame({"text": ["The bed."], "aspects": "plot", "split": "train"}))
-    assert taught.scorer.learner is None
-    assert "labels were not used" in taught.record.notes[-1]
+    with_labels = quick_fit(reviews, gold=pl.DataFrame({"text": ["The bed."], "aspects": "plot", "split": "train"}))
+    assert with_labels.scorer.learner is None
+    assert "labels were not used" in with_labels.record.notes[-1]
 
 
 def test_a_grid_ranks_on_the_training_split_alone(reviews, gold):
@@ -141,8 +141,8 @@ def test_commands(fit, gold, tmp_path):
 
 
 def test_factorial_lda_is_not_scored_on_the_labels_that_it_learnt_from(reviews, quick_fit, gold):
-    plain, taught = (quick_fit(reviews, model="factorial-lda", gold=labels) for labels in (None, gold))
-    assert [whystars.evaluate(one, gold).split for one in (plain, taught)] == ["all", "test"]
+    plain, with_labels = (quick_fit(reviews, model="factorial-lda", gold=labels) for labels in (None, gold))
+    assert [whystars.evaluate(one, gold).split for one in (plain, with_labels)] == ["all", "test"]
 
 
 def test_test_reviews_do_not_reach_a_refit_through_the_earlier_fit(reviews, quick_fit, fit, gold):
@@ -160,10 +160,10 @@ def test_sentences_without_ids_are_traced_to_their_reviews(reviews, quick_fit):
         reviews, table=reviews.table.head(300).with_columns(text=texts.append(reviews.table["text"][60:300]))
     )
     labels = pl.DataFrame({"text": sentences, "aspects": "service"})
-    plain, taught = quick_fit(marked), quick_fit(marked, gold=labels)
+    plain, with_labels = quick_fit(marked), quick_fit(marked, gold=labels)
     assert whystars.evaluate(plain, labels).seen == (~plain.reviews["held_out"].head(60)).sum() > 0
     test = [split_of(sentence) == "test" for sentence in sentences] + [False] * 240
-    assert taught.reviews["held_out"].to_list() == (plain.reviews["held_out"] | pl.Series(test)).to_list()
+    assert with_labels.reviews["held_out"].to_list() == (plain.reviews["held_out"] | pl.Series(test)).to_list()
 
 
 @pytest.mark.parametrize("split", ["train", "test"])

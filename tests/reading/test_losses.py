@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from whystars.engine.reading import read_reviews, sources
+from whystars.engine.reading import read_reviews
+from whystars.engine.reading.files import sources
 
 
 def texts(content, encoding="utf-8"):

@@ -10,11 +10,14 @@ import pyarrow.parquet
 import pytest
 
 from whystars.engine.core.errors import InputError, LimitError
-from whystars.engine.reading import grid, limits, parquet, read_reviews
+from whystars.engine.reading import limits, read_reviews
+from whystars.engine.reading.files import parquet
+from whystars.engine.reading.files import rows as file_rows
 
 KILLED_WHILE_READING = """
 import gzip, io, os, signal
-from whystars.engine.reading import sheet, sources
+from whystars.engine.reading import sheet
+from whystars.engine.reading.files import sources
 sheet.HELD_BYTES = 0
 with sources.open_sheet(io.BytesIO(gzip.compress(b"text,rating\\nFine.,4\\n"))):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -26,7 +29,7 @@ def read(content):
 
 
 def test_a_scrapers_repeated_pages_count_once(monkeypatch):
-    monkeypatch.setattr(grid, "BATCH_ROWS", 3)
+    monkeypatch.setattr(file_rows, "BATCH_ROWS", 3)
     rows = [f"2025-03-0{n + 1},guest {n},4,The pool was filthy.,{page}\n" for page in range(3) for n in range(4)]
     reviews = read("date,author,rating,text,page\n" + "".join(rows))
     assert reviews.table["author"].to_list() == ["guest 0", "guest 1", "guest 2", "guest 3"]

@@ -58,9 +58,9 @@ def test_a_merged_share_effect_is_the_contrast_of_the_pooled_topic(fit):
         inside = np.isin(np.arange(4), inside)
         return np.average(slopes, weights=shares * inside) - np.average(slopes, weights=shares * ~inside)
 
-    terms = [Effect(topic=topic.id, kind="share") for topic in fit.record.topics]
+    effects = [Effect(topic=topic.id, kind="share") for topic in fit.record.topics]
     draws = {"stars": np.array([[[contrast([k]) for k in range(4)]]]), "topic_share": shares[None, None]}
-    merged = apply_edits(replace(fit, record=fit.record.model_copy(update={"effects": terms}), draws=draws), MERGE)
+    merged = apply_edits(replace(fit, record=fit.record.model_copy(update={"effects": effects}), draws=draws), MERGE)
     assert merged.draws["stars"][0, 0] == pytest.approx([contrast([0]), contrast([1]), contrast([2, 3])])
 
 

@@ -44,7 +44,7 @@ def test_bad_requests_are_refused(fit, arguments, message):
         sentences(fit, **arguments)
 
 
-def test_search_needs_every_term_and_takes_them_literally(fit):
+def test_search_needs_every_word_and_takes_them_literally(fit):
     texts = fit.reviews["text"].to_list()
     found = search_reviews(fit, q='CAFÉ "room  was awful" staff')
     assert found.total == sum("room was awful" in text and "staff" in text for text in texts) > 0

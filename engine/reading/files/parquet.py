@@ -52,7 +52,7 @@ def _read_value(data: IO[bytes], kind: int) -> Any:
     if kind in (_I16, _I32, _I64):
         half, negative = divmod(_read_unsigned(data), 2)
         return ~half if negative else half
-    if kind in (_DOUBLE, _BINARY):  # only skipped, and the index fails past the end of the footer
+    if kind in (_DOUBLE, _BINARY):  # the value is not needed, but indexing raises if it runs past the footer
         length = 8 if kind == _DOUBLE else _read_unsigned(data)
         return data.read(length)[length - 1] if length else None
     if kind in (_LIST, _SET):

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
-from . import limits
-from .grid import HEAD_ROWS, Row, known_names
+from .. import limits
+from .rows import HEAD_ROWS, Row, known_names
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"

@@ -15,15 +15,15 @@ from typing import IO, Any
 import charset_normalizer
 import polars as pl
 
-from ..core.errors import InputError
-from . import limits
-from .choices import ask
+from ...core.errors import InputError
+from .. import limits
+from ..choices import ask
+from ..scratch import Scratch
+from ..sheet import BATCH_ROWS, Sheet, unique_names
 from .delimited import delimited_rows
-from .grid import load_grid
 from .parquet import unpacked_size
 from .records import load_json, load_records, unwrap
-from .scratch import Scratch
-from .sheet import BATCH_ROWS, Sheet, unique_names
+from .rows import load_rows
 from .workbook import check_workbook, workbook_rows
 
 _FORMATS = "Use CSV, TSV, XLSX, JSON, JSON Lines or Parquet, or a gzip or zip of one."
@@ -199,7 +199,7 @@ def _load_parquet(sheet: Sheet, file: IO[bytes]) -> None:
 def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
     magic = _magic(file)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        load_grid(sheet, workbook_rows(file, wanted, sheet.notes))
+        load_rows(sheet, workbook_rows(file, wanted, sheet.notes))
         return
     if magic == b"PAR1":
         _load_parquet(sheet, file)
@@ -218,8 +218,8 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
         if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
             load_json(sheet, text, wanted)
         else:
-            load_grid(sheet, delimited_rows(text))
+            load_rows(sheet, delimited_rows(text))
     except UnicodeError as error:
         raise InputError(_NOT_TEXT) from error
     finally:
-        text.detach()  # or the wrapper would close a file that may be the caller's
+        text.detach()  # otherwise the wrapper would close the caller's file

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from ..core.errors import InputError, LimitError
-from . import limits, names
-from .choices import ask
-from .grid import load_grid
-from .sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, cell_text, strings, tidy_name
+from ...core.errors import InputError, LimitError
+from .. import limits, names
+from ..choices import ask
+from ..sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, cell_text, strings, tidy_name
+from .rows import load_rows
 
 NOT_A_RECORD = "not a JSON object"
 
@@ -87,7 +87,7 @@ def load_records(sheet: Sheet, records: Iterable[Any]) -> None:
     head = list(islice(records, 1))
     if head and isinstance(head[0], list | tuple):
         rows = (row if isinstance(row, list | tuple) else [row] for row in chain(head, records))
-        load_grid(sheet, ([cell_text(value) or "" for value in row] for row in rows))
+        load_rows(sheet, ([cell_text(value) or "" for value in row] for row in rows))
         return
     plain = bool(head) and type(head[0]) is str
     numbered = enumerate(chain.from_iterable(map(_reviews_in, chain(head, records))), 1)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from . import limits, names
-from .cells import MISSING
-from .dates import readings
-from .ratings import UNRATED, parse_rating
-from .sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
-from .wording import known_label, label_key
+from .. import limits, names
+from ..cells import MISSING
+from ..dates import readings
+from ..ratings import UNRATED, parse_rating
+from ..sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
+from ..wording import known_label, label_key
 
 HEAD_ROWS = 100
 TOO_MANY_CELLS = "more cells than the header"
@@ -103,7 +103,7 @@ def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
             limits.check_rows(empty)
 
 
-def load_grid(sheet: Sheet, grid: Iterable[Row]) -> None:
+def load_rows(sheet: Sheet, grid: Iterable[Row]) -> None:
     numbered = _numbered(grid)
     head = list(islice(numbered, HEAD_ROWS))
     rows = [row for _, row in head]

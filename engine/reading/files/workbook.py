@@ -8,11 +8,11 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ..core.errors import InputError, LimitError
-from . import limits, names
-from .choices import ask
-from .grid import Row
-from .sheet import cell_text
+from ...core.errors import InputError, LimitError
+from .. import limits, names
+from ..choices import ask
+from ..sheet import cell_text
+from .rows import Row
 
 _CELL = re.compile(rb"""\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")

@@ -1,0 +1,1 @@
+"""Each kind of file, from its bytes to a `Sheet` of cells."""
