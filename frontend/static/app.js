@@ -22,7 +22,7 @@
   document.addEventListener("sentences", ({ detail }) => {
     const url = new URL(panel.dataset.source, location);
     const own = new URLSearchParams(detail);
-    // A period that the filters cut short stays cut short.
+    // Keep the link's dates within the period of the page's filters.
     if (own.get("from") < url.searchParams.get("from")) own.delete("from");
     if (own.get("to") > url.searchParams.get("to")) own.delete("to");
     for (const name of own.keys()) url.searchParams.delete(name);

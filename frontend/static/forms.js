@@ -119,7 +119,7 @@
     }
   });
 
-  // A form stays busy until the next page shows, so that a double click starts one job. Going back must not find it so.
+  // A form stays busy until the next page shows, so that a double click starts one job. The Back button must unlock it.
   addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[aria-busy]") && location.reload());
 
   // Filters live in the address, so keep empty ones out of it.

@@ -1,4 +1,4 @@
-// One entry at a time, from the keyboard. Answers are saved in order behind the rater, who never waits for the server.
+// One entry at a time, from the keyboard. Answers are saved in order in the background, so the rater never waits.
 (() => {
   const byId = (id) => document.getElementById(id);
   const form = byId("labelling");

@@ -22,7 +22,10 @@ class FitRow(Base):
     revision: Mapped[int]
     """The dataset's revision when the fit was asked for, which names its exact reviews."""
     deletions: Mapped[int] = mapped_column(default=0, server_default="0")
-    """The dataset's `deletions` that the stored results allow for. If it has more, they may hold deleted words."""
+    """The dataset's `deletions` when these results were stored.
+
+    If that has risen since, they may hold deleted words.
+    """
     previous_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
     """The fit that a warm re-fit started from."""
     pinned: Mapped[bool] = mapped_column(default=False)

@@ -41,7 +41,7 @@ class Job(Base):
 
     @property
     def seconds_left(self) -> int | None:
-        """At the pace since it left the oldest mark's progress, so that a wait such as compiling drops out."""
+        """The pace counts from the last mark with the oldest progress, which leaves out a wait such as compiling."""
         if self.status != "running" or not self.pace or self.progress <= (before := self.pace[0][1]):
             return None
         seconds = now().timestamp() - max(time for time, progress in self.pace if progress == before)

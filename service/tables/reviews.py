@@ -93,4 +93,4 @@ class Deletion(Base):
     had_id: Mapped[bool]
     """Whether any upload gave the review an id."""
     hashes: Mapped[bytes]
-    """Of its ids and its content, as little-endian 64-bit integers."""
+    """Hashes of the review's ids and content, as little-endian 64-bit integers."""
