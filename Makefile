@@ -1,13 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
+PYTEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test lint types
+.PHONY: run test quick kernels encoder lint types
 
 run: .venv/.run
 	$(BIN)/whystars up --demo $(ARGS)
 
-test: .venv/.test
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+test: kernels
+	$(PYTEST) $(ARGS)
+
+quick: .venv/.test
+	$(PYTEST) -m "not system and not browser" $(ARGS)
+
+# Compiled here, once, the kernels are not compiled again by each process that the tests start.
+kernels: .venv/.test
+	WHYSTARS_ENCODER=none $(BIN)/python tests/compile_kernels.py
+
+encoder: .venv/.test
+	$(BIN)/python -P -c "from whystars.engine.meaning.encoder import open_encoder; open_encoder()"
 
 lint: types
 	$(BIN)/ruff check .
@@ -23,9 +35,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL) --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	$(INSTALL) --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@ .venv/.run

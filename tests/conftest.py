@@ -1,8 +1,22 @@
+"""What every test shares. Programs that a test starts inherit the environment set here."""
+
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+os.environ["WHYSTARS_ENCODER"] = "none"
+# As in the whystars command: BLAS's threads only spin, and frequent searches for garbage slow every import.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(20_000)
+# Tests start about a hundred processes. Without cached bytecode each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+pytest_plugins = ["support.servers", "support.browser", "support.ordering"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -4,10 +4,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 SOURCES = ["api", "cli", "engine", "frontend", "migrations", "service", "worker"]
 
 
+@pytest.mark.system
 def test_the_wheel_holds_every_source_file_and_nothing_else(tmp_path):
     """The list of packages is written by hand, and setuptools leaves out an unlisted one without a word."""
     copy = tmp_path / "checkout"

@@ -17,6 +17,8 @@ from whystars.engine.core.settings import ModelName
 from whystars.engine.reports.overview import Priority
 from whystars.frontend.figures.drivers import priority_chart
 
+pytestmark = pytest.mark.system
+
 TABS = ("", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")
 
 

@@ -22,6 +22,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.system
 def test_fit_then_score(folder):
     fitted = run("fit", folder / "reviews.csv", "--out", folder / "out", "--sweeps", 60, "--chains", 2)
     assert (fitted.returncode, fitted.stdout) == (0, ""), fitted.stderr
@@ -38,6 +39,7 @@ def test_fit_then_score(folder):
     assert lines[0]["predicted_rating"] < lines[2]["predicted_rating"]
 
 
+@pytest.mark.system
 def test_fit_prints_the_topic_curve_and_the_unit_of_a_share_effect(folder):
     options = "--model", "sentence-lda", "--topics", "auto", "--sweeps", 20, "--chains", 1
     printed = run("fit", folder / "reviews.csv", "--out", folder / "auto", *options).stderr
@@ -59,6 +61,7 @@ def test_fit_prints_the_topic_curve_and_the_unit_of_a_share_effect(folder):
         (["--out", "/dev/null/out"], "Cannot write"),
     ],
 )
+@pytest.mark.system
 def test_a_mistake_exits_2_with_one_message(folder, options, cause):
     result = run("fit", folder / "reviews.csv", "--out", folder / "unused", *options)
     assert result.returncode == 2
@@ -75,6 +78,7 @@ def test_every_public_name_of_the_library_resolves():
     assert all(callable(getattr(whystars, name)) for name in whystars.__all__)
 
 
+@pytest.mark.system
 def test_a_report_prints_under_an_ascii_locale(tmp_path):
     (tmp_path / "a.csv").write_text("text,rating,café\nKind staff here,5,a\nA dirty room,1,b\n", encoding="utf-8")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -2,9 +2,7 @@ import polars as pl
 import pytest
 
 import whystars
-from support.browser import browser, page  # noqa: F401
 from support.raters import SEEDS, rate
-from support.servers import postgres, service, service_on_both  # noqa: F401
 from whystars.engine.gold.gold_sets import sentence_spans
 
 QUICK = {"aspects": SEEDS, "topics": 8, "chains": 1, "sweeps": 30, "threads": 1}

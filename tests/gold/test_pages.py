@@ -10,7 +10,6 @@ import whystars
 from support import servers
 from support.browser import check_page, expect_refusal
 from support.raters import SEEDS, rate
-from support.servers import up  # noqa: F401
 
 ENTRIES = 40
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -23,7 +22,7 @@ def fitted(server, reviews):
 
 
 @pytest.fixture(scope="module")
-def site(up):  # noqa: F811
+def site(up):
     reviews = whystars.demo_reviews(600).with_columns(item=pl.col("item") + HOSTILE)
     up.fit = fitted(up, reviews.with_columns(text=pl.col("text") + f" {HOSTILE}").drop("title"))
     return up

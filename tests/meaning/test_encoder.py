@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support.encoders import cosines, plain_vectors, random_texts, write_tiny_encoder
+from support.encoders import cosines, plain_vectors, random_texts, rounded_to_bytes, write_tiny_encoder
 from whystars.engine.meaning import products
 from whystars.engine.meaning.encoder import open_encoder
 from whystars.engine.meaning.source import DEFAULT_ENCODER, published_files
@@ -21,7 +21,9 @@ def test_vectors_are_those_of_a_plain_forward_pass(tmp_path, cache, config):
     vectors, expected = open_encoder(folder).encode(TEXTS), plain_vectors(folder, TEXTS)
     assert vectors.dtype == np.float32
     assert np.abs(vectors - expected).max() < 0.08
-    assert cosines(vectors - expected.mean(0), expected - expected.mean(0)).min() > 0.999
+    # In a network this narrow, rounding alone brings the cosine below 0.999, so the reference is rounded too.
+    rounded = plain_vectors(folder, TEXTS, rounded_to_bytes)
+    assert cosines(vectors - rounded.mean(0), rounded - rounded.mean(0)).min() > 0.999
 
 
 def test_the_default_encoder_matches_floating_point_and_crosses_languages():

@@ -9,8 +9,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from support.manual import DOCS, examples, run_shell
-from support.programs import clean_environment, find_program
-from support.servers import Service, shared_app, up  # noqa: F401
+from support.programs import Embedded, clean_environment, find_program
+from support.servers import shared_app
 from whystars.api.openapi import least_role
 from whystars.api.problems import API
 
@@ -27,6 +27,7 @@ def test_every_route_is_documented_with_its_role():
     assert documented == served - lists
 
 
+@pytest.mark.system
 def test_the_library_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -40,7 +41,14 @@ def test_the_library_examples_run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture(scope="module")
-def integrated(up):  # noqa: F811
+def up(tmp_path_factory):
+    """A server of its own, since the manual's query and backup cover every dataset."""
+    with Embedded(tmp_path_factory.mktemp("up")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def integrated(up):
     """What the integrator's path printed. It leaves a fitted dataset, and its files in the server's folder."""
     for program in ("curl", "jq"):
         find_program(program)
@@ -51,7 +59,7 @@ def integrated(up):  # noqa: F811
     return run_shell(f"{reviews}\n{examples('api.md', 'sh')}\npython feed.py", up.folder, up.environment | keys)
 
 
-def test_the_integrators_path_runs(up, integrated):  # noqa: F811
+def test_the_integrators_path_runs(up, integrated):
     assert "Fix cleanliness first" in integrated
     assert "2 imported" in integrated
     assert re.search(r"^([1-9]\d+) of \1 complaints\n\[2, 1500]$", integrated, re.MULTILINE)
@@ -60,7 +68,7 @@ def test_the_integrators_path_runs(up, integrated):  # noqa: F811
     assert up.client(prefix="").get(re.search(r"/shared/\S+", integrated)[0]).status_code == 200
 
 
-def test_the_operator_checks_backs_up_and_queries_a_server(up, integrated):  # noqa: F811
+def test_the_operator_checks_backs_up_and_queries_a_server(up, integrated):
     script = examples("operations.md", "sh", "readyz") + examples("operations.md", "sh", "whystars backup")
     printed = run_shell(script, up.folder, up.environment)
     assert '{"status":"ready"}' in printed
@@ -71,6 +79,7 @@ def test_the_operator_checks_backs_up_and_queries_a_server(up, integrated):  # n
     assert worst[4] < worst[3] < worst[5] < 0
 
 
+@pytest.mark.system
 def test_the_recipe_for_a_migration_writes_one(tmp_path):
     """In a copy of the package, which the working folder puts first on Python's path."""
     copy = tmp_path / "whystars"

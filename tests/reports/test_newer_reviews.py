@@ -4,10 +4,9 @@ import polars as pl
 
 import whystars
 from support import servers
-from support.servers import service  # noqa: F401
 
 
-def test_fitted_reviews_that_are_uploaded_again_with_a_new_column_can_be_filtered_on_it(service):  # noqa: F811
+def test_fitted_reviews_that_are_uploaded_again_with_a_new_column_can_be_filtered_on_it(service):
     table = whystars.demo_reviews(210).select("id", "text", "rating")
     dataset = servers.upload(service, table.head(200).write_csv().encode())
     fit_id = servers.fit(service, dataset)

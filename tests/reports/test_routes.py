@@ -12,13 +12,14 @@ from sqlalchemy import select, update
 
 import whystars
 from support import servers
-from support.servers import postgres  # noqa: F401
 from whystars.engine.reports.own_words import topic_words
 from whystars.frontend.view import FitDisplay
 from whystars.service.fits import reports
 from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
 from whystars.service.tables.reports import MergedEffects, ShareRow, TopicEditRow
+
+pytestmark = pytest.mark.system
 
 ITEM = '=HYPERLINK("x") <b>Inn</b>\r\né'
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 import whystars
 from support import servers
-from support.servers import Service, configured, service  # noqa: F401
+from support.servers import Service, configured
 from whystars.service.access.keys import digest
 from whystars.service.kit import backups
 
@@ -16,7 +16,7 @@ LATER = [{"id": f"later {n}", "text": f"The staff were rude on night {n}.", "rat
 
 
 @pytest.fixture
-def server(service):  # noqa: F811
+def server(service):
     table = whystars.demo_reviews(200).select("id", "text", "rating")
     service.dataset = servers.upload(service, table.write_csv().encode())
     service.home, service.fit = f"/datasets/{service.dataset}", servers.fit(service, service.dataset, aspects="hotels")

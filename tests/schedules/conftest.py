@@ -1,7 +1,6 @@
 import pytest
 
 import whystars
-from support.servers import cluster, postgres, service, service_on_both  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,8 @@ from support.programs import Program, Redis, Server, clean_environment, find_pro
 from support.scenes import check_main_job, demo_csv
 from support.servers import fit, upload
 
+pytestmark = pytest.mark.system
+
 ROOT = Path(__file__).parents[2]
 
 

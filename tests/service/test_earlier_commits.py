@@ -13,6 +13,8 @@ from support.servers import Service, configured, fit
 from whystars.service.kit import backups, database, schema
 from whystars.service.kit.errors import UnavailableError
 
+pytestmark = pytest.mark.system
+
 EARLIER = Path(__file__).parent / "earlier"
 FOLDERS = sorted(path.parent.name for path in EARLIER.glob("*/backup.xz"))
 

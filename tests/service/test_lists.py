@@ -18,6 +18,8 @@ from whystars.service.notify import webhooks
 from whystars.service.tables.base import now
 from whystars.service.tables.datasets import Dataset
 
+pytestmark = pytest.mark.system
+
 NAMES = ["=1+1 <b>x</b>", "+1+1", "-1+1", "@SUM(A1)"]
 BOUNDED = {"/uploads/{upload_id}/first-reviews"}
 

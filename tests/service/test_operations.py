@@ -19,6 +19,8 @@ from whystars.service.kit import backups, logs, schema
 from whystars.service.kit.database import transaction
 from whystars.service.tables import all_tables
 
+pytestmark = pytest.mark.system
+
 
 def every_row():
     with transaction() as session:

@@ -11,6 +11,8 @@ from support.scenes import demo_csv
 from support.servers import configured, fit, in_process
 from whystars.service.kit.schema import migrate
 
+pytestmark = pytest.mark.system
+
 
 @pytest.mark.parametrize(("database", "examples"), [("sqlite", 4), ("postgres", 8)])
 def test_no_request_causes_a_server_error(database, examples, request, tmp_path):

@@ -20,6 +20,8 @@ from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.blobs import Blob, BlobChunk
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def dataset(service_on_both, monkeypatch):

@@ -14,6 +14,8 @@ from support.servers import configured, fit, upload
 from whystars.service.kit.database import transaction
 from whystars.service.notify import webhooks
 
+pytestmark = pytest.mark.system
+
 LONG = {"chains": 4, "sweeps": 500}
 
 

@@ -11,6 +11,8 @@ from support.servers import configured, fit, upload
 from whystars.service.jobs import jobs
 from whystars.service.kit.database import transaction
 
+pytestmark = pytest.mark.system
+
 LONG = {"chains": 4, "sweeps": 500}
 
 

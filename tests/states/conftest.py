@@ -3,8 +3,6 @@ import polars as pl
 import pytest
 
 import whystars
-from support.browser import browser, page  # noqa: F401
-from support.servers import postgres, service_on_both, up  # noqa: F401
 
 TRAP = "<img src=x onerror=alert(1)> [bold] \x1b[31m"
 

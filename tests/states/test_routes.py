@@ -2,6 +2,8 @@ import pytest
 
 from support import servers
 
+pytestmark = pytest.mark.system
+
 
 def test_measures_are_kept_replaced_and_deleted(service_on_both, measures_file):
     api = service_on_both.api

@@ -12,7 +12,7 @@ NARROW = {"width": 400, "height": 800}
 PATIENCE = 60_000
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program:

@@ -15,7 +15,7 @@ def write_tiny_encoder(folder, seed=0, **config):
     vocabulary = {token: number for number, token in enumerate(["[UNK]", "[CLS]", "[SEP]", *WORDS.split()])}
     tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    tokenizer.post_processor = processors.TemplateProcessing([{"ids": [1]}, {"seq": "A"}, {"ids": [2]}])
     tables = {"word": len(vocabulary), "position": 40, "token_type": 2}
     weights = {f"embeddings.{name}_embeddings.weight": random.normal(size=(n, width)) for name, n in tables.items()}
     matrices = {
@@ -40,7 +40,14 @@ def write_tiny_encoder(folder, seed=0, **config):
     return folder
 
 
-def plain_vectors(folder, texts):
+def rounded_to_bytes(inputs, matrix):
+    """Each token's inputs rounded to 256 levels over their range, and each output's weights to 255 around zero."""
+    low, step = inputs.min(1, keepdims=True), np.ptp(inputs, axis=1, keepdims=True) / 255
+    unit = np.abs(matrix).max(1, keepdims=True) / 127
+    return low + step * np.rint((inputs - low) / step), unit * np.rint(matrix / unit)
+
+
+def plain_vectors(folder, texts, rounding=lambda inputs, matrix: (inputs, matrix)):
     """Devlin et al. (2019), in floating point and one text at a time."""
     config, weights = json.loads((folder / "config.json").read_text()), load_file(folder / "model.safetensors")
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
@@ -48,7 +55,8 @@ def plain_vectors(folder, texts):
     first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
 
     def dense(x, name):
-        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+        x, matrix = rounding(x, weights[f"{name}.weight"])
+        return x @ matrix.T + weights[f"{name}.bias"]
 
     def norm(x, name):
         x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + config["layer_norm_eps"])

@@ -97,8 +97,9 @@ def service_on_both(request, tmp_path):
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def up(tmp_path_factory):
+    """One server for every browser test, so each test makes its own dataset and ignores the others'."""
     with Embedded(tmp_path_factory.mktemp("up")) as server:
         yield server
 

@@ -1,1 +1,0 @@
-from support.servers import cluster, postgres, service, service_on_both, up  # noqa: F401
