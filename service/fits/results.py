@@ -11,6 +11,7 @@ from ...engine.core.errors import LimitError
 from ...engine.core.record import Record
 from ...engine.editing.erasure import erase_deleted
 from ...engine.reading import read_reviews
+from ...engine.reading.items import tell_items_apart
 from ...engine.reports.summary import Summary
 from ...engine.result import storage
 from ...engine.result.fit import SCORED_FIELDS, Fit
@@ -84,7 +85,7 @@ def read_fit(session: Session, row: FitRow) -> Fit:
         parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
         if session.scalar(erased) == deletions:  # Otherwise the parts were replaced while they were being read.
             break
-    table = load_reviews(session, row.dataset_id, as_of=row.revision).table
+    table = tell_items_apart(load_reviews(session, row.dataset_id, as_of=row.revision).table)
     fit = storage.from_parts(parts, table)
     up_to_date = session.scalar(select(Dataset.deletions).where(Dataset.id == row.dataset_id)) == deletions
     return fit if up_to_date else erase_deleted(fit, table)
