@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
 from ...engine.editing.edits import Edits
+from ...engine.reading.table import EXTRA
 from ...engine.result.filters import NO_FILTERS, Filters
 from ..access.keys import digest
 from ..datasets.datasets import get_dataset
@@ -83,7 +84,12 @@ def open_share(session: Session, token: str) -> tuple[Share, Snapshot]:
     row = session.scalar(select(ShareRow).where(ShareRow.digest == digest(token)))
     if row is None or not (share := _view(session, row)).active:
         raise NotFoundError("This link is wrong, has expired or was revoked. Ask its sender for a new one.")
-    return share, Snapshot(row.revision, _STORED_EDITS.validate_python(row.edits))
+    snapshot = Snapshot(row.revision, _STORED_EDITS.validate_python(row.edits))
+    # The filter's own error would name the dataset's other columns to someone who has no key.
+    columns = open_fit(session, share.fit, snapshot=snapshot).reviews.columns
+    if any(EXTRA + name not in columns for name in share.filters.extra):
+        raise NotFoundError("The reviews that this link showed have been removed. Ask its sender for a new one.")
+    return share, snapshot
 
 
 def _view(session: Session, row: ShareRow) -> Share:
