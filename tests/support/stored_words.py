@@ -23,8 +23,8 @@ def holds(data, word):
     return any(word.encode(encoding) in unpacked(data).lower() for encoding in ("utf-8", "utf-32-le"))
 
 
-def places_holding(word):
-    """The names of the tables and blobs that hold this lower-case word."""
+def all_stored():
+    """Every blob and cell as bytes, each after the name of its blob or table."""
     tables, blobs = dict(all_tables().tables), defaultdict(bytes)
     chunks = tables.pop("blob_chunks")
     with transaction() as session:
@@ -34,8 +34,12 @@ def places_holding(word):
         cells = [
             (name, cell) for name, table in tables.items() for row in session.execute(table.select()) for cell in row
         ]
-    stored = [
+    return [
         *blobs.items(),
         *((name, cell if isinstance(cell, bytes) else str(cell).encode()) for name, cell in cells),
     ]
-    return {name for name, data in stored if holds(data, word)}
+
+
+def places_holding(word):
+    """The names of the tables and blobs that hold this lower-case word."""
+    return {name for name, data in all_stored() if holds(data, word)}
