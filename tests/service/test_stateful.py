@@ -84,14 +84,17 @@ class Walk:
 
     def begin(self):
         """Give every kind of step something to work on."""
-        self.send([self.new_row(*self.random.choice(HOTELS), trip=trip) for trip in ["work", "fun"] * 20])
+        first = [self.new_row(*self.random.choice(HOTELS), trip=trip) for trip in ["work", "fun"] * 20]
+        self.send(first, as_file=True)
         self.undoable.clear()  # These reviews stay, so that there are always enough to fit.
         self.add_with_ids()
         self.add_a_night_without_ids()
         self.fit(disturb=False)
+        self.delete([self.ledger.current()[first[0].person]])  # A skipped row has a copy of this one.
         for step in (self.share_a_snapshot, self.share_live, self.edit_a_topic, self.delete_all_who_name_a_person):
             self.take(step)
         self.check_all_that_is_served(reports=100)
+        self.check_storage()
 
     def get(self, path, **query):
         return self.api.get(path, params=query).raise_for_status().json()
@@ -141,12 +144,12 @@ class Walk:
         ]
         return self.dataset.post(batch, scale="1-5")
 
-    def send(self, rows, with_ids=True):
-        """As a file or as a JSON batch."""
+    def send(self, rows, with_ids=True, as_file=False):
+        """By default as a file or as a JSON batch, at random."""
         rows = [row for row in rows if self.ledger.can_recognise(row, with_ids)]
         if not rows:
             return
-        if self.either():
+        if as_file or self.either():
             report = self.dataset.finish(self.start_file(rows, with_ids))
         else:
             report = self.post_batch(rows, with_ids).raise_for_status().json()
@@ -198,8 +201,13 @@ class Walk:
             upload = self.dataset.finish(self.start_file(rows, with_ids=True), "needs_input")
             self.post(f"/jobs/{upload['job']}/cancel")
 
-    def undo(self):
-        for upload_id in self.some(self.undoable[-5:], 1):
+    def undo_an_upload_that_a_later_one_repeats(self):
+        self.send(group := self.new_group(), self.either())
+        self.send(group[:3], with_ids=False)
+        self.undo(self.undoable[-2:-1])
+
+    def undo(self, among=None):
+        for upload_id in self.some(among or self.undoable[-5:], 1):
             self.post(f"/uploads/{upload_id}/undo")
             self.undoable.remove(upload_id)
             self.ledger.undo(upload_id)
@@ -321,6 +329,7 @@ class Walk:
             assert private_words(page.content) <= allowed
 
     def check_storage(self):
+        """Once the jobs have run, the database holds the private words of the stored versions and no others."""
         self.service.run_jobs()
         self.note_fits()
         expected, found = self.stored_words(), set()
@@ -366,10 +375,11 @@ class Walk:
 
     def round(self):
         steps = [self.add_with_ids, self.add_a_night_without_ids, self.repeat_a_night, self.overlap, self.overlap]
-        steps += [self.edit, self.fill_in_a_column, self.send_other_reviews_under_known_ids, self.undo, self.undo]
+        steps += [self.edit, self.fill_in_a_column, self.send_other_reviews_under_known_ids, self.undo]
+        steps += [self.undo_an_upload_that_a_later_one_repeats, self.draw_a_sample, self.restart, self.check_storage]
         steps += [self.delete_one, self.delete_all_who_name_a_person, self.lift_a_deletion, self.fit, self.refit]
         steps += [self.go_back_to_another_fit, self.edit_a_topic, self.share_a_snapshot, self.share_live, self.revoke]
-        for step in self.some([*steps, self.draw_a_sample, self.restart, self.check_storage], 100):
+        for step in self.some(steps, len(steps)):
             self.take(step)
         self.check_all_that_is_served(reports=6)
 
