@@ -1,5 +1,6 @@
 """A worker or the scheduler as a child process. It ends when its stdin closes, so it cannot outlive its parent."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ def end_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(20_000)  # As in the whystars command: frequent searches for garbage slow the imports to come.
     threading.Thread(target=end_with_parent, daemon=True).start()
     set_up_logging()
     if sys.argv[1] == "scheduler":

@@ -10,26 +10,29 @@ from playwright.sync_api import expect, sync_playwright
 WIDE = {"width": 1440, "height": 900}
 NARROW = {"width": 400, "height": 800}
 PATIENCE = 60_000
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+"""The first is the same engine without a browser's own windows and menus, which are slow to draw."""
 
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    """One profile for every test, so that Plotly's script is fetched and compiled once."""
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not program:
         pytest.skip("Chromium is not on the PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        yield chromium
+        context = chromium.new_context(viewport=WIDE, reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE)
+        yield context
         chromium.close()
 
 
 @pytest.fixture
 def page(browser):
     """A page that fails its test on a console error or an outside request. They gather in `page.problems`."""
-    context = browser.new_context(viewport=WIDE, reduced_motion="reduce")
-    context.set_default_timeout(PATIENCE)
-    page = context.new_page()
+    page = browser.new_page()
     page.problems = []
 
     def on_request(request):
@@ -41,7 +44,9 @@ def page(browser):
     page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
     page.on("pageerror", lambda error: page.problems.append(str(error)))
     yield page
-    context.close()
+    page.close()
+    browser.clear_cookies()
+    browser.set_offline(False)
     assert page.problems == []
 
 
