@@ -170,7 +170,9 @@ def test_every_priority_is_named_however_close_they_lie():
 
 def test_a_clause_about_two_topics_is_quoted_once(site):
     both = pl.when(pl.int_range(400) < 60).then(pl.lit("The rude staff left the dirty bathroom filthy."))
-    reviews = marked_up_reviews(400).with_columns(text=both.otherwise("text"), item=both.otherwise("item"))
+    reviews = (
+        marked_up_reviews(400).drop("title").with_columns(text=both.otherwise("text"), item=both.otherwise("item"))
+    )
     fit_id, query = fit(site.service, upload(site.service, as_csv(reviews))), {"item": reviews["item"][0]}
     rows = site.service.api.get(f"/fits/{fit_id}/sentences", params=query).json()["sentences"]
     page = site.tab("sentences", fit_id, **query)

@@ -77,7 +77,7 @@ def test_whole_reviews_teach_too(reviews, quick_fit, fit, gold):
 def test_one_correction_sticks_and_leaves_the_rest_alone(reviews, quick_fit, fit):
     sentence = "The staff brought breakfast to our bed."
     labels = pl.DataFrame({"text": [sentence], "aspects": [["food"]], "asked": [list(SEEDS)]})
-    with_labels = fit_reviews(reviews, fit.record.settings, threads=1, labels=labels)
+    with_labels = whystars.Fit.of(fit_reviews(reviews, fit.record.settings, threads=1, labels=labels))
     before, after = (one.score([{"text": sentence}])[0]["aspects"] for one in (fit, with_labels))
     assert [aspect for aspect in SEEDS if before[aspect]["mention"] > 0.5] == ["service", "room", "food"]
     assert [aspect for aspect in SEEDS if after[aspect]["mention"] > 0.5] == ["food"]

@@ -16,8 +16,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from whystars.engine.core.errors import InputError
-from whystars.engine.reading import grid, read_reviews, sheet
+from whystars.engine.reading import read_reviews, sheet
 from whystars.engine.reading.choices import AmbiguityError
+from whystars.engine.reading.files import rows as file_rows
 
 PIECES = [
     "room",
@@ -161,7 +162,7 @@ def test_any_file_adds_up_or_gets_a_message(pieces):
 def test_batches_on_disk_give_the_same_table(monkeypatch):
     content = "text,rating\n" + "Great!,5\nN/A,3\nPoor.,1\n" * 5
     whole = read(content)
-    monkeypatch.setattr(grid, "BATCH_ROWS", 2)
+    monkeypatch.setattr(file_rows, "BATCH_ROWS", 2)
     monkeypatch.setattr(sheet, "HELD_BYTES", 0)
     parts = read(content)
     assert parts.table.equals(whole.table)

@@ -11,7 +11,7 @@ import pytest
 import whystars
 from support.servers import Service, configured
 from support.uploading import Dataset, counts, everything_stored
-from whystars.engine.reading import grid
+from whystars.engine.reading.files import rows as file_rows
 from whystars.service.datasets import imports, matching
 from whystars.service.kit import backups
 
@@ -99,7 +99,7 @@ def test_other_columns_tell_short_reviews_apart_but_a_new_column_does_not(datase
 @pytest.mark.parametrize("small", [False, True], ids=["looked up", "in several batches"])
 def test_reviews_with_and_then_without_ids_are_the_same(service_on_both, small, monkeypatch):
     if small:
-        monkeypatch.setattr(grid, "BATCH_ROWS", 7)
+        monkeypatch.setattr(file_rows, "BATCH_ROWS", 7)
         monkeypatch.setattr(matching, "MAX_BATCH", 7)
         monkeypatch.setattr(imports, "MAX_BATCH", 7)
     dataset, rows = Dataset(service_on_both), demo(0, 20) + anonymous("Great!", "Great!")

@@ -8,7 +8,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from support.uploading import Dataset, counts, everything_stored
-from whystars.engine.reading import grid, read_reviews
+from whystars.engine.reading import read_reviews
+from whystars.engine.reading.files import rows as file_rows
 from whystars.service.datasets import imports
 from whystars.service.datasets.reviews import measure_reviews
 from whystars.service.kit.database import transaction
@@ -127,7 +128,7 @@ def test_another_scale_is_stopped(dataset, service_on_both):
 
 
 def test_a_failure_part_way_imports_nothing(dataset, monkeypatch):
-    monkeypatch.setattr(grid, "BATCH_ROWS", 1)
+    monkeypatch.setattr(file_rows, "BATCH_ROWS", 1)
     monkeypatch.setattr(imports, "MAX_REVIEWS", 2)
     assert "limit of 2 reviews" in dataset.upload(SECOND, "failed")["error"]
     assert dataset.texts() == {}

@@ -52,7 +52,7 @@ def test_an_uploaded_measure_is_regressed(served, measures_file):
 @pytest.mark.parametrize(
     ("address", "text"),
     [
-        ("map?measure=overall", "Mean rating: all reviews"),
+        ("map?measure=overall", "Mean rating: whatever the topic"),
         ("map?state=PR", "Too few reviews"),
         ("map?rating_min=9", "No review passes"),
         ("map?by=item&measure=share", "from both ends"),
