@@ -18,8 +18,9 @@ quick: .venv/.test
 kernels: .venv/.test
 	WHYSTARS_ENCODER=none $(BIN)/python tests/compile_kernels.py
 
+# Fetches and converts the default encoder, and compiles its kernels.
 encoder: .venv/.test
-	$(BIN)/python -P -c "from whystars.engine.meaning.encoder import open_encoder; open_encoder()"
+	$(BIN)/python -P -c "from whystars.engine.meaning.encoder import open_encoder; open_encoder().encode(['A bed.'])"
 
 lint: types
 	$(BIN)/ruff check .
