@@ -9,7 +9,7 @@ from .compiler import inline, kernel
 LETTER, DIGIT, UNSPACED, EMOJI, ACCENT, INVISIBLE, APOSTROPHE, SPACE, NEWLINE, PERIOD, FINAL, COMMA, OTHER = range(13)
 
 # What stands before a word, as bits.
-SPACED, DOT, END, PAUSE, TAG, CAPITAL = (1 << bit for bit in range(6))
+SPACED, DOT, END, PAUSE, TAG, CAPITAL, DASH = (1 << bit for bit in range(7))
 
 # What a word can mean for the splitting, as bits.
 TITLE, ABBREVIATION, INITIAL, OPENER, DOMAIN, CONTRAST, BINDS, NOT_TAIL, MARKUP, BREAK = (1 << n for n in range(10))
@@ -83,6 +83,8 @@ def scan_words(
                     gap |= END
                 elif kind == COMMA:
                     gap |= PAUSE
+                elif point in (0x2013, 0x2014) or (point == 45 and _kind_at(data, after, end, kinds) == SPACE):
+                    gap |= DASH
                 elif point == 60 or point == 38:  # "<" and "&" may open markup
                     gap, attached = gap | TAG, False
                 elif point == 62:
@@ -228,7 +230,7 @@ def split_clauses(
                 states_rating |= role & SCORE != 0 or (numbers > 0 and (role & STAR != 0 or out_of))
                 numbers += role & NUMBER != 0
             first, second, stem = rows[spelling, FIRST], rows[spelling, SECOND], rows[spelling, STEM]
-            if stem >= 0 and at + 1 < end and gaps[at + 1] & ~CAPITAL == SPACED:  # noqa: SIM102
+            if stem >= 0 and at + 1 < end and gaps[at + 1] & ~(CAPITAL | DASH) == SPACED:  # noqa: SIM102
                 if rows[spellings[at + 1], ROLE] & NOT_TAIL:
                     first, second, at = stem, not_word, at + 1
             words[count], words[count + 1] = first, second

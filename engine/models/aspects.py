@@ -16,8 +16,8 @@ from ..kernels.labels import anchored_topics, label_reviews, seed_mentions
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import as_lane_table, lane_table
 from ..text.corpus import Corpus
+from ..text.function_words import NEGATIONS
 from ..text.restating import VERDICT_WORDS
-from ..text.stop_words import NEGATIONS
 from .assignments import (
     assigned,
     first_assignments,

@@ -16,9 +16,9 @@ from ..core.ragged import run_sums
 from ..kernels import clause_ridge
 from ..kernels.lanes import WIDTH
 from ..kernels.tables import as_lane_table, lane_table
+from ..text.function_words import NEGATIONS
 from ..text.labelling import NO_FOLD, Labels, Polarity, SplitTexts
 from ..text.lexicon import word_valences
-from ..text.stop_words import NEGATIONS
 from ..text.tokens import Tokens
 
 FOLDS = WIDTH - 1

@@ -9,8 +9,8 @@ from ..core.record import Topic
 from ..core.report import Report
 from ..result.fit import Fit
 from ..text.corpus import encode
+from ..text.function_words import NEGATIONS
 from ..text.naming import TopicWords, describe_topics
-from ..text.stop_words import NEGATIONS
 from ..text.tokens import tokenise
 from .sentences import all_mentions, mention_rows
 

@@ -7,7 +7,7 @@ model-written. They add the vocabulary of reviews, common emoji and the commones
 from functools import cache
 from importlib.resources import files
 
-from .stop_words import NEGATIONS
+from .function_words import NEGATIONS
 
 REVIEW_WORDS = {
     2.5: """

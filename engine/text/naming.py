@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Array
 from .characters import is_unspaced
 from .corpus import Corpus
-from .stop_words import NEGATIONS
+from .function_words import NEGATIONS
 from .tokens import Tokens
 from .vocabulary import UNSEEDED, Vocabulary
 

@@ -12,6 +12,7 @@ from ..core.arrays import Array
 from ..core.ragged import gather_rows, row_numbers, starts_of
 from ..kernels import tokenise as scan
 from .characters import character_tables
+from .opinions import regroup, spelling_cues
 from .spellings import SPECIAL, interpret
 
 BATCH_BYTES = 1 << 24
@@ -79,8 +80,11 @@ class Tokens:
         return self if len(self) <= reviews else self.take(np.arange(reviews) * len(self) // reviews)
 
 
-def tokenise(texts: pl.Series) -> Tokens:
-    """Split each text into sentences, clauses and words. A null is an empty text."""
+def tokenise(texts: pl.Series, by_opinion: bool = False) -> Tokens:
+    """Split each text into sentences, clauses and words. A null is an empty text.
+
+    Clauses end at commas and contrast words or, `by_opinion`, where one opinion ends and the next begins.
+    """
     texts = texts.cast(pl.String).fill_null("")
     text_start = starts_of(texts.str.len_bytes().to_numpy())
     lexicon = _Lexicon()
@@ -88,7 +92,7 @@ def tokenise(texts: pl.Series) -> Tokens:
     while done < len(texts):
         stop = max(done + 1, int(np.searchsorted(text_start, text_start[done] + BATCH_BYTES)) - 1)
         data = np.frombuffer(b"".join(texts[done:stop].cast(pl.Binary).to_list()), np.uint8)
-        parts.append(_tokenise_batch(data, text_start[done : stop + 1] - text_start[done], lexicon))
+        parts.append(_tokenise_batch(data, text_start[done : stop + 1] - text_start[done], lexicon, by_opinion))
         done += len(parts[-1])
     return _join(parts, lexicon.words)
 
@@ -122,7 +126,7 @@ class _Lexicon:
 _NO_TYPES = pl.Series("word", [], pl.String)
 
 
-def _tokenise_batch(data: Array, text_start: Array, lexicon: _Lexicon) -> Tokens:
+def _tokenise_batch(data: Array, text_start: Array, lexicon: _Lexicon, by_opinion: bool) -> Tokens:
     """The tokens of the first text and of as many more as fit, numbered by `lexicon`."""
     most = len(data) // 2 + len(text_start)  # a word and what parts it from the next take two bytes
     longest = int(np.diff(text_start).max())
@@ -134,7 +138,11 @@ def _tokenise_batch(data: Array, text_start: Array, lexicon: _Lexicon) -> Tokens
     reviews, distinct = scan.scan_words(
         data, text_start, kinds, lower, _SALT, slots, keys, letters, spelling_start, spellings, gaps, spans, word_start
     )
-    rows = lexicon.rows(letters[: spelling_start[distinct]].tobytes().decode("utf-32-le").split(" ")[:-1])
+    spelt = letters[: spelling_start[distinct]].tobytes().decode("utf-32-le").split(" ")[:-1]
+    rows = lexicon.rows(spelt)
+    if by_opinion:
+        scanned = spellings[: word_start[reviews]]
+        regroup(spelling_cues(spelt)[scanned], rows[scanned, scan.ROLE], gaps[: len(scanned)])
 
     room = word_start[reviews] + 1
     words, after_mark = np.empty(2 * room, np.int32), np.empty(room, bool)
