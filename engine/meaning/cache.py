@@ -27,7 +27,7 @@ from .source import (
     reading_encoder,
 )
 
-FORMAT = 2
+FORMAT = 1
 """Raise this with any change to the converted files."""
 ABOUT, TOKEN_TABLE, NETWORK = "about.json", "tokens.npy", "network.npz"
 

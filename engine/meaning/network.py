@@ -11,7 +11,7 @@ from ..core.arrays import Array, Arrays
 from ..core.ragged import run_sums
 from ..kernels.lanes import WIDTH
 from . import steps
-from .products import ByteMatrix
+from .products import ByteMatrix, to_bytes
 from .source import Architecture
 
 Weights = Callable[[str], Array]
@@ -44,10 +44,9 @@ def network_arrays(weights: Weights, architecture: Architecture) -> Arrays:
         for name, parts in DENSE_LAYERS.items():
             matrix = np.concatenate([weights(f"{layer}.{part}.weight") for part in parts]).T
             bias = np.concatenate([weights(f"{layer}.{part}.bias") for part in parts])
-            unit = np.maximum(np.abs(matrix).max(axis=0) / 127, 1e-12)
-            levels = np.rint(matrix / unit)
-            arrays[f"{number}/{name}/matrix"] = np.ascontiguousarray(levels, np.int8)
-            arrays[f"{number}/{name}/columns"] = np.stack([unit, unit * levels.sum(axis=0), bias])
+            levels, unit = to_bytes(matrix)
+            arrays[f"{number}/{name}/matrix"] = levels
+            arrays[f"{number}/{name}/columns"] = np.stack([unit, unit * levels.sum(axis=0, dtype=np.float32), bias])
     _check_shapes(arrays, architecture)
     return arrays
 

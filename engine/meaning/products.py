@@ -1,7 +1,5 @@
 """Exact products of matrices of bytes, which onnxruntime computes with the processor's fastest instructions."""
 
-from functools import cache
-
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from onnx import TensorProto, helper, numpy_helper
@@ -9,21 +7,28 @@ from onnx import TensorProto, helper, numpy_helper
 from ..core.arrays import Array
 
 
+def to_bytes(matrix: Array) -> tuple[Array, Array]:
+    """An (inputs, outputs) matrix as int8 levels, and what one level is worth in each column.
+
+    x86 processors without VNNI add the products of rows 2i and 2i + 1 in 16 bits. Keeping each such pair's sum within
+    a byte too means that none overflows, so every processor gives the same products.
+    """
+    pairs = matrix[::2] + matrix[1::2]
+    unit = np.maximum(np.abs(np.concatenate([matrix, pairs])).max(axis=0) / 127, 1e-12)
+    return np.ascontiguousarray(np.rint(matrix / unit), np.int8), unit
+
+
 class ByteMatrix:
     """Safe to share between threads."""
 
-    def __init__(self, matrix: Array, signed: bool | None = None) -> None:
-        """From an (inputs, outputs) int8 matrix, which is kept in signed bytes where those are exact."""
-        if signed is None:
-            signed = signed_bytes_are_exact()
-        zero = np.int8(0) if signed else np.uint8(128)
-        constants = {"matrix": matrix.view(zero.dtype) ^ zero, "zero": np.asarray(zero)}
+    def __init__(self, matrix: Array) -> None:
+        """From the levels that `to_bytes` gives."""
         graph = helper.make_graph(
-            [helper.make_node("MatMulInteger", ["rows", "matrix", "", "zero"], ["products"])],
+            [helper.make_node("MatMulInteger", ["rows", "matrix"], ["products"])],
             "product",
             [helper.make_tensor_value_info("rows", TensorProto.UINT8, ["count", matrix.shape[0]])],
             [helper.make_tensor_value_info("products", TensorProto.INT32, ["count", matrix.shape[1]])],
-            [numpy_helper.from_array(value, name) for name, value in constants.items()],
+            [numpy_helper.from_array(matrix, "matrix")],
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
         options = onnxruntime.SessionOptions()
@@ -40,12 +45,3 @@ class ByteMatrix:
         binding.bind_cpu_input("rows", rows)
         binding.bind_output("products", "cpu", 0, np.int32, products.shape, products.ctypes.data)
         self._session.run_with_iobinding(binding)
-
-
-@cache
-def signed_bytes_are_exact() -> bool:
-    """Signed bytes are the faster, but x86 processors without VNNI add pairs of their products in 16 bits, and clip."""
-    size = 64
-    matrix, products = ByteMatrix(np.full((size, size), 127, np.int8), signed=True), np.empty((size, size), np.int32)
-    matrix.multiply(np.full((size, size), 255, np.uint8), products)
-    return bool((products == 255 * 127 * size).all())
