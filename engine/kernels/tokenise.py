@@ -8,7 +8,7 @@ from .compiler import inline, kernel
 # Kinds of character. The first four begin a word.
 LETTER, DIGIT, UNSPACED, EMOJI, ACCENT, INVISIBLE, APOSTROPHE, SPACE, NEWLINE, PERIOD, FINAL, COMMA, OTHER = range(13)
 
-# What stands before a word, as bits.
+# What stands before a word, as bits. A typed face counts as a dash.
 SPACED, DOT, END, PAUSE, TAG, CAPITAL, DASH = (1 << bit for bit in range(7))
 
 # What a word can mean for the splitting, as bits.
@@ -84,6 +84,8 @@ def scan_words(
                 elif kind == COMMA:
                     gap |= PAUSE
                 elif point in (0x2013, 0x2014) or (point == 45 and _kind_at(data, after, end, kinds) == SPACE):
+                    gap |= DASH
+                elif point == 58 and after < end and data[after] in (40, 41, 45):  # a face, such as ":(" or ":-)"
                     gap |= DASH
                 elif point == 60 or point == 38:  # "<" and "&" may open markup
                     gap, attached = gap | TAG, False

@@ -99,9 +99,10 @@ def _begins_opinion(words: _Pieces) -> Array:
     """The words within a piece at which a second opinion begins."""
     joins = words.has(Cue.AND) & (words.before >= 2) & (words.after >= 2)
     # "The staff were lovely | and the breakfast was awful"
-    has_subject = words.has(Cue.PRONOUN, 1)
+    has_subject, in_subject = words.has(Cue.PRONOUN, 1) & (words.before > 2), ~words.has(Cue.VERB, 1)
     for offset in range(2, LONGEST_SUBJECT + 2):
-        has_subject |= words.has(Cue.VERB, offset) & ~words.has(Cue.VERB, 1)
+        has_subject |= words.has(Cue.VERB, offset) & in_subject
+        in_subject &= ~(words.has(Cue.AND, offset) & words.has(Cue.FUNCTION_WORD, offset + 1))
     statement = joins & words.has_earlier(Cue.VERB | OPINION) & has_subject
     # "Lovely staff | and (an) awful breakfast"
     described = words.has(OPINION, 1) & ~words.has(OPINION | Cue.FUNCTION_WORD, 2)
