@@ -21,7 +21,7 @@ from support.programs import WHYSTARS, Embedded
 from whystars.engine.export.bulk import bulk_files
 from whystars.engine.export.spreadsheets import to_csv, to_xlsx
 from whystars.engine.reading.states import STATE_NAMES
-from whystars.engine.text.aspects import load_pack
+from whystars.engine.text.aspect_packs import load_pack
 from whystars.frontend.bundle import report_html
 
 SHORT = {"chains": 2, "sweeps": 30}
@@ -69,7 +69,7 @@ class Inputs:
         self.texts = table.select("text").drop_nulls().head(SCORED)
         self.new, self.measures = self.write("new", self.texts), data_file("state_outcomes.csv")
         self.measure, self.saved = "pct_readmitted_30d_2010", self.folder / "saved"
-        self.aspects = list(load_pack(pack))
+        self.aspects = list(load_pack(pack).aspects)
         sentences = table.select(review_id="id", text=pl.col("text").str.extract(r"(\w[^.!?]{3,200})")).drop_nulls()
         labels = pl.concat(
             sentences.head(LABELLED).with_columns(

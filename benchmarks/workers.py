@@ -15,14 +15,14 @@ from support import servers
 from support.programs import Cluster, Postgres, Redis
 from whystars.engine.fitting.run import FitRun
 from whystars.engine.sampling.loop import MemoryCheckpoints
-from whystars.engine.text.aspects import load_pack
+from whystars.engine.text.aspect_packs import load_pack
 
 FILE = "doctors_us.csv.gz"
 GRID = {"sweeps": 200, "share_priors": [0.1, 0.5, 1, 1.5], "word_priors": [0.01, 0.1], "seed_weights": [0.03]}
 
 
 def labelled_sample(post, get, dataset):
-    aspects = list(load_pack("doctors"))
+    aspects = list(load_pack("doctors").aspects)
     sample = post(f"/datasets/{dataset}/samples", {"unit": "sentence", "size": 300, "aspects": aspects})["id"]
     labels = f"/raters/{post(f'/samples/{sample}/raters', {'name': 'synthetic'})['id']}/labels"
     post(labels, [{"entry": one["entry"], "aspects": [aspects[len(one["text"]) % 3]]} for one in get(labels)])

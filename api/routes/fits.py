@@ -5,7 +5,8 @@ from pydantic import Field
 
 from ...engine.core.settings import FitSettings
 from ...engine.reports.summary import Summary
-from ...engine.text.aspects import load_pack, pack_names
+from ...engine.text.aspect_packs import load_pack, pack_names
+from ...engine.text.aspects import seeds_of
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service.datasets.reviews import ReviewIn
 from ...service.fits import fits, reports, results
@@ -23,7 +24,7 @@ PACKS = {"hotels": {"service": ["staff", "reception"]}}
 @router.get("/aspect-packs", dependencies=[VIEWER])
 def get_aspect_packs() -> Annotated[dict[str, dict[str, list[str]]], Field(examples=[PACKS])]:
     """The built-in packs that a fit's `aspects` can name, each with its seed words by aspect id."""
-    return {name: load_pack(name) for name in pack_names()}
+    return {name: seeds_of(load_pack(name).aspects) for name in pack_names()}
 
 
 @router.post("/datasets/{dataset_id}/fits", status_code=202, dependencies=[EDITOR])

@@ -43,9 +43,9 @@ def evaluate(
     """Score a fit on labelled sentences or reviews, beside keyword match and the majority label."""
     from ...engine.gold import evaluation
     from ...engine.result.storage import load
-    from ...engine.text.aspects import read_aspects
+    from ...engine.text.aspects import read_aspects, seeds_of
 
-    seeds = read_aspects(keywords) if keywords else None
+    seeds = seeds_of(read_aspects(keywords)) if keywords else None
     listed = 10 if mistakes is None and not as_json else mistakes
     report = evaluation.evaluate(load(folder), gold, kind=kind, split=split, keywords=seeds, mistakes=listed)
     if as_json:

@@ -51,7 +51,7 @@ class Annotations:
     """(reviews, names) float32: the estimates of `scorer.subratings`."""
 
     def take(self, rows: Array) -> "Annotations":
-        """The annotations of these rows, which must be in rising order."""
+        """The annotations of these rows."""
         start, picked = gather_rows(self.mention_start, rows)
         review = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(start))
         return Annotations(

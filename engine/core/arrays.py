@@ -2,13 +2,15 @@
 
 import io
 from collections.abc import Callable, Mapping
-from typing import IO, Any
+from dataclasses import fields, is_dataclass
+from typing import IO, Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
+Stored = TypeVar("Stored")
 Writer = Callable[[IO[bytes]], object]
 
 
@@ -39,3 +41,25 @@ def prefixed(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
 def under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
     """The arrays that `prefixed` put under this prefix."""
     return {name[len(prefix) + 1 :]: value for name, value in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+def record_arrays(record: Any) -> Arrays:
+    """The fields of a dataclass of arrays, texts and numbers. A field that is None is left out."""
+    arrays: Arrays = {}
+    for field in fields(record):
+        if is_dataclass(value := getattr(record, field.name)):
+            arrays |= prefixed(field.name, record_arrays(value))
+        elif value is not None:
+            arrays[field.name] = np.asarray(value)
+    return arrays
+
+
+def record_from_arrays(kind: type[Stored], arrays: Mapping[str, Array]) -> Stored:
+    """The reverse of `record_arrays`."""
+    values: dict[str, Any] = {}
+    for name, hint in get_type_hints(kind).items():
+        if name in arrays:
+            values[name] = arrays[name] if arrays[name].ndim else arrays[name].item()
+        elif inner := under(name, arrays):
+            values[name] = record_from_arrays((get_args(hint) or [hint])[0], inner)
+    return kind(**values)

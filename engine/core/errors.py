@@ -11,3 +11,7 @@ class InputError(WhystarsError):
 
 class LimitError(InputError):
     """The input is past a stated limit."""
+
+
+class EncoderUnavailableError(WhystarsError):
+    """The sentence encoder cannot be downloaded, read or run."""

@@ -17,6 +17,12 @@ def identity_hashes(ids: pl.Series) -> Array:
     return np.frombuffer(digests, "<u4").astype(np.int64)
 
 
+def text_hashes(texts: pl.Series) -> Array:
+    """(texts,) uint64, the same in every release. A null counts as an empty text."""
+    encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary).to_list()
+    return np.frombuffer(b"".join([hashlib.blake2b(text, digest_size=8).digest() for text in encoded]), "<u8")
+
+
 def held_out(hashes: Array) -> Array:
     mask: Array = hashes % HELD_OUT_ONE_IN == 0
     return mask

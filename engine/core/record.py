@@ -21,6 +21,8 @@ class Topic(BaseModel):
     colour: int = Field(description="A place in the palette, kept across re-fits.")
     words: list[str] = Field(description="The most probable words.")
     distinctive: list[str] = Field([], description="Words and phrases that set this topic apart from the others.")
+    about: str = Field("", description="An aspect's description.")
+    examples: list[str] = Field([], description="The examples that the user gave for an aspect.")
     seeds: list[str] = Field([], description="Empty for a free topic.")
     missing_seeds: list[str] = Field([], description="Seeds that occur in no review.")
     suggested_seeds: list[str] = []
@@ -31,6 +33,11 @@ class Topic(BaseModel):
     merged_into: str | None = Field(None, description="A merged topic keeps its place, hidden and empty.")
     stickiness: float | None = Field(None, description="sticky-lda: the chance that the next sentence carries it on.")
     polarity_words: dict[str, list[str]] | None = Field(None, description="factorial-lda: top words by polarity.")
+
+    @property
+    def is_aspect(self) -> bool:
+        """Whether the user or a pack asked for this subject. Any other topic is free."""
+        return bool(self.seeds or self.about or self.examples)
 
 
 class Effect(BaseModel):
@@ -84,6 +91,8 @@ class Record(BaseModel):
     scale: tuple[float, float] | None
     synthetic: bool = False
     pack: str | None = Field(None, description="The built-in pack that gave the aspects.")
+    encoder: str | None = Field(None, description="The sentence encoder. Null for a fit from words alone.")
+    encoder_problem: str | None = Field(None, description="Why the fit had to do without the encoder it wanted.")
     reviews: int = Field(description="Reviews that the sampler saw.")
     tokens: int = Field(description="Words that the sampler saw.")
     wordless_reviews: int = Field(description="Reviews with no usable word. They keep their rows.")

@@ -1,5 +1,6 @@
 """What a user can choose about a fit. The library, the command line and REST share this one schema."""
 
+import os
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -7,9 +8,31 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .errors import InputError
 
 MAX_TOPICS = 128
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_ENCODER = "none"
 
 ModelName = Literal["aspects", "sentence-lda", "sticky-lda", "lda", "seeded-lda", "factorial-lda"]
 Prior = Annotated[float, Field(ge=1e-4, le=1e3)]
+
+
+class Aspect(BaseModel):
+    """A subject to look for. Give any of the three, in any language."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, json_schema_extra={"examples": [{"about": "Finding a space, and what it costs."}]}
+    )
+
+    about: str = Field("", description="A sentence that describes it.")
+    seeds: list[str] = Field([], description="Words that point to it. A * at the end matches any ending.")
+    examples: list[str] = Field([], description="Things that a customer might write about it.")
+
+
+GivenAspects = dict[str, list[str] | Aspect]
+"""By id. A list stands for an aspect's seeds."""
+
+
+def default_encoder() -> str:
+    return os.environ.get("WHYSTARS_ENCODER", "").strip() or DEFAULT_ENCODER
 
 
 class FitSettings(BaseModel):
@@ -21,8 +44,13 @@ class FitSettings(BaseModel):
     topics: Annotated[int, Field(ge=2, le=MAX_TOPICS)] | Literal["auto"] | None = Field(
         None, description="All topics, seeded ones included. `auto` picks the number by held-out fit."
     )
-    aspects: str | dict[str, list[str]] | None = Field(
-        None, description="A built-in pack's name, `none`, or seed words by aspect id."
+    aspects: str | GivenAspects | None = Field(
+        None, description="A built-in pack's name, `none`, or each aspect by its id: its seed words, or a table."
+    )
+    encoder: str | None = Field(
+        None,
+        min_length=1,
+        description="aspects: the sentence encoder, or `none` to fit from words alone.",
     )
     chains: int = Field(4, ge=1, le=16)
     sweeps: int | None = Field(

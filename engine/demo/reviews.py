@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..text.aspects import load_pack
+from ..text.aspect_packs import load_pack
 from .grammar import draw_sentences, load, write_reviews
 
 BATCH = 50_000
@@ -119,7 +119,7 @@ def planted_effects(unseeded: bool = False) -> dict[tuple[str, str], float]:
 
     effects = {}
     for column, subject in enumerate(chain["subjects"]):
-        if unseeded or subject in load_pack("hotels"):
+        if unseeded or subject in load_pack("hotels").aspects:
             for kind, sign in KINDS.items():
                 said = stays.opinions[:, column] == sign
                 probit = stays.expected[said]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from ..core.errors import InputError
 from ..core.record import Topic
-from ..core.settings import FitSettings
+from ..core.settings import Aspect, FitSettings
 from ..models.registry import model_class
 from ..result.fit import Fit
 from ..text.aspects import check_aspects
@@ -76,7 +76,14 @@ def refit_settings(fit: Fit, edits: Edits) -> FitSettings:
         return settings
     if not model_class(settings.model).seeded:
         raise InputError(f"The model {settings.model} takes no seed words. Fit the model aspects, and edit that fit.")
-    aspects = {name: seeds for name, seeds in wanted.items() if seeds}
+    # Taking all of an aspect's seeds away frees it. One that never had any stays as it was described.
+    aspects = {
+        topic.id: Aspect(about=topic.about, seeds=seeds, examples=topic.examples)
+        if topic.about or topic.examples
+        else seeds
+        for topic in topics
+        if (seeds := wanted[topic.id]) or (topic.is_aspect and not topic.seeds)
+    }
     return FitSettings(
         **dict(settings) | {"aspects": check_aspects(aspects) if aspects else "none", "topics": len(topics)}
     )

@@ -35,7 +35,7 @@ class TopicReference(BaseModel):
         unchanged = ours == theirs or (same_id and bool(theirs) and theirs < ours)
         shared = 1 if unchanged else len(ours & theirs) / max(len(ours), len(theirs))
         # Giving a free topic seeds changes its words, so its id then counts double.
-        return shared + SAME_ID_BONUS * same_id * (2 if topic.seeds else 1)
+        return shared + SAME_ID_BONUS * same_id * (2 if topic.is_aspect else 1)
 
 
 def _is_numbered(topic_id: str) -> bool:

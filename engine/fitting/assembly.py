@@ -15,7 +15,7 @@ from ..result.fit import Fit
 from ..result.scorer import Scorer
 from ..sampling.plan import Posterior
 from .effects import effects_of_chains, effects_of_labels
-from .labelling import annotate_reviews, build_scorer, label_notes
+from .labelling import annotate_reviews, build_scorer, label_notes, with_learner
 from .preparation import PreparedReviews
 from .topic_identity import name_topics
 from .verdict import judge
@@ -31,15 +31,16 @@ def assemble(
     settings, reviews, rated = prepared.settings, prepared.reviews, prepared.sampling.levels is not None
     table, tokens = reviews.table, reviews.texts.tokens
 
-    named = name_topics(prepared, posterior, previous)
+    scorer = build_scorer(prepared, posterior)
+    named = name_topics(prepared, posterior, scorer, previous)
     topics = named.topics
-    scorer = build_scorer(prepared, posterior.parameters, tuple(topic.id for topic in topics))
+    scorer = with_learner(replace(scorer, topic_ids=tuple(topic.id for topic in topics)), prepared)
     annotations = annotate_reviews(reviews.texts, scorer, threads, report)
     effects, stars = effects_of_chains(posterior, topics)
     if rated and (not effects or scorer.revises_topics):
         effects, stars = effects_of_labels(prepared, annotations, topics)
     scorer = replace(
-        scorer.without_folds(), subratings=fit_subratings(table, tokens, annotations, topics, reviews.scale)
+        scorer.for_new_reviews(), subratings=fit_subratings(table, tokens, annotations, topics, reviews.scale)
     )
     holdout = _holdout(prepared, scorer, annotations)
 
@@ -48,7 +49,9 @@ def assemble(
         settings=settings,
         scale=reviews.scale,
         synthetic=SYNTHETIC in table.columns and (table[SYNTHETIC] == "true").any(),
-        pack=prepared.setup.aspects.pack,
+        pack=prepared.setup.chosen.pack,
+        encoder=scorer.meaning.reader.encoder_name if scorer.meaning else None,
+        encoder_problem=prepared.encoder_problem,
         reviews=posterior.model.given.reviews,
         tokens=len(posterior.model.given.corpus.words),
         wordless_reviews=int((~prepared.setup.has_words).sum()),
@@ -66,7 +69,8 @@ def assemble(
         topic_changes=named.changes,
     )
     annotations = scorer.with_subratings(table, tokens, annotations)
-    return Fit(record, table, annotations, posterior.draws | {"stars": stars}, scorer)
+    vectors = prepared.read.source.used() if prepared.read else None
+    return Fit(record, table, annotations, posterior.draws | {"stars": stars}, scorer, vectors)
 
 
 def _holdout(prepared: PreparedReviews, scorer: Scorer, annotations: Annotations) -> Holdout | None:

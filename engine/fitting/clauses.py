@@ -7,7 +7,7 @@ import polars as pl
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.holdout import HELD_OUT_ONE_IN, held_out, identity_hashes
+from ..core.holdout import held_out, identity_hashes, text_hashes
 from ..predictors.valence import FOLDS
 from ..reading.table import Reviews
 from ..text.labelling import NO_FOLD, SplitTexts
@@ -33,15 +33,17 @@ class SplitReviews:
         return np.where(self.held_out, np.nan, self.table["rating"].to_numpy())
 
 
-def split_reviews(reviews: Reviews) -> SplitReviews:
+def split_reviews(reviews: Reviews, by_opinion: bool = False) -> SplitReviews:
     table = reviews.table
     require_reviews(table.height)
-    hashes = identity_hashes(table["id"])
-    tested = held_out(hashes)
+    tested = held_out(identity_hashes(table["id"]))
     if "held_out" in table.columns:
         tested |= table["held_out"].fill_null(False).to_numpy()
-    folds = np.where(tested | table["rating"].is_null().to_numpy(), NO_FOLD, hashes // HELD_OUT_ONE_IN % FOLDS)
-    texts = SplitTexts(table["text"], tokenise(table["text"]), folds)
+    # Copies of a text share a fold, so they get the same answers, and no copy's rating colours another.
+    hashes = text_hashes(table["text"])
+    learnt_from = np.isin(hashes, hashes[~tested & table["rating"].is_not_null().to_numpy()])
+    folds = np.where(learnt_from, (hashes % np.uint64(FOLDS)).astype(np.int64), NO_FOLD)
+    texts = SplitTexts(table["text"], tokenise(table["text"], by_opinion), folds)
     return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts)
 
 

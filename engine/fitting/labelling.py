@@ -8,21 +8,31 @@ import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
-from ..core.arrays import Arrays
 from ..models.registry import model_class
 from ..predictors.learning import learn_labels
 from ..result.scorer import BATCH_REVIEWS, Scorer
+from ..sampling.plan import Posterior
 from ..text.labelling import SplitTexts
+from .meaning import learn_topics
 from .preparation import PreparedReviews
 
 
-def build_scorer(prepared: PreparedReviews, parameters: Arrays, topic_ids: tuple[str, ...]) -> Scorer:
-    model = prepared.settings.model
-    scorer = Scorer(model, topic_ids, prepared.setup.vocabulary, parameters, prepared.valence)
-    if prepared.labels is None or model_class(model).learns_from_labels != "corrections":
+def build_scorer(prepared: PreparedReviews, posterior: Posterior) -> Scorer:
+    """Its topics have no ids yet, and it has not learnt from labels."""
+    setup, read = prepared.setup, prepared.read
+    scorer = Scorer(prepared.settings.model, (), setup.vocabulary, posterior.parameters, prepared.valence)
+    if read is None or setup.chosen.classifier is None:
+        return scorer
+    sampled_terms = np.bincount(posterior.model.given.corpus.words, minlength=len(setup.vocabulary)) > 0
+    meaning = learn_topics(read, setup.chosen.classifier, scorer.topic_model, np.array(setup.languages), sampled_terms)
+    return replace(scorer, meaning=meaning, source=read.source)
+
+
+def with_learner(scorer: Scorer, prepared: PreparedReviews) -> Scorer:
+    if prepared.labels is None or model_class(scorer.model).learns_from_labels != "corrections":
         return scorer
     unlabelled = prepared.reviews.table.filter(~pl.col("held_out"))["text"]
-    return replace(scorer, learner=learn_labels(prepared.labels, topic_ids, scorer.labellers, unlabelled))
+    return replace(scorer, learner=learn_labels(prepared.labels, scorer.topic_ids, scorer.read, unlabelled))
 
 
 def label_notes(prepared: PreparedReviews, scorer: Scorer) -> list[str]:

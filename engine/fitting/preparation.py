@@ -20,6 +20,7 @@ from ..stats.scores import indicators
 from ..text.corpus import encode
 from ..text.labelling import SplitTexts, run_labellers
 from .clauses import FEWEST_REVIEWS, SplitReviews, split_reviews
+from .meaning import WORDS_ALONE, Encoding, ReadReviews, read_for_meaning
 from .topic_setup import TopicSetup, inherited_settings, set_up_topics
 
 
@@ -27,6 +28,9 @@ from .topic_setup import TopicSetup, inherited_settings, set_up_topics
 class PreparedReviews:
     settings: FitSettings
     reviews: SplitReviews
+    read: ReadReviews | None
+    """None for a fit from words alone."""
+    encoder_problem: str | None
     setup: TopicSetup
     valence: Valence
     """The sentiment model, still with its per-fold weights, so that no review's own rating affects its labels."""
@@ -45,37 +49,40 @@ def prepare(
     previous: Fit | None = None,
     labels: pl.DataFrame | None = None,
     progress: Progress = _unwatched,
+    encoding: Encoding = WORDS_ALONE,
 ) -> PreparedReviews:
     settings = inherited_settings(settings, previous)
     labels = labels if labels is not None and labels.height else None
-    progress(0.01, "Splitting the reviews into sentences and words")
-    reviews = split_reviews(source)
-    setup = set_up_topics(reviews, settings, previous)
+    progress(0.0, "Splitting the reviews into sentences and words")
+    reviews = split_reviews(source, by_opinion=encoding.source is not None)
+    read = read_for_meaning(reviews, encoding, progress)
+    setup = set_up_topics(reviews, settings, previous, read)
     labels = None if labels is None else with_topic_ids(labels, _topic_names(setup, previous))
     levels, rating_notes = _levels(np.where(setup.has_words, reviews.known_ratings, np.nan), reviews.scale, settings)
 
-    progress(0.05, "Learning praise from complaint")
+    progress(1.0, "Learning praise from complaint")
     valence = fit_valence(reviews.texts, np.where(levels is None, np.nan, reviews.known_ratings), reviews.scale)
     sampling = SamplingInput(
         settings=settings,
         table=reviews.table.drop("text"),
         tokens=reviews.texts.tokens,
         vocabulary=setup.vocabulary,
-        aspects=tuple(setup.aspects.seeds),
+        aspects=tuple(setup.chosen.aspects),
         topic_counts=setup.topic_counts,
         training_rows=setup.training_rows,
         levels=levels,
-        polarity=run_labellers([valence], reviews.texts).polarity.sign,
+        polarity=None if read else run_labellers([valence], reviews.texts).polarity.sign,
         labelled=None if labels is None else _labelled(labels, setup, valence),
     )
-    return PreparedReviews(settings, reviews, setup, valence, labels, sampling, setup.notes + rating_notes)
+    notes = setup.notes + rating_notes
+    return PreparedReviews(settings, reviews, read, encoding.problem, setup, valence, labels, sampling, notes)
 
 
 def _topic_names(setup: TopicSetup, previous: Fit | None) -> dict[str, str]:
     """By id, the names of the topics that labels can mean: the aspects, and the free topics that a re-fit may keep."""
     earlier = previous.record.topics if previous else []
-    names = {topic.id: topic.name for topic in earlier if not topic.seeds or topic.id in setup.aspects.seeds}
-    return {aspect: aspect for aspect in setup.aspects.seeds} | names
+    names = {topic.id: topic.name for topic in earlier if not topic.is_aspect or topic.id in setup.chosen.aspects}
+    return {aspect: aspect for aspect in setup.chosen.aspects} | names
 
 
 def _levels(
@@ -98,7 +105,7 @@ def _levels(
 
 def _labelled(labels: pl.DataFrame, setup: TopicSetup, valence: Valence) -> Labelled | None:
     """The labels in the form that a model's priors take, if any of them names an aspect."""
-    named = indicators(labels["aspects"], list(setup.aspects.seeds)) > 0
+    named = indicators(labels["aspects"], list(setup.chosen.aspects)) > 0
     if not named.any():
         return None
     texts = SplitTexts.of(labels["text"])

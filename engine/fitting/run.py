@@ -18,8 +18,12 @@ from ..sampling.chain import Round
 from ..sampling.loop import ChainTask, Checkpoints, MemoryCheckpoints, run_tasks
 from ..sampling.plan import BAR, Plan, Step
 from .assembly import assemble
+from .meaning import open_encoding
 from .preparation import PreparedReviews, prepare
 from .topic_identity import carried_parameters
+
+READING_PART = 0.6
+"""The part of the progress bar that reading for meaning fills."""
 
 
 def fit_reviews(
@@ -54,7 +58,7 @@ class FitRun:
         self._store = MemoryCheckpoints() if checkpoints is None else checkpoints
         self._threads = thread_count(threads)
         self._progress = progress or (lambda done, stage: None)
-        self._done = 0.0
+        self._done = self._reading_part = 0.0
         self._step: Step | None = None
         self._compiled = False
 
@@ -100,6 +104,10 @@ class FitRun:
             )
 
     def _report(self, done: float, stage: str) -> None:
+        """The progress of the stages from the sampler on."""
+        self._advance_bar(self._reading_part + (1 - self._reading_part) * done, stage)
+
+    def _advance_bar(self, done: float, stage: str) -> None:
         self._done = max(self._done, done)
         self._progress(self._done, stage)
 
@@ -120,7 +128,19 @@ class FitRun:
 
     @cached_property
     def _prepared(self) -> PreparedReviews:
-        return prepare(self._reviews, self._settings, self._previous, self._labels, self._report)
+        def fetching(done: float, stage: str) -> None:
+            self._progress(done, stage)  # A download has the bar to itself, which then starts again.
+
+        encoding = open_encoding(self._settings, self._previous, self._store, self._threads, fetching)
+        self._reading_part = READING_PART if encoding.source else 0.0
+        return prepare(
+            self._reviews,
+            self._settings,
+            self._previous,
+            self._labels,
+            lambda done, stage: self._advance_bar(done * max(self._reading_part, BAR[0] / 2), stage),
+            encoding,
+        )
 
     @cached_property
     def _plan(self) -> Plan:
@@ -140,10 +160,11 @@ class FitRun:
 def _continues(previous: Fit, prepared: PreparedReviews) -> bool:
     """Whether the earlier fit is of the same model, so that chains can start from its parameters."""
     before, now = previous.record.settings, prepared.settings
-    seeds = {topic.id: topic.seeds for topic in previous.record.topics if topic.seeds}
+    seeds = [(topic.id, topic.seeds) for topic in previous.record.topics if topic.is_aspect]
     topics = previous.scorer.word_probabilities.shape[1]
     return (
         (before.model, before.preset, before.stickiness) == (now.model, now.preset, now.stickiness)
-        and list(seeds.items()) == list(prepared.setup.aspects.seeds.items())
+        and seeds == [(name, aspect.seeds) for name, aspect in prepared.setup.chosen.aspects.items()]
+        and (previous.scorer.meaning is None) == (prepared.read is None)
         and now.topics in (None, "auto", topics)
     )

@@ -37,6 +37,14 @@ def _kind_at(data: Array, at: int, end: int, kinds: Array) -> int:
     return kinds[_decode(data, at)[0]] if at < end else SPACE
 
 
+@inline
+def _is_dash_or_face(point: int, data: Array, after: int, end: int, kinds: Array) -> bool:
+    """A long dash, a hyphen before a space, or the colon of ":(", ":)" or ":-)"."""
+    if point == 45:
+        return _kind_at(data, after, end, kinds) == SPACE
+    return point in (0x2013, 0x2014) or (point == 58 and after < end and data[after] in (40, 41, 45))
+
+
 @kernel
 def scan_words(
     data: Array,
@@ -83,9 +91,7 @@ def scan_words(
                     gap |= END
                 elif kind == COMMA:
                     gap |= PAUSE
-                elif point in (0x2013, 0x2014) or (point == 45 and _kind_at(data, after, end, kinds) == SPACE):
-                    gap |= DASH
-                elif point == 58 and after < end and data[after] in (40, 41, 45):  # a face, such as ":(" or ":-)"
+                elif _is_dash_or_face(point, data, after, end, kinds):
                     gap |= DASH
                 elif point == 60 or point == 38:  # "<" and "&" may open markup
                     gap, attached = gap | TAG, False

@@ -15,7 +15,7 @@ class Fit(PlainFit):
 
     @classmethod
     def of(cls, fit: PlainFit) -> "Fit":
-        return cls(fit.record, fit.reviews, fit.annotations, fit.draws, fit.scorer)
+        return cls(fit.record, fit.reviews, fit.annotations, fit.draws, fit.scorer, fit.vectors)
 
     def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
         """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""

@@ -15,12 +15,12 @@ import platformdirs
 from safetensors import safe_open
 
 from ..core.arrays import Array, pack
+from ..core.errors import EncoderUnavailableError
+from ..core.progress import Progress
 from .network import network_arrays
 from .source import (
     TOKENIZER,
     WEIGHTS,
-    EncoderUnavailableError,
-    Progress,
     fingerprint,
     published_files,
     read_architecture,

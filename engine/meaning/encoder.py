@@ -10,10 +10,12 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from ..core.arrays import Array, unpack
+from ..core.progress import Progress
 from ..core.ragged import starts_of
+from ..core.settings import DEFAULT_ENCODER
 from .cache import ABOUT, NETWORK, TOKEN_TABLE, convert_once, converted_folder
 from .network import Network
-from .source import DEFAULT_ENCODER, TOKENIZER, Architecture, Progress, reading_encoder, source_key
+from .source import TOKENIZER, Architecture, reading_encoder, source_key
 
 BATCH_TOKENS = 384
 """Few enough that a batch's values stay in the processor's cache."""
@@ -26,7 +28,7 @@ class Encoder:
 
     def __init__(self, name: str, folder: Path) -> None:
         about = json.loads((folder / ABOUT).read_bytes())
-        self.name = name
+        self.name, self.folder = name, folder
         self.identity: str = about["identity"]
         """A fingerprint of the weights, the same for the hub's copy and a folder's."""
         self.token_vectors: Array = np.asarray(np.load(folder / TOKEN_TABLE, mmap_mode="r"))

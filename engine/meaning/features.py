@@ -1,6 +1,6 @@
-"""What the student sees of a text: its tokens, those of them that follow a negation, and pairs of neighbours."""
+"""A text as a bag of features: its tokens, those of them that follow a negation, and pairs of neighbours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,6 @@ from ..core.arrays import Array
 from ..core.ragged import gather_rows, starts_of
 from .encoder import Encoder
 
-BATCH_TEXTS = 50_000
-MOST_CHARACTERS = 1000
 PAIR_WEIGHT = 0.7
 """Below 1, so that a pair's correction is shrunk more than a token's."""
 
@@ -57,8 +55,7 @@ class Features:
 
 
 def features_of(encoder: Encoder, texts: Sequence[str]) -> Features:
-    cut = pl.Series([text[:MOST_CHARACTERS] for text in texts], dtype=pl.String)
-    split = cut.str.extract_all(r"\S+")
+    split = pl.Series(texts, dtype=pl.String).str.extract_all(r"\S+")
     word_start = starts_of(split.list.len().to_numpy())
     words = split.filter(split.list.len() > 0).explode()
     # Words repeat, so each distinct one is tokenised once.
@@ -83,9 +80,3 @@ def features_of(encoder: Encoder, texts: Sequence[str]) -> Features:
     keys, columns = np.unique(every_key[present], return_inverse=True)
     row_start = starts_of(2 + negated)[text_start]
     return Features(keys, sparse.csr_array((values[present], columns, row_start), (len(texts), len(keys))), scale)
-
-
-def feature_batches(encoder: Encoder, texts: Sequence[str]) -> Iterator[tuple[slice, Features]]:
-    for at in range(0, len(texts), BATCH_TEXTS):
-        rows = slice(at, at + BATCH_TEXTS)
-        yield rows, features_of(encoder, texts[rows])

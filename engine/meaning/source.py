@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +13,10 @@ import huggingface_hub as hub
 from huggingface_hub.errors import EntryNotFoundError
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from ..core.errors import WhystarsError
+from ..core.errors import EncoderUnavailableError
+from ..core.progress import Progress
+from ..core.settings import DEFAULT_ENCODER
 
-DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PINNED_REVISIONS = {DEFAULT_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"}
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
@@ -24,13 +25,6 @@ REQUIRED_FILES = (CONFIG, TOKENIZER, WEIGHTS)
 OPTIONAL_FILES = (MODULES, POOLING, SENTENCE_CONFIG)
 MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 MOST_TOKENS = 256
-
-Progress = Callable[[float, str], None]
-"""Takes the share that is done, and the name of the stage."""
-
-
-class EncoderUnavailableError(WhystarsError):
-    """The encoder cannot be downloaded, read or run."""
 
 
 @contextmanager

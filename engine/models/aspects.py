@@ -52,6 +52,7 @@ class Aspects(Model):
     unit = "clause"
     seeded = True
     bytes_per_review_topic = 0
+    reads_for_meaning = True
     learns_from_labels = "corrections"
     term_tables = (
         *Model.term_tables,

@@ -88,6 +88,8 @@ class Model(ABC):
     unit: ClassVar[Unit] = "sentence"
     seeded: ClassVar[bool] = False
     """Whether the model takes aspects."""
+    reads_for_meaning: ClassVar[bool] = False
+    """Whether a sentence encoder works beside it. Its units must then be clauses."""
     learns_from_labels: ClassVar[Literal["corrections", "priors"] | None] = None
     """How it uses people's labels: its clauses' topics are corrected after sampling, or its priors are set before."""
     term_tables: ClassVar[tuple[TermTable, ...]] = (TermTable("word_probabilities", True),)

@@ -1,10 +1,10 @@
 """Learn from labelled sentences or reviews how to correct the sampler's aspects.
 
-One logistic regression per aspect sees a clause's topic probabilities and words, and those of its sentence. An entry
-has the aspect if any of its clauses does, so whole reviews teach it too. With no labels it repeats the sampler.
+One logistic regression per aspect sees a clause's topic probabilities, words and vector, and those of its sentence. An
+entry has the aspect if any of its clauses does, so whole reviews teach it too. With no labels it changes nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -13,13 +13,15 @@ import scipy  # SciPy loads `optimize` on first use, so scoring never pays for t
 from scipy import sparse, special
 
 from ..core.arrays import Array, Arrays
+from ..core.ragged import run_sums
 from ..stats.scores import indicators
 from ..text.corpus import Corpus
-from ..text.labelling import Labeller, Labels, SplitTexts, run_labellers
+from ..text.labelling import Labels, SplitTexts
 from ..text.tokens import Tokens
 
 FLOOR = 0.01
 PENALTY = 1.0
+VECTOR_WEIGHT = 2.0
 POSITIVE_WEIGHT = 2.0
 """The threshold that gives the best F1 is about half of that F1. Weighting positives moves the threshold near 0.5."""
 UNLABELLED_REVIEWS, UNLABELLED_WEIGHT = 300, 300.0
@@ -41,16 +43,16 @@ class Learner:
     """(sentences, aspects) int8: 1 for yes, 0 for no and -1 where the aspect was not offered."""
 
     def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
-        mention = self._correct(texts.tokens, so_far.topics.units, so_far.topics.mention)
-        return replace(so_far, topics=replace(so_far.topics, mention=mention))
+        return replace(so_far, topics=replace(so_far.topics, mention=self._correct(texts.tokens, so_far)))
 
-    def _correct(self, tokens: Tokens, corpus: Corpus, probabilities: Array) -> Array:
+    def _correct(self, tokens: Tokens, labels: Labels) -> Array:
         """(units, topics) float32: the corrected probability that each clause mentions each topic."""
+        probabilities = labels.topics.mention
         corrected = probabilities.astype(np.float32)
         if not len(corrected):
             return corrected
-        start = _sentence_start(tokens, corpus)
-        odds = _log_odds(probabilities[:, self.topics]) + _Features(corpus, probabilities, start).times(self.weights)
+        start = _sentence_start(tokens, labels.topics.units)
+        odds = _log_odds(probabilities[:, self.topics]) + _Features(labels, start).times(self.weights)
         sentence = np.repeat(np.arange(len(start) - 1), np.diff(start))
         best = odds == np.maximum.reduceat(odds, start[:-1])[sentence]
         whole = -np.expm1(-np.add.reduceat(np.logaddexp(0, odds), start[:-1]))[sentence]
@@ -58,7 +60,7 @@ class Learner:
         # Small chances on every clause would add up to a mention in any long review, and blur the drivers.
         learnt = np.where(learnt >= 0.5, np.maximum(learnt, sampled), np.minimum(learnt, sampled))
 
-        prints = _fingerprints(corpus, start)[sentence]
+        prints = _fingerprints(labels, start)[sentence]
         known = np.isin(prints, self.sentences)
         answers = self.answers[np.searchsorted(self.sentences, prints[known])]
         learnt[known] = np.where(answers < 0, learnt[known], answers * np.maximum(learnt[known], best[known]))
@@ -76,11 +78,19 @@ class Learner:
 class _Features:
     """A clause's own features, then those of its sentence, which are kept once per sentence."""
 
-    def __init__(self, corpus: Corpus, probabilities: Array, start: Array) -> None:
+    def __init__(self, labels: Labels, start: Array) -> None:
+        corpus, probabilities = labels.topics.units, labels.topics.mention
+        meanings = (
+            VECTOR_WEIGHT * labels.vectors.vectors[labels.vectors.row] if labels.vectors else probabilities[:, :0]
+        )
         self.sentence = np.repeat(np.arange(len(start) - 1), np.diff(start))
         self.members = _groups(start)
-        self.own = _describe(corpus, corpus.unit_start, probabilities)
-        self.shared = _describe(corpus, corpus.unit_start[start], np.maximum.reduceat(probabilities, start[:-1]))
+        self.own = _describe(corpus, corpus.unit_start, probabilities, meanings)
+        likeliest, mean = (
+            np.maximum.reduceat(probabilities, start[:-1]),
+            run_sums(meanings, start) / np.diff(start)[:, None],
+        )
+        self.shared = _describe(corpus, corpus.unit_start[start], likeliest, mean)
 
     def times(self, weights: Array) -> Array:
         own, shared = np.vsplit(weights, 2)
@@ -90,12 +100,12 @@ class _Features:
         return np.vstack([self.own.T @ slopes, self.shared.T @ (self.members @ slopes)])
 
 
-def _describe(corpus: Corpus, start: Array, probabilities: Array) -> sparse.csr_array:
-    length = np.diff(start)
-    values = np.repeat(length**-0.25, length)
+def _describe(corpus: Corpus, start: Array, probabilities: Array, meanings: Array) -> sparse.csr_array:
+    length = np.maximum(np.diff(start), 1)
+    values = np.repeat(length**-0.25, np.diff(start))
     words = sparse.csr_array((values, corpus.words, start), shape=(len(length), corpus.terms))
     dense = np.column_stack(
-        [np.full(len(length), 3.0), np.log(length), np.where(probabilities > FLOOR, probabilities, 0)]
+        [np.full(len(length), 3.0), np.log(length), np.where(probabilities > FLOOR, probabilities, 0), meanings]
     )
     return sparse.hstack([sparse.csr_array(dense), words], format="csr", dtype=np.float32)
 
@@ -115,8 +125,11 @@ def _sentence_start(tokens: Tokens, corpus: Corpus) -> Array:
     return np.flatnonzero(np.diff(sentence, prepend=-1, append=-1))
 
 
-def _fingerprints(corpus: Corpus, start: Array) -> Array:
+def _fingerprints(labels: Labels, start: Array) -> Array:
     """A hash of each sentence's terms, from which its text cannot be read; 0 if it has too few to be told apart."""
+    if labels.vectors:
+        return np.asarray(np.add.reduceat(labels.vectors.hashes[labels.vectors.row], start[:-1]))
+    corpus = labels.topics.units
     mixed = (corpus.words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
     edges = corpus.unit_start[start]
@@ -153,18 +166,15 @@ def _basis(features: _Features, vectors: sparse.csr_array) -> sparse.csr_array:
 
 
 def learn_labels(
-    labels: pl.DataFrame, topic_ids: Sequence[str], labellers: Sequence[Labeller], unlabelled: pl.Series
+    labels: pl.DataFrame,
+    topic_ids: Sequence[str],
+    read: Callable[[pl.Series], tuple[Tokens, Labels]],
+    unlabelled: pl.Series,
 ) -> Learner | None:
     """Fit to `labels` (text, aspects). None if they name no topic, or hold no word that the fit knows.
 
     An optional list column `asked` names the aspects that the rater could choose from; others stay unknown.
     """
-
-    def read(texts: pl.Series) -> tuple[Tokens, Corpus, Array]:
-        split = SplitTexts.of(texts)
-        found = run_labellers(labellers, split).topics
-        return split.tokens, found.units, found.mention
-
     offered = labels["asked" if "asked" in labels.columns else "aspects"].explode().drop_nulls().unique()
     names = [name for name in topic_ids if name in offered]
     if not names:
@@ -173,16 +183,19 @@ def learn_labels(
     truth = indicators(labels["aspects"], names) > 0
     asked = indicators(labels["asked"], names) > 0 if "asked" in labels.columns else np.ones_like(truth)
     unchanged = unlabelled.gather_every(max(1, len(unlabelled) // UNLABELLED_REVIEWS)).str.slice(0, 2000)
-    tokens, corpus, probabilities = read(pl.concat([labels["text"], unchanged]))
+    tokens, found = read(pl.concat([labels["text"], unchanged]))
+    corpus, probabilities = found.topics.units, found.topics.mention
     entry_start = corpus.review_start[: labels.height + 1]
     labelled, units = int(entry_start[-1]), len(probabilities)
     if not labelled:
         return None
 
     start = _sentence_start(tokens, corpus)
-    features = _Features(corpus, probabilities, start)
+    features = _Features(found, start)
     sample = unlabelled.gather_every(max(1, len(unlabelled) // VECTOR_REVIEWS)).str.slice(0, 2000)
-    basis = _basis(features, _word_vectors(read(sample)[1]))
+    # The encoder's vectors already tell which words are alike.
+    alike = sparse.csr_array((corpus.terms, 0)) if found.vectors else _word_vectors(read(sample)[1].topics.units)
+    basis = _basis(features, alike)
     offset = _log_odds(probabilities[:, topics])
     groups = _groups(np.concatenate([entry_start, np.arange(labelled + 1, units + 1)]))
     target = np.vstack([truth, special.expit(offset[labelled:])])
@@ -211,7 +224,7 @@ def learn_labels(
     # Later labels of the same sentence win.
     first = np.searchsorted(start, entry_start)
     single = np.flatnonzero(np.diff(first) == 1)[::-1]
-    prints, latest = np.unique(_fingerprints(corpus, start)[first[single]], return_index=True)
+    prints, latest = np.unique(_fingerprints(found, start)[first[single]], return_index=True)
     weights = (basis @ best.x.reshape(-1, len(names))).astype(np.float32)
     answers = np.where(asked, truth, -1).astype(np.int8)[single[latest]]
     return Learner(topics, weights, prints[prints > 0], answers[prints > 0])

@@ -121,7 +121,7 @@ def regress_outside(
         )
     indices = shown_indices(fit, topics)
     if not topics:
-        indices = [k for k in indices if fit.record.topics[k].seeds] or indices
+        indices = [k for k in indices if fit.record.topics[k].is_aspect] or indices
         indices.sort(key=(-totals(fit.annotations.share)).item)
 
     def by_state(means: GroupMeans) -> Array:

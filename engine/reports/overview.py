@@ -64,7 +64,9 @@ def overview(fit: Fit) -> Overview:
     """
     topics = {topic.id: topic for topic in fit.record.topics}
     # A free topic's name is made of its words, and reads as part of the sentence unless it is set apart.
-    quoted = {name: TopicEdit().model_copy(update={"name": f"“{t.name}”"}) for name, t in topics.items() if not t.seeds}
+    quoted = {
+        name: TopicEdit().model_copy(update={"name": f"“{t.name}”"}) for name, t in topics.items() if not t.is_aspect
+    }
     fit = relabel(fit, quoted)
     effects = drivers(fit)
     fixes, keeps = effects.to_fix(fit.record), effects.to_keep(fit.record)

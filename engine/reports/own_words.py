@@ -9,8 +9,7 @@ from ..core.record import Topic
 from ..core.report import Report
 from ..result.fit import Fit
 from ..text.corpus import encode
-from ..text.function_words import NEGATIONS
-from ..text.naming import TopicWords, describe_topics
+from ..text.naming import TopicWords, describe_clauses
 from ..text.tokens import tokenise
 from .sentences import all_mentions, mention_rows
 
@@ -64,7 +63,4 @@ def _count(fit: Fit) -> tuple[list[TopicWords], set[str]]:
     vocabulary = fit.scorer.vocabulary
     corpus = encode(tokens, vocabulary, "clause")
     unit_topic = np.repeat(clauses["topic"].to_numpy().astype(np.int64), np.diff(corpus.review_start))
-    counts = np.zeros((len(vocabulary), len(fit.record.topics)))
-    np.add.at(counts, (corpus.words, np.repeat(unit_topic, np.diff(corpus.unit_start))), 1.0)
-    counts[[vocabulary.index[word] for word in NEGATIONS if word in vocabulary.index]] = 0
-    return describe_topics(tokens, vocabulary, corpus, unit_topic, counts), set(tokens.types)
+    return describe_clauses(tokens, vocabulary, corpus, unit_topic, len(fit.record.topics)), set(tokens.types)

@@ -15,7 +15,6 @@ from ..result.fit import Fit
 from ..stats import design_effects
 from ..stats.intervals import Z, all_together
 from ..stats.pooling import codes, group_sizes, known_sums, ratio
-from ..text.tokens import tokenise
 
 Basis = Literal["given", "partly estimated", "estimated", "implied"]
 
@@ -148,7 +147,7 @@ def _on_paper_split(fit: Fit, given: Array) -> SubratingModel:
         raise InputError("The paper's split needs items with over five sub-rated reviews. Use the held-out split.")
     table = fit.reviews.with_columns(held_out=test)
     return fit_subratings(
-        table, tokenise(table["text"]), fit.annotations, fit.record.topics, fit.record.scale, validation
+        table, fit.scorer.split(table["text"]).tokens, fit.annotations, fit.record.topics, fit.record.scale, validation
     )
 
 

@@ -47,6 +47,8 @@ class Summary(Report):
     scale: tuple[float, float] | None
     synthetic: bool
     pack: str | None
+    encoder: str | None = Field(None, description="The sentence encoder. Null for a fit from words alone.")
+    encoder_problem: str | None = Field(None, description="Why the fit had to do without the encoder it wanted.")
     topics: list[TopicSummary]
     drivers: list[Driver]
     holdout: Holdout | None

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
 from ..core.arrays import Array, Arrays
 from ..core.ragged import row_numbers
 from ..core.record import Record
+from ..meaning.reader import StoredVectors
 from ..reading.items import tell_items_apart, with_given_items
 from .scorer import Scorer
 
@@ -27,6 +29,8 @@ class Fit:
     draws: Arrays
     """Each (chains, draws, ...): "stars" by effect, "topic_share" by topic, "log_likelihood" and the model's own."""
     scorer: Scorer
+    vectors: StoredVectors | None = None
+    """What the encoder made of the clauses that it read."""
 
     def subset(self, rows: Array) -> Self:
         """The same model over some of its reviews, given as a mask or as rising row numbers."""
@@ -39,10 +43,22 @@ class Fit:
             return self
         parts = [with_given_items(part) for part in (self.reviews, table.with_columns(held_out=False))]
         reviews = tell_items_apart(pl.concat(parts, how="diagonal", rechunk=True))
-        scored = self.scorer.annotate(reviews.tail(table.height))
-        return replace(
-            self, reviews=reviews, annotations=Annotations.concat([self.annotations, scored], reviews.height)
+        annotations = Annotations.concat(
+            [self.annotations, self.scorer.annotate(reviews.tail(table.height))], reviews.height
         )
+        # A fitted review was read without its own rating. A new copy of its text gets the same answers.
+        fitted = self.reviews.height
+        first_copy = (
+            reviews.with_row_index("row")
+            .select(pl.col("row").first().over(pl.col("text").hash()))
+            .to_series()
+            .to_numpy()
+        )
+        if (first_copy[fitted:] < fitted).any():
+            annotations = replace(
+                annotations.take(np.append(np.arange(fitted), first_copy[fitted:])), subratings=annotations.subratings
+            )
+        return replace(self, reviews=reviews, annotations=annotations)
 
     def follow(self, table: pl.DataFrame) -> Self:
         """The same model over the rows and columns of this table.

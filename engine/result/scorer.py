@@ -11,6 +11,8 @@ from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array, Arrays
 from ..core.settings import ModelName
 from ..kernels.labels import likely_mentions, review_chances
+from ..meaning.labeller import Meaning, MeaningLabeller
+from ..meaning.reader import RememberingEncoder
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..predictors.learning import Learner
@@ -36,6 +38,9 @@ class Scorer:
     valence: Valence
     learner: Learner | None = None
     subratings: SubratingModel | None = None
+    meaning: Meaning | None = None
+    source: RememberingEncoder | None = None
+    """While fitting, the encoder with the vectors that it has already made."""
 
     @property
     def word_probabilities(self) -> Array:
@@ -48,20 +53,26 @@ class Scorer:
 
     @property
     def labellers(self) -> list[Labeller]:
-        """In the order in which they read a text."""
-        return [one for one in (self.valence, self.topic_model, self.learner) if one is not None]
+        """In the order in which they read a text. Raises `EncoderUnavailableError` if one needs an encoder in vain."""
+        by_meaning = MeaningLabeller(self.meaning, self.source or self.meaning.reader.open()) if self.meaning else None
+        return [one for one in (self.valence, self.topic_model, by_meaning, self.learner) if one is not None]
 
     @property
     def revises_topics(self) -> bool:
         """Whether a later labeller changes the topics that the sampler gave to clauses."""
-        return self.learner is not None
+        return self.meaning is not None or self.learner is not None
 
-    def without_folds(self) -> "Scorer":
-        """The scorer for new reviews.
+    def for_new_reviews(self) -> "Scorer":
+        """Without the parts that only serve to read the fitted reviews: quickly, and apart from their own ratings."""
+        return replace(self, valence=self.valence.without_folds(), source=None)
 
-        It drops the per-fold weights, which kept a fitted review's rating out of its own labels.
-        """
-        return replace(self, valence=self.valence.without_folds())
+    def split(self, texts: pl.Series) -> SplitTexts:
+        """Into the kind of clauses that this model was fitted on."""
+        return SplitTexts.of(texts, by_opinion=self.meaning is not None)
+
+    def read(self, texts: pl.Series) -> tuple[Tokens, Labels]:
+        split = self.split(texts)
+        return split.tokens, run_labellers(self.labellers, split)
 
     def annotate_texts(self, texts: SplitTexts) -> Annotations:
         """Every annotation except the sub-ratings."""
@@ -73,7 +84,7 @@ class Scorer:
         parts = []
         for start in range(0, table.height or 1, BATCH_REVIEWS):
             batch = table.slice(start, BATCH_REVIEWS)
-            texts = SplitTexts.of(batch["text"])
+            texts = self.split(batch["text"])
             parts.append(self.with_subratings(batch, texts.tokens, self.annotate_texts(texts)))
         return parts[0] if len(parts) == 1 else Annotations.concat(parts, table.height)
 
@@ -85,22 +96,25 @@ class Scorer:
     def score(self, table: pl.DataFrame) -> list[dict[str, Any]]:
         """One JSON object per row of a review table, in order."""
         found = self.annotate(table)
-        mentions, sentiments, predicted = (
-            np.round(values.astype(np.float64), DIGITS).tolist()
-            for values in (found.mention, found.sentiment, found.predicted)
-        )
+        per_topic = np.stack([found.mention, found.sentiment, found.complaint, found.praise], axis=2)
+        figures, predicted = (np.round(one.astype(np.float64), DIGITS).tolist() for one in (per_topic, found.predicted))
         rows = [
             {
                 "id": review,
                 "predicted_rating": None if np.isnan(rating) else rating,
                 "aspects": {
-                    topic: {"mention": chance, "sentiment": mood if chance >= 0.01 else None}
-                    for topic, chance, mood in zip(self.topic_ids, mention, sentiment, strict=True)
+                    topic: {
+                        "mention": mention,
+                        "sentiment": sentiment if mention >= 0.01 else None,
+                        "complaint": complaint,
+                        "praise": praise,
+                    }
+                    for topic, (mention, sentiment, complaint, praise) in zip(self.topic_ids, topics, strict=True)
                 },
                 **(self.subratings.fields(subratings) if self.subratings else {"subratings": None}),
             }
-            for review, rating, mention, sentiment, subratings in zip(
-                table["id"], predicted, mentions, sentiments, found.subratings, strict=True
+            for review, rating, topics, subratings in zip(
+                table["id"], predicted, figures, found.subratings, strict=True
             )
         ]
         for row in table["text"].is_null().arg_true():

@@ -12,9 +12,11 @@ import numpy as np
 import polars as pl
 
 from ..core.annotations import PER_REVIEW, Annotations
-from ..core.arrays import Writer, npz_writer, prefixed, under, unpack, written
+from ..core.arrays import Writer, npz_writer, prefixed, record_arrays, record_from_arrays, under, unpack, written
 from ..core.errors import InputError
 from ..core.record import Record
+from ..meaning.labeller import Meaning
+from ..meaning.reader import StoredVectors
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
@@ -25,6 +27,7 @@ from .scorer import Scorer
 
 FORMAT = 2
 MODEL_FILE = "model.zip"
+VECTORS = "vectors.npz"
 SCORER_PARTS = ("record.json", "scorer.npz")
 
 
@@ -39,6 +42,9 @@ def _writers(fit: Fit) -> dict[str, Writer]:
     for name in ("vocabulary", "valence", "learner", "subratings"):
         if (component := getattr(scorer, name)) is not None:
             arrays |= prefixed(name, component.to_arrays())
+    if scorer.meaning:
+        arrays |= prefixed("meaning", record_arrays(scorer.meaning))
+    vectors = {VECTORS: npz_writer(record_arrays(fit.vectors))} if fit.vectors else {}
     record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode()
     return {
         "record.json": lambda file: file.write(record),
@@ -47,6 +53,7 @@ def _writers(fit: Fit) -> dict[str, Writer]:
         "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out")),
         "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
         "mentions.parquet": _parquet_writer(fit.annotations.mentions),
+        **vectors,
     }
 
 
@@ -64,7 +71,7 @@ def record_from_parts(parts: Mapping[str, bytes]) -> Record:
 
 def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
     record, arrays = record_from_parts(parts), unpack(parts["scorer.npz"])
-    learner, subratings = under("learner", arrays), under("subratings", arrays)
+    learner, subratings, meaning = (under(name, arrays) for name in ("learner", "subratings", "meaning"))
     return Scorer(
         record.settings.model,
         tuple(topic.id for topic in record.topics),
@@ -73,6 +80,7 @@ def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
         Valence.from_arrays(under("valence", arrays)),
         Learner.from_arrays(learner) if learner else None,
         SubratingModel.from_arrays(subratings) if subratings else None,
+        record_from_arrays(Meaning, meaning) if meaning else None,
     )
 
 
@@ -89,7 +97,8 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
     if json.loads(parts["record.json"])["format"] == 1:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
     reviews = table.with_columns(rows["held_out"]).rechunk()
-    return Fit(record, reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts))
+    vectors = record_from_arrays(StoredVectors, unpack(parts[VECTORS])) if VECTORS in set(parts) else None
+    return Fit(record, reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts), vectors)
 
 
 @contextmanager

@@ -33,8 +33,8 @@ class SamplingInput:
     training_rows: Array
     levels: Levels | None
     """Of every review, with held-out ratings hidden. None if there are no ratings to explain."""
-    polarity: Array
-    """(clauses,) int8: praise 1, complaint -1, neither 0."""
+    polarity: Array | None
+    """(clauses,) int8: praise 1, complaint -1, neither 0. None if the labels, and so the effects, come later."""
     labelled: Labelled | None = None
 
     def model(self, topics: int, rows: Array) -> Model:
@@ -57,7 +57,7 @@ class SamplingInput:
 
         None without ratings, without driver topics, or if the model's chains draw no labels.
         """
-        if model.given.levels is None or not drivers:
+        if model.given.levels is None or self.polarity is None or not drivers:
             return None
         clauses = gather_rows(self.tokens.review_clause_start, rows)[1]
         if (draw_labels := model.label_draws(self.polarity[clauses], drivers)) is None:

@@ -1,95 +1,52 @@
-"""Where seed words come from: a file, a mapping, or the built-in pack that fits the corpus."""
+"""Aspects as a user gives them, in a file or a mapping, and the checks that they must pass."""
 
 import re
 import tomllib
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import polars as pl
+from pydantic import ValidationError
 
 from ..core.errors import InputError, LimitError
-from ..core.settings import MAX_TOPICS
-from .matching import TermMatcher
-from .seeds import claim_terms, parse_seeds, seed_phrases
-from .stop_words import ENGLISH, Languages
-from .tokens import Tokens
+from ..core.settings import MAX_TOPICS, Aspect, GivenAspects
+from .aspect_packs import pack_names
+from .function_words import NEGATIONS, function_words
+from .restating import VERDICT_WORDS
+from .seeds import parse_seeds
+from .stop_words import Languages
+from .tokens import tokenise
 
 Seeds = dict[str, list[str]]
 
 MAX_SEEDS = 5000
 LONGEST_SEED = 100
+MAX_EXAMPLES = 2000
+LONGEST_EXAMPLE = 400
 LONGEST_FILE = 1 << 20
-SAMPLE = 3000
-LEAST_FIT = 0.15
-"""The share of reviews that must use one of a pack's signs: the words that show what kind of business is reviewed."""
-LEAST_SIGNS = 4
-"""How many different signs must occur, so that one word shared with another trade is not enough."""
 
-_PACKS = files(__package__) / "packs"
 _EXAMPLE = 'as in service = ["staff", "front desk", "help*"]'
 
 
-@dataclass(frozen=True)
-class ChosenAspects:
-    seeds: Seeds
-    pack: str | None
-    notes: list[str]
+def as_tables(aspects: GivenAspects) -> dict[str, Aspect]:
+    return {name: one if isinstance(one, Aspect) else Aspect(seeds=one) for name, one in aspects.items()}
 
 
-def pack_names() -> list[str]:
-    return sorted(path.name.removesuffix(".toml") for path in _PACKS.iterdir() if path.name.endswith(".toml"))
+def seeds_of(aspects: GivenAspects | Mapping[str, Aspect]) -> Seeds:
+    """For matching by words alone. An aspect that has no seeds gets the words that describe it."""
+    return {name: one.seeds or content_words(one) for name, one in as_tables(dict(aspects)).items()}
 
 
-def load_pack(name: str) -> Seeds:
-    return {aspect: list(seeds) for aspect, seeds in _pack(name)["aspects"].items()}
+def content_words(aspect: Aspect) -> list[str]:
+    """The words of its description, or failing that of its examples, that can name a subject."""
+    tokens = tokenise(pl.Series([aspect.about or ". ".join(aspect.examples)]))
+    left_out = list(function_words().values())[Languages(tokens).main] | NEGATIONS | VERDICT_WORDS
+    words = dict.fromkeys(tokens.types.gather(tokens.words))
+    return [word for word in words if word not in left_out and len(word) > 1 and word.isalpha()]
 
 
-@cache
-def _pack(name: str) -> dict[str, Any]:
-    if name not in pack_names():
-        raise InputError(
-            f"There is no aspect pack called {name[:60]!r}. Choose from {', '.join(pack_names())} or none, "
-            "or give seed words of your own."
-        )
-    return tomllib.loads((_PACKS / f"{name}.toml").read_text("utf-8"))
-
-
-def choose_aspects(setting: str | Seeds | None, tokens: Tokens) -> ChosenAspects:
-    """A string is a pack's name or "none", never a path. Without a setting, the pack that fits best, if any does."""
-    if isinstance(setting, dict):
-        return ChosenAspects(check_aspects(setting), None, [])
-    if setting == "none":
-        return ChosenAspects({}, None, [])
-    if setting is not None:
-        return ChosenAspects(load_pack(setting), setting, [])
-    fits = pack_fits(tokens)
-    best = max(fits, key=fits.__getitem__)
-    if fits[best] < LEAST_FIT:
-        note = "No built-in aspect pack fits these reviews, so all topics are free. Give seed words to name your own."
-        return ChosenAspects({}, None, [note])
-    note = f"The aspects are those of the {best} pack, because {fits[best]:.0%} of reviews use words typical of it."
-    return ChosenAspects(load_pack(best), best, [note])
-
-
-def pack_fits(tokens: Tokens) -> dict[str, float]:
-    """By pack, the share of sampled reviews that are in English and use one of the pack's signs."""
-    sample = tokens.sample(SAMPLE)
-    words = sample.types.gather(np.unique(sample.words)).to_list()
-    english = Languages(sample).of_review == ENGLISH
-    fits = {}
-    for name in pack_names():
-        signs = parse_seeds({name: _pack(name)["signs"]})
-        terms = list(claim_terms(signs, words + seed_phrases(signs, words)))
-        found, start = TermMatcher(terms).match(sample)
-        users = np.count_nonzero(np.diff(start[sample.review_clause_start])[english])
-        fits[name] = float(users / len(sample)) if len(np.unique(found)) >= LEAST_SIGNS else 0.0
-    return fits
-
-
-def read_aspects(path: str | Path) -> Seeds:
+def read_aspects(path: str | Path) -> GivenAspects:
     """The `[aspects]` table of a TOML file."""
     try:
         with Path(path).open("rb") as file:
@@ -112,20 +69,56 @@ def read_aspects(path: str | Path) -> Seeds:
     return check_aspects(document["aspects"])
 
 
-def check_aspects(aspects: dict[str, Any]) -> Seeds:
+def check_aspects(aspects: Mapping[str, Any]) -> GivenAspects:
     """A checked copy of the aspects. Raises `InputError` at the first fault."""
     if not aspects:
         raise InputError(f"No aspects are listed. List some, {_EXAMPLE}, or choose 'none' for free topics alone.")
     if len(aspects) >= MAX_TOPICS:
         raise LimitError(f"{len(aspects)} aspects are over the limit of {MAX_TOPICS - 1}. Merge some.")
-    for aspect, seeds in aspects.items():
+    for aspect in aspects:
         if not re.fullmatch(r"\w[^\x00-\x1f/\\]{0,59}(?<!\s)", aspect):
             raise InputError(
                 f"{aspect[:70]!r} cannot be an aspect's id. Begin it with a letter or digit, "
                 "and keep it to 60 characters on one line, with no slash and no space at the end."
             )
-        if not isinstance(seeds, list) or not seeds or not all(isinstance(seed, str) for seed in seeds):
-            raise InputError(f"The aspect {aspect} needs a list of one or more seeds in quotes, {_EXAMPLE}.")
+    checked = {aspect: _checked(aspect, given) for aspect, given in aspects.items()}
+    tables = as_tables(checked)
+    if sum(len(one.examples) for one in tables.values()) > MAX_EXAMPLES:
+        raise LimitError(f"The aspects have more examples than the limit of {MAX_EXAMPLES:,}. Keep the most varied.")
+    _check_seeds({aspect: one.seeds for aspect, one in tables.items()})
+    return checked
+
+
+def _checked(aspect: str, given: Any) -> list[str] | Aspect:
+    if isinstance(given, list) and given and all(isinstance(seed, str) for seed in given):
+        return list(given)
+    if not isinstance(given, dict | Aspect):
+        raise InputError(
+            f"The aspect {aspect} needs a list of one or more seeds in quotes, {_EXAMPLE}, "
+            "or a table with about, seeds or examples."
+        )
+    try:
+        table = Aspect.model_validate(given)
+    except ValidationError as error:
+        raise InputError(
+            f"The aspect {aspect} cannot have this {str(error.errors()[0]['loc'][0])[:60]!r}. "
+            "Its table takes about, which is one text in quotes, and seeds and examples, which are lists of them."
+        ) from error
+    sentences = [table.about, *table.examples] if table.about else table.examples
+    if not (sentences or table.seeds):
+        raise InputError(f"The aspect {aspect} is empty. Give it about, seeds or examples.")
+    for sentence in sentences:
+        if not re.search(r"\w", sentence):
+            raise InputError(f"The description or an example of {aspect} holds no word. Remove it.")
+        if len(sentence) > LONGEST_EXAMPLE:
+            raise LimitError(
+                f"The description or an example of {aspect} is over the limit of {LONGEST_EXAMPLE} characters. "
+                "Shorten it to one sentence."
+            )
+    return table
+
+
+def _check_seeds(aspects: Seeds) -> None:
     if sum(map(len, aspects.values())) > MAX_SEEDS:
         raise LimitError(f"The aspects have more seeds than the limit of {MAX_SEEDS:,}. Keep the most telling ones.")
     for aspect, seeds in aspects.items():
@@ -142,4 +135,3 @@ def check_aspects(aspects: dict[str, Any]) -> Seeds:
             raise InputError(f"{where} holds a comma or semicolon. Quote each seed on its own, {_EXAMPLE}.")
         if seed.is_prefix and len(seed.term.rpartition(" ")[2]) < 2:
             raise InputError(f"{where} would match too many words. Give at least two letters before the *.")
-    return {aspect: list(seeds) for aspect, seeds in aspects.items()}

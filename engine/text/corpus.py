@@ -22,7 +22,7 @@ class Corpus:
     words: Array
     """(tokens,) int32, into the vocabulary's terms."""
     unit_start: Array
-    """(units + 1,) int64, into `words`. No unit is empty."""
+    """(units + 1,) int64, into `words`. No unit that a sampler sees is empty."""
     review_start: Array
     """(reviews + 1,) int64, into the units. A review without terms has none."""
     unit_clauses: Array

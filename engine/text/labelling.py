@@ -25,8 +25,8 @@ class SplitTexts:
     `NO_FOLD`."""
 
     @classmethod
-    def of(cls, texts: pl.Series) -> "SplitTexts":
-        return cls(texts, tokenise(texts), np.full(len(texts), NO_FOLD))
+    def of(cls, texts: pl.Series, by_opinion: bool = False) -> "SplitTexts":
+        return cls(texts, tokenise(texts, by_opinion), np.full(len(texts), NO_FOLD))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -62,11 +62,24 @@ class Polarity:
 
 
 @dataclass(frozen=True)
+class ClauseVectors:
+    """What each clause means. Clauses with the same text share a row."""
+
+    row: Array
+    """(clauses,)."""
+    hashes: Array
+    """(rows,) uint64, of the texts."""
+    vectors: Array
+    """(rows, dimensions) float32, centred on the fit's corpus and of length one."""
+
+
+@dataclass(frozen=True)
 class Labels:
     topics: TopicLabels
     polarity: Polarity
     predicted: Array
     """(reviews,) float32: the rating predicted from the text alone, or NaN."""
+    vectors: ClauseVectors | None = None
 
     @classmethod
     def blank(cls, tokens: Tokens) -> "Labels":

@@ -85,6 +85,15 @@ def describe_topics(
     return [described[topic] for topic in range(topics)]
 
 
+def describe_clauses(
+    tokens: Tokens, vocabulary: Vocabulary, corpus: Corpus, unit_topic: Array, topics: int
+) -> list[TopicWords]:
+    """The same, where a topic's most probable words are the commonest in its units."""
+    counts = _tally(corpus.words, np.repeat(unit_topic, np.diff(corpus.unit_start)), len(vocabulary), topics)
+    counts[[vocabulary.index[word] for word in NEGATIONS if word in vocabulary.index]] = 0
+    return describe_topics(tokens, vocabulary, corpus, unit_topic, counts)
+
+
 def _tally(rows: Array, topic: Array, height: int, topics: int) -> Array:
     return np.bincount(rows.astype(np.int64) * topics + topic, minlength=height * topics).reshape(height, topics)
 

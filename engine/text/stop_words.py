@@ -1,6 +1,5 @@
 """Which words a corpus's topics leave out: the function words of the languages that it is written in."""
 
-
 import numpy as np
 from scipy import sparse
 

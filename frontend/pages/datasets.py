@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.formats import upper_first
 from ...engine.core.settings import FitSettings, ModelName
-from ...engine.text.aspects import pack_names
+from ...engine.text.aspect_packs import pack_names
 from ...service.datasets import datasets, deletions, reviews, uploads
 from ...service.datasets.imports import ImportJob
 from ...service.datasets.uploads import UploadView

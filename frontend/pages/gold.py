@@ -35,7 +35,7 @@ def gold_page(page: FitPage) -> HTMLResponse:
         tab="gold",
         samples=samples.list_samples(page.session, page.dataset.id),
         corrections=corrections.fit_corrections(page.session, page.id, page.filters),
-        seeded=[topic.id for topic in page.record.topics if topic.seeds],
+        seeded=[topic.id for topic in page.record.topics if topic.is_aspect],
         learns=model_class(page.record.settings.model).learns_from_labels,
         usable_labels=corrections.usable_labels(page.session, page.id) if page.can_edit else 0,
     )

@@ -8,7 +8,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.core.settings import FitSettings
-from ...engine.text.aspects import check_aspects, load_pack
+from ...engine.text.aspect_packs import load_pack
+from ...engine.text.aspects import check_aspects
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..jobs import jobs
 from ..kit import blobs

@@ -16,7 +16,7 @@ def seeded_topics(session: Session, fit_id: str | None) -> list[Topic]:
         return []
     renamed = {id: edit.name for id, edit in get_edits(session, fit_id).items() if edit.name}
     topics = fit_summary(session, fit_id).topics
-    return [topic.model_copy(update={"name": renamed.get(topic.id, topic.name)}) for topic in topics if topic.seeds]
+    return [topic.model_copy(update={"name": renamed.get(topic.id, topic.name)}) for topic in topics if topic.is_aspect]
 
 
 def seeds_for(names: Iterable[str], topics: list[Topic]) -> dict[str, list[str]]:

@@ -72,7 +72,7 @@ class Correctable(SentenceView):
 
 def find_sentence(session: Session, fit_id: str, review_id: str, at: int) -> Correctable:
     fit, dataset_id = reports.open_fit(session, fit_id), fits.get_fit(session, fit_id).dataset_id
-    asked = [topic.id for topic in fit.record.topics if topic.seeds]
+    asked = [topic.id for topic in fit.record.topics if topic.is_aspect]
     if model_class(fit.record.settings.model).learns_from_labels != "corrections" or not asked:
         raise ConflictError("This fit cannot learn from corrections. Make one with the default model and aspects.")
     rows = (fit.reviews["id"] == review_id).arg_true()

@@ -16,7 +16,7 @@ from ...engine.gold.evaluation import Evaluation, evaluate
 from ...engine.gold.gold_sets import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
 from ...engine.gold.spelling import aspect_key
 from ...engine.result.filters import NO_FILTERS, Filters
-from ...engine.text.aspects import check_aspects
+from ...engine.text.aspects import check_aspects, seeds_of
 from ..datasets.datasets import get_dataset
 from ..datasets.reviews import current_versions
 from ..fits import fits, reports
@@ -110,7 +110,7 @@ def _aspects(session: Session, dataset_id: str, wanted: NewSample) -> dict[str, 
         raise InputError(f"Name 1 to {MAX_ASPECTS} aspects for the raters. `{UNCLASSIFIABLE}` is always offered.")
     if any(";" in name for name in seeds) or len(set(map(aspect_key, seeds))) < len(seeds):
         raise InputError("Aspect ids must differ by more than case and spacing, and hold no semicolon. Rename one.")
-    return check_aspects(seeds)
+    return seeds_of(check_aspects(seeds))
 
 
 def get_sample(session: Session, sample_id: str) -> Sample:

@@ -1,0 +1,138 @@
+"""The meaning stage: the encoder reads the clauses before the sampler runs, and learns the sampler's topics after."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array, pack, record_arrays, record_from_arrays, unpack
+from ..core.errors import EncoderUnavailableError, InputError
+from ..core.holdout import text_hashes
+from ..core.progress import Progress
+from ..core.settings import NO_ENCODER, FitSettings, default_encoder
+from ..meaning.aspect_classifier import Sample, centred
+from ..meaning.classifier import Classifier, fit_classifier
+from ..meaning.encoder import open_encoder
+from ..meaning.labeller import ASPECT_THRESHOLD, Meaning, sampler_evidence
+from ..meaning.polarity import polarity_model
+from ..meaning.reader import Reader, RememberingEncoder, StoredVectors, fit_reader
+from ..models.labeller import TopicLabeller
+from ..models.registry import model_class
+from ..result.fit import Fit
+from ..result.scorer import BATCH_REVIEWS
+from ..sampling.loop import Checkpoints, MemoryCheckpoints
+from ..text.clause_texts import clause_texts
+from ..text.labelling import SplitTexts, run_labellers
+from .clauses import SplitReviews, require_reviews
+
+SAMPLE_CLAUSES = 15_000
+CHECKPOINT, NO_ENCODER_CHECKPOINT = "meaning", "no-encoder"
+CORPUS_FREEDOM = 3
+
+
+@dataclass(frozen=True)
+class Encoding:
+    source: RememberingEncoder | None = None
+    store: Checkpoints | None = None
+    problem: str | None = None
+    """Why the fit has to do without the encoder that it wanted."""
+
+
+WORDS_ALONE = Encoding()
+
+
+@dataclass(frozen=True)
+class ReadReviews:
+    source: RememberingEncoder
+    reader: Reader
+    texts: SplitTexts
+    """A sample of the training reviews."""
+    sample: Sample
+    """Their clauses."""
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    reader: Reader
+    vectors: StoredVectors
+
+
+def wanted_encoder(settings: FitSettings) -> str | None:
+    if not model_class(settings.model).reads_for_meaning:
+        if settings.encoder not in (None, NO_ENCODER):
+            raise InputError(f"The model {settings.model} takes no encoder. Leave it out, or choose the model aspects.")
+        return None
+    name = settings.encoder or default_encoder()
+    return None if name == NO_ENCODER else name
+
+
+def open_encoding(
+    settings: FitSettings, previous: Fit | None, store: Checkpoints, threads: int, progress: Progress
+) -> Encoding:
+    """The first worker to ask decides whether the fit has an encoder, since all its checkpoints depend on that."""
+    name = wanted_encoder(settings)
+    if name is None:
+        return WORDS_ALONE
+    if problem := store.load(NO_ENCODER_CHECKPOINT):
+        return Encoding(problem=problem.decode())
+    try:
+        source = RememberingEncoder(open_encoder(name, progress), threads)
+    except EncoderUnavailableError as error:
+        if store.load(CHECKPOINT):
+            raise
+        store.save(NO_ENCODER_CHECKPOINT, str(error).encode())
+        return Encoding(problem=str(error))
+    if previous and previous.vectors:
+        source.remember(previous.vectors)
+    return Encoding(source, store)
+
+
+def read_for_meaning(reviews: SplitReviews, encoding: Encoding, progress: Progress) -> ReadReviews | None:
+    """Encoding is slow, so its outcome is saved for the other workers, and for a restart."""
+    source, store = encoding.source, encoding.store or MemoryCheckpoints()
+    if source is None:
+        return None
+    data = store.load(CHECKPOINT)
+    if saved := record_from_arrays(_Checkpoint, unpack(data)) if data else None:
+        source.remember(saved.vectors)
+    reader = saved.reader if saved else fit_reader(clause_batches(reviews.texts), source, progress)
+    texts = _sample(reviews)
+    clauses = clause_texts(texts.texts, texts.tokens)
+    require_reviews(len(clauses))
+    read = reader.read(clauses, source)
+    if not saved:
+        store.save(CHECKPOINT, pack(record_arrays(_Checkpoint(reader, source.used()))))
+    return ReadReviews(source, reader, texts, Sample(clauses, read.vectors[read.row]))
+
+
+def clause_batches(texts: SplitTexts) -> Iterator[pl.Series]:
+    for start in range(0, len(texts), BATCH_REVIEWS):
+        batch = texts.take(np.arange(start, min(start + BATCH_REVIEWS, len(texts))))
+        yield clause_texts(batch.texts, batch.tokens)
+
+
+def _sample(reviews: SplitReviews) -> SplitTexts:
+    """Training reviews in an order that chance decides, and that a re-fit keeps."""
+    rows = np.flatnonzero(~reviews.held_out)
+    rows = rows[np.argsort(text_hashes(reviews.texts.texts.gather(rows)), kind="stable")]
+    clauses = np.diff(reviews.texts.tokens.review_clause_start)[rows]
+    return reviews.texts.take(rows[np.cumsum(clauses) - clauses < SAMPLE_CLAUSES])
+
+
+def learn_topics(
+    read: ReadReviews, from_examples: Classifier, topic_model: TopicLabeller, languages: Array, sampled_terms: Array
+) -> Meaning:
+    """Each sampled clause gets one topic, from the examples and the sampler together. A classifier learns those."""
+    topics = run_labellers([topic_model], read.texts).topics
+    sampled, readable = sampler_evidence(read.texts, topics, languages, sampled_terms)
+    vectors = centred(read.sample.vectors, read.sample.centre)
+    by_examples = from_examples.chances(vectors)[:, :-1]
+    aspects, count = by_examples.shape[1], sampled.shape[1]
+    evidence = np.concatenate([0.55 * by_examples + 0.45 * sampled[:, :aspects], 0.5 * sampled[:, aspects:]], axis=1)
+    evidence[:, aspects:] *= evidence[:, :aspects].max(axis=1, keepdims=True, initial=0) < ASPECT_THRESHOLD
+    answers = np.where(evidence.max(axis=1) >= ASPECT_THRESHOLD, evidence.argmax(axis=1), count)
+    rows = np.flatnonzero(readable)
+    from_corpus = fit_classifier(vectors[rows], answers[rows], count + 1, CORPUS_FREEDOM)
+    polarity = polarity_model(read.source.encoder, read.source.threads)
+    return Meaning(read.reader, polarity, read.sample.centre, from_examples, from_corpus, languages, sampled_terms)

@@ -1,0 +1,131 @@
+"""The labeller that reads for meaning: each clause's topics and polarity, from its vector and from its words."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from ..core.arrays import Array
+from ..core.ragged import run_sums
+from ..text.clause_texts import clause_texts
+from ..text.corpus import Corpus
+from ..text.labelling import ClauseVectors, Labels, Polarity, SplitTexts, TopicLabels
+from ..text.languages import detect_languages
+from ..text.tokens import Tokens
+from .aspect_classifier import centred
+from .classifier import Classifier
+from .polarity import PolarityModel
+from .reader import Reader, RememberingEncoder
+
+SAMPLER_WEIGHT = 0.8
+"""The sampler's say in a clause's aspects, where each classifier has a say of one."""
+NEIGHBOUR_WEIGHT = 0.5
+"""How far a clause with no subject of its own, such as "but it was cold", takes that of the clause beside it."""
+ASPECT_THRESHOLD, FREE_THRESHOLD = 0.38, 0.55
+"""The blended evidence at which a topic becomes likelier than not. A clause can have two aspects, hence under half."""
+VALENCE_WEIGHT = 1.5
+"""How far what the ratings taught about a clause's words moves the log odds of complaint and of praise."""
+SENTENCE_WEIGHT = 0.12
+COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.55, 0.42
+SHARPNESS = 5
+LEAST_CHANCE = 0.05
+"""Smaller chances would add up to a mention in any long review."""
+UNKNOWN_LANGUAGE = ""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    reader: Reader
+    polarity: PolarityModel
+    centre: Array
+    from_examples: Classifier
+    """Of the aspects, then "none of these"."""
+    from_corpus: Classifier
+    """Of all topics, then "none of these". It learnt from the sampler's topics, and carries them to any language."""
+    sampled_languages: Array
+    """The sampler has a say only in reviews of these languages."""
+    sampled_terms: Array
+    """(terms,) bool: those that the sampler saw. It has a say only in clauses that hold one."""
+
+
+@dataclass(frozen=True)
+class MeaningLabeller:
+    meaning: Meaning
+    source: RememberingEncoder
+
+    def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
+        meaning, tokens = self.meaning, texts.tokens
+        read = meaning.reader.read(clause_texts(texts.texts, tokens), self.source)
+        vectors = centred(read.vectors, meaning.centre)
+        by_examples, by_corpus = (
+            one.chances(vectors)[read.row] for one in (meaning.from_examples, meaning.from_corpus)
+        )
+        sampled = sampler_evidence(texts, so_far.topics, meaning.sampled_languages, meaning.sampled_terms)
+        mention = _topic_chances(by_examples, by_corpus, *sampled, tokens)
+        topics = TopicLabels(_every_clause(so_far.topics.units, tokens), mention, _shares(mention, so_far, tokens))
+        polarity = _polarity(meaning.polarity.scores(read.vectors, read.features)[read.row], so_far.polarity, tokens)
+        return replace(so_far, topics=topics, polarity=polarity, vectors=ClauseVectors(read.row, read.hashes, vectors))
+
+
+def sampler_evidence(texts: SplitTexts, topics: TopicLabels, languages: Array, terms: Array) -> tuple[Array, Array]:
+    """The sampler's (clauses, topics) chances, and (clauses, 1) whether it can read each clause."""
+    units, tokens = topics.units, texts.tokens
+    chances, readable = np.zeros((tokens.clauses, topics.mention.shape[1]), np.float32), np.zeros(tokens.clauses, bool)
+    chances[units.unit_clauses[:, 0]] = topics.mention
+    readable[units.unit_clauses[:, 0]] = run_sums(terms[units.words], units.unit_start) > 0
+    in_language = detect_languages(texts.texts).fill_null(UNKNOWN_LANGUAGE).is_in(languages.tolist()).to_numpy()
+    readable &= np.repeat(in_language, np.diff(tokens.review_clause_start))
+    return chances, readable[:, None].astype(np.float32)
+
+
+def _topic_chances(by_examples: Array, by_corpus: Array, sampled: Array, readable: Array, tokens: Tokens) -> Array:
+    aspects, say = by_examples.shape[1] - 1, SAMPLER_WEIGHT * readable
+    evidence = (by_examples[:, :-1] + by_corpus[:, :aspects] + say * sampled[:, :aspects]) / (2 + say)
+    unclaimed = np.maximum(1 - evidence.sum(axis=1, keepdims=True), 0)
+    evidence += NEIGHBOUR_WEIGHT * unclaimed * np.maximum(*_neighbours(evidence, tokens))
+    of_aspects = _sharpened(evidence, ASPECT_THRESHOLD)
+    # A free topic takes only what no aspect has taken.
+    free = (by_corpus[:, aspects:-1] + say * sampled[:, aspects:]) / (1 + say)
+    of_free = _sharpened(free * (1 - of_aspects.max(axis=1, keepdims=True, initial=0)), FREE_THRESHOLD)
+    return np.concatenate([of_aspects, of_free], axis=1)
+
+
+def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
+    lean = VALENCE_WEIGHT * by_words.sentiment
+    own = np.clip(scores[:, 1] - scores[:, 0] + 2 * lean, -4, 4)[:, None]
+    lean = lean + SENTENCE_WEIGHT * np.add(*_neighbours(own, tokens))[:, 0]
+    complaint, praise, _ = softmax(scores + lean[:, None] * np.array([-1, 1, 0], np.float32), axis=1).T
+    return Polarity(
+        _sharpened(complaint, COMPLAINT_THRESHOLD), _sharpened(praise, PRAISE_THRESHOLD), praise - complaint
+    )
+
+
+def _neighbours(values: Array, tokens: Tokens) -> tuple[Array, Array]:
+    """The rows of the clause before and of the clause after. Zeros where the sentence has none."""
+    before, after = np.roll(values, 1, axis=0), np.roll(values, -1, axis=0)
+    before[tokens.sentence_start[:-1]] = after[tokens.sentence_start[1:] - 1] = 0
+    return before, after
+
+
+def _sharpened(evidence: Array, threshold: float) -> Array:
+    """Chances that pass one half at the threshold, and mostly lie near 0 or 1.
+
+    Effects rest on labels that are drawn from these chances. Vague ones would add noise, and shrink every effect.
+    """
+    chances = expit(SHARPNESS * (logit(np.clip(evidence, 1e-6, 1 - 1e-6, dtype=np.float64)) - logit(threshold)))
+    return np.where(chances > 1 - LEAST_CHANCE, 1, chances * (chances >= LEAST_CHANCE)).astype(np.float32)
+
+
+def _every_clause(units: Corpus, tokens: Tokens) -> Corpus:
+    """With a unit for each clause, even one that holds no term of the vocabulary."""
+    clauses = np.arange(tokens.clauses + 1)
+    start = units.unit_start[np.searchsorted(units.unit_clauses[:, 0], clauses)]
+    spans = np.column_stack([clauses[:-1], clauses[1:]])
+    return Corpus(units.words, start, tokens.review_clause_start, spans, units.terms)
+
+
+def _shares(mention: Array, so_far: Labels, tokens: Tokens) -> Array:
+    """Each clause's words are divided among its topics. A review that mentions none keeps the sampler's shares."""
+    words = np.diff(tokens.clause_start)[:, None] * mention / np.maximum(mention.sum(axis=1, keepdims=True), 1)
+    totals = run_sums(words, tokens.review_clause_start) + 1e-6 * so_far.topics.share
+    return np.asarray(totals / totals.sum(axis=1, keepdims=True), np.float32)

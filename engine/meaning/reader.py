@@ -1,0 +1,139 @@
+"""Turns clauses into vectors: by the encoder while they are few, and mostly by its student when they are many."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array
+from ..core.errors import EncoderUnavailableError
+from ..core.holdout import text_hashes
+from ..core.machine import usable_cores
+from ..core.progress import Progress
+from ..core.settings import default_encoder
+from .encoder import Encoder, open_encoder
+from .features import Features, features_of
+from .rowwise import unit
+from .source import is_folder
+from .student import Student, fit_student
+
+ENCODED_CLAUSES = 12_000
+"""The encoder reads all of a corpus's distinct clauses up to this many, and beyond it a sample of this size."""
+ENCODED_PER_ROOT = 40
+"""A very large corpus's sample is this many times the square root of its number of distinct clauses."""
+MOST_ENCODED = 60_000
+EVERY_HASH = 2**64 - 1
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    """The encoder's vectors of some texts, which spare a re-fit from encoding them again."""
+
+    encoder_identity: str
+    hashes: Array
+    """(texts,) uint64."""
+    vectors: Array
+    """(texts, dimensions) float16."""
+
+    def keeping_only(self, hashes: Array) -> Self:
+        kept = np.isin(self.hashes, hashes)
+        return replace(self, hashes=self.hashes[kept], vectors=self.vectors[kept])
+
+
+class RememberingEncoder:
+    """Encodes each text once. Safe to share between threads."""
+
+    def __init__(self, encoder: Encoder, threads: int) -> None:
+        self.encoder, self.threads = encoder, threads
+        self._known: dict[int, Array] = {}
+        self._used: set[int] = set()
+        self._lock = threading.Lock()
+
+    def remember(self, stored: StoredVectors) -> None:
+        if stored.encoder_identity == self.encoder.identity:
+            self._known.update(zip(stored.hashes.tolist(), stored.vectors, strict=True))
+
+    def encode(self, texts: pl.Series, progress: Progress | None = None) -> Array:
+        """(texts, dimensions), rounded to float16 so that a stored vector equals a new one."""
+        hashes = text_hashes(texts).tolist()
+        with self._lock:  # The encoder has threads of its own.
+            new = [at for at, one in enumerate(hashes) if one not in self._known]
+            vectors = self.encoder.encode(texts.gather(new).to_list(), self.threads, progress).astype(np.float16)
+            self._known.update(zip((hashes[at] for at in new), vectors, strict=True))
+            self._used.update(hashes)
+            return self._rows(hashes)
+
+    def used(self) -> StoredVectors:
+        """The vectors that `encode` has given."""
+        hashes = sorted(self._used)
+        return StoredVectors(self.encoder.identity, np.array(hashes, np.uint64), self._rows(hashes))
+
+    def _rows(self, hashes: list[int]) -> Array:
+        return np.array([self._known[one] for one in hashes], np.float16).reshape(-1, self.encoder.dimensions)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Of some clauses. Clauses with the same text share a row."""
+
+    row: Array
+    """(clauses,)."""
+    hashes: Array
+    vectors: Array
+    """(rows, dimensions) float32, of length one."""
+    features: Features
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Who reads a clause depends on its text alone, and so does its vector."""
+
+    encoder_name: str
+    encoder_identity: str
+    last_encoded_hash: int = EVERY_HASH
+    """The encoder reads texts whose hash is at most this, and those that are unfamiliar to the student."""
+    student: Student | None = None
+
+    def open(self) -> RememberingEncoder:
+        """An operator's folder stands in for the encoder that the fit named, if it holds the same weights."""
+        problem = EncoderUnavailableError(
+            f"The encoder {self.encoder_name} has other weights than the one that this model was fitted with. "
+            "Restore that encoder, or fit again."
+        )
+        for name in [*filter(is_folder, [default_encoder()]), self.encoder_name]:
+            try:
+                if (encoder := open_encoder(name)).identity == self.encoder_identity:
+                    return RememberingEncoder(encoder, usable_cores())
+            except EncoderUnavailableError as error:
+                problem = error
+        raise problem
+
+    def read(self, clauses: pl.Series, source: RememberingEncoder) -> Readings:
+        hashes, first, row = np.unique(text_hashes(clauses), return_index=True, return_inverse=True)
+        texts = clauses.gather(first)
+        features = features_of(source.encoder, texts.to_list())
+        if self.student is None:
+            return Readings(row, hashes, unit(source.encode(texts)), features)
+        vectors = self.student.encode(source.encoder, features)
+        exact = (hashes <= np.uint64(self.last_encoded_hash)) | self.student.unfamiliar(features)
+        vectors[exact] = source.encode(texts.filter(exact))
+        return Readings(row, hashes, unit(vectors), features)
+
+
+def fit_reader(batches: Iterator[pl.Series], source: RememberingEncoder, progress: Progress) -> Reader:
+    """For a corpus in batches of clauses. Its sample has the lowest hashes, so a re-fit's is mostly the same."""
+    seen, sample = [], pl.DataFrame(schema={"hash": pl.UInt64, "text": pl.String})
+    for clauses in batches:
+        batch = pl.DataFrame({"hash": text_hashes(clauses), "text": clauses}).unique("hash")
+        seen.append(batch["hash"])
+        sample = pl.concat([sample, batch]).unique("hash").bottom_k(MOST_ENCODED, by="hash")
+    distinct = pl.concat(seen).n_unique()
+    sample = sample.sort("hash").head(max(ENCODED_CLAUSES, round(ENCODED_PER_ROOT * distinct**0.5)))
+    vectors, encoder = source.encode(sample["text"], progress), source.encoder
+    if sample.height == distinct:
+        return Reader(encoder.name, encoder.identity)
+    student = fit_student(encoder, sample["text"].to_list(), vectors.astype(np.float32))
+    return Reader(encoder.name, encoder.identity, sample["hash"][-1], student)

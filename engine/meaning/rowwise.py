@@ -1,0 +1,41 @@
+"""Arithmetic on vectors in which no row's result depends, even in its last bit, on the other rows."""
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..kernels.compiler import kernel
+from ..kernels.lanes import WIDTH, load, store
+
+
+def unit(vectors: Array) -> Array:
+    """Each row scaled to length one, or left at zero."""
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    return np.asarray(vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=1, keepdims=True)), np.float32(1e-12)))
+
+
+def times(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix` in float32. BLAS would add in an order that depends on the number of rows."""
+    if rows.shape[1] != len(matrix):
+        raise ValueError(f"Rows of {rows.shape[1]} values cannot be multiplied by a matrix of {len(matrix)} rows.")
+    columns = matrix.shape[1]
+    padded = np.zeros((len(matrix), -(-columns // WIDTH) * WIDTH), np.float32)
+    padded[:, :columns] = matrix
+    products = np.zeros((len(rows), padded.shape[1]), np.float32)
+    _multiply(np.ascontiguousarray(rows, np.float32), padded, products)
+    return np.ascontiguousarray(products[:, :columns])
+
+
+@kernel
+def _multiply(rows: Array, matrix: Array, products: Array) -> None:
+    width, last = matrix.shape[1], len(rows) - 1
+    for row in range(0, len(rows), 4):
+        # Four rows share each load of the matrix. Past the end the last row stands in, and is written the same again.
+        a, b, c, d = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        for at in range(0, width, WIDTH):
+            sum_a = sum_b = sum_c = sum_d = load(products, a * width + at)
+            for inner in range(len(matrix)):
+                line = load(matrix, inner * width + at)
+                sum_a, sum_b = sum_a + line * rows[a, inner], sum_b + line * rows[b, inner]
+                sum_c, sum_d = sum_c + line * rows[c, inner], sum_d + line * rows[d, inner]
+            for place, sums in ((a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d)):
+                store(products, place * width + at, sums)
