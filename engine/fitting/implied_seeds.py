@@ -25,10 +25,10 @@ def with_implied_seeds(vocabulary: Vocabulary, chosen: ChosenAspects, read: Read
     if chosen.classifier is None or not chosen.aspects:
         return vocabulary
     corpus = encode(read.texts.tokens, vocabulary, "clause")
-    chances = chosen.classifier.chances(centred(read.sample.vectors, read.sample.centre))[
-        corpus.unit_clauses[:, 0], :-1
-    ]
-    uses = sparse.csr_array((np.ones(len(corpus.words)), corpus.words, corpus.unit_start), (corpus.units, corpus.terms))
+    _, units, sampled = np.intersect1d(corpus.unit_clauses[:, 0], read.clauses, return_indices=True)
+    chances = chosen.classifier.chances(centred(read.sample.vectors[sampled], read.sample.centre))[:, :-1]
+    layout = np.ones(len(corpus.words)), corpus.words, corpus.unit_start
+    uses = sparse.csr_array(layout, (corpus.units, corpus.terms))[units]
     loyalty = (uses.T @ chances) / (uses.sum(axis=0)[:, None] + DOUBT)
     needed = np.full(loyalty.shape, LEAST_LOYALTY)
     for number, (name, aspect) in enumerate(chosen.aspects.items()):

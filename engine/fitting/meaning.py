@@ -17,6 +17,7 @@ from ..meaning.encoder import open_encoder
 from ..meaning.labeller import ASPECT_THRESHOLD, Meaning, sampler_evidence
 from ..meaning.polarity import polarity_model
 from ..meaning.reader import Reader, RememberingEncoder, StoredVectors, fit_reader
+from ..meaning.rowwise import unit
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..result.fit import Fit
@@ -26,7 +27,7 @@ from ..text.clause_texts import clause_texts
 from ..text.labelling import SplitTexts, run_labellers
 from .clauses import SplitReviews, require_reviews
 
-SAMPLE_CLAUSES = 15_000
+SAMPLE_CLAUSES, SEARCHED_CLAUSES = 15_000, 300_000
 CHECKPOINT, NO_ENCODER_CHECKPOINT = "meaning", "no-encoder"
 CORPUS_FREEDOM = 3
 
@@ -47,9 +48,11 @@ class ReadReviews:
     source: RememberingEncoder
     reader: Reader
     texts: SplitTexts
-    """A sample of the training reviews."""
+    """Training reviews, or a sample of them."""
+    clauses: Array
+    """The numbers, in `texts`, of clauses that the encoder itself has read."""
     sample: Sample
-    """Their clauses."""
+    """Those clauses."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +103,11 @@ def read_for_meaning(reviews: SplitReviews, encoding: Encoding, progress: Progre
     texts = _sample(reviews)
     clauses = clause_texts(texts.texts, texts.tokens)
     require_reviews(len(clauses))
-    read = reader.read(clauses, source)
+    encoded = np.flatnonzero(text_hashes(clauses) <= np.uint64(reader.last_encoded_hash))[:SAMPLE_CLAUSES]
+    sample = Sample(clauses.gather(encoded), unit(source.encode(clauses.gather(encoded))))
     if not saved:
         store.save(CHECKPOINT, pack(record_arrays(_Checkpoint(reader, source.used()))))
-    return ReadReviews(source, reader, texts, Sample(clauses, read.vectors[read.row]))
+    return ReadReviews(source, reader, texts, encoded, sample)
 
 
 def clause_batches(texts: SplitTexts) -> Iterator[pl.Series]:
@@ -117,7 +121,7 @@ def _sample(reviews: SplitReviews) -> SplitTexts:
     rows = np.flatnonzero(~reviews.held_out)
     rows = rows[np.argsort(text_hashes(reviews.texts.texts.gather(rows)), kind="stable")]
     clauses = np.diff(reviews.texts.tokens.review_clause_start)[rows]
-    return reviews.texts.take(rows[np.cumsum(clauses) - clauses < SAMPLE_CLAUSES])
+    return reviews.texts.take(rows[np.cumsum(clauses) - clauses < SEARCHED_CLAUSES])
 
 
 def learn_topics(
@@ -125,7 +129,7 @@ def learn_topics(
 ) -> Meaning:
     """Each sampled clause gets one topic, from the examples and the sampler together. A classifier learns those."""
     topics = run_labellers([topic_model], read.texts).topics
-    sampled, readable = sampler_evidence(read.texts, topics, languages, sampled_terms)
+    sampled, readable = (one[read.clauses] for one in sampler_evidence(read.texts, topics, languages, sampled_terms))
     vectors = centred(read.sample.vectors, read.sample.centre)
     by_examples = from_examples.chances(vectors)[:, :-1]
     aspects, count = by_examples.shape[1], sampled.shape[1]

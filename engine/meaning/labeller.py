@@ -17,7 +17,7 @@ from .classifier import Classifier
 from .polarity import PolarityModel
 from .reader import Reader, RememberingEncoder
 
-SAMPLER_WEIGHT = 0.8
+SAMPLER_WEIGHT = 1.0
 """The sampler's say in a clause's aspects, where each classifier has a say of one."""
 NEIGHBOUR_WEIGHT = 0.5
 """How far a clause with no subject of its own, such as "but it was cold", takes that of the clause beside it."""
@@ -27,7 +27,7 @@ VALENCE_WEIGHT = 1.5
 """How far what the ratings taught about a clause's words moves the log odds of complaint and of praise."""
 SENTENCE_WEIGHT = 0.12
 COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.55, 0.42
-SHARPNESS = 5
+SHARPNESS = 3
 LEAST_CHANCE = 0.05
 """Smaller chances would add up to a mention in any long review."""
 UNKNOWN_LANGUAGE = ""
