@@ -26,11 +26,17 @@ ASPECT_THRESHOLD, FREE_THRESHOLD = 0.38, 0.55
 VALENCE_WEIGHT = 1.5
 """How far what the ratings taught about a clause's words moves the log odds of complaint and of praise."""
 SENTENCE_WEIGHT = 0.12
+"""How far a clause leans towards the polarity of the clauses beside it in its sentence."""
+TONE_WEIGHT, TONE_DOUBT = 3, 5
+"""A complaint needs more evidence where the review's other sentences are happy, and praise where they are not. Their
+tone is averaged with so many clauses of no tone, so a short review has little."""
 COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.55, 0.42
 SHARPNESS = 3
 LEAST_CHANCE = 0.05
 """Smaller chances would add up to a mention in any long review."""
 UNKNOWN_LANGUAGE = ""
+TOWARDS_PRAISE = np.array([-1, 1, 0], np.float32)
+"""For the scores of complaint, praise and neither."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +100,23 @@ def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
     lean = VALENCE_WEIGHT * by_words.sentiment
     own = np.clip(scores[:, 1] - scores[:, 0] + 2 * lean, -4, 4)[:, None]
     lean = lean + SENTENCE_WEIGHT * np.add(*_neighbours(own, tokens))[:, 0]
-    complaint, praise, _ = softmax(scores + lean[:, None] * np.array([-1, 1, 0], np.float32), axis=1).T
+    scores = scores + lean[:, None] * TOWARDS_PRAISE
+    complaint, praise, _ = softmax(scores, axis=1).T
+    tone = _tone_of_other_sentences(praise - complaint, tokens)
+    complaint, praise, _ = softmax(scores + np.minimum(TONE_WEIGHT * tone[:, None] * TOWARDS_PRAISE, 0), axis=1).T
     return Polarity(
         _sharpened(complaint, COMPLAINT_THRESHOLD), _sharpened(praise, PRAISE_THRESHOLD), praise - complaint
     )
+
+
+def _tone_of_other_sentences(sentiment: Array, tokens: Tokens) -> Array:
+    """For each clause, from -1 to 1."""
+
+    def totals(start: Array) -> Array:
+        return np.repeat([run_sums(sentiment, start), np.diff(start)], np.diff(start), axis=1)
+
+    total, clauses = totals(tokens.review_clause_start) - totals(tokens.sentence_start)
+    return np.asarray(total / (clauses + TONE_DOUBT), np.float32)
 
 
 def _neighbours(values: Array, tokens: Tokens) -> tuple[Array, Array]:
