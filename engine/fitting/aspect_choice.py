@@ -25,6 +25,8 @@ LEAST_WITH_SIGNS = 0.15
 """From words alone, the share of reviews that must use a pack's signs."""
 LEAST_TRADE_SHARE = 0.4
 """By meaning, a pack's least share of the clauses that give a trade away."""
+LEAST_TRADE_SHARE_WITH_SIGNS = 0.2
+"""The same where the words point to that pack too. Clauses on a hotel's breakfast or shuttle point to other trades."""
 PLAIN_CHANCE, PLAIN_LIKENESS = 0.6, 0.6
 """A clause is plainly about an aspect when the aspect has this chance, and one of its examples this cosine."""
 LEAST_PLAIN_CLAUSES, LEAST_PLAIN_SHARE = 2, 0.001
@@ -52,7 +54,7 @@ def choose_aspects(
         chosen = ChosenAspects(as_tables(check_aspects(given)), None, [])
     elif given == "none":
         chosen = ChosenAspects({}, None, [])
-    elif given:
+    elif given is not None:
         chosen = ChosenAspects(load_pack(given).aspects, given, [])
     else:
         chosen = _fitting_pack(tokens, previous, read)
@@ -95,7 +97,10 @@ def _by_signs(tokens: Tokens) -> tuple[str, str] | None:
 def _by_meaning(read: ReadReviews) -> tuple[str, str] | None:
     shares = trade_shares(read.sample.vectors, read.source.encoder, read.source.threads)
     name, share = max(shares.items(), key=lambda pair: pair[1])
-    return (name, f"{share:.0%} of the clauses that show a trade point to it") if share >= LEAST_TRADE_SHARE else None
+    if share >= LEAST_TRADE_SHARE:
+        return name, f"{share:.0%} of the clauses that show a trade point to it"
+    by_signs = _by_signs(read.texts.tokens)
+    return by_signs if by_signs and by_signs[0] == name and share >= LEAST_TRADE_SHARE_WITH_SIGNS else None
 
 
 def _lender(aspects: Collection[Aspect], read: ReadReviews) -> str | None:

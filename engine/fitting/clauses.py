@@ -14,6 +14,9 @@ from ..text.labelling import NO_FOLD, SplitTexts
 from ..text.tokens import tokenise
 
 FEWEST_REVIEWS = 10
+STOCK_ANSWER_COPIES = 20
+"""A text with this many rated copies is a stock answer, whose words may occur nowhere else. It is in no fold, and so
+is read with what all its copies' ratings teach. No one of them has much say."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,17 @@ def split_reviews(reviews: Reviews, by_opinion: bool = False) -> SplitReviews:
     tested = held_out(identity_hashes(table["id"]))
     if "held_out" in table.columns:
         tested |= table["held_out"].fill_null(False).to_numpy()
-    # Copies of a text share a fold, so they get the same answers, and no copy's rating colours another.
-    hashes = text_hashes(table["text"])
-    learnt_from = np.isin(hashes, hashes[~tested & table["rating"].is_not_null().to_numpy()])
-    folds = np.where(learnt_from, (hashes % np.uint64(FOLDS)).astype(np.int64), NO_FOLD)
+    folds = _folds(table["text"], ~tested & table["rating"].is_not_null().to_numpy())
     texts = SplitTexts(table["text"], tokenise(table["text"], by_opinion), folds)
     return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts)
+
+
+def _folds(texts: pl.Series, learnt_from: Array) -> Array:
+    """Copies of a text share a fold, so they get the same answers, and no copy's rating colours another."""
+    hashes = text_hashes(texts)
+    rated, copies = np.unique(hashes[learnt_from], return_counts=True)
+    in_fold = np.isin(hashes, rated[copies < STOCK_ANSWER_COPIES])
+    return np.where(in_fold, (hashes % np.uint64(FOLDS)).astype(np.int64), NO_FOLD)
 
 
 def require_reviews(count: int) -> None:

@@ -76,7 +76,7 @@ def fit_aspect_classifier(
     weights = evening_weights(answers)
     # Where the aspects leave some of the trade's subjects out, the corpus shows what those look like.
     if not offered or offered.keys() - set().union(*lent):
-        far = corpus[cosines[:, :-1].max(axis=1) < FAR][:3000]
+        far = corpus[(cosines[:, :-1] < FAR).all(axis=1)][:3000]
         groups.append(far)
         answers = np.append(answers, np.full(len(far), len(aspects)))
         weights = np.append(weights, np.full(len(far), min(1, FAR_WEIGHT / max(len(far), 1))))
@@ -102,6 +102,8 @@ def _lent(aspects: Mapping[str, Aspect], own: list[Array], offered: Mapping[str,
 
     It names one by its id or, if their meanings agree, by a seed or a word of its description.
     """
+    if not aspects:
+        return []
     lent: list[list[str]] = [[] for _ in aspects]
     middles = unit(np.array([vectors.mean(axis=0) for vectors in own]))
     words = [[*one.seeds, *(content_words(one) if one.about else [])] for one in aspects.values()]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -99,17 +100,15 @@ class Reader:
 
     def open(self) -> RememberingEncoder:
         """An operator's folder stands in for the encoder that the fit named, if it holds the same weights."""
-        problem = EncoderUnavailableError(
-            f"The encoder {self.encoder_name} has other weights than the one that this model was fitted with. "
-            "Restore that encoder, or fit again."
-        )
-        for name in [*filter(is_folder, [default_encoder()]), self.encoder_name]:
-            try:
-                if (encoder := open_encoder(name)).identity == self.encoder_identity:
-                    return RememberingEncoder(encoder, usable_cores())
-            except EncoderUnavailableError as error:
-                problem = error
-        raise problem
+        with suppress(EncoderUnavailableError):
+            if is_folder(name := default_encoder()) and (given := open_encoder(name)).identity == self.encoder_identity:
+                return RememberingEncoder(given, usable_cores())
+        if (named := open_encoder(self.encoder_name)).identity != self.encoder_identity:
+            raise EncoderUnavailableError(
+                f"The encoder {self.encoder_name} has other weights than the one that this model was fitted with. "
+                "Restore that encoder, or fit again."
+            )
+        return RememberingEncoder(named, usable_cores())
 
     def read(self, clauses: pl.Series, source: RememberingEncoder) -> Readings:
         hashes, first, row = np.unique(text_hashes(clauses), return_index=True, return_inverse=True)

@@ -39,6 +39,7 @@ _CUE_WORDS = {
         sont étaient ist war sind waren è erano é foi estava был была было были""",
     Cue.PRONOUN: "i we it they he she there you",
     Cue.INTENSIFIER: "a an very really super extremely muy très sehr molto muito",
+    Cue.FUNCTION_WORD: "unfortunately fortunately sadly luckily thankfully honestly",
 }
 
 
@@ -107,6 +108,9 @@ def _begins_opinion(words: _Pieces) -> Array:
     # "Lovely staff | and (an) awful breakfast"
     described = words.has(OPINION, 1) & ~words.has(OPINION | Cue.FUNCTION_WORD, 2)
     described |= words.has(Cue.INTENSIFIER, 1) & words.has(OPINION, 2) & (words.after >= 3)
+    described |= (
+        words.has(Cue.INTENSIFIER, 1) & words.has(Cue.INTENSIFIER, 2) & words.has(OPINION, 3) & (words.after >= 4)
+    )
     phrase = joins & words.has_earlier(OPINION) & ~words.has(OPINION, -1) & described
     # "Great location | terrible breakfast"
     opposite = words.has(Cue.GOOD, -2) & words.has(Cue.BAD) | words.has(Cue.BAD, -2) & words.has(Cue.GOOD)
