@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from support.encoders import cosines, random_texts, write_tiny_encoder
-from whystars.engine.core.arrays import pack, unpack
-from whystars.engine.meaning import features
-from whystars.engine.meaning.encoder import open_encoder
-from whystars.engine.meaning.source import EncoderUnavailableError
+from support.encoders import cosines, random_texts
+from whystars.engine.core.arrays import pack, record_arrays, record_from_arrays, unpack
+from whystars.engine.meaning.features import FIRST_PAIR, features_of
 from whystars.engine.meaning.student import Student, fit_student
 
 SAMPLE, NEW = random_texts(1500), random_texts(200, seed=1)
+
+
+def vectors_by(student, encoder, texts):
+    return student.encode(encoder, features_of(encoder, texts))
 
 
 @pytest.fixture
@@ -19,7 +21,7 @@ def student(tiny):
 def test_it_comes_near_the_encoder_on_new_texts(tiny, student):
     expected = tiny.encode(NEW)
     centre = expected.mean(0)
-    assert cosines(student.encode(tiny, NEW) - centre, expected - centre).mean() > 0.85
+    assert cosines(vectors_by(student, tiny, NEW) - centre, expected - centre).mean() > 0.85
 
 
 def test_a_negation_turns_a_word_that_is_not_its_neighbour(tiny):
@@ -32,40 +34,34 @@ def test_a_negation_turns_a_word_that_is_not_its_neighbour(tiny):
     ]
     student = fit_student(tiny, forms * 20, meanings(forms * 20))
     unseen = [form.replace("very", "very very") for form in forms]
-    assert np.array_equal(np.sign(student.encode(tiny, unseen)), meanings(unseen))
+    assert np.array_equal(np.sign(vectors_by(student, tiny, unseen)), meanings(unseen))
 
 
-def test_a_vector_is_the_same_alone_in_any_batch_and_after_storing(tiny, student, monkeypatch):
+def test_a_vector_is_the_same_alone_in_any_batch_and_after_storing(tiny, student):
     texts = ["", *NEW[:60], " ", "das zimmer", "not", "the room", ""]
-    together = student.encode(tiny, texts)
-    stored = Student.from_arrays(unpack(pack(student.to_arrays())))
-    assert np.array_equal(np.concatenate([stored.encode(tiny, [text]) for text in texts]), together)
-    monkeypatch.setattr(features, "BATCH_TEXTS", 7)
-    assert np.array_equal(student.encode(tiny, texts[::-1])[::-1], together)
-    assert student.encode(tiny, []).shape == (0, 32)
+    together = vectors_by(student, tiny, texts)
+    stored = record_from_arrays(Student, unpack(pack(record_arrays(student))))
+    assert np.array_equal(np.concatenate([vectors_by(stored, tiny, [text]) for text in texts]), together)
+    assert np.array_equal(vectors_by(student, tiny, texts[::-1])[::-1], together)
+    assert vectors_by(student, tiny, []).shape == (0, 32)
 
 
 def test_another_language_is_unfamiliar(tiny, student):
     texts = ["the room was clean", "das zimmer war sauber", "the room was sauber", ""]
-    assert student.unfamiliar(tiny, texts).tolist() == [False, True, False, False]
+    assert student.unfamiliar(features_of(tiny, texts)).tolist() == [False, True, False, False]
 
 
 def test_it_forgets_tokens_that_no_remaining_text_uses(tiny, student):
     remaining = [text for text in SAMPLE if "pool" not in text]
-    smaller, pool = student.keeping_only(tiny, remaining), tiny.tokenise(["pool"], marks=False)[0][0]
+    smaller, pool = student.keeping_only(features_of(tiny, remaining).keys), tiny.tokenise(["pool"], marks=False)[0][0]
     for one, knows in ((student, True), (smaller, False)):
-        assert (pool in one.keys % 2**32) == (pool + features.FIRST_PAIR + 1 in one.keys >> 32) == knows
+        assert (pool in one.keys % 2**32) == (pool + FIRST_PAIR + 1 in one.keys >> 32) == knows
         assert (pool in one.familiar_tokens) == knows
-    assert np.array_equal(smaller.encode(tiny, remaining), student.encode(tiny, remaining))
-    assert np.isfinite(student.keeping_only(tiny, []).encode(tiny, NEW)).all()
+    assert np.array_equal(vectors_by(smaller, tiny, remaining), vectors_by(student, tiny, remaining))
+    assert np.isfinite(vectors_by(student.keeping_only(features_of(tiny, []).keys), tiny, NEW)).all()
 
 
 @pytest.mark.parametrize("texts", [["room"], ["", ""], ["the room"] * 5])
 def test_a_sample_with_no_variety_gives_its_one_vector(tiny, texts):
     vectors = tiny.encode(texts)
-    assert fit_student(tiny, texts, vectors).encode(tiny, texts) == pytest.approx(vectors, abs=1e-4)
-
-
-def test_it_refuses_another_encoder(student, tmp_path):
-    with pytest.raises(EncoderUnavailableError, match="other weights"):
-        student.encode(open_encoder(write_tiny_encoder(tmp_path / "other", seed=1)), NEW)
+    assert vectors_by(fit_student(tiny, texts, vectors), tiny, texts) == pytest.approx(vectors, abs=1e-4)

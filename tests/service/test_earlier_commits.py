@@ -1,5 +1,6 @@
 """What earlier commits wrote must still open. `earlier/write.py` adds a folder; none is rewritten after a release."""
 
+import json
 import lzma
 from pathlib import Path
 
@@ -66,3 +67,15 @@ def test_an_earlier_saved_model_reports_and_scores(name):
     assert saved.summary().drivers
     good, bad = saved.score(["The staff were friendly and helpful.", "The staff were rude and unhelpful."])
     assert good["predicted_rating"] > bad["predicted_rating"]
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_an_earlier_saved_model_scores_as_it_did_whatever_the_default_encoder(name, monkeypatch):
+    monkeypatch.delenv("WHYSTARS_ENCODER")
+    expected = json.loads((EARLIER / name / "scores.json").read_text())
+    for now, then in zip(whystars.load(EARLIER / name).score(list(expected)), expected.values(), strict=True):
+        assert now["predicted_rating"] == pytest.approx(then["predicted_rating"], abs=2e-4)
+        assert now["subratings"] == pytest.approx(then["subratings"], abs=2e-4)
+        assert list(now["aspects"]) == list(then["aspects"])
+        for topic, figures in then["aspects"].items():
+            assert {key: now["aspects"][topic][key] for key in figures} == pytest.approx(figures, abs=2e-4)

@@ -41,9 +41,12 @@ def write_tiny_encoder(folder, seed=0, **config):
 
 
 def rounded_to_bytes(inputs, matrix):
-    """Each token's inputs rounded to 256 levels over their range, and each output's weights to 255 around zero."""
+    """Each token's inputs rounded to 256 levels over their range, and each output's weights to 255 around zero.
+
+    The weights' range also holds the sum of each pair of neighbours.
+    """
     low, step = inputs.min(1, keepdims=True), np.ptp(inputs, axis=1, keepdims=True) / 255
-    unit = np.abs(matrix).max(1, keepdims=True) / 127
+    unit = np.abs(np.hstack([matrix, matrix[:, ::2] + matrix[:, 1::2]])).max(1, keepdims=True) / 127
     return low + step * np.rint((inputs - low) / step), unit * np.rint(matrix / unit)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 SYSTEM_FIXTURES = {"postgres", "real_data", "service", "service_on_both", "up"}
-FOLDERS_WITH_SHARED_FITS = {"effects", "fitting", "gold"}
+FOLDERS_WITH_SHARED_FITS = {"effects", "fitting", "gold", "meaning"}
 LONGEST = ["browser", "service/test_crashes.py", "service/test_up.py", "service/test_up_crashes.py"]
 """The groups that start first, so that neither worker ends on a long one while the other is idle."""
 

@@ -2,16 +2,22 @@ import polars as pl
 import pytest
 
 from whystars.engine.core.errors import InputError
-from whystars.engine.text.aspects import check_aspects, choose_aspects, load_pack, pack_names, read_aspects
+from whystars.engine.core.settings import FitSettings
+from whystars.engine.fitting.aspect_choice import choose_aspects
+from whystars.engine.text.aspect_packs import load_pack, pack_names
+from whystars.engine.text.aspects import check_aspects, read_aspects, seeds_of
 from whystars.engine.text.seeds import parse_seeds
 from whystars.engine.text.tokens import tokenise
 
-NO_TOKENS = tokenise(pl.Series([""]))
+
+def choose(texts=("",), aspects=None):
+    """From words alone."""
+    return choose_aspects(tokenise(pl.Series(texts)), FitSettings(aspects=aspects))
 
 
 @pytest.mark.parametrize("name", pack_names())
 def test_packs_are_valid_and_list_no_seed_twice(name):
-    seeds = parse_seeds(check_aspects(load_pack(name)))
+    seeds = parse_seeds(seeds_of(check_aspects(load_pack(name).aspects)))
     assert len({(seed.term, seed.is_prefix) for seed in seeds}) == len(seeds)
 
 
@@ -29,9 +35,9 @@ def test_packs_are_valid_and_list_no_seed_twice(name):
     ],
 )
 def test_the_fitting_pack_is_chosen_and_named(pack, texts):
-    chosen = choose_aspects(None, tokenise(pl.Series(texts)))
+    chosen = choose(texts)
     assert chosen.pack == pack
-    assert bool(chosen.seeds) == bool(pack)
+    assert bool(chosen.aspects) == bool(pack)
     assert (pack or "No built-in") in chosen.notes[0]
 
 
@@ -41,7 +47,7 @@ def test_the_fitting_pack_is_chosen_and_named(pack, texts):
 @pytest.mark.parametrize("rows", [30, 2000])
 def test_packs_fit_real_reviews(real_data, file, pack, rows):
     texts = pl.read_csv(real_data / f"{file}.csv.gz", columns=["text"], n_rows=2000)["text"].sample(rows, seed=0)
-    assert choose_aspects(None, tokenise(texts)).pack == pack
+    assert choose(texts).pack == pack
 
 
 def test_a_string_is_never_a_path(tmp_path):
@@ -50,9 +56,9 @@ def test_a_string_is_never_a_path(tmp_path):
     assert read_aspects(path) == {"tea & cake": ["tea", "cream cak*"]}
     for setting in (str(path), str(path.with_suffix("")), "../packs/hotels", ""):
         with pytest.raises(InputError, match="no aspect pack"):
-            choose_aspects(setting, NO_TOKENS)
-    assert choose_aspects("none", NO_TOKENS).seeds == {}
-    assert choose_aspects("apps", NO_TOKENS).pack == "apps"
+            choose(aspects=setting)
+    assert choose(aspects="none").aspects == {}
+    assert choose(aspects="apps").pack == "apps"
 
 
 @pytest.mark.parametrize(

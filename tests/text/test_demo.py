@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from whystars.engine.core.settings import FitSettings
 from whystars.engine.demo import demo_reviews, planted_effects
 from whystars.engine.demo.grammar import expand, load
-from whystars.engine.text.aspects import choose_aspects, load_pack
+from whystars.engine.fitting.aspect_choice import choose_aspects
+from whystars.engine.text.aspect_packs import load_pack
 from whystars.engine.text.tokens import tokenise
 
 
@@ -31,12 +33,12 @@ def test_shape(reviews):
     assert reviews["text"].n_unique() > 0.95 * reviews.height
     assert reviews["state"].n_unique() == 36
     assert set(reviews["synthetic"]) == {"true"}
-    assert choose_aspects(None, tokenise(reviews["text"][:500])).pack == "hotels"
+    assert choose_aspects(tokenise(reviews["text"][:500]), FitSettings()).pack == "hotels"
 
 
 def test_the_ratings_bear_out_the_planted_effects(reviews):
     effects = planted_effects(unseeded=True)
-    assert {aspect for aspect, _ in planted_effects()} == set(load_pack("hotels"))
+    assert {aspect for aspect, _ in planted_effects()} == set(load_pack("hotels").aspects)
     said = [says(reviews, kind, subject).to_numpy() for subject, kind in effects]
     design = np.column_stack([*said, reviews["item"].to_dummies().to_numpy()]).astype(float)
     estimates = np.linalg.solve(design.T @ design, design.T @ reviews["rating"].to_numpy())

@@ -1,8 +1,9 @@
-"""Writes a backup and a saved model of synthetic reviews into a new folder, for later commits to open.
+"""Writes a backup, a saved model of synthetic reviews and some of its scores into a new folder, for later commits.
 
 Run `PYTHONPATH=tests python tests/service/earlier/write.py tests/service/earlier/NAME` before a release.
 """
 
+import json
 import lzma
 import sys
 import tempfile
@@ -12,13 +13,19 @@ from sqlalchemy import delete
 
 from support.scenes import demo_csv
 from support.servers import Service, configured, fit, upload
-from whystars import Fit
+from whystars import Fit, load
 from whystars.service.fits import reports
 from whystars.service.kit import backups, schema
 from whystars.service.kit.database import transaction
 from whystars.service.tables.keys import Key
 
 REVIEWS = 200
+TEXTS = ["Lovely staff and awful breakfast", "The bed was not comfortable, but the pool was great :( We left early."]
+
+
+def write_scores(target):
+    scores = dict(zip(TEXTS, load(target).score(TEXTS), strict=True))
+    (target / "scores.json").write_text(json.dumps(scores) + "\n")
 
 
 def write(target):
@@ -32,6 +39,7 @@ def write(target):
             session.execute(delete(Key))
         backups.back_up(backup := Path(folder) / "backup")
         (target / "backup.xz").write_bytes(lzma.compress(backup.read_bytes()))
+    write_scores(target)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,105 @@
+"""What a fit with the real encoder makes of sentences that words alone get wrong. All are model-written."""
+
+import polars as pl
+import pytest
+
+from support.meanings import SENTENCES, opinions, quick_fit
+from whystars.engine.meaning.built_in import SHIPPED, file_name
+from whystars.engine.meaning.encoder import open_encoder
+from whystars.engine.meaning.polarity import polarity_examples
+
+
+def signs(fit, text):
+    """Of each clause: -1 for a complaint, 1 for praise and 0 for neither."""
+    return fit.scorer.read(pl.Series([text]))[1].polarity.sign.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Lovely staff and awful breakfast", {"service": "praise", "food": "complaint"}),
+        ("Rude staff and delicious breakfast", {"service": "complaint", "food": "praise"}),
+        ("The staff were lovely and the breakfast was awful.", {"service": "praise", "food": "complaint"}),
+        ("Lovely staff - awful breakfast", {"service": "praise", "food": "complaint"}),
+        ("Great location terrible breakfast", {"location": "praise", "food": "complaint"}),
+        ("The sausages were not fully cooked.", {"food": "complaint"}),
+        ("I wish the bed was more comfortable.", {"bed": "complaint"}),
+        ("Kindly improve your breakfast.", {"food": "complaint"}),
+        ("The staff were not friendly, helpful or polite.", {"service": "complaint"}),
+        ("The staff could not have been more helpful.", {"service": "praise"}),
+        ("The pool :(", {"amenities": "complaint"}),
+        ("The pool :)", {"amenities": "praise"}),
+        ("Breakfast is served from seven.", {"food": "neither"}),
+        ("The pool is on the third floor.", {"amenities": "neither"}),
+    ],
+)
+def test_each_aspect_gets_its_own_polarity(fit, text, expected):
+    assert opinions(fit, text) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["The comforter had burn holes in it.", "There was a hair in the tub.", "We heard every word next door."]
+)
+def test_a_complaint_needs_no_word_of_complaint(fit, text):
+    assert set(opinions(fit, text).values()) == {"complaint"}
+
+
+def test_a_seed_is_no_verdict(fit):
+    assert "friendly" in next(topic for topic in fit.record.topics if topic.id == "service").seeds
+    assert "service" not in opinions(fit, "The hotel is pet friendly.")
+    assert "service" not in opinions(fit, "Pet friendly")
+
+
+def test_polarity_needs_no_ratings(reviews):
+    unrated = quick_fit(reviews.head(30).drop("rating"), aspects="hotels")
+    assert opinions(unrated, "Lovely staff and awful breakfast") == {"service": "praise", "food": "complaint"}
+    assert signs(unrated, "The comforter had burn holes in it. We arrived on a Tuesday.") == [-1, 0]
+
+
+@pytest.mark.parametrize("language", ["de", "es"])
+def test_other_languages_get_the_same_aspects(either_fit, language):
+    found = {subject: [opinions(either_fit, text) for text in pair] for subject, pair in SENTENCES[language].items()}
+    assert found == {subject: [{subject: "praise"}, {subject: "complaint"}] for subject in found}
+
+
+@pytest.mark.parametrize("text", ["Le petit déjeuner était immangeable.", "Завтрак был ужасный.", "朝食がまずかった。"])
+def test_so_does_a_language_that_the_fit_never_saw(either_fit, text):
+    assert opinions(either_fit, text) == {"food": "complaint"}
+
+
+@pytest.mark.parametrize("aspects", ["hotels", "none"])
+def test_no_free_topic_is_a_language(fit, reviews, aspects):
+    if aspects == "none":
+        fit = quick_fit(reviews, aspects="none", topics=8, previous=fit)
+    free = [number for number, topic in enumerate(fit.record.topics) if not topic.is_aspect]
+    assert free
+    for language in ("de", "es"):
+        words = set(" ".join(text for pair in SENTENCES[language].values() for text in pair).lower().split())
+        in_language = fit.reviews["id"].str.starts_with(f"{language}-").to_numpy()
+        for number in free:
+            assert set(fit.record.topics[number].words) & words <= {"hotel", "personal"}
+            mentions = fit.annotations.mention[:, number] > 0.5
+            assert not (mentions[in_language].mean() > 0.5 and mentions[~in_language].mean() < 0.1)
+    assert any("other languages" in note for note in fit.record.notes)
+
+
+def test_a_text_with_no_words_has_no_topic(either_fit):
+    assert [opinions(either_fit, text) for text in ("", "...", "\x00")] == [{}, {}, {}]
+
+
+def test_labels_teach_sentences_that_share_no_word_with_them(fit, reviews):
+    taught = ["It poured with rain every day.", "A storm blew all afternoon.", "The weather was grey and wet."]
+    taught += ["We had sunshine all week.", "It snowed on Friday.", "Thick fog hung about until noon."]
+    labels = [(text, "location") for text in taught] + [(SENTENCES["en"]["food"][0], "food")]
+    gold = pl.DataFrame(labels, ["text", "aspects"], orient="row").with_columns(split=pl.lit("train"))
+    learnt = quick_fit(reviews, previous=fit, gold=gold)
+    for text in ("Das Wetter war regnerisch.", "Drizzle and thunder throughout."):
+        assert "location" not in opinions(fit, text)
+        assert "location" in opinions(learnt, text)
+    assert opinions(learnt, "The staff were rude.") == {"service": "complaint"}
+
+
+def test_the_shipped_polarity_model_is_that_of_the_examples():
+    named = [f"{answer} {text}" for text, answer in zip(*polarity_examples(), strict=True)]
+    shipped = [path.name for path in SHIPPED.glob("polarity-*")]
+    assert shipped == [file_name("polarity", open_encoder(), named)], "Run benchmarks/train_polarity.py."
