@@ -20,7 +20,7 @@ kernels: .venv/.test
 
 # Fetches and converts the default encoder, and compiles its kernels.
 encoder: .venv/.test
-	$(BIN)/python -P -c "from whystars.engine.meaning.encoder import open_encoder; open_encoder().encode(['A bed.'])"
+	$(BIN)/whystars encoder
 
 lint: types
 	$(BIN)/ruff check .

@@ -21,6 +21,8 @@ _MODULES = {
     "FitSettings": "core.settings",
     "WhystarsError": "core.errors",
     "InputError": "core.errors",
+    "EncoderUnavailableError": "core.errors",
+    "Aspect": "core.settings",
     "Filters": "result.filters",
     "overview": "reports.overview",
     "drivers": "reports.drivers",

@@ -2,7 +2,11 @@
 # docs/operations.md has the rest.
 
 x-whystars: &whystars
-  build: .
+  build:
+    context: .
+    args:
+      FETCH_ENCODER: ${FETCH_ENCODER:-false}
+      WHYSTARS_ENCODER: ${WHYSTARS_ENCODER:-}
   init: true
   restart: unless-stopped
   environment:
@@ -12,7 +16,9 @@ x-whystars: &whystars
     WHYSTARS_ALLOWED_HOSTS: ${WHYSTARS_ALLOWED_HOSTS:-}
     WHYSTARS_TRUSTED_PROXIES: ${WHYSTARS_TRUSTED_PROXIES:-}
     WHYSTARS_THREADS: ${WHYSTARS_THREADS:-}
+    WHYSTARS_ENCODER: ${WHYSTARS_ENCODER:-}
   volumes:
+    # The compiled kernels and the prepared encoder.
     - kernels:/home/whystars/.cache
   depends_on:
     migrate:

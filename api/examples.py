@@ -6,6 +6,8 @@ A schema in `WHOLE_EXAMPLES`, and a model or field with `examples` of its own, i
 
 from typing import Any
 
+from ..engine.core.settings import DEFAULT_ENCODER
+
 Schema = dict[str, Any]
 
 
@@ -66,6 +68,9 @@ TEXTS = {
     "trusted": "verdict",
     "aspects": "model method",
     "hotels": "pack",
+    DEFAULT_ENCODER: "encoder",
+    "How staff treat guests.": "about",
+    "Nobody came to the desk.": "examples",
     "0.1.0": "version",
     "Not Found": "title",
     "There is no fit with the id '3f2a'. It may have been deleted.": "detail",
@@ -79,7 +84,7 @@ COUNTS = {
     400: "sweeps",
     404: "status",
     200: "entries",
-    0: "start at crashes failures repeats updated unchanged unrated wordless_reviews",
+    0: "start at crashes failures repeats updated unchanged unrated wordless_reviews unread",
     20: "stop",
     4: "chains",
     1: "revision rank chain colour entry saved",
@@ -101,10 +106,10 @@ FIGURES = {
     0.046: "WhatIf.high",
     3.843: "new_average",
     0.66: "r2 f1 kappa accuracy precision recall",
-    0.97: "probability stability Mentioned.mention",
+    0.97: "probability stability Mentioned.mention Mentioned.complaint",
     1.01: "rhat",
     850.0: "ess",
-    0.01: "p_value chi_squared_p_value",
+    0.01: "p_value chi_squared_p_value Mentioned.praise",
     0.05: "level error",
     0.09: "gain difference",
     0.08: "gain_low Change.low",
@@ -125,7 +130,7 @@ EMPTY_FIELDS = {
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
     *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
-    *("Finding.column", "Finding.value"),
+    *("Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
 }
 """Fields that are null or empty after a successful first fit with the default settings."""
 MAPPING_KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DataError, IntegrityError, InterfaceError, Operationa
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..engine.core.errors import InputError, LimitError, WhystarsError
+from ..engine.core.errors import EncoderUnavailableError, InputError, LimitError, WhystarsError
 from ..frontend.pages.site import error_page
 from ..service.kit.errors import (
     ConflictError,
@@ -34,6 +34,7 @@ STATUSES: dict[type[Exception], int] = {
     InputError: 422,
     RateLimitError: 429,
     UnavailableError: 503,
+    EncoderUnavailableError: 503,
 }
 
 log = structlog.get_logger()

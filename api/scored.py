@@ -10,6 +10,8 @@ from pydantic_core import to_json
 class Mentioned(BaseModel):
     mention: float = Field(description="The probability that the review discusses the topic.")
     sentiment: float | None = Field(description="From -1 to 1. Null where `mention` is under 0.01.")
+    complaint: float = Field(description="The probability that it complains about the topic.")
+    praise: float = Field(description="The probability that it praises the topic.")
 
 
 class Scored(BaseModel):

@@ -26,6 +26,8 @@ def run_workers(queues: Sequence[str]) -> None:
 
 
 def run_everything(host: str, port: int, demo: bool) -> None:
+    from .encoders import fetch_for_server
+
     set_up_logging()
     listener = listen(host, port)
     migrate()
@@ -41,6 +43,7 @@ def run_everything(host: str, port: int, demo: bool) -> None:
         children.start()  # Last, so that the workers do not slow the start. Jobs wait in the queue.
 
     with until_stopped([*QUEUES, "scheduler"]) as children:
+        fetch_for_server()
         if demo:
             from .demo import prepare_demo
 

@@ -30,12 +30,13 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
     console = Console(stderr=True, markup=False, highlight=False)
     columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Starting", total=1)
+        task = bar.add_task("Starting", total=1, visible=False)
 
         def report(done: float, stage: str) -> None:
-            if not console.is_terminal and stage != bar.tasks[task].description:
-                console.print(f"{done:4.0%} {stage}", soft_wrap=True)
-            bar.update(task, completed=done, description=stage)
+            # A download is announced on a terminal too, where the bar would cut off its size and then vanish.
+            if stage != bar.tasks[task].description and (not console.is_terminal or stage.startswith("Downloading")):
+                console.print(stage if console.is_terminal else f"{done:4.0%} {stage}", soft_wrap=True)
+            bar.update(task, completed=done, description=stage, visible=True)
 
         with event.install_listener("numba:compile", _FirstCompile(lambda: console.print(COMPILING, soft_wrap=True))):
             yield report

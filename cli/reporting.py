@@ -7,14 +7,34 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 from rich.cells import cell_len
 
+from ..engine.core.errors import InputError
 from ..engine.core.formats import number
 
 if TYPE_CHECKING:
     from ..engine.core.report import Estimate
+    from ..engine.result.fit import Fit
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `whystars fit` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+Encoder = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FOLDER|none", help="The sentence encoder of the model aspects. none reads words alone."),
+]
+Languages = Annotated[
+    list[str] | None, typer.Option(metavar="CODE", help="Only reviews in this language, such as de. Repeatable.")
+]
 Cell: TypeAlias = "str | float | Estimate | None"
+
+
+def load_in_languages(folder: Path, languages: list[str] | None) -> "Fit":
+    from ..engine.result.filters import Filters
+    from ..engine.result.storage import load
+
+    filters = Filters.from_query(("language", language) for language in languages or ())
+    fit = filters.apply(load(folder))
+    if filters and fit.reviews.is_empty():
+        raise InputError(f"No review is {filters.describe()}. Choose another language, or leave out --language.")
+    return fit
 
 
 def print_lines(*lines: str) -> None:

@@ -16,7 +16,8 @@ from ..engine.reports.overview import Finding
 from ..engine.result.filters import BOUNDS, Filters, is_filter
 from ..engine.result.fit import Fit
 from ..service.datasets import datasets
-from ..service.fits import fits, reports
+from ..service.fits import fits, newer_reviews, reports
+from ..service.tables.base import now
 from .access import VIEWER, Caller, Db
 from .render import render
 from .view import FitDisplay, Pair, address
@@ -51,6 +52,21 @@ class FitContext(FitDisplay):
     @cached_property
     def states(self) -> int:
         return self.fit.reviews["state"].drop_nulls().n_unique()
+
+    @cached_property
+    def unread(self) -> int:
+        """How many new reviews are waiting to be read for meaning."""
+        is_behind = fits.awaits_reading(fits.get_fit(self.session, self.id))
+        return max(self.dataset.reviews - self.whole.reviews.height, 0) if is_behind else 0
+
+    @property
+    def reading_news(self) -> str:
+        job = newer_reviews.reading_job(self.session, self.dataset.id)
+        if job and job.finished_at:
+            return f"{job.error or 'Their reading was cancelled.'} It starts again within ten minutes."
+        if job and job.stage and job.run_after > now():
+            return job.stage
+        return "Reload the page once they have been read."
 
     def report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         """A report of the filtered fit. It is cached, so leave it unchanged."""

@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..engine.core.formats import FORMATS
-from ..engine.reading.states import place_name
+from ..engine.result.filters import value_name
 from .assets import static_folder
 from .figures.theme import colour
 
@@ -16,6 +16,6 @@ templates = Environment(
 )
 templates.filters.update({function.__name__: function for function in FORMATS})
 templates.globals.update(
-    static_folder=static_folder, colour=colour, place=place_name, standalone=False, csrf_token=None
+    static_folder=static_folder, colour=colour, value_name=value_name, standalone=False, csrf_token=None
 )
 templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": str}

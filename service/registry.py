@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .access import sessions
 from .datasets import imports, removals
-from .fits import fits
+from .fits import fits, newer_reviews
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Runner
@@ -18,6 +18,7 @@ RUNNER = Runner(
         Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
         Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),
         Kind(schedule_runs.ScheduledRunJob, schedule_runs.start_run, on_end=schedule_runs.start_ended),
+        Kind(newer_reviews.ReadingJob, newer_reviews.run_reading),
         Kind(removals.ErasureJob, erasure.run_erasure),
         Kind(grids.GridJob, grids.share_out),
         Kind(grids.GridCellJob, grids.fit_cell),
@@ -33,6 +34,7 @@ CHORES: dict[Chore, float] = {
     jobs.gather_progress: 0,
     job_upkeep.note_pace: 0,
     schedule_runs.fire_due_schedules: 0,
+    newer_reviews.queue_readings: 0,
     database.empty_journal: 30,
     removals.resume_erasures: 600,
     blobs.remove_abandoned: 600,

@@ -5,13 +5,14 @@ from fastapi import APIRouter, Request, Response, UploadFile
 
 from ...engine.gold.agreement import Agreement, GoldKind
 from ...engine.gold.evaluation import Evaluation, evaluate
-from ...engine.gold.gold_sets import Split, read_sheet
+from ...engine.gold.gold_sets import Split, read_labels, read_sheet
 from ...engine.library.grid import GridReport, GridSettings
 from ...engine.reports.subratings import subratings
 from ...engine.result.filters import Filters
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file, table_file, table_route
 from ...service.fits import reports
+from ...service.fits.encoders import prepare_to_read
 from ...service.gold import corrections, grids, raters, samples
 from ...service.jobs.jobs import Accepted
 from ...service.kit.paging import Page
@@ -139,7 +140,9 @@ def evaluate_file(
     session: Db, fit_id: str, file: UploadFile, kind: GoldKind = "inclusive", split: AnySplit = None
 ) -> Evaluation:
     """Score the fit on a file of labels, as `whystars evaluate` does. Nothing is stored."""
-    return evaluate(reports.open_fit(session, fit_id), read_sheet(file.file), kind=kind, split=split)
+    fit, labels = reports.open_fit(session, fit_id), read_labels(read_sheet(file.file))
+    prepare_to_read(fit.scorer, labels["text"])
+    return evaluate(fit, labels, kind=kind, split=split)
 
 
 @router.get(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..columns import column_options
-from ..reporting import Folder, Json, print_table
+from ..reporting import Encoder, Folder, Json, print_table
 
 if TYPE_CHECKING:
     from ...engine.gold.agreement import Agreement
@@ -98,6 +98,7 @@ def grid(
     gold: Gold,
     model: Annotated[Literal["seeded-lda", "aspects"], typer.Option()] = "seeded-lda",
     aspects: Annotated[str | None, typer.Option(metavar="FILE|PACK")] = None,
+    encoder: Encoder = None,
     topics: Annotated[int | None, typer.Option(help="All topics, seeded ones included.")] = None,
     sweeps: int | None = None,
     seed: int = 0,
@@ -124,6 +125,7 @@ def grid(
             progress=progress,
             model=model,
             aspects=aspects,
+            encoder=encoder,
             topics=topics,
             seed=seed,
             measure=measure,

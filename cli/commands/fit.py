@@ -9,7 +9,7 @@ import typer
 
 from ...engine.core.errors import InputError
 from ..columns import column_options
-from ..reporting import Folder
+from ..reporting import Encoder, Folder
 
 if TYPE_CHECKING:
     from ...engine.result.fit import Fit
@@ -31,8 +31,10 @@ def fit(
     ] = "aspects",
     topics: Annotated[str | None, typer.Option(metavar="N|auto", help="All topics, seeded ones included.")] = None,
     aspects: Annotated[
-        str | None, typer.Option(metavar="FILE|PACK", help="Seed words, a pack, or none. By default, a pack that fits.")
+        str | None,
+        typer.Option(metavar="FILE|PACK", help="A TOML file, a pack, or none. By default, one that fits."),
     ] = None,
+    encoder: Encoder = None,
     chains: Annotated[int | None, typer.Option(metavar="N", help="By default, 4.")] = None,
     sweeps: Annotated[int | None, typer.Option(metavar="N", help="Per chain. By default, until converged.")] = None,
     threads: Annotated[int | None, typer.Option(metavar="N", min=1, help="By default, one per core.")] = None,
@@ -54,7 +56,7 @@ def fit(
     from ...engine.core.settings import checked_settings
     from ...engine.fitting.run import fit_reviews
     from ...engine.gold.teaching import teach
-    from ...engine.library.fitting import aspects_setting
+    from ...engine.library.fitting import aspects_setting, encoder_setting
     from ...engine.reading import read_reviews
     from ...engine.result.storage import load, save, writing_to
     from ...frontend.bundle import write_bundle
@@ -64,6 +66,7 @@ def fit(
         model=model,
         topics=topics,
         aspects=aspects_setting(aspects),
+        encoder=encoder_setting(encoder),
         chains=chains,
         sweeps=sweeps,
         seed=seed,
@@ -115,13 +118,14 @@ def _headlines(result: "Fit") -> list[str]:
         for point in record.topic_curve or []
     ]
     verdict = [f"Verdict: {record.verdict.level}.", *record.verdict.reasons, *record.verdict.remedies]
-    return [*synthetic, *record.notes, *curve, *effects, *verdict]
+    fallback = [f"This fit read words alone. {record.encoder_problem}"] if record.encoder_problem else []
+    return [*synthetic, *fallback, *record.notes, *curve, *effects, *verdict]
 
 
 @app.command()
 @column_options("text", "rating", "item", "author", "id", "sheet")
 def score(folder: Folder, file: File, **columns: Any) -> None:
-    """Print one JSON line per review: its aspects, sentiment and predicted rating."""
+    """Print one JSON line per review: its aspects, complaints, praise and predicted rating."""
     from ...engine.reading import read_reviews
     from ...engine.result.storage import load_scorer
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...engine.core.formats import number, p_value, percent, points, significant
-from ..reporting import Folder, Json, print_lines, print_table
+from ..reporting import Folder, Json, Languages, load_in_languages, print_lines, print_table
 
 if TYPE_CHECKING:
     from ...engine.core.report import Report
@@ -29,19 +29,19 @@ def _day(meaning: str) -> Any:
 @app.command()
 def states(
     folder: Folder,
-    by: Annotated[str, _option("COL", "state, item, author or any other column of the reviews.")] = "state",
+    by: Annotated[str, _option("COL", "state, item, author, language or any other column of the reviews.")] = "state",
     topic: Annotated[str | None, _option("ID", "One topic.")] = None,
     measure: Annotated[str | None, _option("NAME", "mention, share, complaint, praise, sentiment or rating.")] = None,
     limit: Annotated[int, _option("N", "Past this many segments, list the highest and lowest.", min=2)] = 100,
+    language: Languages = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Estimate each topic by state or by another column, with intervals."""
     from ...engine.reports.segments import segment_estimates
-    from ...engine.result.storage import load
     from ...frontend.figures.segments import LOOKS, MARKS, select
 
-    fit = load(folder)
+    fit = load_in_languages(folder, language)
     chosen: Any = measure
     report = segment_estimates(fit, by, topic, chosen, limit)
     if _printed_as_data(report, json, csv):
@@ -77,16 +77,18 @@ def outside(
     predictors: Annotated[str, _option("NAME", "polarity_share, share, complaint or sentiment.")] = "polarity_share",
     topic: Annotated[list[str] | None, _option("ID", "A topic to add. By default, the largest aspects.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Do not shrink each state's predictors.")] = False,
+    language: Languages = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Regress outside measures on each state's ratings, and then on its aspects too."""
     from ...engine.reading.measures import read_measures
     from ...engine.reports.outside import regress_outside
-    from ...engine.result.storage import load
 
     chosen: Any = predictors
-    report = regress_outside(load(folder), read_measures(table, value, error, state), chosen, topic, not raw)
+    report = regress_outside(
+        load_in_languages(folder, language), read_measures(table, value, error, state), chosen, topic, not raw
+    )
     if _printed_as_data(report, json, csv):
         return
     for result in report.results:
@@ -121,15 +123,17 @@ def changes(
     baseline_end: Annotated[datetime | None, _day("By default the day before --start.")] = None,
     by: Annotated[list[str] | None, _option("COL", "A column to look within. By default, state and item.")] = None,
     level: Annotated[float, _option("RATE", "The share of alerts that may be false.")] = 0.05,
+    language: Languages = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Find the complaints that rose or fell between two periods."""
     from ...engine.reports.change import what_changed
-    from ...engine.result.storage import load
 
     first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
-    report = what_changed(load(folder), first, last, early, late, tuple(by or ("state", "item")), level)
+    report = what_changed(
+        load_in_languages(folder, language), first, last, early, late, tuple(by or ("state", "item")), level
+    )
     if _printed_as_data(report, json, csv):
         return
     for name, period in (("Baseline", report.baseline), ("Recent", report.recent)):

@@ -11,10 +11,11 @@ TOLERANCE = 0.02
 MOST_REVIEWS = 20_000
 
 
-def objection(challenger: Fit, holder: Scorer | None) -> str | None:
+def objection(challenger: Fit, holder: Scorer | Fit | None) -> str | None:
     """Why the re-fit may not replace the current fit, or None.
 
-    Both fits are tested on reviews that no fit trains on.
+    Both fits are tested on reviews that no fit trains on. A holder that is a whole fit reads nothing, and so needs no
+    encoder: the test is on those of the reviews that it already has.
     """
     if challenger.record.verdict.level == "unreliable":
         return "Its verdict is unreliable."
@@ -24,8 +25,14 @@ def objection(challenger: Fit, holder: Scorer | None) -> str | None:
     # Not the column `held_out`: that also marks a gold set's test reviews, which an earlier fit may have learnt from.
     unseen = held_out(identity_hashes(table["id"]))
     rows = np.flatnonzero(unseen & table["rating"].is_not_null().to_numpy())[:MOST_REVIEWS]
+    if isinstance(holder, Fit):
+        stored = holder.reviews.select("id", "text").with_columns(predicted=holder.annotations.predicted)
+        shared = table.select("id", "text").with_row_index("row")[rows].join(stored, on=["id", "text"])
+        rows, predicted = shared["row"].to_numpy(), shared["predicted"].to_numpy()
+    else:
+        predicted = holder.annotate(table["text"].gather(rows)).predicted
     ratings = table["rating"].to_numpy()[rows]
-    old = (holder.annotate(table["text"].gather(rows)).predicted - ratings) ** 2
+    old = (predicted - ratings) ** 2
     new = (challenger.annotations.predicted[rows] - ratings) ** 2
     if len(rows) < 2 or np.isnan(old).any():
         return None

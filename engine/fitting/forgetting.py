@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.arrays import Array
+from ..core.errors import EncoderUnavailableError
 from ..core.holdout import text_hashes
 from ..meaning.features import features_of
+from ..meaning.reader import Reader
 from ..result.fit import Fit
 from .meaning import clause_batches
 
@@ -14,19 +17,32 @@ def forget_meanings(fit: Fit) -> Fit:
     """The fit without any vector, or any token of its student, that none of its reviews has.
 
     No report shows these, so only a fit that is to be stored needs this. Its reviews score as before.
+    Without the encoder there is no telling which tokens are still in use, so the student loses them all. It then
+    leaves every clause to the encoder, which is slower and gives nearly the same scores.
     """
     meaning = fit.scorer.meaning
-    if meaning is None:
+    if meaning and (student := meaning.reader.student):
+        reader = replace(meaning.reader, student=student.keeping_only(_used_keys(fit, meaning.reader, student.keys)))
+        fit = replace(fit, scorer=replace(fit.scorer, meaning=replace(meaning, reader=reader)))
+    return forget_vectors(fit)
+
+
+def forget_vectors(fit: Fit) -> Fit:
+    """The fit with only the vectors of its own reviews' clauses. This needs no encoder."""
+    if fit.vectors is None:
         return fit
-    student, hashes, keys = meaning.reader.student, [np.empty(0, np.uint64)], np.empty(0, np.int64)
+    hashes = map(text_hashes, clause_batches(fit.scorer.split(fit.reviews["text"])))
+    return replace(fit, vectors=fit.vectors.keeping_only(np.concatenate([np.empty(0, np.uint64), *hashes])))
+
+
+def _used_keys(fit: Fit, reader: Reader, known: Array) -> Array:
+    """Those of the `known` features that the fit's reviews are seen to use."""
+    keys: Array = np.empty(0, np.int64)
+    try:
+        encoder = reader.open().encoder
+    except EncoderUnavailableError:
+        return keys
     for clauses in clause_batches(fit.scorer.split(fit.reviews["text"])):
-        hashes.append(text_hashes(clauses))
-        if student:
-            used = features_of(meaning.reader.open().encoder, clauses.unique().to_list()).keys
-            keys = np.union1d(keys, np.intersect1d(used, student.keys, assume_unique=True))
-    reader = replace(meaning.reader, student=student and student.keeping_only(keys))
-    return replace(
-        fit,
-        scorer=replace(fit.scorer, meaning=replace(meaning, reader=reader)),
-        vectors=fit.vectors and fit.vectors.keeping_only(np.concatenate(hashes)),
-    )
+        used = features_of(encoder, clauses.unique().to_list()).keys
+        keys = np.union1d(keys, np.intersect1d(used, known, assume_unique=True))
+    return keys

@@ -52,12 +52,15 @@ class FitRun:
         labels: pl.DataFrame | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
+        fetching: Progress | None = None,
     ) -> None:
+        """`fetching` follows a download of the encoder. By default that fills the progress bar, which starts again."""
         self._reviews = replace(reviews, table=tell_items_apart(reviews.table))
         self._settings, self._previous, self._labels = settings, previous, labels
         self._store = MemoryCheckpoints() if checkpoints is None else checkpoints
         self._threads = thread_count(threads)
         self._progress = progress or (lambda done, stage: None)
+        self._fetching = fetching or self._progress
         self._done = self._reading_part = 0.0
         self._step: Step | None = None
         self._compiled = False
@@ -128,10 +131,7 @@ class FitRun:
 
     @cached_property
     def _prepared(self) -> PreparedReviews:
-        def fetching(done: float, stage: str) -> None:
-            self._progress(done, stage)  # A download has the bar to itself, which then starts again.
-
-        encoding = open_encoding(self._settings, self._previous, self._store, self._threads, fetching)
+        encoding = open_encoding(self._settings, self._previous, self._store, self._threads, self._fetching)
         self._reading_part = READING_PART if encoding.source else 0.0
         return prepare(
             self._reviews,

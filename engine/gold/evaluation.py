@@ -18,6 +18,7 @@ from .agreement import Agreement, GoldKind, agreement, read_gold
 from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, read_labels
 from .matching import found_aspects, keyword_match, topics_for_aspects
 from .spelling import aspect_key
+from .stored_labels import locate, stored_mentions
 from .teaching import with_review_ids
 
 Method = Literal["model", "keyword match", "majority label"]
@@ -67,6 +68,7 @@ class Evaluation(Report):
     split: Split | Literal["all"]
     entries: int
     seen: int = Field(description="Entries of reviews that the fit was trained on.")
+    unread: int = Field(0, description="Labelled entries that are left out, as the fit has not read their reviews.")
     learnt: bool = Field(description="The fit learnt from labels, so only the test split judges it fairly.")
     macro_f1: float
     keyword_macro_f1: float
@@ -88,21 +90,31 @@ def evaluate(
     split: Split | Literal["all"] | None = None,
     keywords: Mapping[str, Sequence[str]] | None = None,
     mistakes: int | None = None,
+    stored: bool = False,
 ) -> Evaluation:
     """Compare the fit's aspects with the labels. `mistakes` caps how many wrong entries are listed.
 
     By default all entries count, or the test split if the fit learnt from labels. An aspect that is no topic's id or
     name is matched to topics by the other split's labels; scores of the training split never look at the test split.
     Keywords default to the matched topics' seeds, or else the aspect's name.
+
+    With `stored`, the fit's answers are those that it gave in each entry's review, so no encoder is needed. Entries of
+    reviews that it lacks are left out.
     """
     learnt = fit.scorer.learner is not None or model_class(fit.scorer.model).priors_came_from_labels(fit.record.details)
     split = split or ("test" if learnt else "all")
-    labels = read_labels(gold)
+    labels, unread = read_labels(gold), 0
+    if stored:
+        found_in_fit = locate(fit, labels)["first"].is_not_null()
+        labels, unread = labels.filter(found_in_fit), labels["entry"].filter(~found_in_fit).n_unique()
+        if unread and labels.is_empty():
+            raise InputError("This fit has read none of the labelled reviews. Choose a later fit.")
     names = aspect_names(read_gold(labels, kind, None if split == "all" else split))
     entries = read_gold(labels, kind)
     truth = indicators(entries["aspects"], names) > 0
     topics = fit.record.topics
-    mentioned = np.asarray(fit.scorer.annotate(entries["text"]).mention >= LIKELY)
+    chances = stored_mentions(fit, entries) if stored else fit.scorer.annotate(entries["text"]).mention
+    mentioned = np.asarray(chances >= LIKELY)
 
     test = (entries["split"] == "test").to_numpy()
     one_split = split != "train" and (test.all() or not test.any())
@@ -143,6 +155,7 @@ def evaluate(
         kind=kind,
         split=split,
         entries=entries.height,
+        unread=unread,
         seen=seen.filter(pl.col("whole").str.contains(pl.col("text"), literal=True)).height,
         learnt=learnt,
         macro_f1=model.f1.mean(),

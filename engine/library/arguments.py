@@ -20,7 +20,8 @@ REMEDIES = {
     "fits": "Give a dict of fits by name",
     "folder": "Give the path of a saved model",
     "previous": "Give a fit, or the path of a saved one",
-    "aspects": "Give a pack's name, the path of a TOML file, or a dict of lists of seed words",
+    "aspects": "Give a pack's name, the path of a TOML file, or a dict of aspects by id",
+    "encoder": "Give a name on the Hugging Face hub, a folder, or 'none'",
     "topics": "Give a list of topic ids",
 }
 

@@ -1,5 +1,6 @@
 """`whystars.fit`."""
 
+import logging
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,10 @@ def fit(
     earlier = load(previous) if isinstance(previous, str | PathLike) else previous
     reviews = read_reviews(source, rating=None if checked.use_rating else "none")
     reviews, labels = (reviews, None) if gold is None else teach(reviews, gold)
-    return Fit.of(fit_reviews(reviews, checked, threads=threads, progress=progress, previous=earlier, labels=labels))
+    result = fit_reviews(reviews, checked, threads=threads, progress=progress, previous=earlier, labels=labels)
+    if problem := result.record.encoder_problem:
+        logging.getLogger("whystars").warning("This fit read words alone. %s", problem)
+    return Fit.of(result)
 
 
 def aspects_setting(aspects: AspectSource) -> str | GivenAspects | None:

@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.machine import thread_count
 from ..core.progress import Progress
 from ..core.report import Estimate, Report
-from ..core.settings import MAX_TOPICS, FitSettings, Prior
+from ..core.settings import MAX_TOPICS, FitSettings, GivenAspects, Prior
 from ..fitting.run import fit_reviews
 from ..gold.agreement import GoldKind, read_gold
 from ..gold.evaluation import MethodScore, evaluate
@@ -23,7 +23,7 @@ from ..gold.gold_sets import GoldSource, read_labels
 from ..gold.teaching import hold_out
 from ..reading import read_reviews
 from ..reading.table import SUBRATING, Reviews
-from .fitting import aspects_setting
+from .fitting import aspects_setting, encoder_setting
 
 MAX_CELLS = 500
 
@@ -32,7 +32,8 @@ class GridSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: Literal["seeded-lda", "aspects"] = "seeded-lda"
-    aspects: str | dict[str, list[str]] | None = Field(None, description="A built-in pack, or seed words by aspect.")
+    aspects: str | GivenAspects | None = Field(None, description="A built-in pack, or each aspect by its id.")
+    encoder: str | None = Field(None, min_length=1, description=FitSettings.model_fields["encoder"].description)
     topics: int | None = Field(None, ge=2, le=MAX_TOPICS)
     sweeps: int = Field(200, ge=1, le=100_000)
     seed: int = Field(0, ge=0, lt=2**63)
@@ -52,7 +53,7 @@ class GridSettings(BaseModel):
 
     def cells(self) -> list[FitSettings]:
         weights: Sequence[float | None] = sorted(set(self.seed_weights)) if self.model == "seeded-lda" else [None]
-        shared = self.model_dump(include={"model", "aspects", "topics", "sweeps", "seed"})
+        shared = self.model_dump(include={"model", "aspects", "encoder", "topics", "sweeps", "seed"})
         return [
             FitSettings(**shared, chains=1, use_rating=False, share_prior=share, word_prior=word, seed_weight=weight)
             for weight, word, share in itertools.product(
@@ -133,6 +134,7 @@ def search_grid(
     """Run every cell, `threads` at a time. `source` is what `read_reviews` takes; `settings` are `GridSettings`."""
     threads = thread_count(threads)
     settings["aspects"] = aspects_setting(settings.get("aspects"))
+    settings["encoder"] = encoder_setting(settings.get("encoder"))
     try:
         grid = GridSettings(**{name: value for name, value in settings.items() if value is not None})
     except ValidationError as error:

@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any
 
 from ..export.notebook import fit_html
+from ..fitting.forgetting import forget_vectors
 from ..reading import read_reviews
 from ..reports.summary import Summary, summary
 from ..result import storage
@@ -28,7 +29,7 @@ class Fit(PlainFit):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model and its reviews to a folder that `load` opens."""
-        storage.save(self, folder)
+        storage.save(forget_vectors(self), folder)  # A filtered fit still has the vectors of the reviews it left out.
 
     def _repr_html_(self) -> str:
         return fit_html(self)

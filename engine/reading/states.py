@@ -36,11 +36,6 @@ _COUNTRY = r"(?i)[\s,]+(?:United States(?: of America)?|U\.?S\.?(?:A\.?)?)$"
 _ZIP = r"[\s,]+\d{5}(?:-\d{4})?$"
 
 
-def place_name(column: str, value: str) -> str:
-    """A value of a review's column: a state by its name, and anything else as it is."""
-    return STATE_NAMES.get(value, value) if column == "state" else value
-
-
 def read_states(cells: pl.Series) -> pl.Series:
     """Postal codes from states or from US addresses, which end in a state and perhaps a ZIP code. Null elsewhere."""
     if not cells.count():

@@ -38,16 +38,21 @@ class FilterChoices(Report):
 
 
 def filter_choices(fit: Fit) -> FilterChoices:
-    """The dates, ratings, states, items and values of the file's own columns that a filter can choose from."""
+    """What a filter can choose from: dates, ratings, states, items, languages and the file's own columns."""
     table = fit.reviews
     columns, choices = [], []
-    for key in ["state", "item", *(name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC)]:
+    extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
+    has_own_languages = EXTRA + "language" in map(str.lower, extras)
+    offers_languages = not has_own_languages and table["language"].drop_nulls().n_unique() > 1
+    for key in ["state", "item", *extras, *["language"] * offers_languages]:
         counts = table[key].drop_nulls().rename("value").value_counts()
         # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
             continue
         columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
         common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
+        if key == "language":  # Their codes' order is not that of their names.
+            common = common.sort("count", descending=True, maintain_order=True)
         choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
     first, last = usual_span(table["date"]) or (None, None)
     return FilterChoices(

@@ -9,9 +9,8 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS
-from ..reading.states import place_name
 from ..reading.table import EXTRA, SYNTHETIC
-from ..result.filters import LISTS
+from ..result.filters import LISTS, value_name
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..stats.pooling import Clusters, GroupMeans, codes, group_means
@@ -27,7 +26,8 @@ def item_numbers(fit: Fit) -> Array:
 def _columns(fit: Fit) -> dict[str, str]:
     """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
     extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
-    columns = {name: name for name in LISTS}
+    # `by="language"` means the file's own column of that name, where it has one.
+    columns = {name: name for name in LISTS if name != "language" or EXTRA + name not in extras}
     for name in extras:
         columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
     return columns
@@ -56,7 +56,7 @@ class Segments:
         return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
 
     def name(self, place: int) -> str:
-        return place_name(self.by, self.values[place])
+        return value_name(self.column, self.values[place])
 
     def too_few(self, means: GroupMeans) -> Array:
         one_item = (means.clusters < 2) & (self.by == "state" and self.clusters.by_item)

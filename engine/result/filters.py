@@ -22,15 +22,17 @@ from pydantic import (
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..reading.items import GIVEN_ITEM, given_items, once_labelled
-from ..reading.states import STATE_NAMES, place_name, read_states
+from ..reading.states import STATE_NAMES, read_states
 from ..reading.table import EXTRA
+from ..text.languages import LANGUAGE_NAMES
 from .fit import Fit
 from .selection import select
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
 """The field behind each query parameter that takes one value."""
-LISTS = ("state", "item", "author")
-"""The columns of every review table that take several values."""
+LISTS = ("state", "item", "author", "language")
+"""The columns of every fit's reviews that take several values."""
+PREPOSITIONS = {"author": "by ", "language": "in "}
 
 Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
 
@@ -38,7 +40,7 @@ Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if is
 class Filters(BaseModel):
     """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values.
 
-    A state may be given by code or name, and any value in another letter case.
+    A state or a language may be given by code or name, and any value in another letter case.
     """
 
     model_config = ConfigDict(
@@ -50,6 +52,7 @@ class Filters(BaseModel):
     state: Values = ()
     item: Values = ()
     author: Values = ()
+    language: Values = Field((), description="As detected in each review's text: ISO 639-1 codes, such as de.")
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
     extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
@@ -60,6 +63,12 @@ class Filters(BaseModel):
         if all(state in STATE_NAMES for state in states):
             return states
         return tuple(code or state for state, code in zip(states, read_states(pl.Series(states)), strict=True))
+
+    @field_validator("language")
+    @classmethod
+    def _as_language_codes(cls, languages: tuple[str, ...]) -> tuple[str, ...]:
+        codes = {spelling.lower(): code for code, name in LANGUAGE_NAMES.items() for spelling in (code, name)}
+        return tuple(codes.get(language.strip().lower(), language) for language in languages)
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -110,14 +119,14 @@ class Filters(BaseModel):
         return [(prefix + key, value) for key, value in pairs]
 
     def narrow(self, column: str, value: str) -> Self:
-        """This filter with one value of `state`, `item`, `author` or `extra:NAME`."""
+        """This filter with one value of `state`, `item`, `author`, `language` or `extra:NAME`."""
         return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
 
     def describe(self) -> str:
         """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
         parts = [
-            (f"{column_label(column)} " if column.startswith(EXTRA) else "by " if column == "author" else "")
-            + " or ".join(place_name(column, value) for value in values)
+            (f"{column_label(column)} " if column.startswith(EXTRA) else PREPOSITIONS.get(column, ""))
+            + " or ".join(value_name(column, value) for value in values)
             for column, values in self._lists().items()
         ]
         low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))
@@ -166,6 +175,12 @@ def is_filter(parameter: str) -> bool:
 
 def column_label(column: str) -> str:
     return column.removeprefix(EXTRA)
+
+
+def value_name(column: str, value: str) -> str:
+    """A state or a language by its name, and any other value as it is."""
+    names: dict[str, str] = {"state": STATE_NAMES, "language": LANGUAGE_NAMES}.get(column, {})
+    return names.get(value, value)
 
 
 def _matching(table: pl.DataFrame, column: str, values: tuple[str, ...]) -> pl.Series:

@@ -12,10 +12,9 @@ from ..core.ragged import row_numbers
 from ..core.record import Record
 from ..meaning.reader import StoredVectors
 from ..reading.items import tell_items_apart, with_given_items
+from ..text.languages import with_languages
+from .scored_reviews import SCORED_FIELDS, ScoredReviews
 from .scorer import Scorer
-
-SCORED_FIELDS = ("id", "text", "rating", "item", "author")
-"""All that a review's score depends on."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,7 +22,7 @@ class Fit:
     record: Record
     """Topic k of every array is `record.topics[k]`."""
     reviews: pl.DataFrame
-    """The review table, after `tell_items_apart`, with a Boolean column `held_out`."""
+    """The review table, after `tell_items_apart`, with a Boolean column `held_out` and the detected `language`."""
     annotations: Annotations
     """Row for row with `reviews`."""
     draws: Arrays
@@ -32,20 +31,26 @@ class Fit:
     vectors: StoredVectors | None = None
     """What the encoder made of the clauses that it read."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reviews", with_languages(self.reviews))
+
     def subset(self, rows: Array) -> Self:
         """The same model over some of its reviews, given as a mask or as rising row numbers."""
         rows = row_numbers(rows)
         return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
 
-    def extend(self, table: pl.DataFrame) -> Self:
-        """The same model with more rows of a review table, scored. They do not count as held out."""
+    def extend(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
+        """The same model with more rows of a review table, scored. They do not count as held out.
+
+        With `scored`, nothing is read: the rows take their annotations from there, and any that it lacks are left out.
+        """
+        table = table.filter(scored.has(table)) if scored else table
         if table.is_empty():
             return self
-        parts = [with_given_items(part) for part in (self.reviews, table.with_columns(held_out=False))]
+        parts = [with_given_items(part) for part in (self.reviews, with_languages(table).with_columns(held_out=False))]
         reviews = tell_items_apart(pl.concat(parts, how="diagonal", rechunk=True))
-        annotations = Annotations.concat(
-            [self.annotations, self.scorer.annotate(reviews.tail(table.height))], reviews.height
-        )
+        added = scored.annotations_of(table) if scored else self.scorer.annotate(reviews.tail(table.height))
+        annotations = Annotations.concat([self.annotations, added], reviews.height)
         # A fitted review was read without its own rating. A new copy of its text gets the same answers.
         fitted = self.reviews.height
         first_copy = (
@@ -60,24 +65,33 @@ class Fit:
             )
         return replace(self, reviews=reviews, annotations=annotations)
 
-    def follow(self, table: pl.DataFrame) -> Self:
+    def follow(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
         """The same model over the rows and columns of this table.
 
-        A review keeps its annotations if nothing that they depend on has changed. The others are scored.
+        A review keeps its annotations if nothing that they depend on has changed. The others go to `extend`.
         """
-        own, table = with_given_items(self.reviews), with_given_items(table)
-        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in own.columns]
-        mine, theirs = (one.select(inputs).hash_rows().to_frame("hash") for one in (own, table))
+        table = with_given_items(table).drop("language", strict=False)
+        mine, theirs = self._hashes_beside(table)
         places = theirs.with_row_index("place").unique("hash", keep="first")
         place = mine.join(places, on="hash", how="left", maintain_order="left")["place"]
         kept = self.subset(place.is_not_null().to_numpy()) if place.has_nulls() else self
-        renewed = table[place.drop_nulls()].with_columns(kept.reviews["held_out"])
+        renewed = table[place.drop_nulls()].with_columns(*kept.reviews.select("held_out", "language"))
         new = table.filter(~theirs["hash"].is_in(mine["hash"].implode()))
         return (
-            replace(kept, reviews=renewed).extend(new)
+            replace(kept, reviews=renewed).extend(new, scored)
             if new.height
             else replace(kept, reviews=tell_items_apart(renewed))
         )
+
+    def lacks(self, table: pl.DataFrame) -> pl.Series:
+        """For each row of a review table, whether the fit has no annotations for it."""
+        mine, theirs = self._hashes_beside(table)
+        return ~theirs["hash"].is_in(mine["hash"].implode())
+
+    def _hashes_beside(self, table: pl.DataFrame) -> list[pl.DataFrame]:
+        """A `hash` for each of the fit's reviews, and for each of the table's."""
+        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in self.reviews.columns]
+        return [with_given_items(one).select(inputs).hash_rows().to_frame("hash") for one in (self.reviews, table)]
 
     def __repr__(self) -> str:
         record = self.record

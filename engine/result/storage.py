@@ -50,7 +50,7 @@ def _writers(fit: Fit) -> dict[str, Writer]:
         "record.json": lambda file: file.write(record),
         "scorer.npz": npz_writer(arrays),
         "draws.npz": npz_writer(fit.draws),
-        "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out")),
+        "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out", "language")),
         "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
         "mentions.parquet": _parquet_writer(fit.annotations.mentions),
         **vectors,
@@ -88,7 +88,7 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out."""
     rows = pl.read_parquet(parts["rows.parquet"])
     annotations = Annotations(pl.read_parquet(parts["mentions.parquet"]).rechunk(), **unpack(parts["rows.npz"]))
-    record, table = record_from_parts(parts), table.drop("held_out", strict=False)
+    record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
     if not table["id"].equals(rows["id"]):
         kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
         record.removed_reviews += rows.height - len(kept)
@@ -96,7 +96,7 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
         table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
     if json.loads(parts["record.json"])["format"] == 1:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
-    reviews = table.with_columns(rows["held_out"]).rechunk()
+    reviews = table.hstack(rows.drop("id")).rechunk()  # Earlier releases stored no language, so `Fit` detects it.
     vectors = record_from_arrays(StoredVectors, unpack(parts[VECTORS])) if VECTORS in set(parts) else None
     return Fit(record, reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts), vectors)
 

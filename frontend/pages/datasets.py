@@ -1,43 +1,21 @@
 """From a file to a fit: the datasets, their uploads and fits, and a job's progress."""
 
-from typing import Any, get_args
-
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from sqlalchemy.orm import Session
 
-from ...engine.core.formats import upper_first
-from ...engine.core.settings import FitSettings, ModelName
-from ...engine.text.aspect_packs import pack_names
 from ...service.datasets import datasets, deletions, reviews, uploads
 from ...service.datasets.imports import ImportJob
 from ...service.datasets.uploads import UploadView
 from ...service.fits import fits, reports
 from ...service.fits.fits import FitJob, FitView
-from ...service.fits.next_settings import next_settings
 from ...service.jobs import jobs
 from ...service.kit.paging import USUAL_LIMIT, Page
 from ..access import VIEWER, Db
+from ..fit_form import carried_settings, fit_options
 from ..render import render
 from .site import local_path
 
 router = APIRouter(dependencies=[VIEWER])
-
-
-def fit_options() -> dict[str, Any]:
-    """What fit_settings.html offers."""
-    defaults = FitSettings()
-    return {
-        "defaults": defaults,
-        "models": [(name, f"{name} (recommended)" if name == defaults.model else name) for name in get_args(ModelName)],
-        "packs": [(name, upper_first(name)) for name in pack_names()],
-    }
-
-
-def _carried_settings(session: Session, dataset_id: str) -> dict[str, Any]:
-    """What fit_form.html opens with: the settings behind the current fit that are not the defaults."""
-    current = datasets.get_dataset(session, dataset_id).current_fit
-    return next_settings(session, current).model_dump(mode="json", exclude_defaults=True) if current else {}
 
 
 @router.get("/")
@@ -59,7 +37,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         deletions=deletions.list_deletions(session, dataset_id, Page(limit=USUAL_LIMIT)),
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
         working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
-        carried_settings=_carried_settings(session, dataset_id),
+        carried_settings=carried_settings(session, dataset_id),
         fit_options=fit_options(),
     )
 
@@ -88,7 +66,7 @@ def upload_page(request: Request, session: Db, upload_id: str) -> HTMLResponse:
         upload=upload,
         job=row.job,
         first=reviews.first_reviews(session, row) if upload.status == "succeeded" and not upload.undone else [],
-        carried_settings=_carried_settings(session, row.dataset_id),
+        carried_settings=carried_settings(session, row.dataset_id),
         fit_options=fit_options(),
     )
 

@@ -9,8 +9,8 @@ from ...service.notify import webhooks
 from ...service.runs import schedule_runs, schedules
 from ...service.runs.schedules import ScheduleView
 from ..access import VIEWER, Caller, Db
+from ..fit_form import fit_options
 from ..render import render
-from .datasets import fit_options
 
 router = APIRouter(dependencies=[VIEWER])
 

@@ -8,10 +8,23 @@
   const OTHER = "(other)";
   const listOf = (text, separator = /[,\n]/) => text.split(separator).map((part) => part.trim()).filter(Boolean);
 
-  function namedList(line) {
-    // The last colon before a space, since a name and a seed such as 10:30 may hold colons too.
-    const [, name, seeds] = line.match(/^(.*): (.*)$/) ?? line.match(/^([^:]*):?(.*)$/);
-    return [name.trim(), listOf(seeds || name)];
+  // The reverse of aspect_lines in frontend/fit_form.py.
+  function aspectsOf(text) {
+    const aspects = [];
+    for (const line of listOf(text, "\n")) {
+      const [, key, sentence] = line.match(/^(about|example):\s*(.*)$/i) ?? [];
+      if (key && aspects.length) {
+        if (sentence) aspects.at(-1)[key.toLowerCase()].push(sentence);
+      } else {
+        // The last colon before a space, since a name and a seed such as 10:30 may hold colons too.
+        const [, name, seeds] = `${line} `.match(/^(.*): (.*)$/) ?? line.match(/^([^:]*):?(.*)$/);
+        aspects.push({ name: name.trim(), seeds: listOf(seeds), about: [], example: [] });
+      }
+    }
+    return Object.fromEntries(aspects.map(({ name, seeds, about, example }) => {
+      if (about.length || example.length) return [name, { about: about.join(" "), seeds, examples: example }];
+      return [name, seeds.length ? seeds : listOf(name)];
+    }));
   }
 
   function pair(text) {
@@ -34,7 +47,7 @@
     }
     if (input.dataset.type === "list") return listOf(input.value);
     if (input.value.trim() === "") return undefined;
-    if (input.dataset.type === "lists") return Object.fromEntries(listOf(input.value, "\n").map(namedList));
+    if (input.dataset.type === "aspects") return aspectsOf(input.value);
     if (input.dataset.type === "pairs") return Object.fromEntries(listOf(input.value).map(pair));
     if (input.dataset.type === "number" && /^\d+$/.test(input.value)) return Number(input.value);
     if (input.dataset.type === "json") return JSON.parse(input.value);

@@ -16,9 +16,10 @@ for (const box of document.querySelectorAll("[data-job]")) {
     const job = await answer.json();
     if (!["queued", "running"].includes(job.status)) return location.reload();
     const queued = job.status === "queued";
+    const wait = queued && job.stage?.startsWith("Waiting for the encoder") ? job.stage : null;
     box.querySelector("progress").value = job.progress;
-    box.querySelector("[data-stage]").textContent = queued ? "Waiting for a free worker" : (job.stage ?? "Starting");
-    box.querySelector("[data-left]").textContent = queued ? idle() : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.seconds_left)].filter(Boolean).join(", ");
+    box.querySelector("[data-stage]").textContent = queued ? (wait ?? "Waiting for a free worker") : (job.stage ?? "Starting");
+    box.querySelector("[data-left]").textContent = queued ? (wait ? "" : idle()) : [`${Math.floor(100 * job.progress)}%`, timeLeft(job.seconds_left)].filter(Boolean).join(", ");
     setTimeout(poll, document.hidden ? 3000 : 500);
   }
 

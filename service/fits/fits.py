@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from ...engine.core.settings import FitSettings
+from ...engine.core.errors import InputError
+from ...engine.core.settings import NO_ENCODER, FitSettings, default_encoder
+from ...engine.fitting.meaning import wanted_encoder
 from ...engine.text.aspect_packs import load_pack
 from ...engine.text.aspects import check_aspects
 from ..datasets.datasets import get_dataset, lock_dataset
@@ -19,6 +21,9 @@ from ..kit.paging import Page, page_of
 from ..tables.base import new_id
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job, Status
+
+MOST_SCORED = 100_000
+"""With more new reviews than this, reports wait for the next fit rather than have them all scored."""
 
 
 class FitJob(jobs.JobArguments):
@@ -41,6 +46,7 @@ class FitView(BaseModel):
     origin: str
     settings: FitSettings
     revision: int = Field(description="The dataset's revision, which names the exact reviews.")
+    awaits_reading: bool = Field(description="Whether newer reviews are yet to be read, and so to join its reports.")
     previous_id: str | None = Field(description="The fit that a re-fit started from.")
     version: str | None = Field(description="The release of whystars that ran it.")
     reviews: int | None
@@ -53,16 +59,40 @@ class FitView(BaseModel):
     @classmethod
     def of(cls, row: FitRow) -> Self:
         values = {name: getattr(row.job, name) for name in ("status", "progress", "error", "finished_at")}
-        values |= {"job": row.job_id, "current": row.dataset.current_fit == row.id}
+        values |= {
+            "job": row.job_id,
+            "current": row.dataset.current_fit == row.id,
+            "awaits_reading": awaits_reading(row),
+        }
         return cls.model_validate({name: getattr(row, name, None) for name in cls.model_fields} | values)
 
 
-def check_settings(settings: FitSettings) -> None:
-    """Refuse now what would otherwise fail on a worker."""
+def shows_newer_reviews(row: FitRow) -> bool:
+    return row.dataset.current_fit == row.id and row.dataset.reviews <= (row.reviews or 0) + MOST_SCORED
+
+
+def awaits_reading(row: FitRow) -> bool:
+    return row.read_revision is not None and row.read_revision < row.dataset.revision and shows_newer_reviews(row)
+
+
+def accepted_settings(settings: FitSettings) -> FitSettings:
+    """The settings to store. This refuses what would fail on a worker, and any encoder but the operator's.
+
+    That encoder's name is not stored, so the settings stay valid when the operator chooses another.
+    """
     if isinstance(settings.aspects, dict):
         check_aspects(settings.aspects)
     elif settings.aspects not in (None, "none"):
         load_pack(settings.aspects)
+    if settings.encoder in (None, NO_ENCODER):
+        return settings
+    if settings.encoder != default_encoder():
+        raise InputError(
+            "Only the server's operator can choose an encoder, with WHYSTARS_ENCODER. "
+            "Leave the setting encoder out to use that one, or give none to fit from words alone."
+        )
+    wanted_encoder(settings)  # Refuses a model that takes no encoder.
+    return settings.model_copy(update={"encoder": None})
 
 
 def request_fit(
@@ -70,7 +100,7 @@ def request_fit(
 ) -> FitRow:
     """Queue a fit of the reviews that the dataset has now. Later uploads do not change it."""
     dataset = get_dataset(session, dataset_id)
-    check_settings(settings)
+    settings = accepted_settings(settings)
     if not dataset.reviews:
         raise ConflictError("This dataset has no reviews yet. Upload some, and let the import finish.")
     fit_id = new_id()

@@ -23,15 +23,13 @@ from ..kit.database import upsert
 from ..tables.fits import FitRow
 from ..tables.reports import MergedEffects
 from . import cache, results
-from .fits import finished_fit, list_fits
+from .fits import finished_fit, list_fits, shows_newer_reviews
 from .stored_edits import edit_rows, edits_for
 
 SomeReport = TypeVar("SomeReport", bound=Report)
 
 SIDE_BY_SIDE = 6
 MAX_EXPORT_ROWS = 100_000
-MOST_SCORED = 100_000
-"""With more new reviews than this, reports wait for the next fit rather than score them all on a request."""
 
 
 @dataclass(frozen=True)
@@ -115,8 +113,9 @@ def _revision_and_edits(session: Session, row: FitRow, snapshot: Snapshot) -> tu
     session.info["opened fit"] = row
     revision, edits, dataset = snapshot.revision, snapshot.edits, row.dataset
     if revision is None:
-        shows_newer = dataset.current_fit == row.id and dataset.reviews <= (row.reviews or 0) + MOST_SCORED
-        revision = dataset.revision if shows_newer else row.revision
+        revision = dataset.revision if shows_newer_reviews(row) else row.revision
+    if row.read_revision is not None:
+        revision = min(revision, row.read_revision)
     if edits is None:
         stored = edit_rows(session, dataset.id)
         edits = edits_for(stored, open_fit(session, row.id, snapshot=AS_FITTED).record.topics) if stored else {}
@@ -129,13 +128,19 @@ def _open(session: Session, row: FitRow, revision: int, edits: Edits, filters: F
     fit = cache.get(key, lambda: results.read_fit(session, row))
     if revision > row.revision:
         key += (revision,)
-        fit = cache.get(key, lambda: fit.follow(load_reviews(session, row.dataset_id, as_of=revision).table))
+        fit = cache.get(key, lambda: _follow(session, row, fit, revision))
     if targets := merges(fit, edits):
         key += (json.dumps(targets),)
         fit = cache.get(key, lambda: _merge(session, row.id, fit, targets))
     if filters:
         fit = cache.get((*key, filters), lambda: filters.apply(fit))
     return relabel(fit, edits)
+
+
+def _follow(session: Session, row: FitRow, fit: Fit, revision: int) -> Fit:
+    """A fit with an encoder reads nothing here. It takes what the job in `newer_reviews` has stored."""
+    scored = None if row.read_revision is None else results.load_newer(session, row, fit)
+    return fit.follow(load_reviews(session, row.dataset_id, as_of=revision).table, scored)
 
 
 def _merge(session: Session, fit_id: str, fit: Fit, targets: dict[str, str]) -> Fit:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -14,7 +15,8 @@ from ...engine.reading import read_reviews
 from ...engine.reading.items import tell_items_apart
 from ...engine.reports.summary import Summary
 from ...engine.result import storage
-from ...engine.result.fit import SCORED_FIELDS, Fit
+from ...engine.result.fit import Fit
+from ...engine.result.scored_reviews import SCORED_FIELDS, ScoredReviews
 from ...engine.result.scorer import Scorer
 from ..datasets.reviews import MAX_BATCH, ReviewIn, load_reviews
 from ..kit import blobs
@@ -22,6 +24,7 @@ from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
 from ..tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
 from . import cache
+from .encoders import prepare_to_read
 from .fits import finished_fit
 
 SUMMARY = "summary.json"
@@ -29,6 +32,10 @@ SUMMARY = "summary.json"
 
 def _prefix(row: FitRow) -> str:
     return f"fits/{row.id}/parts/"
+
+
+def newer_blob(fit_id: str) -> str:
+    return f"fits/{fit_id}/newer"
 
 
 def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
@@ -39,6 +46,7 @@ def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
 
 def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
     row.version, row.reviews = fit.record.version, fit.reviews.height
+    row.read_revision = row.revision if fit.scorer.meaning else None
     if summary.holdout:
         row.rmse, row.r2 = summary.holdout.rmse, summary.holdout.r2
     replace_parts(session, row, summary, staged)
@@ -91,6 +99,14 @@ def read_fit(session: Session, row: FitRow) -> Fit:
     return fit if up_to_date else erase_deleted(fit, table)
 
 
+def load_newer(session: Session, row: FitRow, fit: Fit) -> ScoredReviews:
+    """The newer reviews that have been read for a fit with an encoder."""
+    if data := blobs.load(session, newer_blob(row.id)):
+        return ScoredReviews.from_bytes(data)
+    nothing = np.empty(0, np.int64)
+    return ScoredReviews(nothing, fit.annotations.take(nothing))
+
+
 def load_record(session: Session, fit_id: str) -> Record:
     """The record as stored. It may still hold words of deleted reviews, so never show it."""
     return storage.record_from_parts(_load_parts(session, finished_fit(session, fit_id), ["record.json"]))
@@ -117,4 +133,6 @@ def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[di
     rows = [review.model_dump(include=set(SCORED_FIELDS), exclude_none=True) for review in reviews]
     given = {field for row in rows for field in row}
     named: dict[str, Any] = {role: role if role in given else "none" for role in SCORED_FIELDS if role != "id"}
-    return scorer.score(read_reviews(rows, for_scoring=True, **named).table)
+    table = read_reviews(rows, for_scoring=True, **named).table
+    prepare_to_read(scorer, table["text"])
+    return scorer.score(table)

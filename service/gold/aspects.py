@@ -23,7 +23,7 @@ def seeds_for(names: Iterable[str], topics: list[Topic]) -> dict[str, list[str]]
     """Each name with the seeds of the topic that it means, or else with itself as its only seed."""
     seeds, names = {topic.id: topic.seeds for topic in topics}, list(names)
     meant = ids_meant(names, {topic.id: topic.name for topic in topics})
-    return {name: seeds[meant[name]] if name in meant else _name_as_seed(name) for name in names}
+    return {name: seeds.get(meant.get(name, "")) or _name_as_seed(name) for name in names}
 
 
 def with_borrowed_seeds(aspects: Mapping[str, list[str]], topics: list[Topic]) -> dict[str, list[str]]:

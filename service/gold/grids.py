@@ -56,14 +56,14 @@ def request_grid(session: Session, sample_id: str, settings: GridSettings) -> Gr
     sample = samples.get_sample(session, sample_id)
     labels = samples.labels(session, sample.id)
     check_splits(labels, settings.kind)
-    fits.check_settings(settings.cells()[0])
+    encoder = fits.accepted_settings(settings.cells()[0]).encoder
     dataset, grid_id = get_dataset(session, sample.dataset_id), new_id()
     aspects = settings.aspects or with_borrowed_seeds(sample.aspects, seeded_topics(session, dataset.current_fit))
     grid = Grid(
         id=grid_id,
         sample_id=sample.id,
         job_id=jobs.enqueue(session, GridJob(grid=grid_id), dataset_id=sample.dataset_id).id,
-        settings=settings.model_dump() | {"aspects": aspects},
+        settings=settings.model_copy(update={"aspects": aspects, "encoder": encoder}).model_dump(),
         revision=dataset.revision,
         labels=dict(gold_set(labels, settings.kind).select("entry", "aspects").rows()),
     )

@@ -187,4 +187,5 @@ def score_fit(
         if given.is_empty():
             raise InputError("No labelled review passes this filter. Widen the filter.")
     keywords = with_borrowed_seeds(sample.aspects, seeded_topics(session, fit_id))
-    return evaluate(fit, given, kind=kind, split=split, keywords=keywords, mistakes=mistakes)
+    stored = fit.scorer.meaning is not None  # No page may need the encoder.
+    return evaluate(fit, given, kind=kind, split=split, keywords=keywords, mistakes=mistakes, stored=stored)

@@ -17,6 +17,7 @@ from . import jobs
 
 HEARTBEAT_SECONDS = 0.4
 GRACE_SECONDS = 1.0
+SHORTEST_WAIT, LONGEST_WAIT = 5, 300
 
 log = structlog.get_logger()
 
@@ -80,6 +81,12 @@ class Attempt:
     def retry_in(self, session: Session, seconds: float, arguments: jobs.JobArguments) -> None:
         """Run the handler again later, with these arguments. This does not count as a crash."""
         jobs.requeue(session, self.job_id, *self.held, delay=seconds, arguments=arguments.model_dump(mode="json"))
+
+    def wait(self, reason: str) -> None:
+        """Run the handler again after a pause that doubles with each attempt. The job shows the reason meanwhile."""
+        seconds = min(SHORTEST_WAIT * 2 ** (self.number - 1), LONGEST_WAIT)
+        with self.transaction() as session:
+            jobs.requeue(session, self.job_id, *self.held, delay=seconds, stage=reason)
 
     def split(self, parts: Iterable[jobs.JobArguments], stage: str) -> None:
         """Hand the work to other jobs. The last of them to succeed queues this one again; a failure fails it."""

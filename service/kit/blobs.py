@@ -39,6 +39,10 @@ def publish(session: Session, staged: str, name: str) -> None:
     session.execute(update(Blob).where(Blob.id == staged).values(name=name))
 
 
+def discard(session: Session, staged: str) -> None:
+    session.execute(delete(Blob).where(Blob.id == staged))
+
+
 def _add_chunk(session: Session, blob_id: str, position: int, data: bytes) -> None:
     session.execute(insert(BlobChunk), {"blob_id": blob_id, "position": position, "data": data})
 

@@ -9,6 +9,7 @@ from pydantic import AnyHttpUrl, ByteSize, Field, ValidationError, field_validat
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ...engine.core.errors import InputError
+from ...engine.core.settings import DEFAULT_ENCODER
 
 PREFIX = "WHYSTARS_"
 PORT_FILE = "port"
@@ -29,6 +30,8 @@ class Settings(BaseSettings):
     tick_seconds: float = Field(2, gt=0)
     threads: int | None = Field(None, ge=1)
     worker_memory: ByteSize | None = None
+    encoder: str = DEFAULT_ENCODER
+    """The engine reads this variable itself, in `default_encoder`, so that it holds for the library too."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] = "json"
 

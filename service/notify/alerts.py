@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from ...engine.reports.change import what_changed
 from ...engine.result.topic_lookup import topic_index
 from ..datasets.datasets import get_dataset, lock_dataset
+from ..fits.fits import awaits_reading, get_fit
 from ..fits.reports import Snapshot, open_fit
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
@@ -19,6 +20,9 @@ from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
 from ..tables.webhooks import RaisedAlert
 from . import webhooks
+
+MOST_WAITS = 8
+"""For newer reviews to be read, which comes to about a quarter of an hour. Alerts then go by those read so far."""
 
 
 class AlertsJob(jobs.JobArguments):
@@ -46,7 +50,10 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
         fit_id, deletions = dataset.current_fit, dataset.deletions
         if fit_id is None:
             return
-        fit = open_fit(session, fit_id)
+        fit, is_behind = open_fit(session, fit_id), awaits_reading(get_fit(session, fit_id))
+    if is_behind and attempt.number <= MOST_WAITS:
+        attempt.wait("Waiting for newer reviews to be read")
+        return
     report = what_changed(fit)
     if report.recent is None:
         return

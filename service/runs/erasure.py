@@ -1,4 +1,4 @@
-"""The job that takes deleted reviews' words out of all that is stored about a dataset.
+"""The job that takes deleted reviews' words and vectors out of all that is stored about a dataset.
 
 Until it has run, `open_fit` takes them out of each fit as it opens it, and alerts wait unsent.
 """
@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 from ...engine.editing.erasure import has_lost_too_many
 from ...engine.editing.unused_words import find_unused
 from ...engine.fitting.clauses import FEWEST_REVIEWS
+from ...engine.fitting.forgetting import forget_meanings
 from ...engine.reports.summary import summary
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.removals import ErasureJob
 from ..datasets.reviews import load_reviews
-from ..fits import cache, fits, results
+from ..fits import cache, fits, newer_reviews, results
 from ..fits.next_settings import next_settings
 from ..fits.reports import AS_FITTED, open_fit
 from ..fits.stored_edits import edit_rows
@@ -26,6 +27,7 @@ from ..notify import alerts
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
 from ..tables.reports import TopicEditRow
+from .fit_jobs import forget_checkpointed_vectors
 
 
 class _MoreToEraseError(Exception):
@@ -47,6 +49,7 @@ def _erase(attempt: Attempt, dataset_id: str) -> None:
         with contextlib.suppress(NotFoundError):  # A fit that has just been deleted needs no erasing.
             _erase_from_fit(attempt, dataset_id, fit_id, deletions)
         cache.clear()
+    forget_checkpointed_vectors(attempt, dataset_id)
     _erase_from_edits(attempt, dataset_id)
     alerts.erase_from_messages(dataset_id)
     _replace_unsound_fit(attempt, dataset_id)
@@ -72,7 +75,8 @@ def _erase_from_fit(attempt: Attempt, dataset_id: str, fit_id: str, deletions: i
         changed = fit.record != results.load_record(session, fit_id)
     if changed:
         described = summary(fit)
-        staged = results.stage_parts(dataset_id, fit, described)
+        staged = results.stage_parts(dataset_id, forget_meanings(fit), described)
+    newer_reviews.forget_deleted(attempt, fit_id)
     with attempt.transaction() as session:
         lock_dataset(session, dataset_id)
         row = fits.get_fit(session, fit_id)

@@ -9,17 +9,20 @@ from pathlib import Path
 
 import polars as pl
 import psutil
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
-from ...engine.core.errors import LimitError
+from ...engine.core.errors import EncoderUnavailableError, LimitError
 from ...engine.core.machine import usable_cores
 from ...engine.core.settings import FitSettings
+from ...engine.fitting.meaning import CHECKPOINT, wanted_encoder
 from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
 from ...engine.gold.teaching import teach_from_spans
+from ...engine.meaning.encoder import open_encoder
 from ...engine.reports.summary import summary as summarise
-from ..datasets.datasets import lock_dataset
+from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.removals import request_erasure
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import cache, fits, results
@@ -33,11 +36,13 @@ from ..kit.database import transaction
 from ..kit.settings import get_settings
 from ..notify import alerts, webhooks
 from ..tables.fits import FitRow
-from ..tables.jobs import Job
+from ..tables.jobs import OPEN, Job
 from . import promotion, schedule_runs
 
 GB = 2**30
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+UNATTENDED = ("scheduled", "replacement")
+"""The origins of fits that nobody is watching, which must not go from meaning to words alone by themselves."""
 
 
 class SamplingJob(JobArguments):
@@ -76,6 +81,24 @@ def refuse_if_too_big(row: FitRow, settings: FitSettings) -> None:
         )
 
 
+def _work_prefix(row: FitRow, reviews: int) -> str:
+    return f"fits/{row.id}/work/{version('whystars')}-{reviews}-"
+
+
+def forget_checkpointed_vectors(attempt: Attempt, dataset_id: str) -> None:
+    """Remove the vectors that unfinished fits saved before they lost reviews. No worker would resume from those."""
+    unfinished = select(FitRow).join(FitRow.job).where(FitRow.dataset_id == dataset_id, Job.status.in_(OPEN))
+    outdated = []
+    with transaction() as session:
+        for row in session.scalars(unfinished).all():
+            if saved := [name for name in blobs.names(session, f"fits/{row.id}/work/") if name.endswith(CHECKPOINT)]:
+                valid = _work_prefix(row, len(load_reviews(session, dataset_id, as_of=row.revision)))
+                outdated += [name for name in saved if not name.startswith(valid)]
+    with attempt.transaction() as session:
+        for name in outdated:
+            blobs.remove(session, name)
+
+
 class LoadedFit:
     """A fit in this worker's memory, ready to sample. It stores its checkpoints through the current `attempt`."""
 
@@ -83,13 +106,14 @@ class LoadedFit:
         self.attempt, self.dataset_id = attempt, row.dataset_id
         settings = FitSettings.model_validate(row.settings)
         refuse_if_too_big(row, settings)
+        self._insist_on_encoder(row, settings)
         attempt.progress(0, "Loading the reviews")
         with transaction() as session:
             reviews = load_reviews(session, row.dataset_id, as_of=row.revision)
             previous = open_fit(session, row.previous_id, snapshot=AS_FITTED) if row.previous_id else None
         cache.clear()
         # A deletion or an upgrade changes this prefix, so that checkpoints made from other inputs are not resumed.
-        self.prefix = f"fits/{row.id}/work/{version('whystars')}-{len(reviews)}-{reviews.scale}-{row.previous_id}/"
+        self.prefix = f"{_work_prefix(row, len(reviews))}{reviews.scale}-{row.previous_id}/"
         labels = self._frozen_labels(row.revision)
         if labels is not None:
             reviews, labels = teach_from_spans(reviews, labels)
@@ -101,7 +125,24 @@ class LoadedFit:
             labels=labels,
             threads=worker_threads(),
             progress=lambda done, stage: self.attempt.progress(done, stage),
+            fetching=self._show_download,
         )
+
+    def _insist_on_encoder(self, row: FitRow, settings: FitSettings) -> None:
+        """Raises `EncoderUnavailableError` if the fit may not fall back on words alone, and would have to."""
+        if row.origin not in UNATTENDED or (name := wanted_encoder(settings)) is None:
+            return
+        with transaction() as session:
+            current = get_dataset(session, row.dataset_id).current_fit
+            has_encoder = current is not None and results.load_record(session, current).encoder is not None
+        if has_encoder:
+            open_encoder(name, self._show_download)
+        with self.attempt.transaction() as session:
+            schedule_runs.note_wait(session, row.id, None)
+
+    def _show_download(self, done: float, stage: str) -> None:
+        """A job's bar never goes back, so the download's progress is given in words."""
+        self.attempt.progress(0, f"{stage}: {done:.0%}" if 0 < done < 1 else stage)
 
     def load(self, name: str) -> bytes | None:
         with transaction() as session:
@@ -144,7 +185,24 @@ def _load(attempt: Attempt, fit_id: str) -> Iterator[LoadedFit]:
     _unfinished[key] = loaded
 
 
+@contextlib.contextmanager
+def _waiting_for_encoder(attempt: Attempt, fit_id: str) -> Iterator[None]:
+    """For a fit that may not do without its encoder: an unattended one, or one that has begun with it."""
+    try:
+        yield
+    except EncoderUnavailableError as error:
+        reason = f"Waiting for the encoder, and trying again every few minutes. {error}"
+        with attempt.transaction() as session:
+            schedule_runs.note_wait(session, fit_id, reason)
+        attempt.wait(reason)
+
+
 def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
+    with _waiting_for_encoder(attempt, arguments.fit):
+        _run_fit(attempt, arguments)
+
+
+def _run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
     with _load(attempt, arguments.fit) as loaded:
         while pending := loaded.run.pending():
             with transaction() as session:
@@ -171,7 +229,7 @@ def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
 
 
 def run_sampling(attempt: Attempt, arguments: SamplingJob) -> None:
-    with _load(attempt, arguments.fit) as loaded:
+    with _waiting_for_encoder(attempt, arguments.fit), _load(attempt, arguments.fit) as loaded:
         loaded.run.advance(arguments.pieces)
 
 

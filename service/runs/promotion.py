@@ -7,8 +7,10 @@ from sqlalchemy.orm import Session
 
 from ...engine.fitting.challenge import objection
 from ...engine.result.fit import Fit
+from ...engine.result.scorer import Scorer
 from ..datasets.datasets import lock_dataset
 from ..fits import fits
+from ..fits.reports import Snapshot, open_fit
 from ..fits.results import load_scorer
 from ..kit.database import transaction
 from ..kit.errors import ConflictError
@@ -36,7 +38,9 @@ def try_out(fit_id: str, fit: Fit) -> Trial | None:
         if row.origin != "scheduled" and row.previous_id is None:
             return None
         current = row.dataset.current_fit
-        holder = load_scorer(session, current) if current else None
+        holder: Scorer | Fit | None = load_scorer(session, current) if current else None
+        if current and isinstance(holder, Scorer) and holder.meaning:
+            holder = open_fit(session, current, snapshot=Snapshot(edits={}))
     return Trial(current, objection(fit, holder))
 
 

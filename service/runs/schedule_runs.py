@@ -43,7 +43,7 @@ class RunView(BaseModel):
     outcome: Literal["skipped", "promoted", "passed over", "failed", "cancelled"] | None = Field(
         description="Null while the run is going."
     )
-    note: str | None
+    note: str | None = Field(description="The reason for the outcome, or why the run is waiting.")
     fit_id: str | None
 
 
@@ -137,6 +137,11 @@ def _settings(session: Session, schedule: Schedule, current: str | None) -> FitS
     inherited = next_settings(session, current).model_dump() if current else {}
     same_model = schedule.fit.get("model") in (None, inherited.get("model"))
     return FitSettings.model_validate((inherited if same_model else {}) | schedule.fit)
+
+
+def note_wait(session: Session, fit_id: str, reason: str | None) -> None:
+    """Say in the history why a run's fit is waiting, or with None that it no longer is."""
+    session.execute(update(ScheduleRun).where(ScheduleRun.fit_id == fit_id).values(note=reason))
 
 
 def record_outcome(session: Session, row: FitRow) -> None:

@@ -13,7 +13,7 @@ from ...engine.core.errors import InputError
 from ...engine.core.settings import FitSettings
 from ...engine.reading.limits import MAX_REVIEWS
 from ..datasets.datasets import get_dataset
-from ..fits.fits import check_settings
+from ..fits.fits import accepted_settings
 from ..kit.database import find
 from ..kit.paging import Page, page_of
 from ..tables.base import now
@@ -94,8 +94,7 @@ def _apply(row: Schedule, change: ScheduleChange, fields: set[str]) -> None:
     if timezone not in available_timezones():
         raise InputError(f"There is no time zone {timezone!r}. Use an IANA name, such as America/New_York or UTC.")
     due = next_run(cron, timezone, now())
-    if change.fit:
-        check_settings(change.fit)
+    settings = accepted_settings(change.fit) if change.fit else None
     paused = change.paused if "paused" in fields else row.next_run_at is None
     if paused or row.next_run_at is None or (cron, timezone) != (row.cron, row.timezone):
         row.next_run_at = None if paused else due
@@ -103,7 +102,7 @@ def _apply(row: Schedule, change: ScheduleChange, fields: set[str]) -> None:
     if "min_new_reviews" in fields:
         row.min_new_reviews = change.min_new_reviews
     if "fit" in fields:
-        row.fit = change.fit.model_dump(mode="json", exclude_unset=True) if change.fit else {}
+        row.fit = settings.model_dump(mode="json", exclude_unset=True) if settings else {}
 
 
 def get_schedule(session: Session, schedule_id: str) -> Schedule:

@@ -38,6 +38,11 @@ class FitRow(Base):
     r2: Mapped[float | None]
     passed_over: Mapped[str | None]
     """Why it did not become the current fit."""
+    read_revision: Mapped[int | None]
+    """The dataset's revision up to which a job has read newer reviews with this fit's encoder.
+
+    Null for a fit from words alone, which is quick enough to score them when a report asks.
+    """
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
     dataset: Mapped[Dataset] = relationship()

@@ -30,7 +30,7 @@ def compose_config(folder, **variables):
 
 @pytest.fixture(scope="module")
 def services(tmp_path_factory):
-    done = compose_config(tmp_path_factory.mktemp("compose"), POSTGRES_PASSWORD="chosen")
+    done = compose_config(tmp_path_factory.mktemp("compose"), POSTGRES_PASSWORD="chosen", WHYSTARS_ENCODER="none")
     assert done.returncode == 0, done.stderr
     return yaml.safe_load(done.stdout)["services"]
 
@@ -45,6 +45,7 @@ def test_it_is_closed_checked_and_keeps_its_data(services):
     assert set(services) == {"postgres", "redis", "migrate", "api", "worker", "scheduler"}
     assert [name for name, service in services.items() if "ports" in service] == ["api"]
     assert "127.0.0.1" in str(services["api"]["ports"])
+    assert services["worker"]["environment"]["WHYSTARS_ENCODER"] == "none"
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
     assert "/var/lib/postgresql/data" in str(services["postgres"]["volumes"])
     assert re.findall(r"(?m)^USER (\w+)", (ROOT / "Dockerfile").read_text()) == ["whystars"]
