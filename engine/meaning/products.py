@@ -1,8 +1,6 @@
 """Exact products of matrices of bytes, which onnxruntime computes with the processor's fastest instructions."""
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
-from onnx import TensorProto, helper, numpy_helper
 
 from ..core.arrays import Array
 
@@ -23,6 +21,10 @@ class ByteMatrix:
 
     def __init__(self, matrix: Array) -> None:
         """From the levels that `to_bytes` gives."""
+        # Slow to import, and reports and fits from words never need them.
+        import onnxruntime  # type: ignore[import-untyped]
+        from onnx import TensorProto, helper, numpy_helper
+
         graph = helper.make_graph(
             [helper.make_node("MatMulInteger", ["rows", "matrix"], ["products"])],
             "product",

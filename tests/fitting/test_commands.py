@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import whystars
+from whystars.cli.app import main
 
 COMMAND = Path(sys.executable).with_name("whystars")
 
@@ -61,16 +62,24 @@ def test_fit_prints_the_topic_curve_and_the_unit_of_a_share_effect(folder):
         (["--out", "/dev/null/out"], "Cannot write"),
     ],
 )
-@pytest.mark.system
-def test_a_mistake_exits_2_with_one_message(folder, options, cause):
-    result = run("fit", folder / "reviews.csv", "--out", folder / "unused", *options)
-    assert result.returncode == 2
-    assert cause in result.stderr.splitlines()[-1]
-    assert "Traceback" not in result.stderr
+def test_a_mistake_exits_2_with_one_message(folder, options, cause, monkeypatch, capsys):
+    arguments = ["whystars", "fit", folder / "reviews.csv", "--out", folder / "unused", *options]
+    monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
+    with pytest.raises(SystemExit) as ending:
+        main()
+    assert ending.value.code == 2
+    printed = capsys.readouterr().err
+    assert cause in printed.splitlines()[-1]
+    assert "Traceback" not in printed
 
 
 def test_help_loads_no_heavy_library():
     code = "import sys, whystars.cli.app; print(*{'numpy', 'polars', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_the_library_loads_what_runs_the_encoder_only_to_run_it():
+    code = "import sys, whystars; whystars.fit; print(*{'onnx', 'onnxruntime', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 

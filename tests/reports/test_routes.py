@@ -29,7 +29,10 @@ def server(request, tmp_path_factory):
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
     with servers.in_process(tmp_path_factory.mktemp("data"), url) as running:
         table = whystars.demo_reviews(900).select("id", "text", "rating", "date", "item", "state")
-        table = table.with_columns(item=pl.when(pl.int_range(900) < 50).then(pl.lit(ITEM)).otherwise("item"))
+        one_hotel = pl.when(pl.int_range(900) < 50)
+        table = table.with_columns(
+            item=one_hotel.then(pl.lit(ITEM)).otherwise("item"), state=one_hotel.then(pl.lit("TX")).otherwise("state")
+        )
         running.dataset = servers.upload(running, table.write_csv().encode())
         running.fit = servers.fit(running, running.dataset, aspects="hotels")
         yield running
