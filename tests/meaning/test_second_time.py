@@ -13,6 +13,7 @@ from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER
 from whystars.engine.editing.edits import TopicEdit, refit_settings, relabel
 from whystars.engine.fitting.forgetting import forget_meanings
+from whystars.engine.fitting.meaning import clause_batches
 from whystars.engine.meaning.encoder import Encoder, open_encoder
 
 TEXTS = ["Lovely staff and awful breakfast", "Das Bett war zu weich.", "The comforter had burn holes in it."]
@@ -72,11 +73,15 @@ def test_the_papers_models_take_no_encoder(reviews):
         quick_fit(reviews, model="lda")
 
 
-def test_a_refit_of_a_saved_fit_encodes_only_what_is_new(fit, reviews, tmp_path, encoded):
+def test_a_refit_of_a_saved_fit_encodes_only_the_new_clauses(fit, reviews, tmp_path, encoded):
     fit.save(tmp_path)
     more = reviews_of((2, f"The minibar hummed. {reviews['text'][0]}"), (5, "A harpist played in the lobby!"))
     again = quick_fit(pl.concat([reviews, more]), previous=tmp_path)
-    assert sorted(encoded) == ["a harpist played in the lobby", "the minibar hummed"]
+    clauses = set(pl.concat(clause_batches(again.scorer.split(again.reviews["text"]))))
+    assert sorted(text for text in encoded if text in clauses) == [
+        "a harpist played in the lobby",
+        "the minibar hummed",
+    ]
     assert set(again.record.topic_changes.kept) >= {topic.id for topic in fit.record.topics if topic.is_aspect}
 
 

@@ -1,6 +1,7 @@
 """A synthetic fit whose labels and effects are known exactly, for testing reports without a sampler."""
 
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -88,4 +89,4 @@ def planted_fit(reviews=3000, seed=0, texas=0.25, rise=0.15):
         "topic_share": np.tile(share.mean(0), (2, 300, 1)),
         "log_likelihood": rng.normal(-1000, 3, (2, 300)),
     }
-    return Fit(record=record, reviews=table, annotations=annotations, draws=draws, scorer=None)
+    return Fit(record=record, reviews=table, annotations=annotations, draws=draws, scorer=SimpleNamespace(meaning=None))
