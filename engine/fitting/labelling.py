@@ -10,7 +10,7 @@ import polars as pl
 from ..core.annotations import Annotations
 from ..models.registry import model_class
 from ..predictors.learning import learn_labels
-from ..result.scorer import BATCH_REVIEWS, Scorer
+from ..result.scorer import Scorer
 from ..sampling.plan import Posterior
 from ..text.labelling import SplitTexts
 from .meaning import learn_topics
@@ -49,7 +49,7 @@ def label_notes(prepared: PreparedReviews, scorer: Scorer) -> list[str]:
 
 def annotate_reviews(texts: SplitTexts, scorer: Scorer, threads: int, report: Callable[[float], None]) -> Annotations:
     """Every review is read as `score` would read it, so that old and new reviews can be compared."""
-    batches = np.split(np.arange(len(texts)), range(BATCH_REVIEWS, len(texts), BATCH_REVIEWS))
+    batches = np.split(np.arange(len(texts)), range(scorer.batch_reviews, len(texts), scorer.batch_reviews))
 
     def parts() -> Iterator[Annotations]:
         with ThreadPoolExecutor(threads, "annotate") as pool:

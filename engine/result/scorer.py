@@ -25,6 +25,8 @@ from ..text.vocabulary import Vocabulary
 
 BATCH_REVIEWS = 5_000
 """Reviews are annotated so many at a time, since each clause needs a row of topic probabilities."""
+MEANING_BATCH_REVIEWS = 1_000
+"""With an encoder, each clause needs several vectors too."""
 DIGITS = 4
 UNREAD = f"The row is malformed, or its text is over {MAX_CHARACTERS:,} characters. Correct or shorten it."
 
@@ -62,6 +64,10 @@ class Scorer:
         """Whether a later labeller changes the topics that the sampler gave to clauses."""
         return self.meaning is not None or self.learner is not None
 
+    @property
+    def batch_reviews(self) -> int:
+        return MEANING_BATCH_REVIEWS if self.meaning else BATCH_REVIEWS
+
     def for_new_reviews(self) -> "Scorer":
         """Without the parts that only serve to read the fitted reviews: quickly, and apart from their own ratings."""
         return replace(self, valence=self.valence.without_folds(), source=None)
@@ -82,8 +88,8 @@ class Scorer:
         """The annotations of texts or of a review table. Only sub-ratings use the table's other columns."""
         table = reviews if isinstance(reviews, pl.DataFrame) else _text_table(reviews)
         parts = []
-        for start in range(0, table.height or 1, BATCH_REVIEWS):
-            batch = table.slice(start, BATCH_REVIEWS)
+        for start in range(0, table.height or 1, self.batch_reviews):
+            batch = table.slice(start, self.batch_reviews)
             texts = self.split(batch["text"])
             parts.append(self.with_subratings(batch, texts.tokens, self.annotate_texts(texts)))
         return parts[0] if len(parts) == 1 else Annotations.concat(parts, table.height)

@@ -49,6 +49,8 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
     ways = {key: upper_first(column.label.replace("_", " ")) for key, column in columns.items()}
     if choices.first_date != choices.last_date:
         ways["period"] = "Period"
+    if "language" in ways:  # Last, since a few stray reviews are enough to make a second language.
+        ways["language"] = ways.pop("language")
     segment, other = page.sides()
     if by not in ways:
         by = next((name if name in ways else "period" for name, _ in segment.to_query()), next(iter(ways), ""))

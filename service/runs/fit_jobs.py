@@ -73,11 +73,12 @@ def worker_threads() -> int:
 def refuse_if_too_big(row: FitRow, settings: FitSettings) -> None:
     with transaction() as session:
         reviews, characters = measure_reviews(session, row.dataset_id, as_of=row.revision)
-    need, have = estimate_memory(reviews, characters, settings), worker_memory()
+    need, have = estimate_memory(reviews, characters, settings, worker_threads()), worker_memory()
     if need > have:
+        words_alone = "fit from words alone, " if wanted_encoder(settings) else ""
         raise LimitError(
             f"This fit needs about {need / GB:.1f} GB of memory, and the worker has {have / GB:.1f} GB. "
-            "Use fewer chains, topics or reviews, or give the worker more memory."
+            f"Use fewer chains, topics or reviews, {words_alone}or give the worker more memory."
         )
 
 
