@@ -60,13 +60,10 @@ class FitContext(FitDisplay):
         return max(self.dataset.reviews - self.whole.reviews.height, 0) if is_behind else 0
 
     @property
-    def reading_news(self) -> str:
+    def stalled_reading(self) -> str | None:
+        """The id of the job that should read them, if it is waiting for the encoder or has broken off."""
         job = newer_reviews.reading_job(self.session, self.dataset.id)
-        if job and job.finished_at:
-            return f"{job.error or 'Their reading was cancelled.'} It starts again within ten minutes."
-        if job and job.stage and job.run_after > now():
-            return job.stage
-        return "Reload the page once they have been read."
+        return job.id if job and (job.finished_at or job.run_after > now()) else None
 
     def report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         """A report of the filtered fit. It is cached, so leave it unchanged."""

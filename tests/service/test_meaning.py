@@ -2,6 +2,7 @@
 
 import contextlib
 import lzma
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -152,7 +153,9 @@ def test_newer_reviews_are_read_by_a_job_and_then_shown_without_the_encoder(site
         assert site.get(f"/fits/{site.fit}")["awaits_reading"]
         assert site.get(f"/fits/{site.fit}/overview")["reviews"] == 302
         page = site.pages.get(f"/fits/{site.fit}").text
-        assert "not yet include 31 newer reviews. Waiting for the encoder." in page
+        assert "not yet include 31 newer reviews. Reading is held up" in page
+        why = re.search(r'href="([^"]+)">See why<', page)[1]
+        assert "Waiting for the encoder" in site.pages.get(why).text
         early = site.post(f"/fits/{site.fit}/shares", {})["url"]
     monkeypatch.setattr(newer_reviews, "BATCH_REVIEWS", 12)
     monkeypatch.setattr(newer_reviews, "TURN_SECONDS", 0)
