@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from ..engine.core.effect_kinds import KINDS, costing_kind
 from ..engine.core.record import Record
 from ..engine.result.filters import NO_FILTERS, Filters
+from ..engine.result.topic_lookup import after_merges
 from .figures.theme import colour
 
 Pair = tuple[str, str]
@@ -25,6 +26,10 @@ class FitDisplay:
         self.kinds = KINDS
         self.cost = costing_kind(record)
         """The kind of effect by which topics cost stars. Pages take their wording from it."""
+
+    def topic(self, asked: str) -> str:
+        """The topic to show for an id in an address, which may have been bookmarked before a merge."""
+        return after_merges(self.record, asked)
 
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
         """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name.

@@ -78,7 +78,7 @@ class TopicCount(BaseModel):
 
 
 class TopicChanges(BaseModel):
-    """A re-fit's topic ids against those of the fit that it started from."""
+    """A fit's topic ids against those of the fit that it started from, or else of the dataset's current fit."""
 
     kept: list[str]
     new: list[str]

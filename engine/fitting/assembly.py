@@ -1,6 +1,6 @@
 """The stages after the sampler, in order, and the one `Fit` that they make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -16,6 +16,7 @@ from ..result.scorer import Scorer
 from ..sampling.plan import Posterior
 from .effects import effects_of_chains, effects_of_labels
 from .labelling import annotate_reviews, build_scorer, label_notes, with_learner
+from .lineage import Lineage
 from .preparation import PreparedReviews
 from .topic_identity import name_topics
 from .verdict import judge
@@ -24,7 +25,8 @@ from .verdict import judge
 def assemble(
     prepared: PreparedReviews,
     posterior: Posterior,
-    previous: Fit | None,
+    lineage: Lineage,
+    origins: Sequence[str | None],
     threads: int,
     report: Callable[[float], None],
 ) -> Fit:
@@ -32,7 +34,7 @@ def assemble(
     table, tokens = reviews.table, reviews.texts.tokens
 
     scorer = build_scorer(prepared, posterior)
-    named = name_topics(prepared, posterior, scorer, previous)
+    named = name_topics(prepared, posterior, scorer, lineage, origins)
     topics = named.topics
     scorer = with_learner(replace(scorer, topic_ids=tuple(topic.id for topic in topics)), prepared)
     annotations = annotate_reviews(reviews.texts, scorer, threads, report)

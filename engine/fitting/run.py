@@ -18,9 +18,10 @@ from ..sampling.chain import Round
 from ..sampling.loop import ChainTask, Checkpoints, MemoryCheckpoints, run_tasks
 from ..sampling.plan import BAR, Plan, Step
 from .assembly import assemble
+from .lineage import Lineage
 from .meaning import open_encoding
 from .preparation import PreparedReviews, prepare
-from .topic_identity import carried_parameters
+from .warm_start import WarmStart, warm_start
 
 READING_PART = 0.6
 """The part of the progress bar that reading for meaning fills."""
@@ -91,7 +92,8 @@ class FitRun:
                 lambda done: self._report(low + (high - low) * (before + part * done), step.stage),
             )
 
-    def finish(self) -> Fit:
+    def finish(self, lineage: Lineage | None = None) -> Fit:
+        """By default the fit carries on the ids of `previous` alone."""
         while names := self.pending():
             self.advance(names)
         stage = "Reading each review with the model"
@@ -101,7 +103,8 @@ class FitRun:
             return assemble(
                 self._prepared,
                 self._plan.posterior,
-                self._previous,
+                lineage or Lineage.of(self._previous),
+                self._warm_start.origins if self._warm_start else [],
                 self._threads,
                 lambda done: self._report(BAR[1] + 0.06 * done, stage),
             )
@@ -143,28 +146,19 @@ class FitRun:
         )
 
     @cached_property
-    def _plan(self) -> Plan:
+    def _warm_start(self) -> WarmStart | None:
         prepared, previous = self._prepared, self._previous
-        if previous is None or not _continues(previous, prepared):
-            return Plan(prepared.sampling, self._store)
+        if previous is None or (start := warm_start(previous, prepared)) is None:
+            return None
         if saw_held_out(previous.reviews, self._reviews.table):
             prepared.notes.append("The earlier fit saw reviews that are now kept for testing, so this one began anew.")
-            return Plan(prepared.sampling, self._store)
-        return Plan(prepared.sampling, self._store, carried_parameters(previous, prepared.setup.vocabulary))
+            return None
+        return start
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self._prepared.sampling, self._store, self._warm_start.parameters if self._warm_start else None)
 
     @cached_property
     def _steps(self) -> Iterator[Step]:
         return self._plan.steps()
-
-
-def _continues(previous: Fit, prepared: PreparedReviews) -> bool:
-    """Whether the earlier fit is of the same model, so that chains can start from its parameters."""
-    before, now = previous.record.settings, prepared.settings
-    seeds = [(topic.id, topic.seeds) for topic in previous.record.topics if topic.is_aspect]
-    topics = previous.scorer.word_probabilities.shape[1]
-    return (
-        (before.model, before.preset, before.stickiness) == (now.model, now.preset, now.stickiness)
-        and seeds == [(name, aspect.seeds) for name, aspect in prepared.setup.chosen.aspects.items()]
-        and (previous.scorer.meaning is None) == (prepared.read is None)
-        and now.topics in (None, "auto", topics)
-    )

@@ -7,42 +7,42 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.annotations import LIKELY
-from ..core.arrays import Array, Arrays
+from ..core.arrays import Array
 from ..core.record import Topic, TopicChanges
 from ..core.settings import Aspect
-from ..models.registry import model_class
-from ..result.fit import Fit
+from ..editing.edits import with_distinct_names
 from ..result.scorer import Scorer
-from ..sampling.alignment import SAME_TOPIC, match_topics, stability
+from ..sampling.alignment import SAME_TOPIC, pair_off, similarity, stability
 from ..sampling.plan import Posterior
 from ..text.corpus import encode
 from ..text.labelling import run_labellers
 from ..text.naming import TopicWords, describe_clauses, describe_topics
-from ..text.vocabulary import Vocabulary, missing_seeds
+from ..text.vocabulary import missing_seeds
+from .lineage import TOPIC_PREFIX, Lineage, id_numbers
 from .preparation import PreparedReviews
+from .warm_start import carried_words
 
 NAMING_REVIEWS, NAMING_CLAUSES = 20_000, 40_000
+CONTINUITY = 0.2
+"""Added to a topic's similarity to the earlier topic that its chains started from."""
 
 
 class NamedTopics(NamedTuple):
     topics: list[Topic]
     changes: TopicChanges | None
-    """Since the previous fit, if there was one."""
+    """Since the closest earlier fit, if there was one."""
     last_number: int
     """The highest number that a free topic's id has ever had."""
 
 
-def carried_parameters(previous: Fit, vocabulary: Vocabulary) -> Arrays:
-    """An earlier fit's parameters on a new vocabulary. A new word is equally unlikely in every topic."""
-    old = previous.scorer.vocabulary.index
-    rows = np.array([old.get(term, -1) for term in vocabulary.terms])
-    return model_class(previous.scorer.model).for_terms(previous.scorer.parameters, rows)
-
-
-def name_topics(prepared: PreparedReviews, posterior: Posterior, scorer: Scorer, previous: Fit | None) -> NamedTopics:
+def name_topics(
+    prepared: PreparedReviews, posterior: Posterior, scorer: Scorer, lineage: Lineage, origins: Sequence[str | None]
+) -> NamedTopics:
+    """`origins` are those of a `WarmStart`, and empty if the chains started afresh."""
     chosen, vocabulary, table = prepared.setup.chosen, scorer.vocabulary, scorer.word_probabilities
     words = _words_by_meaning(prepared, scorer) if scorer.meaning else _sampled_words(prepared, posterior, scorer)
-    named = identify_topics(chosen.aspects, words, table, vocabulary, previous)
+    ids = carried_ids(list(chosen.aspects), scorer, lineage, origins)
+    named = identify_topics(chosen.aspects, words, ids, lineage)
     missing = missing_seeds(vocabulary, {name: aspect.seeds for name, aspect in chosen.aspects.items()})
     measured = stability(table, posterior.other_starts)
     for index, topic in enumerate(named.topics):
@@ -75,42 +75,52 @@ def _words_by_meaning(prepared: PreparedReviews, scorer: Scorer) -> list[TopicWo
     return describe_clauses(texts.tokens, scorer.vocabulary, corpus, unit_topic, mention.shape[1] + 1)[:-1]
 
 
-def identify_topics(
-    aspects: Mapping[str, Aspect],
-    words: Sequence[TopicWords],
-    word_probabilities: Array,
-    vocabulary: Vocabulary,
-    previous: Fit | None,
-) -> NamedTopics:
-    earlier = {topic.id: topic for topic in previous.record.topics} if previous else {}
-    ids: list[str | None] = [*aspects, *[None] * (len(words) - len(aspects))]
-    if previous:
-        old = carried_parameters(previous, vocabulary)["word_probabilities"]
-        partners, scores = match_topics(word_probabilities, old)
-        for index in range(len(aspects), len(words)):
-            partner = previous.record.topics[partners[index]]
-            if scores[index] >= SAME_TOPIC and not partner.is_aspect and partner.id not in aspects:
-                ids[index] = partner.id
+def carried_ids(
+    aspects: Sequence[str], scorer: Scorer, lineage: Lineage, origins: Sequence[str | None]
+) -> list[str | None]:
+    """Each topic's id, or None for a new topic. Free topics are matched one to one with those of the earlier fits."""
+    table = scorer.word_probabilities
+    likeness: dict[str, Array] = {}
+    for earlier in lineage.earlier:
+        scores = similarity(table, carried_words(earlier.scorer, scorer.vocabulary))
+        for topic, column in zip(earlier.record.topics, scores.T, strict=True):
+            # An id such as "service" passes to a free topic only if the aspect was set free.
+            can_be_free = not topic.is_aspect or topic.id in origins or id_numbers(TOPIC_PREFIX, [topic.id])
+            if can_be_free and topic.id not in aspects:
+                likeness[topic.id] = np.maximum(column, likeness.get(topic.id, 0))
+    for index, origin in enumerate(origins):
+        if origin in likeness:
+            likeness[origin][index] += CONTINUITY
+    candidates = list(likeness)
+    scores = np.reshape(list(likeness.values()), (len(candidates), table.shape[1])).T[len(aspects) :]
+    partners, paired = pair_off(scores * (scores >= SAME_TOPIC))
+    return [*aspects, *(candidates[k] if score else None for k, score in zip(partners, paired, strict=True))]
 
-    number = previous.record.last_topic_number if previous else len(aspects)
-    taken = {earlier[topic].colour for topic in ids if topic in earlier}
-    colours = (colour for colour in itertools.count() if colour not in taken)
-    names = {earlier[topic].name for topic in ids if topic in earlier} | set(aspects)
+
+def identify_topics(
+    aspects: Mapping[str, Aspect], words: Sequence[TopicWords], carried: Sequence[str | None], lineage: Lineage
+) -> NamedTopics:
+    records = [earlier.record for earlier in lineage.earlier]
+    earlier = {topic.id: topic for record in reversed(records) for topic in record.topics}
+    used = [len(aspects), *id_numbers(TOPIC_PREFIX, aspects), *(record.last_topic_number for record in records)]
+    numbers = lineage.reserve(TOPIC_PREFIX, carried.count(None), max(used))
+    new_ids = (f"{TOPIC_PREFIX}{number}" for number in numbers)
+    ids = [topic_id or next(new_ids) for topic_id in carried]
+
+    # Topics from different fits may have had the same colour. The first keeps it.
+    owners = {earlier[topic].colour: topic for topic in reversed(ids) if topic in earlier}
+    kept_colours = {topic: colour for colour, topic in owners.items()}
+    colours = (colour for colour in itertools.count() if colour not in owners)
     topics = []
     for topic_id, found in zip(ids, words, strict=True):
-        while topic_id is None:
-            number += 1
-            topic_id = None if f"t{number}" in aspects else f"t{number}"
         kept = earlier.get(topic_id)
         name = topic_id.replace("_", " ") if topic_id in aspects else found.name
-        if not kept and topic_id not in aspects and name in names:
-            name = f"{name} ({topic_id})"
         topics.append(
             Topic(
                 id=topic_id,
                 name=kept.name if kept else name,
                 named_automatically=kept.named_automatically if kept else topic_id not in aspects,
-                colour=kept.colour if kept else next(colours),
+                colour=kept_colours[topic_id] if topic_id in kept_colours else next(colours),
                 words=found.words,
                 distinctive=found.telling,
                 **dict(aspects.get(topic_id, Aspect())),
@@ -118,10 +128,14 @@ def identify_topics(
                 stability=kept.stability if kept else None,
             )
         )
-    now = [topic.id for topic in topics]
-    changes = TopicChanges(
-        kept=[topic for topic in now if topic in earlier],
-        new=[topic for topic in now if topic not in earlier],
-        vanished=[topic for topic in earlier if topic not in now],
+    topics = with_distinct_names(topics, first={*aspects, *earlier})
+    return NamedTopics(topics, _changes(records[0].topics, ids) if records else None, numbers.stop - 1)
+
+
+def _changes(earlier: list[Topic], now: list[str]) -> TopicChanges:
+    before = [topic.id for topic in earlier]
+    return TopicChanges(
+        kept=[topic for topic in now if topic in before],
+        new=[topic for topic in now if topic not in before],
+        vanished=[topic for topic in before if topic not in now],
     )
-    return NamedTopics(topics, changes if previous else None, number)

@@ -51,6 +51,7 @@ class Aspects(Model):
 
     unit = "clause"
     seeded = True
+    starts_from_word_probabilities = True
     bytes_per_review_topic = 0
     reads_for_meaning = True
     learns_from_labels = "corrections"

@@ -93,6 +93,8 @@ class Model(ABC):
     learns_from_labels: ClassVar[Literal["corrections", "priors"] | None] = None
     """How it uses people's labels: its clauses' topics are corrected after sampling, or its priors are set before."""
     term_tables: ClassVar[tuple[TermTable, ...]] = (TermTable("word_probabilities", True),)
+    starts_from_word_probabilities: ClassVar[bool] = False
+    """Whether `start` reads no other parameter, so that a re-fit with other seeds can begin at the earlier topics."""
     start_sweeps: ClassVar[int] = 200
     """The length of each independent start."""
     bytes_per_character: ClassVar[int] = 7

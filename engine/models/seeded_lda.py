@@ -22,6 +22,7 @@ TIE = 0.1
 
 class SeededLda(Model):
     seeded = True
+    starts_from_word_probabilities = True
     bytes_per_character = 11
 
     def __init__(self, given: ModelInput) -> None:

@@ -9,6 +9,7 @@ from ..core.errors import InputError
 from ..core.record import Record
 from ..core.report import Estimate, Report
 from ..result.fit import Fit
+from ..result.topic_lookup import after_merges
 from ..stats.intervals import around
 
 
@@ -49,7 +50,7 @@ def coefficients(fit: Fit, against: str | None = None) -> Coefficients:
 
     Only `lda`, `sentence-lda` and `sticky-lda` have them. They describe the whole fit, whatever the filter.
     """
-    draws, topics = fit.draws, fit.record.topics
+    draws, topics, against = fit.draws, fit.record.topics, against and after_merges(fit.record, against)
     ids, shares = [topic.id for topic in topics], draws["topic_share"]
     regressed = [ids.index(topic) for topic in contrast_topics(fit.record)]
     if against is not None and against not in [ids[k] for k in regressed]:

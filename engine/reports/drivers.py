@@ -8,6 +8,7 @@ from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
 from ..core.report import Report
 from ..result.fit import Fit
+from ..result.topic_lookup import after_merges
 from ..stats.pooling import totals
 
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
@@ -86,6 +87,7 @@ def drivers(fit: Fit) -> DriverReport:
 
 def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
     """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
+    topic = after_merges(fit.record, topic)
     effects = [(effect.topic, effect.kind) for effect in fit.record.effects]
     if (topic, kind) not in effects:
         raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")

@@ -25,7 +25,11 @@ def similarity(left: Array, right: Array) -> Array:
 
 def match_topics(left: Array, right: Array) -> tuple[Array, Array]:
     """For each left topic, its own right topic by the Hungarian method (-1 if none is left), and their similarity."""
-    scores = similarity(left, right)
+    return pair_off(similarity(left, right))
+
+
+def pair_off(scores: Array) -> tuple[Array, Array]:
+    """For each row, its own column (-1 if none is left) and their score, such that the scores' sum is highest."""
     rows, columns = linear_sum_assignment(scores, maximize=True)
     partner, score = np.full(len(scores), -1), np.zeros(len(scores))
     partner[rows], score[rows] = columns, scores[rows, columns]

@@ -23,7 +23,7 @@ router = APIRouter(dependencies=[VIEWER])
 @router.get("/fits/{fit_id}/trends")
 def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
     findings = page.report(overview).findings
-    if topic not in dict(page.topic_options):
+    if (topic := page.topic(topic)) not in dict(page.topic_options):
         topic = page.first_topic() or ""
     report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed)

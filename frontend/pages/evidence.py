@@ -28,7 +28,7 @@ def sentences_page(
     cursor: str | None = None,
 ) -> HTMLResponse:
     """A whole page, so that its link works anywhere. The panel shows the list from it."""
-    query = {"topic": topic or None, "polarity": polarity or None, "order": order}
+    query = {"topic": page.topic(topic) or None, "polarity": polarity or None, "order": order}
     segment, other = page.sides()
     groups = {"segment": segment, "other": other} if segment else {}
     query |= {"side": side} if groups else {}
@@ -52,6 +52,7 @@ def reviews_page(
     review: str | None = None,
     cursor: str | None = None,
 ) -> HTMLResponse:
+    topic = page.topic(topic)
     search = {"q": q, "topic": topic or None, "polarity": polarity or None, "order": order, "review": review}
     report = page.report(search_reviews, cursor=cursor, **search)
     return page.render("reviews.html", "reviews", search=search, cursor=cursor, report=report)
@@ -62,7 +63,7 @@ def method_page(page: FitPage, quantity: str = "", against: str = "") -> HTMLRes
     report = page.report(method)
     quantities = list(dict.fromkeys(trace.quantity for trace in report.traces))
     quantity = quantity if quantity in quantities else next(iter(quantities), "")
-    curve = report.topic_curve
+    curve, against = report.topic_curve, page.topic(against)
     return page.render(
         "method.html",
         "method",

@@ -9,7 +9,9 @@ from ...engine.reports.drivers import drivers, what_if
 from ...engine.reports.overview import overview
 from ...engine.reports.own_words import topic_words
 from ...engine.reports.topics import topics
-from ...service.fits import topic_edits
+from ...service.fits.next_settings import pending_aspects
+from ...service.fits.topic_edits import get_edits
+from ...service.fits.unmatched_edits import unmatched_edits
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.drivers import driver_chart, priority_chart
@@ -47,7 +49,8 @@ def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLR
     """`driver` is the what-if's kind and topic, as in `complaint:rooms`. By default it is the costliest."""
     report = page.report(drivers)
     offered = {f"{one.kind}:{one.topic}": one for one in report.drivers}
-    if driver not in offered:
+    kind, _, topic = driver.partition(":")
+    if (driver := f"{kind}:{page.topic(topic)}") not in offered:
         driver = next(
             (f"{one.kind}:{one.topic}" for one in [*report.to_fix(page.record), *report.costs(), *report.drivers]), ""
         )
@@ -74,14 +77,13 @@ def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLR
 @router.get("/fits/{fit_id}/topics")
 def topics_page(page: FitPage) -> HTMLResponse:
     report = page.report(topics)
-    edits = topic_edits.get_edits(page.session, page.id)
-    seeds = {topic: edit.seeds for topic, edit in edits.items() if edit.seeds is not None}
     return page.render(
         "topics.html",
         "topics",
         report=report,
         own_words={row.topic: row for row in page.report(topic_words).topics} if page.filters else {},
         figure=topic_chart(report.topics),
-        edits=edits,
-        reseeded=[topic for topic in page.topics if set(seeds.get(topic.id, topic.seeds)) != set(topic.seeds)],
+        edits=get_edits(page.session, page.id),
+        pending=pending_aspects(page.session, page.id),
+        unmatched=unmatched_edits(page.session, page.id),
     )

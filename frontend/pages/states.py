@@ -39,7 +39,9 @@ def map_page(
     if page.whole.reviews["author"].count():
         columns["author"] = "Author"
     by = by or next(iter(columns), "state")
-    topic = topic or page.first_topic()
+    topic = page.topic(topic or "")
+    if not topic or any(one.id == topic and one.hidden for one in page.record.topics):
+        topic = page.first_topic()
     shown_topic = None if measure == "overall" else topic
     shown: Measure = "rating" if measure == "overall" or topic is None else measure
     query = {"by": by, "topic": shown_topic, "measure": None if by == "state" and shown_topic else shown}
@@ -76,7 +78,8 @@ def outside_page(
 ) -> HTMLResponse:
     stored = measures.list_measures(page.session, page.dataset.id)
     chosen = next((each for each in stored if each.id == measure), stored[0] if stored else None)
-    query = {"measure": chosen and chosen.id, "predictors": predictors, "topics": tuple(topics or ()), "shrunk": shrunk}
+    asked = tuple(map(page.topic, topics or ()))
+    query = {"measure": chosen and chosen.id, "predictors": predictors, "topics": asked, "shrunk": shrunk}
     report, problem = None, None
     try:
         report = page.report(measures.outside, **query) if chosen else None

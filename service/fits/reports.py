@@ -118,7 +118,7 @@ def _revision_and_edits(session: Session, row: FitRow, snapshot: Snapshot) -> tu
         revision = min(revision, row.read_revision)
     if edits is None:
         stored = edit_rows(session, dataset.id)
-        edits = edits_for(stored, open_fit(session, row.id, snapshot=AS_FITTED).record.topics) if stored else {}
+        edits = edits_for(stored, row, open_fit(session, row.id, snapshot=AS_FITTED).record) if stored else {}
     return max(revision, row.revision), edits
 
 

@@ -1,36 +1,55 @@
 """Which of a dataset's stored topic edits apply to a fit. `topic_edits` changes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.core.record import Topic
-from ...engine.editing.edits import TopicEdit, merge_path
-from ...engine.editing.topic_reference import TopicReference
+from ...engine.core.record import Record
+from ...engine.editing.edits import TopicEdit, editable_ids, merge_path
+from ..tables.fits import FitRow
 from ..tables.reports import TopicEditRow
 
 
 def edit_rows(session: Session, dataset_id: str) -> Sequence[TopicEditRow]:
     """Oldest first."""
     query = select(TopicEditRow).where(TopicEditRow.dataset_id == dataset_id)
-    return session.scalars(query.order_by(TopicEditRow.created_at)).all()
+    return session.scalars(query.order_by(TopicEditRow.created_at, TopicEditRow.topic)).all()
 
 
-def edited_topic(row: TopicEditRow, topics: Sequence[Topic]) -> str | None:
-    """The id that the edit's topic has among these, if it is there."""
-    return TopicReference(**row.topic).find(topics)
+def edit_of(row: TopicEditRow) -> TopicEdit:
+    return TopicEdit.model_validate(row.edit)
 
 
-def edits_for(rows: Sequence[TopicEditRow], topics: Sequence[Topic]) -> dict[str, TopicEdit]:
-    """By the ids of `topics`."""
+def lasting_id(fit: FitRow, topic: str) -> str:
+    """The dataset's id for one of the fit's topics. The two differ only in some fits of release 0.2."""
+    return str(fit.lasting_ids.get(topic, [topic])[0])
+
+
+def own_ids(fit: FitRow, topics: Iterable[str]) -> dict[str, str]:
+    """The fit's ids for these of its topics, by the dataset's ids."""
+    return {lasting: topic for topic in topics for lasting in fit.lasting_ids.get(topic, [topic])}
+
+
+def edits_for(rows: Sequence[TopicEditRow], fit: FitRow, record: Record) -> dict[str, TopicEdit]:
+    """By the fit's own ids. A merge into a topic that the fit lacks goes on to wherever that topic was merged."""
+    own, stored = own_ids(fit, editable_ids(record)), {row.topic: edit_of(row) for row in rows}
     edits: dict[str, TopicEdit] = {}
-    for row in rows:
-        if (topic := edited_topic(row, topics)) is None:
+    for lasting, edit in stored.items():
+        if (topic := own.get(lasting)) is None:
             continue
-        target = row.merge_into and TopicReference(**row.merge_into).find(topics)
+        target = next((own[step] for step in _onward(edit, stored) if step in own), None)
         # Merges that were made in different fits can meet in a third and form a circle. The older ones stand.
-        if not target or topic in merge_path(target, edits):
+        if target and topic in merge_path(target, edits):
             target = None
-        edits[topic] = TopicEdit(name=row.name, hidden=row.hidden, merge_into=target, seeds=row.seeds)
+        edits[topic] = edit.model_copy(update={"merge_into": target})
     return edits
+
+
+def _onward(edit: TopicEdit, stored: dict[str, TopicEdit]) -> list[str]:
+    """The topic that the edit merges into, the one that this is merged into, and so on. A circle ends the list."""
+    path: list[str] = []
+    while edit.merge_into and edit.merge_into not in path:
+        path.append(edit.merge_into)
+        edit = stored.get(edit.merge_into, TopicEdit())
+    return path

@@ -5,28 +5,24 @@ Until it has run, `open_fit` takes them out of each fit as it opens it, and aler
 
 import contextlib
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.editing.erasure import has_lost_too_many
-from ...engine.editing.unused_words import find_unused
 from ...engine.fitting.clauses import FEWEST_REVIEWS
 from ...engine.fitting.forgetting import forget_meanings
 from ...engine.reports.summary import summary
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.removals import ErasureJob
-from ..datasets.reviews import load_reviews
 from ..fits import cache, fits, newer_reviews, results
 from ..fits.next_settings import next_settings
 from ..fits.reports import AS_FITTED, open_fit
-from ..fits.stored_edits import edit_rows
 from ..jobs.attempts import Attempt
 from ..kit.database import transaction
 from ..kit.errors import NotFoundError
 from ..notify import alerts
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
-from ..tables.reports import TopicEditRow
 from .fit_jobs import forget_checkpointed_vectors
 
 
@@ -50,7 +46,6 @@ def _erase(attempt: Attempt, dataset_id: str) -> None:
             _erase_from_fit(attempt, dataset_id, fit_id, deletions)
         cache.clear()
     forget_checkpointed_vectors(attempt, dataset_id)
-    _erase_from_edits(attempt, dataset_id)
     alerts.erase_from_messages(dataset_id)
     _replace_unsound_fit(attempt, dataset_id)
     cache.clear()
@@ -83,23 +78,6 @@ def _erase_from_fit(attempt: Attempt, dataset_id: str, fit_id: str, deletions: i
         row.deletions = deletions
         if changed:
             results.replace_parts(session, row, described, staged)
-
-
-def _erase_from_edits(attempt: Attempt, dataset_id: str) -> None:
-    """An edit refers to its topics by their top words."""
-    with transaction() as session:
-        rows = edit_rows(session, dataset_id)
-        references = [
-            (row.id, name, one) for row in rows for name in ("topic", "merge_into") if (one := getattr(row, name))
-        ]
-        if not references:
-            return
-        texts = load_reviews(session, dataset_id).table["text"]
-    unused = find_unused((word for *_, reference in references for word in reference["words"]), texts)
-    with attempt.transaction() as session:
-        for row_id, name, reference in references:
-            cleared = reference | {"words": [word for word in reference["words"] if word not in unused]}
-            session.execute(update(TopicEditRow).where(TopicEditRow.id == row_id).values({name: cleared}))
 
 
 def _replace_unsound_fit(attempt: Attempt, dataset_id: str) -> None:

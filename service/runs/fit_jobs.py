@@ -16,6 +16,7 @@ from ...engine.core.arrays import written
 from ...engine.core.errors import EncoderUnavailableError, LimitError
 from ...engine.core.machine import usable_cores
 from ...engine.core.settings import FitSettings
+from ...engine.fitting.lineage import Lineage
 from ...engine.fitting.meaning import CHECKPOINT, wanted_encoder
 from ...engine.fitting.memory import estimate_memory
 from ...engine.fitting.run import FitRun
@@ -26,7 +27,7 @@ from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.removals import request_erasure
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import cache, fits, results
-from ..fits.reports import AS_FITTED, open_fit
+from ..fits.lineage import earlier_fits, fit_to_start_from, reserve_numbers
 from ..gold import corrections
 from ..jobs import processes
 from ..jobs.attempts import Attempt
@@ -111,7 +112,7 @@ class LoadedFit:
         attempt.progress(0, "Loading the reviews")
         with transaction() as session:
             reviews = load_reviews(session, row.dataset_id, as_of=row.revision)
-            previous = open_fit(session, row.previous_id, snapshot=AS_FITTED) if row.previous_id else None
+            previous = fit_to_start_from(session, row.previous_id) if row.previous_id else None
         cache.clear()
         # A deletion or an upgrade changes this prefix, so that checkpoints made from other inputs are not resumed.
         self.prefix = f"{_work_prefix(row, len(reviews))}{reviews.scale}-{row.previous_id}/"
@@ -144,6 +145,17 @@ class LoadedFit:
     def _show_download(self, done: float, stage: str) -> None:
         """A job's bar never goes back, so the download's progress is given in words."""
         self.attempt.progress(0, f"{stage}: {done:.0%}" if 0 < done < 1 else stage)
+
+    def lineage(self, fit_id: str) -> Lineage:
+        """Ask for this once the sampling is over, so that it has the fits that finished meanwhile."""
+        with transaction() as session:
+            earlier = earlier_fits(session, fit_id)
+        cache.clear()
+        return Lineage(earlier, self._reserve)
+
+    def _reserve(self, prefix: str, count: int, floor: int) -> range:
+        with self.attempt.transaction() as session:
+            return reserve_numbers(session, self.dataset_id, prefix, count, floor)
 
     def load(self, name: str) -> bytes | None:
         with transaction() as session:
@@ -213,7 +225,7 @@ def _run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
                 attempt.split(parts, f"Sampling on {workers} workers")
                 return
             loaded.run.advance(pending)
-        fit, dataset_id = loaded.run.finish(), loaded.dataset_id
+        fit, dataset_id = loaded.run.finish(loaded.lineage(arguments.fit)), loaded.dataset_id
     # Free the tokens and the sampler first, since saving needs as much memory again.
     _unfinished.clear()
     del loaded

@@ -20,7 +20,9 @@ class Dataset(Base):
     deletions: Mapped[int] = mapped_column(default=0)
     """Rises whenever reviews are deleted, so that no process goes on showing them from a cache."""
     awaits_erasure: Mapped[bool] = mapped_column(default=False, server_default=false())
-    """Whether its fits, topic edits or alerts may still be stored with words of deleted reviews."""
+    """Whether its fits or alerts may still be stored with words of deleted reviews."""
+    last_id_numbers: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    """By prefix, the highest number that any fit has been given for an id: {"t": 22} once there is a topic t22."""
     scale_low: Mapped[float | None]
     scale_high: Mapped[float | None]
     answers: Mapped[dict[str, Any] | None]

@@ -29,6 +29,10 @@ class FitRow(Base):
     previous_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
     """The fit that a warm re-fit started from."""
     pinned: Mapped[bool] = mapped_column(default=False)
+    lasting_ids: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    """For a fit of release 0.2, which reused ids: by topic id, a list of the dataset's ids that it stands for."""
+    restored_aspects: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    """By topic id, the `Aspect` to go back to, where it was fitted with edited seeds that were later withdrawn."""
 
     # The rest is null until the fit has succeeded.
     version: Mapped[str | None]

@@ -10,18 +10,17 @@ from .base import Base, Created, DatasetId, Id
 
 
 class TopicEditRow(Base):
-    """An edit belongs to the dataset. `topic` and `merge_into` are `TopicReference`s, which work in any of its fits."""
+    """An edit belongs to the dataset, and names topics by the ids that they have in all of its fits."""
 
     __tablename__ = "topic_edits"
 
-    id: Mapped[Id]
-    dataset_id: Mapped[DatasetId]
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True)
+    topic: Mapped[str] = mapped_column(primary_key=True)
     created_at: Mapped[Created]
-    topic: Mapped[dict[str, Any]]
-    name: Mapped[str | None]
-    hidden: Mapped[bool]
-    merge_into: Mapped[dict[str, Any] | None]
-    seeds: Mapped[list[str] | None]
+    edit: Mapped[dict[str, Any]]
+    """The fields of a `TopicEdit` that differ from their defaults."""
+    original_aspect: Mapped[dict[str, Any] | None]
+    """The `Aspect` that the topic had before its seeds were edited."""
 
 
 class MergedEffects(Base):

@@ -1,18 +1,19 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 
 from whystars.engine.core.errors import InputError
-from whystars.engine.core.record import Effect, Topic
+from whystars.engine.core.record import Effect
 from whystars.engine.core.settings import FitSettings
 from whystars.engine.editing.edits import TopicEdit, apply_edits, merges, refit_settings
-from whystars.engine.editing.topic_reference import TopicReference
 from whystars.engine.export.notebook import fit_html
 from whystars.engine.reports.drivers import drivers
 from whystars.engine.reports.overview import overview
 from whystars.engine.reports.sentences import sentences
+from whystars.engine.text.vocabulary import Vocabulary
 
 MERGE = {"t3": TopicEdit(merge_into="noise")}
 
@@ -72,7 +73,10 @@ def test_merges_follow_chains_and_refuse_circles(fit):
 
 
 def test_seeds_make_and_free_aspects_in_the_next_fit(fit):
+    vocabulary = Vocabulary(["room", "staff", "street", "traffic"], np.int16([0, 1, 2, -1]))
+    fit = replace(fit, scorer=SimpleNamespace(vocabulary=vocabulary, word_probabilities=0.6 * np.eye(4) + 0.1))
     assert refit_settings(fit, MERGE) == fit.record.settings
+    assert refit_settings(fit, {"t3": TopicEdit(seeds=["pet*"])}).topics == 5, "Traffic needs a topic of its own."
     edits = {"t3": TopicEdit(seeds=["traffic"]), "noise": TopicEdit(seeds=[])}
     settings = refit_settings(fit, edits)
     assert (settings.aspects, settings.topics) == ({"rooms": ["room"], "service": ["staff"], "t3": ["traffic"]}, 4)
@@ -81,14 +85,3 @@ def test_seeds_make_and_free_aspects_in_the_next_fit(fit):
     unseeded = replace(fit, record=fit.record.model_copy(update={"settings": FitSettings(model="lda")}))
     with pytest.raises(InputError, match="takes no seed words"):
         refit_settings(unseeded, edits)
-
-
-def test_an_edit_follows_a_free_topics_words_and_not_its_number():
-    def topic(name, words, seeds=()):
-        return Topic(id=name, name=name, colour=0, words=list(words), seeds=list(seeds))
-
-    reference = TopicReference(id="t7", words=list("abcdefghij"))
-    assert reference.find([topic("t7", "aklmnopqrs"), topic("t9", "abcdefgxyz")]) == "t9"
-    assert reference.find([topic("t7", "aklmnopqrs"), topic("rooms", "abcdefghij", "a")]) is None
-    assert reference.find([topic("t7", "abcdnopqrs")]) == "t7"
-    assert TopicReference(id="rooms", words=["bed"]).find([topic("rooms", "xyz", "x")]) == "rooms"

@@ -79,3 +79,43 @@ def test_an_earlier_saved_model_scores_as_it_did_whatever_the_default_encoder(na
         assert list(now["aspects"]) == list(then["aspects"])
         for topic, figures in then["aspects"].items():
             assert {key: now["aspects"][topic][key] for key in figures} == pytest.approx(figures, abs=2e-4)
+
+
+@pytest.mark.parametrize("on_postgres", [False, True], ids=["sqlite", "postgres"])
+def test_edits_of_a_release_that_reused_ids_show_where_they_did_and_go_on_to_new_fits(on_postgres, request, tmp_path):
+    """Release 0.2.0 made a fit, a re-fit with edited seeds, and a fresh fit. `shown.json` has its `topic-edits`."""
+    folder, backup = EARLIER / "0.2.0-edits", tmp_path / "backup"
+    backup.write_bytes(lzma.decompress((folder / "edited.xz").read_bytes()))
+    shown = json.loads((folder / "shown.json").read_text())
+    first, reseeded, current = shown
+    url = request.getfixturevalue("postgres").new_database() if on_postgres else ""
+    with configured(data_dir=tmp_path, database_url=url, broker_url="", threads=1):
+        (copy_to_postgres if on_postgres else backups.restore)(backup)
+        schema.migrate()
+        service = Service()
+
+        def get(fit_id, name):
+            return service.api.get(f"/fits/{fit_id}/{name}").raise_for_status().json()
+
+        def refit(fit_id):
+            accepted = service.api.post(f"/fits/{fit_id}/refit").raise_for_status().json()
+            service.wait(accepted["job"])
+            return accepted["id"]
+
+        def by_name(fit_id):
+            return {topic["name"]: topic for topic in get(fit_id, "topics")["topics"]}
+
+        assert {fit_id: get(fit_id, "topic-edits") for fit_id in shown} == shown
+        assert by_name(first)["Meals"]["id"] != by_name(current)["Meals"]["id"]
+        assert get(refit(current), "topic-edits") == shown[current]
+
+        branch = refit(reseeded)
+        topics = by_name(branch)
+        assert (topics["Meals"]["id"], topics["Meals"]["words"][0]) == (by_name(current)["Meals"]["id"], "breakfast")
+        assert [name for name, topic in topics.items() if "garage" in topic["seeds"]] == ["Cars"]
+        assert len(get(branch, "hidden-topics")["topics"]) == len(get(reseeded, "hidden-topics")["topics"]) == 2
+
+        for topic in ("service", by_name(reseeded)["Cars"]["id"]):
+            service.api.delete(f"/fits/{reseeded}/topics/{topic}").raise_for_status()
+        seeded = {name: topic["seeds"] for name, topic in by_name(refit(reseeded)).items() if topic["seeds"]}
+        assert seeded == {"service": ["staff", "reception"], "room": ["room", "rooms"]}

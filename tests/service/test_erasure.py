@@ -87,7 +87,7 @@ def test_a_name_leaves_all_that_is_served_at_once_and_all_that_is_stored_with_th
     scene.service.wait(refit["job"])
     scene.post(f"{scene.home}/score", NAMED)
     assert {f"/api/v1/fits/{first}/topics", *scene.links} <= scene.served(first)
-    stored = {"fit_topics", "fit_words", "topic_edits"}
+    stored = {"fit_topics", "fit_words"}
     stored |= {f"fits/{first}/parts/{part}" for part in ("summary.json", "record.json", "scorer.npz")}
     assert stored <= places_holding(NAME)
 
