@@ -111,9 +111,9 @@ FIGURES = {
     850.0: "ess",
     0.01: "p_value chi_squared_p_value Mentioned.praise",
     0.05: "level error",
-    0.09: "gain difference",
-    0.08: "gain_low Change.low",
-    0.1: "gain_high Change.high",
+    0.09: "gain difference beyond_season LikeForLike.value",
+    0.08: "gain_low Change.low LikeForLike.low",
+    0.1: "gain_high Change.high LikeForLike.high",
     0.23: "after",
     -0.5: "change",
     0.07: "new_reach",
@@ -130,7 +130,7 @@ EMPTY_FIELDS = {
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
     *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
-    *("Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
+    *("tied_with", "could_be", "Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
 }
 """Fields that are null or empty after a successful first fit with the default settings."""
 MAPPING_KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}

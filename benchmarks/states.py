@@ -7,12 +7,13 @@ By default it runs all three. The last two are the study under that model.
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 from common import data_file, print_table
 
 import whystars
-from support.state_data import state_reviews, two_periods
+from support.state_data import seasons, shifting_mix, state_reviews, two_periods
 from whystars.engine.reports.change import what_changed
 from whystars.engine.reports.outside import regress_outside
 from whystars.engine.reports.segments import segment_estimates
@@ -53,6 +54,22 @@ def alerts(rng):
             raised.append([bool(found), ("t3", options.get("where"), segment) in found])
         any_alert, right = np.mean(raised, axis=0)
         yield name, runs, f"{any_alert:.1%}", f"{right:.0%}" if options else "–"
+
+
+def shifts(rng):
+    for name, make in [
+        ("Languages", partial(shifting_mix, kind="language")),
+        ("Sources", partial(shifting_mix, kind="extra:source")),
+        ("150 items", partial(shifting_mix, kind="item")),
+        ("3,000 items, most with a review or two", partial(shifting_mix, kind="item", items=3000)),
+        ("The season", seasons),
+    ]:
+        still = [what_changed(make(rng)) for _ in range(300)]
+        risen = [what_changed(make(rng, rise=np.log(2))) for _ in range(100)]
+        counted = np.mean([any(each.low > 0 for each in report.overall) for report in still])
+        false = np.mean([bool(report.alerts) for report in still])
+        found = np.mean([report.overall[0].alert and report.overall[0].topic == "t3" for report in risen])
+        yield name, f"{counted:.0%}", f"{false:.1%}", f"{found:.0%}"
 
 
 def timings(rng):
@@ -96,6 +113,7 @@ if __name__ == "__main__":
         rng = np.random.default_rng(0)
         print_table(["State spread", "Item spread", "Raw RMSE", "Shrunk RMSE", "Covered", "Marked"], estimates(rng))
         print_table(["Planted", "Runs", "Any alert", "The right alert"], alerts(rng))
+        print_table(["What shifts", "A rise as counted", "Any alert", "Odds × 2 is found"], shifts(rng))
         print_table(["100,000 reviews, 16 topics", "CPU ms"], timings(rng))
     if set(parts) - {"simulations"}:
         print_table(

@@ -10,9 +10,10 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from ..engine.core.report import Report
-from ..engine.reports.drivers import drivers
+from ..engine.reports.dates import Period
 from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.overview import Finding
+from ..engine.reports.priorities import Ranking, ranking
 from ..engine.result.filters import BOUNDS, Filters, is_filter
 from ..engine.result.fit import Fit
 from ..service.datasets import datasets
@@ -83,9 +84,13 @@ class FitContext(FitDisplay):
         query = address("", self.filters.to_query())
         return "/jobs/{job}?then=" + f"/fits/{fit_id}/{page}".rstrip("/") + quote(query, safe="")
 
+    @cached_property
+    def ranking(self) -> Ranking:
+        return self.report(ranking)
+
     def first_topic(self) -> str | None:
         """What a page about one topic opens on: the one whose complaints cost most, as on the Overview."""
-        ranked = [*(driver.topic for driver in self.report(drivers).to_fix(self.record)), *dict(self.topic_options)]
+        ranked = [*(driver.topic for driver in self.ranking.fixes), *dict(self.topic_options)]
         return next(iter(ranked), None)
 
     def hidden(self, pairs: Sequence[Pair]) -> Markup:
@@ -107,12 +112,13 @@ class FitContext(FitDisplay):
             text = Filters.from_query([(name, value)]).describe()
             yield text, self.here([*(pair for pair in pairs if pair != (name, value)), *self.own])
 
-    def evidence(self, finding: Finding) -> str:
+    def evidence(self, finding: Finding, topic: str, period: Period | None) -> str:
+        """The sentences behind a finding, about one of its topics."""
         filters = (
             self.filters.narrow(finding.column, finding.value) if finding.column and finding.value else self.filters
         )
         polarity = finding.polarity if self.cost.polarity or finding.kind not in ("fix", "keep") else None
-        return self.url("sentences", *filters.to_query(), topic=finding.topic, polarity=polarity)
+        return self.url("sentences", *filters.to_query(), *self.during(period), topic=topic, polarity=polarity)
 
 
 FitPage = Annotated[FitContext, Depends(FitContext)]

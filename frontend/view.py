@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from ..engine.core.effect_kinds import KINDS, costing_kind
 from ..engine.core.record import Record
+from ..engine.reports.dates import Period
 from ..engine.result.filters import NO_FILTERS, Filters
 from ..engine.result.topic_lookup import after_merges
 from .figures.theme import colour
@@ -44,6 +45,11 @@ class FitDisplay:
 
     def api(self, report: str, /, *pairs: Pair, **query: object) -> str:
         return "/api/v1" + self.url(report, *pairs, **query)
+
+    @staticmethod
+    def during(period: Period | None) -> list[Pair]:
+        """The filter for a period, if there is one."""
+        return [("from", str(period.start)), ("to", str(period.end))] if period else []
 
     def _widens(self, name: str, day: str) -> bool:
         if name == "from" and self.filters.date_from:

@@ -144,13 +144,20 @@ def changes(
         return
     print_lines("Reviews that complain")
     print_table(
-        ["topic", "before", "after", "change", "low", "high"],
+        ["topic", "before", "after", "change", "low", "high", "like for like"],
         (
-            [row.name, percent(row.before, 1), percent(row.after, 1), *map(points, (row.difference, row.low, row.high))]
+            [
+                row.name,
+                percent(row.before, 1),
+                percent(row.after, 1),
+                *map(points, (row.difference, row.low, row.high)),
+                points(row.like_for_like.value if row.like_for_like else None),
+            ]
             for row in report.overall
         ),
         align_right=True,
     )
+    print_lines(report.allowances or "")
     print_lines(*[alert.message for alert in report.alerts] or [f"None of {report.tests:,} changes is beyond chance."])
 
 

@@ -34,7 +34,7 @@ class EffectKind:
     reach_heading = "Complain"
     reach_meaning = "reviews that say it"
     loss_title = "Stars lost"
-    worth = "{reach} of reviews {verb} it, and they give {stars} than similar reviews."
+    worth = "{reach} of {reviews} {verb} it, and they give {stars} than similar reviews."
     line = "{kind}: {name}, in {reach} of reviews"
 
     @property
@@ -68,7 +68,7 @@ class _Share(EffectKind):
     reach_heading = "Reach"
     reach_meaning = "the words that it takes"
     loss_title = "Stars lost per 10 points"
-    worth = "It takes {reach} of the words, and each 10 points more go with {stars}."
+    worth = "It takes {reach} of the words in {reviews}, and each 10 points more go with {stars}."
     line = "per 10 points of share: {name}, {reach} of the average review"
 
     def slope_factor(self, topic_share: float) -> float:

@@ -1,6 +1,7 @@
 """Numbers and dates as people read them. A value that does not apply is a dash."""
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
 DASH = "–"
@@ -79,6 +80,11 @@ def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    """As in "rooms, noise and service"."""
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def tail(text: str, limit: int) -> str:
     return text if len(text) <= limit else "…" + text[-limit:].split(" ", 1)[-1]
 
@@ -97,5 +103,6 @@ FORMATS = (
     moment,
     duration,
     upper_first,
+    listed,
     tail,
 )

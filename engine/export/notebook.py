@@ -17,6 +17,7 @@ def fit_html(fit: Fit) -> str:
     source = "synthetic reviews" if record.synthetic else "reviews"
     title = f"{record.settings.model} on {report.reviews:,} {source}: {record.verdict.level}"
     findings = (f"<li><b>{escape(each.headline)}.</b> {escape(each.text)}</li>" for each in report.findings)
+    doubts = [*record.verdict.reasons, *filter(None, [report.note])]
     effects = [
         (each.name, each.kind, signed(each.stars), f"{signed(each.low)} to {signed(each.high)}", percent(each.reach, 1))
         for each in drivers(fit).drivers[:DRIVERS]
@@ -24,7 +25,7 @@ def fit_html(fit: Fit) -> str:
     ]
     topics = [(topic.id, topic.name, ", ".join(topic.words[:WORDS])) for topic in record.topics if not topic.hidden]
     return (
-        f"<div><p><b>{escape(title)}.</b> {escape(' '.join(record.verdict.reasons))}</p><ul>{''.join(findings)}</ul>"
+        f"<div><p><b>{escape(title)}.</b> {escape(' '.join(doubts))}</p><ul>{''.join(findings)}</ul>"
         f"{_table(('Driver', 'Kind', 'Stars', '95% interval', 'Reach'), effects)}"
         f"{_table(('Topic', 'Name', 'Top words'), topics[:TOPICS])}</div>"
     )

@@ -1,6 +1,9 @@
 """Which complaints rose or fell between two periods, read by one model."""
 
-from datetime import date, timedelta
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,25 +12,35 @@ from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.record import MIN_REVIEWS
-from ..core.report import Report
+from ..core.formats import day, listed
+from ..core.record import MIN_REVIEWS, Topic
+from ..core.report import Estimate, Report
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..result.topic_lookup import shown_indices
-from ..stats.period_test import PeriodTest, compare_periods
-from ..stats.pooling import Clusters, discoveries
-from .dates import Span, usual_span
+from ..stats.period_test import PeriodTest, TwoPeriods, beyond_the_season
+from ..stats.pooling import codes, discoveries
+from .dates import Period, Span, moved, usual_span, years_before
 from .grouping import Segments, item_numbers
 
 WINDOW_DAYS = (30, 91, 182, 365)
 ENOUGH_REVIEWS = 200
 """The default periods are the shortest window with this many reviews in each."""
+SOURCE = re.compile(
+    r"(extra:)?((review|data)s?[ _.-]?)?(source|platform|channel|site|website|portal)([ _.-]?name)?", re.I
+)
+"""The name of a column that says where a review was published."""
+MOST_SOURCES = 100
+"""A column with more values than this holds addresses or ids, whatever its name."""
+
+Mix = Literal["languages", "sources", "items", "months"]
 
 
-class Period(BaseModel):
-    start: date
-    end: date = Field(description="The last day that counts.")
-    reviews: int
+class LikeForLike(Estimate):
+    """The change in the share that complain, with both periods weighted to one mix of reviews."""
+
+    before: float
+    after: float
 
 
 class Change(BaseModel):
@@ -37,23 +50,37 @@ class Change(BaseModel):
     name: str
     by: str | None = Field(description="The segment's column, as filters name it. Null for all reviews.")
     segment: str | None
-    direction: Literal["rose", "fell"]
-    before: float
+    direction: Literal["rose", "fell"] = Field(description="Like for like, where that is known.")
+    before: float = Field(description="As counted, like the four figures that follow.")
     after: float
     difference: float
     low: float
     high: float
     reviews_before: int
     reviews_after: int
-    p_value: float
+    p_value: float = Field(description="Of a change that is neither one of mix nor of season.")
     alert: bool = Field(description="Beyond chance, given how many changes were tested.")
     message: str
+    like_for_like: LikeForLike | None = Field(description="Null if the periods have too few like reviews.")
+    beyond_season: Estimate | None = Field(description="The like-for-like change against a year before.")
+    could_be: Literal["mix", "season"] | None = Field(description="Why a change that is clear as counted is no alert.")
+
+    @property
+    def fairest(self) -> LikeForLike:
+        """The change like for like, or as counted where that is not known."""
+        counted = self.model_dump(include={"before", "after", "low", "high"})
+        return self.like_for_like or LikeForLike(value=self.difference, **counted)
 
 
 class ChangeReport(Report):
     recent: Period | None = None
     baseline: Period | None = None
+    year_before: Period | None = Field(None, description="The recent period's dates a year before, if they were used.")
     note: str | None = Field(None, description="Why nothing could be compared.")
+    same_mix_of: list[Mix] = Field([], description="What the like-for-like figures hold equal in both periods.")
+    allowances: str | None = Field(
+        None, description="What was and was not allowed for.", examples=["Like for like, items have the same mix."]
+    )
     level: float = Field(description="The false discovery rate of the alerts.")
     tests: int = 0
     alerts: list[Change] = Field([], description="Rises first; overall before segments; then the surest first.")
@@ -74,6 +101,9 @@ def what_changed(
     The recent period runs from `start` to `end`, by default the latest review whose date is no stray. The baseline
     is as long and comes just before. With no `start`, the periods are the shortest of 30, 91, 182 and 365 days with
     200 reviews in each, or else the two halves of the reviews. At most `level` of the alerts are expected to be false.
+
+    An alert needs a change like for like: with the same mix of languages, sources and items in both periods. Given
+    a year of history, it needs the same change against the same dates a year before, which rules out the season.
     """
     if not 0 < level <= 0.5:
         raise InputError(f"The level {level} is no false discovery rate. Give a number above 0, up to 0.5.")
@@ -81,45 +111,32 @@ def what_changed(
     spans = _spans(dates.drop_nulls().sort(), start, end, baseline_start, baseline_end)
     if spans is None:
         return ChangeReport(level=level, note="These reviews have fewer than two different dates.")
-    earlier, later = (dates.is_between(*span).fill_null(False).to_numpy() for span in spans)
-    baseline, recent = (
-        Period(start=span[0], end=span[1], reviews=int(rows.sum()))
-        for span, rows in zip(spans, (earlier, later), strict=True)
-    )
-    inside, indices = earlier | later, shown_indices(fit)
-    everything = Segments("", "", [""], Clusters.of(np.where(inside, 0, -1), 1, item_numbers(fit)))
-    scopes = [everything, *(Segments.of(fit, column, inside) for column in dict.fromkeys(by))]
+    baseline, recent = (Period.of(span, dates) for span in spans)
+    segments = [Segments.of(fit, column) for column in dict.fromkeys(by)]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
         return ChangeReport(level=level, baseline=baseline, recent=recent, note=note)
 
-    complaints = topic_columns(fit.annotations, "complaint", indices)
-    families = []
-    for scope in scopes:
-        test = compare_periods(scope.clusters, later.astype(np.int64), complaints)
-        tested = np.broadcast_to(test.reviews.min(0) >= MIN_REVIEWS, test.p_values.shape)
-        # A segment that holds every review would only repeat the overall test.
-        tested = tested & ((test.reviews.sum(0) < inside.sum()) | (scope is everything))
-        if tested.any():
-            families.append((scope, test, tested))
-
-    alerts, overall = [], []
-    for scope, test, tested in families:
-        # Each scope has its own part of the level, so that thousands of items cannot drown out an overall change.
-        found = discoveries(test.p_values.reshape(-1, 1), tested.reshape(-1, 1), level / len(families))
-        found = found.reshape(tested.shape)
-        listed = np.argwhere(found | (scope is everything))
-        changes = [_change(fit, indices[k], scope, test, (s, k), found) for s, k in listed.tolist()]
-        alerts += [change for change in changes if change.alert]
-        if scope is everything:
-            overall = changes
+    indices = shown_indices(fit)
+    complaints, topics = topic_columns(fit.annotations, "complaint", indices), [fit.record.topics[k] for k in indices]
+    main = _Comparison.of(fit, complaints, baseline, recent)
+    yearly = _with_the_year_before(fit, complaints, main, recent)
+    whole = _Scope(None, main.reviews, yearly.reviews if yearly else None, None)
+    scopes = [whole, *(_Scope(one, main.by(one), yearly.by(one) if yearly else None, whole) for one in segments)]
+    families = [scope for scope in scopes if scope is whole or scope.tested.any()]
+    # Each scope has its own part of the level, so that thousands of items cannot drown out an overall change.
+    changes = [change for scope in families for change in scope.changes(topics, level / len(families))]
+    alerts = [change for change in changes if change.alert]
     return ChangeReport(
         level=level,
         baseline=baseline,
         recent=recent,
-        tests=sum(int(tested.sum()) for _, _, tested in families),
+        year_before=yearly.earlier if yearly else None,
+        same_mix_of=main.alike,
+        allowances=_allowances(main, yearly),
+        tests=sum(int(scope.tested.sum()) for scope in families) * len(topics),
         alerts=sorted(alerts, key=lambda change: (change.direction != "rose", change.by is not None, change.p_value)),
-        overall=sorted(overall, key=lambda change: -change.difference),
+        overall=sorted((change for change in changes if change.by is None), key=lambda change: -change.fairest.value),
     )
 
 
@@ -133,18 +150,18 @@ def _spans(
     first, last = usual
     end = end or (last if start is None or start <= last else max(dates[-1], start))
     if start is None and baseline_end is not None:
-        start = _moved(baseline_end, 1)
+        start = moved(baseline_end, 1)
     if start is None:
         dates = dates.filter(dates.is_between(baseline_start or first, end))
-        windows = ([_moved(end, 1 - days * k) for k in (2, 1, 0)] for days in WINDOW_DAYS)
+        windows = ([moved(end, 1 - days * k) for k in (2, 1, 0)] for days in WINDOW_DAYS)
         start = next((edges[1] for edges in windows if _fewest(dates, edges) >= ENOUGH_REVIEWS), None)
     if start is None:
         if dates.is_empty() or dates[0] == dates[-1]:
             return None
-        start = max(dates[len(dates) // 2], _moved(dates[0], 1))
+        start = max(dates[len(dates) // 2], moved(dates[0], 1))
         baseline_start = baseline_start or dates[0]
-    baseline_end = baseline_end or _moved(start, -1)
-    baseline_start = baseline_start or _moved(baseline_end, (start - end).days)
+    baseline_end = baseline_end or moved(start, -1)
+    baseline_start = baseline_start or moved(baseline_end, (start - end).days)
     if not baseline_start <= baseline_end < start <= end:
         raise InputError(
             f"The baseline runs from {baseline_start} to {baseline_end} and the recent period from {start} to {end}. "
@@ -153,35 +170,168 @@ def _spans(
     return (baseline_start, baseline_end), (start, end)
 
 
-def _moved(day: date, days: int) -> date:
-    """The date this many days later, clamped to the range of `date`."""
-    return day + timedelta(min(max(days, (date.min - day).days), (date.max - day).days))
-
-
 def _fewest(dates: pl.Series, edges: list[date]) -> int:
     """The number of reviews in the emptiest of the periods between these edges."""
     return int(np.diff(dates.search_sorted(pl.Series(edges), side="left").to_numpy()).min())
 
 
-def _change(fit: Fit, index: int, scope: Segments, test: PeriodTest, at: tuple[int, int], found: Array) -> Change:
-    topic = fit.record.topics[index]
-    before, after = (float(rates[at]) for rates in test.rates)
-    direction: Literal["rose", "fell"] = "rose" if after > before else "fell"
-    where = {"": "", "state": " in ", "item": " at "}.get(scope.by, f" for {scope.by} ") + scope.name(at[0])
-    return Change(
-        topic=topic.id,
-        name=topic.name,
-        by=scope.column or None,
-        segment=scope.values[at[0]] if scope.by else None,
-        direction=direction,
-        before=before,
-        after=after,
-        difference=after - before,
-        low=test.low[at],
-        high=test.high[at],
-        reviews_before=int(test.reviews[0, at[0], 0]),
-        reviews_after=int(test.reviews[1, at[0], 0]),
-        p_value=test.p_values[at],
-        alert=bool(found[at]),
-        message=f"Complaints about {topic.name}{where} {direction} from {before:.1%} to {after:.1%} of reviews.",
-    )
+@dataclass(frozen=True)
+class _Comparison:
+    """The recent period against one earlier period."""
+
+    earlier: Period
+    rows: Array
+    reviews: TwoPeriods
+    alike: list[Mix]
+    pools_small_items: bool
+
+    @staticmethod
+    def of(fit: Fit, complaints: Array, earlier: Period, recent: Period) -> "_Comparison":
+        is_recent = recent.holds(fit.reviews["date"])
+        rows = np.flatnonzero(is_recent | earlier.holds(fit.reviews["date"]))
+        period, item = is_recent[rows].astype(np.int64), item_numbers(fit)[rows]
+        reviews = TwoPeriods(np.zeros_like(period), 1, period, item, complaints[rows], [])
+        matched, pooled = reviews.items_to_match()
+        factors: list[tuple[Mix, Array]] = [*_languages_and_sources(fit.reviews, rows), ("items", matched)]
+        if _share_their_seasons(earlier, recent):
+            factors.append(("months", fit.reviews["date"].gather(rows).dt.month().to_numpy().astype(np.int64)))
+        factors = [(name, kinds) for name, kinds in factors if np.ptp(kinds) or name == "months"]
+        reviews = replace(reviews, factors=[kinds for _, kinds in factors])
+        return _Comparison(earlier, rows, reviews, list(dict.fromkeys(name for name, _ in factors)), pooled)
+
+    def by(self, segments: Segments) -> TwoPeriods:
+        return self.reviews.grouped(segments.clusters.review_groups()[self.rows], len(segments.values))
+
+
+def _languages_and_sources(table: pl.DataFrame, rows: Array) -> list[tuple[Mix, Array]]:
+    found: list[tuple[Mix, Array]] = []
+    for column in table.columns:
+        if column == "language" or SOURCE.fullmatch(column):
+            kinds, values = codes(table[column].gather(rows))
+            # A text too short to tell its language is no second language, but an unnamed source is a second source.
+            if column == "language" and len(values) > 1:
+                found.append(("languages", kinds))
+            elif column != "language" and len(values) <= MOST_SOURCES:
+                found.append(("sources", kinds))
+    return found
+
+
+def _share_their_seasons(earlier: Period, recent: Period) -> bool:
+    """Whether each month of one period can be compared with the same month of another year in the other."""
+
+    def months(period: Period) -> set[int]:
+        first, last = (12 * edge.year + edge.month for edge in (period.start, period.end))
+        return {month % 12 for month in range(first, last + 1)[:12]}
+
+    a_year_apart = earlier.start <= years_before(recent.end)
+    return a_year_apart and (months(earlier) <= months(recent) or months(recent) <= months(earlier))
+
+
+def _with_the_year_before(fit: Fit, complaints: Array, main: _Comparison, recent: Period) -> _Comparison | None:
+    """None if the baseline is of the same season already, or if the year before has too few like reviews."""
+    earlier = Period.of((years_before(recent.start), years_before(recent.end)), fit.reviews["date"])
+    if "months" in main.alike or earlier.end >= recent.start or earlier.reviews < MIN_REVIEWS:
+        return None
+    yearly = _Comparison.of(fit, complaints, earlier, recent)
+    return yearly if yearly.reviews.stands_beside(main.reviews)[0] else None
+
+
+def _allowances(main: _Comparison, yearly: _Comparison | None) -> str:
+    kinds = listed(main.alike)
+    said = [f"Like for like, both periods are weighted to the same mix of {kinds}."] if kinds else []
+    if not main.reviews.balance.comparable[0]:
+        said = [f"The periods have too few {kinds} in common to be compared like for like."]
+    elif main.pools_small_items:
+        said.append("Few items are in both periods, so those with only a review or two count as a random sample.")
+    if yearly:
+        said.append(
+            f"To rule out the season, a clear change must also hold against {day(yearly.earlier.start)} to "
+            f"{day(yearly.earlier.end)}."
+        )
+    elif "months" not in main.alike:
+        said.append("The season is not allowed for, since there are too few like reviews from a year before.")
+    return " ".join(said)
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """The tests of all reviews, or those of each segment of one column. Arrays are (segments, topics)."""
+
+    segments: Segments | None
+    main: TwoPeriods
+    yearly: TwoPeriods | None
+    whole: "_Scope | None"
+
+    @cached_property
+    def tested(self) -> Array:
+        """(segments, 1)"""
+        reviews = self.main.reviews
+        # A segment that holds every review would only repeat the overall test.
+        is_part = reviews.sum(0) < self.whole.main.reviews.sum() if self.whole else True
+        return np.asarray((reviews.min(0) >= MIN_REVIEWS) & is_part)
+
+    @cached_property
+    def seasonal(self) -> PeriodTest | None:
+        """The recent period against a year before. A segment with too little history borrows the overall season."""
+        if self.yearly is None:
+            return None
+        own = self.yearly.like_for_like
+        if self.whole is None or self.whole.seasonal is None:
+            return own
+        borrowed = beyond_the_season(self.main.like_for_like, self.whole.main.like_for_like, self.whole.seasonal)
+        has_history = self.yearly.stands_beside(self.main)[:, None]
+        return PeriodTest(
+            np.where(has_history, own.rates, borrowed.rates), np.where(has_history, own.effective, borrowed.effective)
+        )
+
+    @cached_property
+    def p_values(self) -> Array:
+        """A change must pass both tests, and in one direction. The larger p-value is then valid (Berger 1982)."""
+        alike = self.main.like_for_like
+        if self.seasonal is None:
+            return alike.p_values
+        return np.where(alike.gaps * self.seasonal.gaps > 0, np.maximum(alike.p_values, self.seasonal.p_values), 1)
+
+    def changes(self, topics: list[Topic], level: float) -> list[Change]:
+        """A segment's alerts, or every topic's change over all reviews."""
+        if not topics:
+            return []
+        tested = np.broadcast_to(self.tested, self.p_values.shape).reshape(-1, 1)
+        as_counted, alike, alert = (
+            discoveries(p_values.reshape(-1, 1), tested, level).reshape(p_values.shape)
+            for p_values in (self.main.as_counted.p_values, self.main.like_for_like.p_values, self.p_values)
+        )
+        could_be = np.where(as_counted & ~alert, np.where(alike, "season", "mix"), np.array(None))
+        listed_at = np.argwhere(alert | (self.segments is None)).tolist()
+        return [self._change(topics[k], s, k, bool(alert[s, k]), could_be[s, k]) for s, k in listed_at]
+
+    def _change(self, topic: Topic, s: int, k: int, alert: bool, could_be: Literal["mix", "season"] | None) -> Change:
+        def figures(test: PeriodTest) -> LikeForLike:
+            (before, after), (low, high) = test.rates[:, s, k], test.bounds[:, s, k]
+            return LikeForLike(value=after - before, low=low, high=high, before=before, after=after)
+
+        counted, comparable = figures(self.main.as_counted), self.main.balance.comparable[s]
+        alike = figures(self.main.like_for_like) if comparable else None
+        direction: Literal["rose", "fell"] = "rose" if (alike or counted).value > 0 else "fell"
+        where = ""
+        if segments := self.segments:
+            where = {"state": " in ", "item": " at "}.get(segments.by, f" for {segments.by} ") + segments.name(s)
+        fair, plain = (f"{each.before:.1%} to {each.after:.1%}" for each in (alike or counted, counted))
+        course = f"{fair} of reviews" + (f", like for like ({plain} as counted)" if fair != plain else "")
+        return Change(
+            topic=topic.id,
+            name=topic.name,
+            by=segments.column if segments else None,
+            segment=segments.values[s] if segments else None,
+            direction=direction,
+            **counted.model_dump(exclude={"value"}),
+            difference=counted.value,
+            reviews_before=int(self.main.reviews[0, s, 0]),
+            reviews_after=int(self.main.reviews[1, s, 0]),
+            p_value=self.p_values[s, k],
+            alert=alert,
+            message=f"Complaints about {topic.name}{where} {direction} from {course}.",
+            like_for_like=alike,
+            beyond_season=Estimate(**figures(self.seasonal).model_dump()) if self.seasonal and comparable else None,
+            could_be=could_be,
+        )

@@ -1,8 +1,11 @@
 """What each praise and complaint is worth, and what would change if there were more or fewer of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ..core.arrays import Array
 from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
@@ -116,11 +119,18 @@ def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float 
     )
 
 
+def effect_draws(fit: Fit, effects: Sequence[Driver | Effect]) -> Array:
+    """(draws, len(effects)): these effects in stars, drawn jointly."""
+    known = [(effect.topic, effect.kind) for effect in fit.record.effects]
+    indices = [known.index((effect.topic, effect.kind)) for effect in effects]
+    return np.asarray(fit.draws["stars"][:, :, indices].reshape(-1, len(indices)))
+
+
 def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     if not indices:
         return []
     effects, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
-    draws = fit.draws["stars"][:, :, indices].reshape(-1, len(indices))
+    draws = effect_draws(fit, effects)
     bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
     figures = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
     kinds = {effect.kind for effect in effects}

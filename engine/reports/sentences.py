@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,8 @@ from ..result.selection import origin, select
 from ..result.topic_lookup import asked_indices
 
 Polarity = Literal["complaint", "praise", "neutral"]
+Order = Literal["typical", "random", "strongest", "newest"]
+Seed = Annotated[int, Field(ge=0, lt=2**32, description="Each seed gives another random order.")]
 POLARITIES: dict[int, Polarity] = {-1: "complaint", 0: "neutral", 1: "praise"}
 READABLE = 60
 """The length, in characters, of a clause that makes its point and no other."""
@@ -48,7 +50,7 @@ class Sentence(BaseModel):
 
 
 class SentencePage(Report):
-    total: int
+    total: int = Field(description="Repeated texts count each time.")
     reviews: int = Field(description="How many reviews the sentences come from.")
     next_cursor: str | None
     sentences: list[Sentence]
@@ -58,14 +60,18 @@ def sentences(
     fit: Fit,
     topic: str | None = None,
     polarity: Polarity | None = None,
-    order: Literal["typical", "strongest", "newest"] = "typical",
+    order: Order | None = None,
     cursor: Cursor = None,
     limit: Limit = 20,
     segment: Filters | None = None,
     other: Filters | None = None,
     side: Literal["segment", "other"] = "segment",
+    seed: Seed = 0,
 ) -> SentencePage:
     """What reviewers wrote about a topic, one clause a row.
+
+    The typical ones give each text once. With no `order` they come first, and then their repeats, so that the pages
+    hold every row. In random order every clause has the same chance, so the first rows are a fair sample.
 
     With the `segment` and `other` of a comparison, they come from one `side` of it. With no `other`, that is the rest.
     """
@@ -74,20 +80,33 @@ def sentences(
         fit = select(fit, inside if side == "segment" else outside)
     mentions = all_mentions(fit)
     rows, review = mention_rows(fit, asked_indices(fit, topic), polarity)
-    if order == "strongest":
+
+    def places(indices: Array | slice) -> Array:
+        """A number that tells apart the mentions of one review."""
+        start, topics = (mentions[column].to_numpy()[rows[indices]].astype(np.int64) for column in ("start", "topic"))
+        return np.asarray(start * 256 + topics)
+
+    def identify(indices: Array) -> tuple[pl.Series, Array]:
+        return fit.reviews["id"].gather(review[indices]), places(indices)
+
+    def wordings(indices: Array) -> pl.Series:
+        return wording(clauses_at(fit, rows[indices], review[indices]))
+
+    if order == "random":
+        # A clause's place in the order depends on no other review, so pages hold when reviews come and go.
+        keys = pl.DataFrame({"review": fit.reviews["id"].hash().to_numpy()[review], "place": places(slice(None))})
+        scores = _uniform(keys.hash_rows(seed))
+    elif order == "strongest":
         scores = np.abs(mentions["sentiment"].to_numpy()[rows])
     elif order == "newest" and fit.reviews["date"].count():
         scores = days(fit.reviews)[review]
     else:
         # The best-formed clauses tend to say the same thing, so each review's score gets a random factor from its id.
-        factor = (1 + fit.reviews["id"].hash().to_numpy() / 2.0**64).astype(np.float32)
+        factor = (1 + _uniform(fit.reviews["id"].hash())).astype(np.float32)
         scores = typicality(mentions, rows, lively=polarity in ("complaint", "praise")) * factor[review]
 
-    def identify(indices: Array) -> tuple[pl.Series, Array]:
-        start, topics = (mentions[column].to_numpy()[rows[indices]].astype(np.int64) for column in ("start", "topic"))
-        return fit.reviews["id"].gather(review[indices]), start * 256 + topics
-
-    indices, following = page(scores, identify, cursor, limit)
+    content = wordings if order in (None, "typical") else None
+    indices, following = page(scores, identify, cursor, limit, content, repeats_last=order is None)
     return SentencePage(
         total=len(rows),
         reviews=int(np.count_nonzero(review[1:] != review[:-1])) + bool(len(rows)),
@@ -117,6 +136,21 @@ def typicality(mentions: pl.DataFrame, rows: Array, lively: bool = False) -> Arr
     start, stop, probability = (mentions[name].to_numpy() for name in ("start", "stop", "probability"))
     scores = well_formed(rows, start, stop, probability, READABLE)
     return scores * np.abs(mentions["sentiment"].to_numpy()[rows]).clip(0, CLEAR) if lively else scores
+
+
+def clauses_at(fit: Fit, rows: Array, review_rows: Array) -> pl.Series:
+    """The texts of some of the rows that `mention_rows` gave."""
+    start, stop = (all_mentions(fit)[name].gather(rows) for name in ("start", "stop"))
+    return fit.reviews["text"].gather(review_rows).str.slice(start, stop - start)
+
+
+def wording(texts: pl.Series) -> pl.Series:
+    """Texts that differ only in capitals, spacing and punctuation become equal."""
+    return texts.str.to_lowercase().str.replace_all(r"[\p{P}\s]+", "")
+
+
+def _uniform(hashes: pl.Series) -> Array:
+    return np.asarray(hashes.to_numpy() / 2.0**64)
 
 
 def days(table: pl.DataFrame) -> Array:

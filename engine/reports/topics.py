@@ -10,7 +10,7 @@ from ..core.report import Report
 from ..kernels.evidence import best_by_topic
 from ..result.fit import Fit
 from ..stats.pooling import totals
-from .sentences import Sentence, all_mentions, mention_rows, quote, typicality
+from .sentences import Sentence, all_mentions, clauses_at, mention_rows, quote, typicality
 
 TYPICAL = 3
 CANDIDATES = 60
@@ -57,10 +57,9 @@ def _typical_sentences(fit: Fit) -> list[Sentence]:
     # Copies of one clause have equal figures, and count once so that they do not crowd out the rest.
     best = best_by_topic(rows, typicality(mentions, rows), indices, sentiment, count, CANDIDATES)
     best = best[best >= 0]
-    clauses = mentions[rows[best]]
-    texts = fit.reviews["text"].gather(reviews[best]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])
+    texts = clauses_at(fit, rows[best], reviews[best])
     candidates: list[dict[frozenset[str], int]] = [{} for _ in range(count)]
-    for at, place, text in zip(best.tolist(), clauses["topic"].to_list(), texts.to_list(), strict=True):
+    for at, place, text in zip(best.tolist(), indices[rows[best]].tolist(), texts.to_list(), strict=True):
         candidates[place][frozenset(WORD.findall(text.lower()))] = at
     chosen = np.array([at for pair in zip(candidates, fit.record.topics, strict=True) for at in _covering(*pair)], int)
     return quote(fit, rows[chosen], reviews[chosen])

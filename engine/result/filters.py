@@ -4,6 +4,7 @@ import calendar
 import datetime
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -152,6 +153,8 @@ class Filters(BaseModel):
         return passed
 
     def apply(self, fit: Fit) -> Fit:
+        if self.date_from or self.date_to:
+            fit = replace(fit, period_is_chosen=True)
         return select(fit, self.mask(fit.reviews)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """`Fit`: the one result type of every model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,8 @@ class Fit:
     scorer: Scorer
     vectors: StoredVectors | None = None
     """What the encoder made of the clauses that it read."""
+    period_is_chosen: bool = field(default=False, kw_only=True)
+    """Whether a filter has set the reviews' dates. No report then narrows them to the latest."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reviews", with_languages(self.reviews))

@@ -60,20 +60,40 @@ def of_means(clusters: Clusters, values: Array) -> Array:
 
 def of_gaps(clusters: Clusters, side: Array, values: Array) -> Array:
     """(groups, outcomes): the design effect of the gap between two sides of each group. `side` is 0 or 1 by review."""
-    if not clusters.by_item:
-        return np.ones((clusters.groups, values.shape[1]))
-    size, groups = len(clusters.group), clusters.groups
-    index = np.where(clusters.index >= 0, side * size + clusters.index, -1)
-    sides = np.concatenate([clusters.group, groups + clusters.group])
-    halves = Clusters(index, sides, np.tile(np.arange(size), 2), 2 * groups, by_item=True)
-    counts = group_sizes(index, 2 * size)[:, None]
-    reviews = halves.add(counts)
-    weights = ratio(counts, reviews[halves.group]).reshape(2, size, 1)
-    return _variances(halves, counts, *sums_and_squares(index, 2 * size, values)).design_effect(
-        ratio(np.ones(1), reviews).reshape(2, groups, 1).sum(0),
-        clusters.add((weights[1] - weights[0]) ** 2),
-        clusters.add((weights**2).sum(0)),
-    )
+    return GapDesign(clusters, side, values).effects()
+
+
+class GapDesign:
+    """What `of_gaps` learns from the reviews, kept so that they can be weighted in several ways."""
+
+    def __init__(self, clusters: Clusters, side: Array, values: Array) -> None:
+        self._clusters, self._outcomes = clusters, values.shape[1]
+        if not clusters.by_item:
+            return
+        size, groups = len(clusters.group), clusters.groups
+        index = np.where(clusters.index >= 0, side * size + clusters.index, -1)
+        sides = np.concatenate([clusters.group, groups + clusters.group])
+        self._halves = Clusters(index, sides, np.tile(np.arange(size), 2), 2 * groups, by_item=True)
+        self._counts = group_sizes(index, 2 * size)[:, None]
+        self._variances = _variances(self._halves, self._counts, *sums_and_squares(index, 2 * size, values))
+
+    def effects(self, weights: Array | None = None) -> Array:
+        """`weights` is (reviews,) and sums to one on each side of a group. By default a side's reviews weigh alike."""
+        clusters = self._clusters
+        if not clusters.by_item:
+            return np.ones((clusters.groups, self._outcomes))
+        halves = self._halves
+        if weights is None:
+            each = ratio(np.ones(1), halves.add(self._counts))[halves.group]
+            sums, squares = self._counts * each, self._counts * each**2
+        else:
+            sums, squares = (
+                group_sums(halves.index, len(halves.group), part[:, None]) for part in (weights, weights**2)
+            )
+        sums, squares = sums.reshape(2, -1, 1), squares.reshape(2, -1, 1)
+        return self._variances.design_effect(
+            clusters.add(squares.sum(0)), clusters.add((sums[1] - sums[0]) ** 2), clusters.add((sums**2).sum(0))
+        )
 
 
 def _variances(clusters: Clusters, counts: Array, sums: Array, squares: Array) -> _Variances:

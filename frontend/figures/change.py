@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ...engine.core.formats import percent, points
-from ...engine.reports.change import Change, Period
+from ...engine.reports.change import Change
+from ...engine.reports.dates import Period
 from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, error_bars, figure, label, named_rows, opens
 
 
@@ -14,7 +15,8 @@ def evidence(change: Change, period: Period) -> dict[str, str]:
 
 
 def change_chart(changes: Sequence[Change], recent: Period) -> Figure:
-    values = [change.difference for change in changes]
+    figures = [change.fairest for change in changes]
+    values = [each.value for each in figures]
     looks = {"rose": (COMPLAINT, "triangle-up", 13), "fell": (PRAISE, "triangle-down", 13)}
     colours, symbols, sizes = zip(
         *(looks[change.direction] if change.alert else (MUTED, "circle", 8) for change in changes), strict=True
@@ -25,12 +27,12 @@ def change_chart(changes: Sequence[Change], recent: Period) -> Figure:
         "x": values,
         "y": list(range(len(changes))),
         "marker": {"color": colours, "symbol": symbols, "size": sizes, "opacity": 1},
-        "error_x": error_bars(values, [each.low for each in changes], [each.high for each in changes], RULE),
+        "error_x": error_bars(values, [each.low for each in figures], [each.high for each in figures], RULE),
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{label(change.name)}</b><br>{percent(change.before, 1)} to {percent(change.after, 1)} of reviews<br>"
-            f"{points(change.difference)} ({points(change.low)} to {points(change.high)})"
-            for change in changes
+            f"<b>{label(change.name)}</b><br>{percent(each.before, 1)} to {percent(each.after, 1)} of reviews<br>"
+            f"{points(each.value)} ({points(each.low)} to {points(each.high)})"
+            for change, each in zip(changes, figures, strict=True)
         ],
         "customdata": [opens(*evidence(change, recent).items()) for change in changes],
     }

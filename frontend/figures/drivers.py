@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...engine.core.effect_kinds import KINDS, EffectKind
 from ...engine.core.formats import number, percent, signed
 from ...engine.reports.drivers import Driver
-from ...engine.reports.overview import Priority
+from ...engine.reports.priorities import Priority
 from .theme import INK, KIND_COLOURS, Figure, colour, error_bars, figure, label, named_rows, opens
 
 _SHIFTS = {"complaint": -0.19, "praise": 0.19, None: 0}
@@ -67,8 +67,8 @@ def driver_chart(drivers: Sequence[Driver]) -> Figure:
     )
 
 
-def priority_chart(priorities: Sequence[Priority], kind: EffectKind) -> Figure:
-    """Reach against stars lost. The larger a point, the more it costs in all."""
+def priority_chart(priorities: Sequence[Priority], kind: EffectKind, period: Sequence[tuple[str, str]] = ()) -> Figure:
+    """Reach against stars lost. The larger a point, the more it costs in all. `period` filters its sentences."""
     priorities = priorities[:PRIORITIES]
     reach = [point.reach for point in priorities]
     lost = [-point.stars for point in priorities]
@@ -98,7 +98,7 @@ def priority_chart(priorities: Sequence[Priority], kind: EffectKind) -> Figure:
             f"{number(-point.stars)} stars lost ({number(-point.high)} to {number(-point.low)})"
             for point in priorities
         ],
-        "customdata": [opens(topic=point.topic, polarity=kind.polarity) for point in priorities],
+        "customdata": [opens(*period, topic=point.topic, polarity=kind.polarity) for point in priorities],
     }
     return figure(
         [trace],

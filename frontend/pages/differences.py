@@ -23,7 +23,8 @@ router = APIRouter(dependencies=[VIEWER])
 @router.get("/fits/{fit_id}/trends")
 def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
     findings = page.report(overview).findings
-    if (topic := page.topic(topic)) not in dict(page.topic_options):
+    topic = page.topic(topic)
+    if is_default := topic not in dict(page.topic_options):
         topic = page.first_topic() or ""
     report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed)
@@ -32,6 +33,7 @@ def trends_page(page: FitPage, topic: str = "", period: Period | None = None) ->
         "trends",
         report=report,
         topic=topic,
+        is_default=is_default,
         topic_figure=topic_trend(report, topic),
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),

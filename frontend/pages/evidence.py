@@ -1,6 +1,6 @@
 """What lies behind the figures: the Reviews and Method pages, and the sentences panel."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from ...engine.reports.coefficients import coefficients, contrast_topics
 from ...engine.reports.method import method
 from ...engine.reports.search import search_reviews
-from ...engine.reports.sentences import sentences
+from ...engine.reports.sentences import Order, Seed, sentences
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.method import topic_count_chart, trace_chart
@@ -23,12 +23,14 @@ def sentences_page(
     page: FitPage,
     topic: str = "",
     polarity: Polarity = "",
-    order: Literal["typical", "strongest", "newest"] = "typical",
+    order: Order = "typical",
+    seed: Seed = 0,
     side: Literal["segment", "other"] = "segment",
     cursor: str | None = None,
 ) -> HTMLResponse:
     """A whole page, so that its link works anywhere. The panel shows the list from it."""
-    query = {"topic": page.topic(topic) or None, "polarity": polarity or None, "order": order}
+    query: dict[str, Any] = {"topic": page.topic(topic) or None, "polarity": polarity or None, "order": order}
+    query |= {"seed": seed} if order == "random" else {}
     segment, other = page.sides()
     groups = {"segment": segment, "other": other} if segment else {}
     query |= {"side": side} if groups else {}

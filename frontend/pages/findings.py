@@ -35,11 +35,12 @@ CHANGES = {
 @router.get("/fits/{fit_id}")
 def overview_page(page: FitPage) -> HTMLResponse:
     report = page.report(overview)
+    period = page.during(report.period)
     return page.render(
         "overview.html",
         "overview",
         report=report,
-        priority_figure=priority_chart(report.priorities, page.cost) if report.priorities else None,
+        priority_figure=priority_chart(report.priorities, page.cost, period) if report.priorities else None,
         topic_figure=None if report.priorities else topic_chart(page.report(topics).topics),
     )
 
@@ -52,7 +53,7 @@ def drivers_page(page: FitPage, driver: str = "", change: float = -0.5) -> HTMLR
     kind, _, topic = driver.partition(":")
     if (driver := f"{kind}:{page.topic(topic)}") not in offered:
         driver = next(
-            (f"{one.kind}:{one.topic}" for one in [*report.to_fix(page.record), *report.costs(), *report.drivers]), ""
+            (f"{one.kind}:{one.topic}" for one in [*page.ranking.fixes, *report.costs(), *report.drivers]), ""
         )
     outcome = problem = None
     if chosen := offered.get(driver):

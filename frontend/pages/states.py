@@ -40,7 +40,7 @@ def map_page(
         columns["author"] = "Author"
     by = by or next(iter(columns), "state")
     topic = page.topic(topic or "")
-    if not topic or any(one.id == topic and one.hidden for one in page.record.topics):
+    if is_default := not topic or any(one.id == topic and one.hidden for one in page.record.topics):
         topic = page.first_topic()
     shown_topic = None if measure == "overall" else topic
     shown: Measure = "rating" if measure == "overall" or topic is None else measure
@@ -56,6 +56,7 @@ def map_page(
         columns=columns,
         topic=topic,
         shown_topic=shown_topic,
+        is_default=is_default,
         measure=measure,
         options=options + [("overall", "Mean rating of all reviews")] * bool(page.record.scale),
         look=segments.LOOKS[shown],

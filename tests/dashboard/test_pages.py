@@ -14,7 +14,7 @@ from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
 from support.servers import fit, in_process, upload
 from whystars.engine.core.effect_kinds import COMPLAINT
 from whystars.engine.core.settings import ModelName
-from whystars.engine.reports.overview import Priority
+from whystars.engine.reports.priorities import Priority
 from whystars.frontend.figures.drivers import priority_chart
 
 pytestmark = pytest.mark.system
@@ -174,8 +174,11 @@ def test_a_clause_about_two_topics_is_quoted_once(site):
         marked_up_reviews(400).drop("title").with_columns(text=both.otherwise("text"), item=both.otherwise("item"))
     )
     fit_id, query = fit(site.service, upload(site.service, as_csv(reviews))), {"item": reviews["item"][0]}
-    rows = site.service.api.get(f"/fits/{fit_id}/sentences", params=query).json()["sentences"]
-    page = site.tab("sentences", fit_id, **query)
+    rows = site.service.api.get(f"/fits/{fit_id}/sentences", params=query | {"order": "newest"}).json()["sentences"]
+    page = site.tab("sentences", fit_id, order="newest", **query)
+    assert site.tab("sentences", fit_id, **query).values("tag").count("mark") == 1
+    download = site.service.api.get(f"/fits/{fit_id}/sentences/sentences.csv", params=query)
+    assert pl.read_csv(download.content).height >= 120
     assert page.values("tag").count("mark") == len({row["review"] for row in rows}) < len(rows)
     assert all(row["name"] in page.text for row in rows)
     assert site.tab("report", fit_id, **query).values("tag").count("mark") == 1
@@ -185,10 +188,28 @@ def test_a_filtered_overview_says_what_is_not_filtered_and_offers_no_map_of_one_
     def maps(page):
         return [link for link in page.values("href") if "/map?" in link and "topic=" in link and "by=" not in link]
 
-    whole, florida, note = site.tab(""), site.tab("", state="FL"), "in stars comes from all reviews"
+    whole, florida = site.tab("", **{"from": "2000-01-01"}), site.tab("", state="FL")
     assert (bool(maps(whole)), maps(florida)) == (True, [])
-    assert [note in page.text for page in (whole, florida, site.tab("report", state="FL"))] == [False, True, True]
-    assert "in the year before" in whole.text
+    assert all("in stars comes from all reviews" in page.text for page in (florida, site.tab("report", state="FL")))
+
+
+def test_pages_that_rank_by_the_latest_reviews_say_so_and_link_to_them(site):
+    report = site.service.api.get(f"/fits/{site.fit}/overview").json()
+    period = report["period"]
+    latest = f"the latest {period['reviews']:,} reviews"
+    for name in ("", "map", "trends", "report"):
+        assert latest in site.tab(name).text
+        assert "the latest " not in site.tab(name, **{"from": "2000-01-01"}).text
+    assert "the Overview ranks by the reviews since" in site.tab("drivers").text
+    link = next(link for link in site.tab("").values("href") if "/sentences?" in link)
+    assert dict(parse_qsl(urlsplit(link).query))["from"] == period["start"]
+
+
+def test_another_random_sample_is_one_click_away(site):
+    first = site.tab("sentences", order="random")
+    [link] = [link for link in first.values("href") if "seed=1" in link]
+    reviews = [[each for each in page.values("href") if "review=" in each] for page in (first, site.get(link))]
+    assert reviews[0] != reviews[1]
 
 
 def test_a_comparison_opens_the_sentences_of_either_group(site):
@@ -225,7 +246,7 @@ def test_pages_show_what_rest_gives_for_the_same_filter(site):
     text = site.tab("", **query).text
     assert 0 < overview["reviews"] < 1200
     assert f"{overview['reviews']} of 1,200 reviews" in text
-    assert len(overview["findings"]) >= 3
+    assert overview["findings"][0]["kind"] == "fix"
     assert all(finding["text"] in text for finding in overview["findings"])
 
     asked = {"topic": "service", "kind": "complaint", "change": -0.25}
@@ -237,12 +258,19 @@ def test_pages_show_what_rest_gives_for_the_same_filter(site):
 
 @pytest.mark.parametrize("model", get_args(ModelName)[1:])
 def test_pages_work_for_every_model(site, model):
-    pages = site.tabs(fit(site.service, site.small, model=model, sweeps=20))
+    fit_id = fit(site.service, site.small, model=model, sweeps=20)
+    pages = site.tabs(fit_id)
     assert "All drivers" in pages["drivers"].text
     assert "Top words" in pages["topics"].text
-    advice = re.search(r"Fix “?([^”]+?)”? first", pages[""].text.partition("What matters most")[2])
-    tile = re.search(r"Fix first(.+?)\+", pages[""].text)
-    assert (advice and advice[1].lower()) == (tile and tile[1].lower())
+    report = site.service.api.get(f"/fits/{fit_id}/overview").json()
+    names, tiles = (
+        {row["topic"]: row["name"] for row in report["priorities"]},
+        pages[""].text.partition("Verdict on")[0],
+    )
+    first = next((finding for finding in report["findings"] if finding["kind"] == "fix"), None)
+    tile = re.search(r"(Tied to fix|Fix) first(.+)", tiles)
+    assert (tile and tile[1]) == (first and ("Tied to fix" if first["tied_with"] else "Fix"))
+    assert not first or names[first["topic"]].lower() in tile[2].lower()
 
 
 def test_the_curve_shows_when_the_number_of_topics_was_chosen(site):

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from whystars.engine.core.errors import InputError
 from whystars.engine.reports.search import search_reviews
@@ -17,7 +21,7 @@ def test_sentences_are_the_clauses_behind_the_figure(fit):
     }
 
 
-@given(st.sampled_from(["typical", "strongest", "newest"]), st.integers(7, 90))
+@given(st.sampled_from([None, "random", "strongest", "newest"]), st.integers(7, 90))
 def test_pages_hold_each_sentence_once(fit, order, limit):
     few, seen, cursor = fit.subset(np.arange(40)), [], None
     while not seen or cursor:
@@ -25,6 +29,29 @@ def test_pages_hold_each_sentence_once(fit, order, limit):
         seen, cursor = seen + page.sentences, page.next_cursor
     assert seen == sentences(few, order=order, limit=1000).sentences
     assert len({(each.review, each.topic) for each in seen}) == few.annotations.mentions.height
+
+
+@pytest.mark.parametrize("limit", [1, 5, 12, 50])
+def test_typical_sentences_give_each_text_once_over_all_pages(fit, limit):
+    shouted = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.col("text").str.to_uppercase()).otherwise("text")
+    fit, seen, cursor = replace(fit, reviews=fit.reviews.with_columns(text=shouted)), [], None
+    while not seen or cursor:
+        page = sentences(fit, order="typical", cursor=cursor, limit=limit)
+        seen, cursor = seen + page.sentences, page.next_cursor
+    assert len(seen) == len({each.text.lower() for each in seen}) == 12
+    assert seen == sentences(fit, limit=page.total).sentences[:12]
+
+
+def test_random_sentences_are_a_simple_random_sample(fit):
+    few = fit.subset(np.arange(12))
+    drawn = [sentences(few, order="random", seed=seed, limit=2).sentences for seed in range(600)]
+    counts = pl.Series([f"{each.review} {each.start}" for pair in drawn for each in pair]).value_counts()["count"]
+    assert len(counts) == few.annotations.mentions.height
+    assert stats.chisquare(counts).pvalue > 0.01
+    sizes = few.annotations.mentions["review"].value_counts()["count"].to_numpy()
+    together = (sizes * (sizes - 1)).sum() / (len(counts) * (len(counts) - 1))
+    assert stats.binomtest(sum(a.review == b.review for a, b in drawn), len(drawn), together).pvalue > 0.01
+    assert sentences(few, order="random", seed=7, limit=2).sentences == drawn[7]
 
 
 def test_deleting_a_review_that_was_shown_does_not_shift_the_next_page(fit):

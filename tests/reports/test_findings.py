@@ -36,27 +36,31 @@ def test_the_overview_finds_what_was_planted(fit):
 
 
 def test_the_overview_claims_no_place_or_trend_where_none_was_planted():
-    headlines = [finding.headline for finding in overview(planted_fit(texas=0, rise=0)).findings]
-    assert headlines[1:3] == ["No state is clearly worst for rooms", "Complaints about rooms show no clear change"]
+    report = overview(planted_fit(texas=0, rise=0))
+    assert [finding.kind for finding in report.findings] == ["fix", "fix", "keep"]
+    assert report.unclear == [
+        "No state is clearly worst for rooms.",
+        "No item is clearly worst for rooms.",
+        "Complaints about rooms show no clear change.",
+    ]
 
 
 def test_the_overview_speaks_of_states_even_when_only_an_item_stands_out():
     level = planted_fit(texas=0, rise=0)
     bad = (level.annotations.complaint[:, 0] > 0.5) & (np.arange(level.reviews.height) % 4 == 0)
     items = np.where(bad, "Bad Inn", level.reviews["item"].fill_null("Inn").to_numpy())
-    where = overview(replace(level, reviews=level.reviews.with_columns(item=pl.Series(items.tolist())))).findings[1]
-    assert where.headline == "Complaints about rooms are worst at Bad Inn"
-    assert "No state is clearly worst" in where.text
+    report = overview(replace(level, reviews=level.reviews.with_columns(item=pl.Series(items.tolist()))))
+    assert report.findings[1].headline == "Complaints about rooms are worst at Bad Inn"
+    assert "No state is clearly worst for rooms." in report.unclear
 
 
 def test_a_rise_in_another_topic_is_a_finding_of_its_own(fit):
     costly_service = fit.draws["stars"] * np.where(np.arange(8) == 1, 10, 1)
     findings = overview(replace(fit, draws=fit.draws | {"stars": costly_service})).findings
     assert [finding.headline for finding in findings if finding.kind == "trend"] == [
-        "Complaints about service show no clear change",
         "Complaints about rooms are rising",
     ]
-    assert [finding.kind for finding in findings] == ["fix", "where", "trend", "trend", "keep"]
+    assert findings[0].headline == "Fix service first"
 
 
 def test_a_free_topic_that_costs_most_comes_first_in_quotation_marks(fit):
@@ -77,12 +81,11 @@ def bare(fit):
     )
 
 
-def test_text_alone_still_gives_three_findings(fit):
-    assert [finding.headline for finding in overview(bare(fit)).findings][:2] == [
+def test_text_alone_still_gives_findings(fit):
+    assert [finding.headline for finding in overview(bare(fit)).findings] == [
         "Reviews most often complain about rooms",
         "Reviews most often praise service",
     ]
-    assert len(overview(bare(fit)).findings) == 3
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

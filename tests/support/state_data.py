@@ -93,3 +93,31 @@ def two_periods(rng, rise=0.0, where=None, swing=0.0, reviews=4000, items=150, t
     odds[risen, -1] += rise
     dates = np.where(recent, np.datetime64(RECENT), np.datetime64(BASELINE))
     return annotated(rng, rng.random(odds.shape) < expit(odds), date=dates, **columns), largest
+
+
+def shifting_mix(rng, kind, rise=0.0, reviews=4000, items=150, topics=4):
+    """Two periods in which nothing changes but who is heard: the kinds of review that complain most grow commoner.
+
+    `kind` is "item" or another column. `rise` is added to the log odds of the last topic in the recent period.
+    """
+    item, state = layout(rng, reviews, items)
+    quality = rng.normal(0, 1, items)
+    harsh = rng.random(reviews) < 0.3
+    badness = quality[item] if kind == "item" else 1.5 * harsh - 0.5
+    recent = rng.random(reviews) < expit(1.2 * badness)
+    odds = logit(np.geomspace(0.03, 0.2, topics)) + (0.8 * badness + (kind != "item") * 0.4 * quality[item])[:, None]
+    odds[recent, -1] += rise
+    columns = {"item": item.astype(str), "state": STATES[state[item]]}
+    columns |= {} if kind == "item" else {kind: np.where(harsh, "de", "en")}
+    dates = np.where(recent, np.datetime64(RECENT), np.datetime64(BASELINE))
+    return annotated(rng, rng.random(odds.shape) < expit(odds), date=dates, **columns)
+
+
+def seasons(rng, rise=0.0, days=450, reviews=12_000, items=20, topics=4):
+    """Reviews up to the end of July 2024. Every July brings more complaints, and the last one `rise` on top."""
+    day = np.datetime64("2024-07-31") - rng.integers(days, size=reviews)
+    july = day.astype("datetime64[M]").astype(int) % 12 == 6
+    item = rng.integers(items, size=reviews)
+    odds = logit(np.geomspace(0.03, 0.2, topics)) + rng.normal(0, 0.5, (items, topics))[item] + 0.9 * july[:, None]
+    odds[day >= np.datetime64("2024-07-01"), -1] += rise
+    return annotated(rng, rng.random(odds.shape) < expit(odds), date=day, item=item.astype(str))

@@ -1,0 +1,101 @@
+"""What to fix and what to keep, in order. Every page that opens on the costliest complaint asks here."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ..core.annotations import LIKELY
+from ..core.arrays import Array
+from ..core.effect_kinds import KINDS
+from ..core.report import Report
+from ..result.fit import Fit
+from ..result.selection import select, topic_columns
+from ..result.topic_lookup import topic_index
+from ..stats.pooling import totals
+from ..stats.ties import ties
+from .dates import Period, latest_years
+from .drivers import Driver, drivers, effect_draws
+from .grouping import item_numbers
+
+FEWEST_REVIEWS = 30
+"""Fewer reviews than this get no advice."""
+FEWEST_SAYING = 5
+"""Nor does a complaint or praise that fewer reviews in view make."""
+LEAST_STARS = 0.005
+"""Nor does one that moves the average rating by less, which would be shown as 0.00."""
+
+
+class Priority(BaseModel):
+    topic: str
+    name: str
+    colour: int
+    reach: float
+    stars: float
+    low: float
+    high: float
+    gain: float | None = Field(description="What the average rating would gain if this stopped. Null for a share.")
+    tied_with: list[str] = Field([], description="The priorities whose cost cannot be told apart from this one's.")
+
+
+class Ranking(Report):
+    period: Period | None = Field(description="The latest reviews, if only those count.")
+    note: str | None = Field(None, description="Why there is no advice.")
+    priorities: list[Priority] = Field([], description="The costliest first.")
+    fixes: list[Driver] = Field([], description="The priorities that are sure and large enough to be advice.")
+    keeps: list[Driver] = Field([], description="The same, of what raises the rating.")
+    contested: list[str] = Field([], description="The fixes that are tied with a cost too rare or unsure to be one.")
+
+
+def ranking(fit: Fit) -> Ranking:
+    """Costs in order, with their ties. Reach is counted in the latest years, unless a filter has set the period."""
+    period = None if fit.period_is_chosen else latest_years(fit.reviews["date"])
+    fit = within(fit, period)
+    if fit.reviews.height < FEWEST_REVIEWS:
+        note = (
+            f"Too few reviews to advise on: {fit.reviews.height}, of the {FEWEST_REVIEWS} needed. "
+            "Widen any filter, or add reviews."
+        )
+        return Ranking(period=period, note=note)
+
+    effects = drivers(fit)
+    saying = {name: saying_counts(fit, name) for name in {KINDS[one.kind].evidence for one in effects.drivers}}
+
+    def is_said(driver: Driver) -> bool:
+        return bool(saying[KINDS[driver.kind].evidence][topic_index(fit, driver.topic)] >= FEWEST_SAYING)
+
+    def advice(candidates: list[Driver]) -> list[Driver]:
+        return [d for d in candidates if is_said(d) and abs(d.reach * d.stars) / KINDS[d.kind].step >= LEAST_STARS]
+
+    costs, fixes = effects.costs(), advice(effects.to_fix(fit.record))
+    rivals = _rivals(fit, costs)
+    return Ranking(
+        period=period,
+        priorities=[
+            Priority(
+                **driver.model_dump(include=set(Priority.model_fields)),
+                colour=fit.record.topics[topic_index(fit, driver.topic)].colour,
+                tied_with=[rival.topic for rival in rivals[driver.topic] if is_said(rival)],
+            )
+            for driver in filter(is_said, costs)
+        ],
+        fixes=fixes,
+        keeps=advice(effects.to_keep(fit.record)),
+        contested=[fix.topic for fix in fixes if any(rival not in fixes for rival in rivals[fix.topic])],
+    )
+
+
+def within(fit: Fit, period: Period | None) -> Fit:
+    return select(fit, period.holds(fit.reviews["date"])) if period else fit
+
+
+def saying_counts(fit: Fit, measure: str) -> Array:
+    """(topics,) how many reviews have a mention, complaint or praise that is likely enough to be quoted."""
+    return totals(getattr(fit.annotations, measure) >= LIKELY)
+
+
+def _rivals(fit: Fit, costs: list[Driver]) -> dict[str, list[Driver]]:
+    """For each cost's topic, the costs that it is tied with. A fit's costs are all of one kind."""
+    if not costs:
+        return {}
+    present = topic_columns(fit.annotations, costs[0].kind, [topic_index(fit, cost.topic) for cost in costs])
+    tied = ties(effect_draws(fit, costs), present, item_numbers(fit))
+    return {cost.topic: [costs[k] for k in np.flatnonzero(row)] for cost, row in zip(costs, tied, strict=True)}
