@@ -10,6 +10,7 @@ from ...service.fits import fits, reports
 from ...service.fits.fits import FitJob, FitView
 from ...service.jobs import jobs
 from ...service.kit.paging import USUAL_LIMIT, Page
+from ...service.notify.webhooks import WebhookJob
 from ..access import VIEWER, Db
 from ..fit_form import carried_settings, fit_options
 from ..render import render
@@ -20,14 +21,14 @@ router = APIRouter(dependencies=[VIEWER])
 
 @router.get("/")
 def datasets_page(request: Request, session: Db) -> HTMLResponse:
-    working = [
-        job for job in jobs.list_jobs(session, only_open=True) if job.status != "needs_input" and job.kind != "webhook"
-    ]
+    open_jobs = jobs.list_jobs(session, only_open=True)
+    working = [job for job in open_jobs if job.status != "needs_input" and job.kind != WebhookJob.kind]
     return render(request, "datasets.html", datasets=datasets.list_datasets(session), working=working)
 
 
 @router.get("/datasets/{dataset_id}")
 def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse:
+    open_jobs = jobs.list_jobs(session, dataset_id, only_open=True)
     return render(
         request,
         "dataset.html",
@@ -36,7 +37,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
         deletions=deletions.list_deletions(session, dataset_id, Page(limit=USUAL_LIMIT)),
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
-        working=[job for job in jobs.list_jobs(session, dataset_id, only_open=True) if job.kind in ("fit", "import")],
+        working=[job for job in open_jobs if job.kind in (FitJob.kind, ImportJob.kind)],
         carried_settings=carried_settings(session, dataset_id),
         fit_options=fit_options(),
     )
@@ -75,9 +76,9 @@ def upload_page(request: Request, session: Db, upload_id: str) -> HTMLResponse:
 def job_page(request: Request, session: Db, job_id: str, then: str = "") -> Response:
     """Once the job has succeeded this leads to `then`, or to the fit that it made."""
     job = jobs.get_job(session, job_id)
-    if job.kind == "import":
+    if job.kind == ImportJob.kind:
         return RedirectResponse(f"/uploads/{ImportJob.of(job).upload}", 303)
-    if job.status == "succeeded" and (then or job.kind == "fit"):
+    if job.status == "succeeded" and (then or job.kind == FitJob.kind):
         return RedirectResponse(local_path(then) if then else f"/fits/{FitJob.of(job).fit}", 303)
     dataset = datasets.get_dataset(session, job.dataset_id) if job.dataset_id else None
     return render(request, "job.html", tab="dataset", job=job, dataset=dataset)
