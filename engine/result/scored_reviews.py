@@ -32,7 +32,7 @@ class ScoredReviews:
         return np.isin(score_keys(table), self.keys)
 
     def annotations_of(self, table: pl.DataFrame) -> Annotations:
-        """For a table of reviews that it has."""
+        """The stored annotations, row for row with a table whose reviews have all been scored."""
         order = np.argsort(self.keys)
         return self.annotations.take(order[np.searchsorted(self.keys, score_keys(table), sorter=order)])
 

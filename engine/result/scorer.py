@@ -55,7 +55,7 @@ class Scorer:
 
     @property
     def labellers(self) -> list[Labeller]:
-        """In the order in which they read a text. Raises `EncoderUnavailableError` if one needs an encoder in vain."""
+        """In the order in which they read a text. Raises `EncoderUnavailableError` if the encoder cannot be opened."""
         by_meaning = MeaningLabeller(self.meaning, self.source or self.meaning.reader.open()) if self.meaning else None
         return [one for one in (self.valence, self.topic_model, by_meaning, self.learner) if one is not None]
 
@@ -69,11 +69,11 @@ class Scorer:
         return MEANING_BATCH_REVIEWS if self.meaning else BATCH_REVIEWS
 
     def for_new_reviews(self) -> "Scorer":
-        """Without the parts that only serve to read the fitted reviews: quickly, and apart from their own ratings."""
+        """Without the per-fold sentiment weights and the remembered vectors, which serve only the fitted reviews."""
         return replace(self, valence=self.valence.without_folds(), source=None)
 
     def split(self, texts: pl.Series) -> SplitTexts:
-        """Into the kind of clauses that this model was fitted on."""
+        """Split the texts into the kind of clauses that this model was fitted on."""
         return SplitTexts.of(texts, by_opinion=self.meaning is not None)
 
     def read(self, texts: pl.Series) -> tuple[Tokens, Labels]:

@@ -1,4 +1,4 @@
-"""The one interface for reading clauses. Sentiment, the sampler's topics and what people's labels teach all use it."""
+"""The one interface for reading clauses. Sentiment, topics, meaning and what people's labels teach all use it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The encoder in a request. Only scoring texts that came with the request needs it, and then within a bounded time."""
+"""Limits on how long a request can spend on the encoder. Only a request that brings texts to score needs it."""
 
 import threading
 from concurrent.futures import Future

@@ -44,7 +44,7 @@ class ReadingJob(jobs.JobArguments):
 
 
 def queue_readings() -> None:
-    """A chore. It finds every cause alike: an upload, an undo, a fit that finished, or one that was made current."""
+    """Queue a job for each current fit that is behind its dataset, whether by an upload, an undo or a change of fit."""
     behind = (
         select(FitRow).join(Dataset, Dataset.current_fit == FitRow.id).where(FitRow.read_revision < Dataset.revision)
     )
@@ -59,7 +59,7 @@ def queue_readings() -> None:
 
 
 def reading_job(session: Session, dataset_id: str) -> Job | None:
-    """The one that is open, or else one that lately failed or was cancelled."""
+    """A reading job that is open, or that lately failed or was cancelled. Either keeps another from being queued."""
     resting = (Job.status != "succeeded") & (Job.finished_at > now() - REST_AFTER_FAILURE)
     ours = Job.dataset_id == dataset_id, Job.kind == ReadingJob.kind
     return session.scalar(select(Job).where(*ours, or_(Job.status.in_(OPEN), resting)).limit(1))

@@ -22,7 +22,7 @@ from ..tables.webhooks import RaisedAlert
 from . import webhooks
 
 MOST_WAITS = 8
-"""For newer reviews to be read, which comes to about a quarter of an hour. Alerts then go by those read so far."""
+"""Waits for newer reviews to be read, about a quarter of an hour in all. Alerts then use those read so far."""
 
 
 class AlertsJob(jobs.JobArguments):

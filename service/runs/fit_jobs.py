@@ -147,7 +147,7 @@ class LoadedFit:
         self.attempt.progress(0, f"{stage}: {done:.0%}" if 0 < done < 1 else stage)
 
     def lineage(self, fit_id: str) -> Lineage:
-        """Ask for this once the sampling is over, so that it has the fits that finished meanwhile."""
+        """Call this after sampling, so that the lineage includes the fits that finished meanwhile."""
         with transaction() as session:
             earlier = earlier_fits(session, fit_id)
         cache.clear()
