@@ -11,7 +11,7 @@ from scipy import sparse
 from ..core.annotations import Annotations
 from ..core.arrays import Array
 from ..kernels.tokenise_terms import count_reviews
-from ..stats.joint_ridge import frequent_keys, indicators, name_keys, one_hot, solve
+from ..stats.joint_ridge import frequent_keys, name_keys, one_hot, solve, sparse_indicators
 from ..text.tokens import Tokens
 from .subrating_baselines import any_given, column_means, only
 
@@ -111,7 +111,7 @@ class Regression:
         """The rarity of each word that a review holds, scaled to length one. `column` is a type's place, or -1."""
         columns = column[tokens.words]
         kept = np.flatnonzero(columns >= 0)
-        bag = indicators(columns[kept], np.searchsorted(kept, tokens.review_word_start), len(self.rarity))
+        bag = sparse_indicators(columns[kept], np.searchsorted(kept, tokens.review_word_start), len(self.rarity))
         bag.sum_duplicates()
         bag.data = self.rarity[bag.indices]
         bag.data /= np.repeat(np.sqrt(bag.power(2).sum(axis=1)), np.diff(bag.indptr))

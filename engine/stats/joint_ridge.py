@@ -54,10 +54,10 @@ def one_hot(keys: Array, known: Array) -> sparse.csr_array:
     """(keys, known) indicators. `known` is sorted; any other key gets an empty row."""
     places = np.searchsorted(known, keys)
     found = np.searchsorted(known, keys, side="right") > places
-    return indicators(places[found], np.append(0, np.cumsum(found)), len(known))
+    return sparse_indicators(places[found], np.append(0, np.cumsum(found)), len(known))
 
 
-def indicators(columns: Array, start: Array, width: int) -> sparse.csr_array:
+def sparse_indicators(columns: Array, start: Array, width: int) -> sparse.csr_array:
     """Ones in `columns[start[r]:start[r + 1]]` of each row r. scipy keeps int32 indices only if given them."""
     data = np.ones(len(columns), np.float32), columns.astype(np.int32, copy=False), start.astype(np.int32)
     return sparse.csr_array(data, shape=(len(start) - 1, width))
