@@ -15,6 +15,7 @@ from ...engine.reading.table import REVIEW_SCHEMA
 from ..kit.database import find
 from ..kit.paging import Page, page_of
 from ..tables.reviews import Deletion, Review
+from .copies import telling_hashes
 from .datasets import get_dataset, lock_dataset
 
 _HASH = "<i8"
@@ -30,19 +31,20 @@ class DeletionView(BaseModel):
     upload_id: str = Field(description="The upload that had last added or updated the review.")
 
 
-def hash_cells(name: str, cells: pl.Series) -> pl.Series:
-    """The hashes by which a deletion knows an `id`, or a `text` that comes with no other column."""
-    return hash_rows(cells.to_frame(name), [name])
+def hash_ids(ids: pl.Series) -> pl.Series:
+    """The hashes by which a deletion knows a review's `id`."""
+    return hash_rows(ids.to_frame("id"), ["id"])
 
 
 def record(session: Session, versions: Sequence[Review], current_key: int) -> None:
-    """Keep hashes of the review's ids, and of each version's text with every choice of its other columns."""
+    """Keep hashes of the review's ids, and of each version's lines and its text with every choice of its columns."""
     current = next(version for version in versions if version.key == current_key)
     choices = [chosen for size in range(len(_OPTIONAL) + 1) for chosen in itertools.combinations(_OPTIONAL, size)]
     rows = [{name: getattr(one, name) for name in ("text", *chosen)} for one in versions for chosen in choices]
     ids = pl.Series([current.id, current.alias], dtype=pl.String).drop_nulls()
-    hashes = {*hash_rows(pl.DataFrame(rows, REVIEW_SCHEMA), CONTENT), *hash_cells("id", ids)}
+    hashes = {*hash_rows(pl.DataFrame(rows, REVIEW_SCHEMA), CONTENT), *hash_ids(ids)}
     hashes.update(version.fingerprint for version in versions)
+    hashes.update(telling_hashes(version.text for version in versions))
     session.add(
         Deletion(
             dataset_id=current.dataset_id,
@@ -54,9 +56,11 @@ def record(session: Session, versions: Sequence[Review], current_key: int) -> No
     )
 
 
-def load_hashes(session: Session, dataset_id: str) -> pl.DataFrame:
+def load_hashes(session: Session, dataset_id: str, since: datetime | None = None) -> pl.DataFrame:
     """A row for each `hash` of each `deletion`, with its review's `key` and `upload_id`, and whether it `had_id`."""
     query = select(Deletion.id, Deletion.review_key, Deletion.upload_id, Deletion.had_id, Deletion.hashes)
+    if since:
+        query = query.where(Deletion.created_at >= since)
     rows = session.execute(query.where(Deletion.dataset_id == dataset_id).order_by(Deletion.review_key)).all()
     deletions = pl.DataFrame([row[:-1] for row in rows], _LOADED, orient="row")
     owners = np.repeat(np.arange(len(rows)), [len(row.hashes) // 8 for row in rows])
@@ -70,7 +74,7 @@ def list_deletions(
     """Newest first."""
     query = select(Deletion).where(Deletion.dataset_id == get_dataset(session, dataset_id).id)
     if review_id is not None:
-        found = load_hashes(session, dataset_id).filter(hash=hash_cells("id", pl.Series([review_id])).item())
+        found = load_hashes(session, dataset_id).filter(hash=hash_ids(pl.Series([review_id])).item())
         query = query.where(Deletion.id.in_(found["deletion"].to_list()))
     return page_of(session, query, page, Deletion.created_at, Deletion.id, descending=True)
 

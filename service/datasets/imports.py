@@ -1,5 +1,6 @@
 """Bring a reader's batches into a dataset: store what is new or changed, then publish it all at once."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from ..tables.datasets import Dataset
 from ..tables.jobs import Job
 from ..tables.reviews import Review, Upload
 from . import deletions, skipped_rows
+from .copies import file_has_copy
 from .datasets import get_dataset, lock_dataset
 from .matching import match_rows, outline
 from .reviews import (
@@ -196,15 +198,15 @@ def run_import(attempt: Attempt, arguments: ImportJob) -> None:
             try:
                 file.seek(0)
                 _import_file(attempt, upload, file, may_retry=tries < TRIES)
-                return
+                return None
             except _OvertakenError:
                 continue
             except InputError as error:
-                _ask(attempt, upload, error)
-                return
+                with contextlib.suppress(_OvertakenError):
+                    return _ask(attempt, upload, file, error)
 
 
-def _ask(attempt: Attempt, upload: Upload, error: InputError) -> None:
+def _ask(attempt: Attempt, upload: Upload, file: IO[bytes], error: InputError) -> None:
     """Wait for answers. An answer that does not work is taken back, and its question is asked again."""
     asked: dict[str, Any]
     if isinstance(error, AmbiguityError):
@@ -219,7 +221,14 @@ def _ask(attempt: Attempt, upload: Upload, error: InputError) -> None:
         asked = upload.asked | {"error": str(error)}
     else:
         raise error
+    with transaction() as session:
+        deletions_before = get_dataset(session, upload.dataset_id).deletions
+        deleted = deletions.load_hashes(session, upload.dataset_id)["hash"]
+    if file_has_copy(file, deleted):
+        asked |= {"preview": asked["preview"] | {"rows": []}, "has_deleted_review": True}
     with attempt.asking() as session:
+        if lock_dataset(session, upload.dataset_id).deletions != deletions_before:
+            raise _OvertakenError
         row = find(session, Upload, upload.id, "upload")
         row.asked, row.answers = asked, asked["answers"]
         discard(session, row)

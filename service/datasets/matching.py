@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from ...engine.reading.identity import GENERATED_ID, SHORT_AND_ANONYMOUS, SHORT_TEXT
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload
-from .deletions import hash_cells
+from .deletions import hash_ids
 from .overlap import repeated_keys
 from .reviews import MAX_BATCH, nested_as_json, published, read_frame
 
@@ -86,7 +86,7 @@ def _match_ids(rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame) 
     rows = rows.join(names.unique("name", keep="first"), on="name", how="left", maintain_order="left")
     if deleted.is_empty():
         return rows
-    hashes = hash_cells("id", rows["id"])
+    hashes = hash_ids(rows["id"])
     deletion = deleted.unique("hash").join(hashes.to_frame("hash"), on="hash", how="right", maintain_order="right")
     return rows.with_columns(pl.col("match").fill_null(pl.when("has_id").then(deletion["deletion"])))
 
@@ -158,9 +158,6 @@ def _new_ids(rows: pl.DataFrame, stored_ids: pl.Series, deleted_hashes: pl.Serie
     rows = rows.with_columns(copy=pl.col("last").fill_null(0) + pl.int_range(1, pl.len() + 1).over("content"))
     while True:
         named = rows.select("position", id=pl.format("{}-{}", "content", "copy"))
-        if (
-            deleted_hashes.is_empty()
-            or not (taken := hash_cells("id", named["id"]).is_in(deleted_hashes.implode())).any()
-        ):
+        if deleted_hashes.is_empty() or not (taken := hash_ids(named["id"]).is_in(deleted_hashes.implode())).any():
             return named
         rows = rows.with_columns(pl.col("copy") + pl.col("content").is_in(rows["content"].filter(taken).implode()))

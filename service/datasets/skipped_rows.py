@@ -1,7 +1,6 @@
 """The rows that an import left out, kept so that a user can download and correct them."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -10,19 +9,10 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
 from ...engine.reading.cells import plain_text
-from ...engine.reading.files.records import NOT_A_RECORD
-from ...engine.reading.files.rows import TOO_MANY_CELLS
 from ..kit import blobs
 from ..tables.blobs import Blob
 from ..tables.reviews import Upload
-from .deletions import hash_cells
-
-_TELLING_LINE = 40
-"""A line of this many characters does not occur inside another review by chance."""
-_MARKS = r"""[\s,;|"'\\]"""
-"""What splitting a faulty row into cells can drop or move."""
-_UNSPLIT = {TOO_MANY_CELLS: ",", NOT_A_RECORD: '"'}
-"""Rows skipped for these reasons have several values in one cell, with this mark between them."""
+from .copies import MARKS, TELLING_LINE, bare_lines, bare_values, find_copies
 
 
 def _prefix(upload: Upload) -> str:
@@ -63,36 +53,30 @@ def _blank(rows: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
 
 
 def without_deleted(rows: pl.DataFrame, deleted_hashes: pl.Series) -> pl.DataFrame:
-    """Blank the rows in which a cell is the text of a review that was deleted earlier."""
+    """Blank the rows that hold a review that was deleted earlier."""
     if rows.is_empty() or deleted_hashes.is_empty():
         return rows
-    found = [hash_cells("text", column).is_in(deleted_hashes.implode()) for column in _cells(rows)]
-    return _blank(rows, pl.select(pl.any_horizontal(found)).to_series())
-
-
-def _bare(text: str) -> str:
-    return re.sub(_MARKS, "", text).lower()
+    return _blank(rows, find_copies(rows.drop("row", "reason"), rows["reason"], deleted_hashes))
 
 
 def _holds(reason: str, cells: Sequence[str | None], lines: Sequence[str]) -> bool:
     """Whether a row has the review with these bare lines: a long one anywhere, or each as a run of whole cells."""
-    pieces = (piece for cell in cells if cell for piece in re.split(f"[\n{_UNSPLIT.get(reason, '')}]", cell))
-    values = [_bare(piece) for piece in pieces]
+    values = bare_values(reason, cells)
     joined, edges = "".join(values), set(itertools.accumulate(map(len, values), initial=0))
-    return any(len(line) >= _TELLING_LINE and line in joined for line in lines) or all(
+    return any(len(line) >= TELLING_LINE and line in joined for line in lines) or all(
         any(joined.startswith(line, edge) and edge + len(line) in edges for edge in edges) for line in lines
     )
 
 
 def forget(session: Session, dataset_id: str, texts: Sequence[str]) -> None:
     """Blank any skipped row that holds one of these texts: a deleted review may once have come in a faulty row."""
-    reviews = [lines for text in texts if (lines := list(filter(None, map(_bare, text.splitlines()))))]
+    reviews = list(filter(None, map(bare_lines, texts)))
     all_lines = [line for lines in reviews for line in lines]
     kept = select(Blob.name).where(Blob.dataset_id == dataset_id, Blob.name.like("uploads/%/skipped/%"))
     for name in filter(None, session.scalars(kept).all() if reviews else []):
         rows = _read(session, name)
         cells = pl.DataFrame(_cells(rows))
-        whole_row = pl.concat_str(pl.all(), ignore_nulls=True).str.replace_all(_MARKS, "").str.to_lowercase()
+        whole_row = pl.concat_str(pl.all(), ignore_nulls=True).str.replace_all(MARKS, "").str.to_lowercase()
         suspects = cells.select(whole_row.str.contains_any(all_lines)).to_series().arg_true()
         copies = [at for at in suspects if any(_holds(rows["reason"][at], cells.row(at), lines) for lines in reviews)]
         if copies:

@@ -61,6 +61,8 @@ class UploadView(ImportReport):
         job = upload.job
         status = job.status if job else "failed" if upload.revision is None else "succeeded"
         asked = (upload.asked or {}) if status == "needs_input" else {}
+        if asked and upload.dataset.awaits_erasure:  # That job finds out whether the file holds a deleted review.
+            asked = asked | {"preview": asked["preview"] | {"rows": []}}
         own = {name: getattr(upload, name) for name in ("id", "dataset_id", "filename", "created_at", "undone")}
         state = {"job": upload.job_id, "status": status, "error": job and job.error}
         return cls.model_validate({**(upload.report or {}), **own, **state, **asked})

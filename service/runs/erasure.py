@@ -1,6 +1,7 @@
 """The job that takes deleted reviews' words and vectors out of all that is stored about a dataset.
 
-Until it has run, `open_fit` takes them out of each fit as it opens it, and alerts wait unsent.
+Until it has run, `open_fit` takes them out of each fit as it opens it, alerts wait unsent, and uploads that wait
+for answers show no preview.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ from ...engine.editing.erasure import has_lost_too_many
 from ...engine.fitting.clauses import FEWEST_REVIEWS
 from ...engine.fitting.forgetting import forget_meanings
 from ...engine.reports.summary import summary
+from ..datasets import waiting_uploads
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.removals import ErasureJob
 from ..fits import cache, fits, newer_reviews, results
@@ -40,6 +42,7 @@ def run_erasure(attempt: Attempt, _: ErasureJob) -> None:
 def _erase(attempt: Attempt, dataset_id: str) -> None:
     with transaction() as session:
         deletions, outdated = get_dataset(session, dataset_id).deletions, _outdated_fits(session, dataset_id)
+    waiting_uploads.stop_those_with_new_deletions(dataset_id)
     for done, fit_id in enumerate(outdated):
         attempt.progress(done / len(outdated), "Erasing deleted reviews from the fits")
         with contextlib.suppress(NotFoundError):  # A fit that has just been deleted needs no erasing.

@@ -5,6 +5,7 @@ from sqlalchemy import BigInteger, ForeignKey, Index, Integer, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from .base import Base, Created, DatasetId, Id
+from .datasets import Dataset
 from .jobs import Job
 
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -25,11 +26,12 @@ class Upload(Base):
     undone: Mapped[bool] = mapped_column(default=False)
     answers: Mapped[dict[str, Any] | None]
     asked: Mapped[dict[str, Any] | None]
-    """The open questions, the preview, and the answers given before them."""
+    """The open questions, the preview, the answers given before them, and whether the file `has_deleted_review`."""
     report: Mapped[dict[str, Any] | None]
     fields: Mapped[list[str] | None]
     """The review table's sub-rating and extra columns."""
 
+    dataset: Mapped[Dataset] = relationship()
     job: Mapped[Job | None] = relationship()
 
 
