@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.reading.identity import CONTENT, GENERATED_ID, hash_rows
+from ...engine.reading.identity import CONTENT, GENERATED_ID, SHORT_TEXT, hash_rows
 from ...engine.reading.table import REVIEW_SCHEMA
 from ..kit.database import find
 from ..kit.paging import Page, page_of
@@ -36,11 +36,22 @@ def hash_ids(ids: pl.Series) -> pl.Series:
     return hash_rows(ids.to_frame("id"), ["id"])
 
 
+def _with_and_without_title(text: str) -> list[str]:
+    """A later export may lack the title, which is a text's first line. A short body alone could be anyone's."""
+    body = text.partition("\n")[2].strip()
+    return [text, body] if len(body) >= SHORT_TEXT else [text]
+
+
 def record(session: Session, versions: Sequence[Review], current_key: int) -> None:
     """Keep hashes of the review's ids, and of each version's lines and its text with every choice of its columns."""
     current = next(version for version in versions if version.key == current_key)
     choices = [chosen for size in range(len(_OPTIONAL) + 1) for chosen in itertools.combinations(_OPTIONAL, size)]
-    rows = [{name: getattr(one, name) for name in ("text", *chosen)} for one in versions for chosen in choices]
+    rows = [
+        {"text": text} | {name: getattr(one, name) for name in chosen}
+        for one in versions
+        for text in _with_and_without_title(one.text)
+        for chosen in choices
+    ]
     ids = pl.Series([current.id, current.alias], dtype=pl.String).drop_nulls()
     hashes = {*hash_rows(pl.DataFrame(rows, REVIEW_SCHEMA), CONTENT), *hash_ids(ids)}
     hashes.update(version.fingerprint for version in versions)

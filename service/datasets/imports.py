@@ -198,12 +198,13 @@ def run_import(attempt: Attempt, arguments: ImportJob) -> None:
             try:
                 file.seek(0)
                 _import_file(attempt, upload, file, may_retry=tries < TRIES)
-                return None
+                return
             except _OvertakenError:
                 continue
             except InputError as error:
                 with contextlib.suppress(_OvertakenError):
-                    return _ask(attempt, upload, file, error)
+                    _ask(attempt, upload, file, error)
+                    return
 
 
 def _ask(attempt: Attempt, upload: Upload, file: IO[bytes], error: InputError) -> None:

@@ -190,6 +190,14 @@ def test_a_deletion_holds_for_an_edited_review_and_after_an_undo(service_on_both
     assert list(dataset.texts().values()) == ["Lovely pool."]
 
 
+def test_a_deletion_holds_in_an_export_without_the_title_column(dataset):
+    dataset.upload(f'title,text,rating\nAwful,"{LONG}",1\nAwful,Thin walls.,1\n')
+    for text in dataset.texts().values():
+        delete(dataset, text)
+    assert dataset.upload(f'text,rating\n"{LONG}",1\nThin walls.,1\n')["deleted"] == 1
+    assert list(dataset.texts().values()) == ["Thin walls."]
+
+
 def test_deleting_a_stock_phrase_keeps_out_nobody_else(dataset, send):
     night = anonymous("Great!", "Good", "Cold soup.")
     send(night)
