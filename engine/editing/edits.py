@@ -13,6 +13,7 @@ from ..core.record import Record, Topic
 from ..core.settings import MAX_TOPICS, Aspect, FitSettings
 from ..models.registry import model_class
 from ..result.fit import Fit
+from ..result.scorer import Scorer
 from ..text.aspects import check_aspects
 from ..text.seeds import claim_terms, parse_seeds
 from .merging import merge_topics
@@ -141,15 +142,15 @@ def settings_with(fit: Fit, changed: Mapping[str, Aspect]) -> FitSettings:
     aspects = {name: one if one.about or one.examples else one.seeds for name, one in wanted.items() if one != Aspect()}
     checked = check_aspects(aspects) if aspects else "none"
     # A free topic's earlier subject needs a place of its own, or the new aspect would take it in again.
-    turned = changing_subject(fit, {name: one.seeds for name, one in changed.items()})
+    turned = changing_subject(fit.record, fit.scorer, {name: one.seeds for name, one in changed.items()})
     count = max(len(topics) + sum(not topic.is_aspect for topic in turned), len(aspects))
     return FitSettings(**dict(settings) | {"aspects": checked, "topics": min(count, MAX_TOPICS)})
 
 
-def changing_subject(fit: Fit, seeds: Mapping[str, list[str]]) -> list[Topic]:
+def changing_subject(record: Record, scorer: Scorer, seeds: Mapping[str, list[str]]) -> list[Topic]:
     """The topics whose new seeds point to another subject: together they weigh less in it than a leading word does."""
-    vocabulary, found = fit.scorer.vocabulary, []
-    for topic, probabilities in zip(fit.record.topics, fit.scorer.word_probabilities.T, strict=True):
+    vocabulary, found = scorer.vocabulary, []
+    for topic, probabilities in zip(record.topics, scorer.word_probabilities.T, strict=True):
         if seeds.get(topic.id, []) in ([], topic.seeds):
             continue
         # The fit has no term for a phrase that was not yet a seed, so the phrase's words count too.

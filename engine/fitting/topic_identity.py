@@ -10,7 +10,7 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.record import Topic, TopicChanges
 from ..core.settings import Aspect
-from ..editing.edits import with_distinct_names
+from ..editing.edits import changing_subject, with_distinct_names
 from ..result.scorer import Scorer
 from ..sampling.alignment import SAME_TOPIC, pair_off, similarity, stability
 from ..sampling.plan import Posterior
@@ -111,14 +111,20 @@ def identify_topics(
     owners = {earlier[topic].colour: topic for topic in reversed(ids) if topic in earlier}
     kept_colours = {topic: colour for colour, topic in owners.items()}
     colours = (colour for colour in itertools.count() if colour not in owners)
+    seeds = {name: aspect.seeds for name, aspect in aspects.items()}
+    turned = changing_subject(*lineage.earlier[0], seeds) if records else []
+    misnamed = {topic.id for topic in turned if topic.named_automatically}
     topics = []
     for topic_id, found in zip(ids, words, strict=True):
         kept = earlier.get(topic_id)
-        name = topic_id.replace("_", " ") if topic_id in aspects else found.name
+        if kept and topic_id not in misnamed:
+            name = kept.name
+        else:
+            name = topic_id.replace("_", " ") if topic_id in aspects and not kept else found.name
         topics.append(
             Topic(
                 id=topic_id,
-                name=kept.name if kept else name,
+                name=name,
                 named_automatically=kept.named_automatically if kept else topic_id not in aspects,
                 colour=kept_colours[topic_id] if topic_id in kept_colours else next(colours),
                 words=found.words,

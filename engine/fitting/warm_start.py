@@ -33,7 +33,7 @@ def warm_start(previous: Fit, prepared: PreparedReviews) -> WarmStart | None:
         return None
     model, vocabulary = model_class(now.model), prepared.setup.vocabulary
     seeds = {name: aspect.seeds for name, aspect in prepared.setup.chosen.aspects.items()}
-    turned = changing_subject(previous, seeds)
+    turned = changing_subject(previous.record, previous.scorer, seeds)
     left_behind = [topic.id for topic in turned if not topic.is_aspect]
     more = now.topics - len(topics) if isinstance(now.topics, int) else len(left_behind)
     if not 0 <= more <= len(left_behind):

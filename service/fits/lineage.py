@@ -4,6 +4,7 @@ Release 0.2 numbered the topics of each fresh fit from the start, and its fits k
 says which of the dataset's ids each of them stands for.
 """
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from ...engine.core.settings import FitSettings
 from ...engine.fitting.lineage import EarlierFit
 from ...engine.result.fit import Fit
 from ..datasets.datasets import lock_dataset
+from ..kit.errors import NotFoundError
 from ..tables.fits import FitRow, FitTopic
 from . import results
 from .fits import get_fit, list_fits
@@ -39,7 +41,11 @@ def earlier_fits(session: Session, fit_id: str) -> list[EarlierFit]:
     edited = [one for edit in edit_rows(session, row.dataset_id) for one in (edit.topic, edit_of(edit).merge_into)]
     holders = last_holders(session, row.dataset_id, filter(None, reversed(edited)))
     wanted = [row.previous_id, row.dataset.current_fit, newest, *(holder for holder, _ in holders.values())]
-    return [_earlier_fit(session, one) for one in list(dict.fromkeys(filter(None, wanted)))[:MOST_EARLIER_FITS]]
+    found = []
+    for earlier_id in list(dict.fromkeys(filter(None, wanted)))[:MOST_EARLIER_FITS]:
+        with contextlib.suppress(NotFoundError):  # It has just been deleted, which must not fail the new fit.
+            found.append(_earlier_fit(session, earlier_id))
+    return found
 
 
 def last_holders(session: Session, dataset_id: str, ids: Iterable[str]) -> dict[str, tuple[str, str]]:

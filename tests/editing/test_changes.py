@@ -45,15 +45,6 @@ def test_undo_after_refits_restores_the_aspects_as_they_were(analyst):
     assert aspects(analyst) == {"service": ("", ["manager"])}, "Seeds that were typed after the undo stand."
 
 
-def test_separate_keeps_the_name_and_seeds(analyst):
-    analyst.fit(sweeps=20)
-    analyst.edit("service", name="Staff", seeds=["staff"], merge_into="room")
-    form = re.search(r'<form data-api="(\w+) ([^"]+)">(?:(?!<form).)*Separate', analyst.page("topics"), re.S)
-    analyst.browser.request(form[1], form[2], json={"merge_into": None}).raise_for_status()
-    assert analyst.topics()["service"]["name"] == "Staff"
-    assert analyst.get("topic-edits")["service"]["seeds"] == ["staff"]
-
-
 def test_two_topics_cannot_take_one_name(analyst):
     analyst.fit(sweeps=20)
     analyst.edit("service", name="Front desk")

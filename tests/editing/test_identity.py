@@ -45,6 +45,9 @@ def test_a_free_topic_that_is_given_seeds_of_another_subject_becomes_that_subjec
         assert (pets["id"], pets["name"]) == (topic, "Pets")
         assert "dog" in pets["words"][:4]
         assert analyst.about("breakfast") != topic
+    fitted_names = {one["id"]: one["name"] for one in analyst.get("summary")["topics"]}
+    assert "breakfast" not in fitted_names[topic]
+    assert "(" not in fitted_names[analyst.about("breakfast")]
 
 
 def test_fresh_fits_of_any_model_carry_ids_and_give_none_to_another_topic(analyst):
