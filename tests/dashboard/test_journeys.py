@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from support import servers
 from support.browser import check_page, expect_refusal, wait_for_charts
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
+from support.subjects import subject_reviews
 
 
 @pytest.fixture(scope="module")
@@ -231,6 +232,30 @@ def test_topic_edits_show_at_once_and_outlast_a_refit(page, visit, up):
     page.once("dialog", lambda dialog: dialog.accept())
     submit(page, page, "Delete review")
     expect(page.get_by_role("heading", name="599 reviews")).to_be_visible()
+
+
+def test_separate_keeps_the_name_and_seeds_and_an_edit_with_no_topic_can_be_dropped(page, visit, up):
+    dataset = servers.upload(up, subject_reviews(300).write_csv().encode())
+    aspects = {"service": ["staff"], "room": ["room"], "food": ["breakfast"]}
+    first = servers.fit(up, dataset, aspects=aspects | {"car": ["parking"]}, topics=6)
+    edits = {
+        "service": {"name": "Staff", "seeds": ["desk"], "merge_into": "room"},
+        "car": {"name": "<b>Cars</b>", "seeds": ["garage", "valet"], "hidden": True},
+        "food": {"merge_into": "car"},
+    }
+    for topic, edit in edits.items():
+        up.api.patch(f"/fits/{first}/topics/{topic}", json=edit).raise_for_status()
+    visit(f"/fits/{servers.fit(up, dataset, aspects=aspects, topics=4)}/topics")
+
+    submit(page, page, "Separate")
+    expect(page.locator("#topic-service h2")).to_have_text("Staff")
+    expect(page.locator("#topic-service textarea")).to_have_value("desk")
+
+    row = page.get_by_role("row", name="Renamed; hidden; seed words: garage, valet")
+    expect(row).to_contain_text("<b>Cars</b>")
+    submit(page, row, "Drop")
+    expect(row).to_have_count(0)
+    assert list(up.api.get(f"/fits/{first}/topic-edits").json()) == ["service", "food"]
 
 
 def test_a_manager_reads_one_propertys_report_until_its_link_is_revoked(page, visit, fit_id):
