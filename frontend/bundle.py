@@ -14,6 +14,7 @@ from ..engine.reports.drivers import drivers
 from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.overview import overview
 from ..engine.reports.own_words import with_own_words
+from ..engine.reports.priorities import within
 from ..engine.reports.segments import segment_estimates
 from ..engine.reports.sentences import Sentence, sentences
 from ..engine.reports.summary import summary
@@ -79,7 +80,8 @@ def _contents(fit: Fit) -> dict[str, Any]:
     leading = list(dict.fromkeys(leading + [row.topic for row in summary.priorities]))[:QUOTED_TOPICS]
     first = next(iter(leading), None)
     course = trends(fit, topic=first, period=readable_period(choices))
-    states = segment_estimates(fit, topic=first, measure="complaint")
+    latest = within(fit, summary.period)
+    states = segment_estimates(latest, topic=first, measure="complaint")
     mapped = [row for row in select(states, first, "complaint")[0] if not row.too_few]
     return {
         "page": page,
@@ -89,7 +91,7 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "topics": themes,
         "first": first,
         "states": mapped,
-        "quotes": _quotes(fit, leading),
+        "quotes": _quotes(latest, leading),
         "priority_figure": priority_chart(summary.priorities, page.cost) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
         "topic_figure": topic_chart(themes.topics),

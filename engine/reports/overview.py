@@ -118,7 +118,7 @@ def _fixes(fit: Fit, ranked: Ranking, reviews: str) -> list[Finding]:
         Finding(
             kind="fix",
             headline=_fix_headline(group, place, ranked),
-            text=_tie(group, reviews) if group[1:] else _worth(group[0], reviews) + _gain(fit, group[0]),
+            text=(_tie(group, reviews) if group[1:] else _worth(group[0], reviews)) + _gain(fit, group),
             topic=group[0].topic,
             polarity="complaint",
             tied_with=[fix.topic for fix in group[1:]],
@@ -146,12 +146,15 @@ def _worth(driver: Driver, reviews: str) -> str:
     return kind.worth.format(reach=percent(driver.reach), reviews=reviews, verb=kind.verb, stars=worth)
 
 
-def _gain(fit: Fit, driver: Driver) -> str:
+def _gain(fit: Fit, group: Sequence[Driver]) -> str:
     ratings, scale = fit.reviews["rating"].drop_nulls().to_numpy(), fit.record.scale
+    gains = sorted(fix.gain for fix in group if fix.gain)
     # Effects come from all reviews, so under a filter such as "five stars" a gain may have no room on the scale.
-    if driver.gain and scale and len(ratings) and ratings.mean() + driver.gain <= scale[1]:
-        return f" Without these complaints the average rating would be {driver.gain:.2f} higher."
-    return ""
+    if not (gains and scale and len(ratings) and ratings.mean() + gains[-1] <= scale[1]):
+        return ""
+    gain = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (gains[0], gains[-1])))
+    ended = "any one of them" if group[1:] else "these complaints"
+    return f" Without {ended} the average rating would be {gain} higher."
 
 
 def _tie(group: Sequence[Driver], reviews: str) -> str:
