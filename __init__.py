@@ -29,6 +29,7 @@ _MODULES = {
     "what_if": "reports.drivers",
     "coefficients": "reports.coefficients",
     "topics": "reports.topics",
+    "themes": "reports.themes",
     "sentences": "reports.sentences",
     "search_reviews": "reports.search",
     "trends": "reports.trends",

@@ -1,7 +1,7 @@
 """What a model says about each review. Fitting and scoring give the same type."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,18 @@ MENTION_SCHEMA = pl.Schema(
         "probability": pl.Float32(),
         "sentiment": pl.Float32(),
         "polarity": pl.Int8(),
+        "sentence_start": pl.UInt32(),
+        "sentence_stop": pl.UInt32(),
+    }
+)
+THEMED_SCHEMA = pl.Schema(
+    {
+        "review": pl.UInt32(),
+        "start": pl.UInt32(),
+        "stop": pl.UInt32(),
+        "theme": pl.UInt16(),
+        "likeness": pl.Float32(),
+        "sentiment": pl.Float32(),
         "sentence_start": pl.UInt32(),
         "sentence_stop": pl.UInt32(),
     }
@@ -49,13 +61,15 @@ class Annotations:
     """(reviews,) float32: the rating predicted from the text alone. NaN if the fit had no ratings."""
     subratings: Array
     """(reviews, names) float32: the estimates of `scorer.subratings`."""
+    themed: pl.DataFrame = field(default_factory=THEMED_SCHEMA.to_frame)
+    """One row per clause that has a theme, in reading order, with `THEMED_SCHEMA`. `likeness`, from 0 to 1, says how
+    typical of its theme the clause is."""
 
     def take(self, rows: Array) -> "Annotations":
         """The annotations of these rows."""
-        start, picked = gather_rows(self.mention_start, rows)
-        review = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(start))
         return Annotations(
-            self.mentions[picked].with_columns(review=review),
+            clauses_of(self.mentions, self.mention_start, rows),
+            themed=clauses_of(self.themed, self.themed_start, rows),
             **{name: getattr(self, name)[rows] for name in PER_REVIEW},
         )
 
@@ -64,19 +78,31 @@ class Annotations:
         """(reviews + 1,): review r owns rows `mention_start[r]:mention_start[r + 1]` of `mentions`."""
         return starts_of(np.bincount(self.mentions["review"].to_numpy(), minlength=len(self.share)))
 
+    @cached_property
+    def themed_start(self) -> Array:
+        """The same for `themed`."""
+        return starts_of(np.bincount(self.themed["review"].to_numpy(), minlength=len(self.share)))
+
     @staticmethod
     def concat(parts: Iterable["Annotations"], reviews: int) -> "Annotations":
         """Join parts whose total number of reviews is known. Each part can be freed as soon as it is copied."""
-        mentions, arrays, at = [], {}, 0
+        mentions, themed, arrays, at = [], [], {}, 0
         for part in parts:
             mentions.append(part.mentions.with_columns(pl.col("review") + at))
+            themed.append(part.themed.with_columns(pl.col("review") + at))
             for name in PER_REVIEW:
                 values = getattr(part, name)
                 if name not in arrays:
                     arrays[name] = np.empty((reviews, *values.shape[1:]), values.dtype)
                 arrays[name][at : at + len(values)] = values
             at += len(part.share)
-        return Annotations(pl.concat(mentions, rechunk=True), **arrays)
+        return Annotations(pl.concat(mentions, rechunk=True), themed=pl.concat(themed, rechunk=True), **arrays)
+
+
+def clauses_of(clauses: pl.DataFrame, review_start: Array, reviews: Array) -> pl.DataFrame:
+    """The rows that belong to these reviews, which are numbered afresh."""
+    start, picked = gather_rows(review_start, reviews)
+    return clauses[picked].with_columns(review=np.repeat(np.arange(len(reviews), dtype=np.uint32), np.diff(start)))
 
 
 PER_REVIEW = ("share", "mention", "praise", "complaint", "sentiment", "predicted", "subratings")

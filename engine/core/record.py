@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, JsonValue
 from .settings import FitSettings
 
 DriverKind = Literal["complaint", "praise", "share"]
-LABEL_KINDS: tuple[DriverKind, DriverKind] = "complaint", "praise"
+ThemeKind = Literal["complaint", "praise"]
+LABEL_KINDS: tuple[ThemeKind, ThemeKind] = "complaint", "praise"
 MIN_REVIEWS = 20
 """Fewer rated reviews than this do not support an effect."""
 SHARE_STEP = 0.1
@@ -38,6 +39,20 @@ class Topic(BaseModel):
     def is_aspect(self) -> bool:
         """Whether the user or a pack asked for this subject. Any other topic is free."""
         return bool(self.seeds or self.about or self.examples)
+
+
+class Theme(BaseModel):
+    """One specific complaint or praise that recurs. Theme k's draws are `fit.draws["theme_stars"][:, :, k]`."""
+
+    id: str = Field(description="Such as h4. It never changes.")
+    topic: str | None = Field(description="The topic that it stands under. Null if its sentences have none.")
+    kind: ThemeKind
+    name: str
+    named_automatically: bool = Field(True, description="Its name is quoted from a review.")
+    new: bool = Field(False, description="The fit before this one had themes, but not this one.")
+    rated_reviews: int = Field(0, description="The rated reviews behind its effect.")
+    hidden: bool = False
+    merged_into: str | None = Field(None, description="A merged theme keeps its place, hidden and empty.")
 
 
 class Effect(BaseModel):
@@ -102,6 +117,8 @@ class Record(BaseModel):
     sampling_seconds: float
     topics: list[Topic]
     last_topic_number: int = Field(0, description="The highest n of any id tn so far. No id is ever used again.")
+    themes: list[Theme] = Field([], description="Empty for a fit from words alone.")
+    last_theme_number: int = Field(0, description="The highest n of any id hn so far.")
     effects: list[Effect]
     holdout: Holdout | None
     verdict: Verdict

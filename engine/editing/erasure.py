@@ -11,6 +11,7 @@ import polars as pl
 from ..core.record import Record, Topic, Verdict
 from ..result.fit import Fit
 from ..result.scorer import Scorer
+from ..result.theme_naming import with_own_theme_names
 from ..text.seeds import parse_seeds
 from .unused_words import find_unused
 
@@ -29,7 +30,7 @@ def erase_deleted(fit: Fit, remaining: pl.DataFrame) -> Fit:
     Any new part of a fit that holds words or text has to be cleared here.
     """
     kept = fit.reviews["id"].is_in(remaining["id"].implode()).to_numpy()
-    fit = fit if kept.all() else fit.subset(kept)
+    fit = with_own_theme_names(fit if kept.all() else fit.subset(kept))
     record = fit.record.model_copy(update={"removed_reviews": fit.record.removed_reviews + int((~kept).sum())})
     unused = find_unused(chain(_scorer_words(fit.scorer), *map(_topic_words, record.topics)), fit.reviews["text"])
     seeds = {seed.term for seed in parse_seeds({topic.id: topic.seeds for topic in record.topics})}

@@ -88,6 +88,7 @@ def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
         sentiment=sentiment,
         predicted=notes.predicted,
         subratings=notes.subratings,
+        themed=notes.themed,
         **chances,
     )
 

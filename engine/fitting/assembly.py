@@ -13,8 +13,9 @@ from ..predictors.subrating_model import fit_subratings
 from ..reading.table import SYNTHETIC
 from ..result.fit import Fit
 from ..result.scorer import Scorer
+from ..result.theme_naming import with_own_theme_names
 from ..sampling.plan import Posterior
-from .effects import effects_of_chains, effects_of_labels
+from .effects import effects_of_chains, effects_of_labels, effects_of_themes
 from .labelling import annotate_reviews, build_scorer, label_notes, with_learner
 from .lineage import Lineage
 from .preparation import PreparedReviews
@@ -37,10 +38,15 @@ def assemble(
     named = name_topics(prepared, posterior, scorer, lineage, origins)
     topics = named.topics
     scorer = with_learner(replace(scorer, topic_ids=tuple(topic.id for topic in topics)), prepared)
-    annotations = annotate_reviews(reviews.texts, scorer, threads, report)
+    annotations, found = annotate_reviews(prepared, scorer, topics, lineage, threads, report)
     effects, stars = effects_of_chains(posterior, topics)
     if rated and (not effects or scorer.revises_topics):
         effects, stars = effects_of_labels(prepared, annotations, topics)
+    themes, draws = found.themes if found else [], posterior.draws | {"stars": stars}
+    if found:
+        scorer = replace(scorer, themes=found.model, theme_ids=tuple(theme.id for theme in themes))
+    if rated and themes:
+        themes, draws["theme_stars"] = effects_of_themes(prepared, annotations, topics, themes)
     scorer = replace(
         scorer.for_new_reviews(), subratings=fit_subratings(table, tokens, annotations, topics, reviews.scale)
     )
@@ -63,6 +69,8 @@ def assemble(
         details=posterior.model.details(posterior.parameters, posterior.draws, topics),
         topics=topics,
         last_topic_number=named.last_number,
+        themes=themes,
+        last_theme_number=found.last_number if found else 0,
         effects=effects,
         holdout=holdout,
         verdict=judge(posterior.convergence, holdout, effects if rated else None, settings.sweeps is not None),
@@ -72,7 +80,7 @@ def assemble(
     )
     annotations = scorer.with_subratings(table, tokens, annotations)
     vectors = prepared.read.source.used() if prepared.read else None
-    return Fit(record, table, annotations, posterior.draws | {"stars": stars}, scorer, vectors)
+    return with_own_theme_names(Fit(record, table, annotations, draws, scorer, vectors))
 
 
 def _holdout(prepared: PreparedReviews, scorer: Scorer, annotations: Annotations) -> Holdout | None:

@@ -1,10 +1,17 @@
 """The last stage: which effects a fit reports, and their draws."""
 
-from ..core.annotations import Annotations
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..core.annotations import LIKELY, Annotations
 from ..core.arrays import Array
-from ..core.record import Effect, Topic
-from ..sampling.effects import effects_from_annotations, label_effects, learnt_from
+from ..core.levels import rating_levels
+from ..core.record import LABEL_KINDS, Effect, Theme, Topic
+from ..sampling.effects import INDEPENDENT_DRAWS, effects_from_annotations, label_effects, learnt_from
 from ..sampling.plan import Posterior
+from ..stats.effects import EffectRegression
+from ..stats.pooling import codes
 from .preparation import PreparedReviews
 
 
@@ -39,3 +46,33 @@ def effects_of_labels(
         for k, kind in wanted
     ]
     return effects, effects_from_annotations(table, prepared.reviews.scale, annotations, wanted, prepared.settings.seed)
+
+
+def effects_of_themes(
+    prepared: PreparedReviews, annotations: Annotations, topics: list[Topic], themes: list[Theme]
+) -> tuple[list[Theme], Array]:
+    """The themes with their counts of rated reviews, and their (1, draws, themes) stars.
+
+    Each topic's complaints and praise that have no theme are in the regression too. A theme is pooled with those, and
+    with the topic's other themes of its kind.
+    """
+    table, scale, themed = prepared.reviews.table, prepared.reviews.scale, annotations.themed
+    assert scale is not None
+    places = {topic.id: k for k, topic in enumerate(topics)}
+    own_pools = [2 * places.get(one.topic or "", len(topics)) + LABEL_KINDS.index(one.kind) for one in themes]
+    pools = np.append(own_pools, np.arange(2 * len(topics)))
+    drivers = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
+    others = annotations.mentions.filter(
+        pl.col("probability") >= LIKELY, pl.col("polarity") != 0, pl.col("topic").is_in(drivers)
+    ).join(themed, on=["review", "start"], how="anti")
+    other_columns = len(themes) + 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0)
+    labels = [themed.select("review", column=pl.col("theme").cast(int)), others.select("review", column=other_columns)]
+    cells = pl.concat(labels).unique().to_numpy().T
+    rows = np.flatnonzero(learnt_from(table))
+    present = sparse.csr_array((np.ones(cells.shape[1], np.int32), cells), (table.height, len(pools)))[rows]
+
+    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
+    stars = regression.pooled_draws(present, pools, INDEPENDENT_DRAWS, np.random.default_rng(prepared.settings.seed))
+    counts = present.sum(axis=0).tolist()
+    counted = [theme.model_copy(update={"rated_reviews": counts[k]}) for k, theme in enumerate(themes)]
+    return counted, stars[None, :, : len(themes)].astype(np.float32)

@@ -3,18 +3,26 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
+from ..core.arrays import Array
+from ..core.record import Topic
 from ..models.registry import model_class
 from ..predictors.learning import learn_labels
 from ..result.scorer import Scorer
 from ..sampling.plan import Posterior
-from ..text.labelling import SplitTexts
-from .meaning import learn_topics
+from ..text.labelling import Opinions
+from .lineage import Lineage
+from .meaning import chance_order, count_within, learn_topics
 from .preparation import PreparedReviews
+from .themes import FoundThemes, ThemeSample, find_fit_themes
+
+THEME_CLAUSES = 200_000
+"""Themes are found among at most this many."""
 
 
 def build_scorer(prepared: PreparedReviews, posterior: Posterior) -> Scorer:
@@ -47,14 +55,41 @@ def label_notes(prepared: PreparedReviews, scorer: Scorer) -> list[str]:
     return ["The labels were not used: only aspects and factorial-lda learn, from labels that name their topics."]
 
 
-def annotate_reviews(texts: SplitTexts, scorer: Scorer, threads: int, report: Callable[[float], None]) -> Annotations:
-    """Every review is read as `score` would read it, so that old and new reviews can be compared."""
-    batches = np.split(np.arange(len(texts)), range(scorer.batch_reviews, len(texts), scorer.batch_reviews))
+def annotate_reviews(
+    prepared: PreparedReviews,
+    scorer: Scorer,
+    topics: list[Topic],
+    lineage: Lineage,
+    threads: int,
+    report: Callable[[float], None],
+) -> tuple[Annotations, FoundThemes | None]:
+    """Every review is read once, as `score` would read it, so that old and new reviews can be compared.
 
-    def parts() -> Iterator[Annotations]:
+    A sample is read first. Themes are found in it, and the other reviews are read with them.
+    """
+    texts = prepared.reviews.texts
+
+    def read(rows: Array, reader: Scorer, done: int) -> Iterator[tuple[Annotations, Opinions | None]]:
+        batches = [rows[start : start + scorer.batch_reviews] for start in range(0, len(rows), scorer.batch_reviews)]
         with ThreadPoolExecutor(threads, "annotate") as pool:
-            for done, part in enumerate(pool.map(lambda rows: scorer.annotate_texts(texts.take(rows)), batches), 1):
+            for part in pool.map(lambda batch: reader.annotate_with_opinions(texts.take(batch)), batches):
                 yield part
-                report(done / len(batches))
+                done += len(part[0].share)
+                report(done / len(texts))
 
-    return Annotations.concat(parts(), len(texts))
+    if scorer.meaning is None or scorer.source is None:
+        return Annotations.concat((part for part, _ in read(np.arange(len(texts)), scorer, 0)), len(texts)), None
+    order = chance_order(texts, np.arange(len(texts)))
+    sampled, rest = np.split(order, [count_within(texts, order, THEME_CLAUSES)])
+    parts = list(read(sampled, scorer, 0))
+    sample = ThemeSample(
+        texts.texts.gather(sampled),
+        Annotations.concat((part for part, _ in parts), len(sampled)),
+        Opinions.concat([opinions for _, opinions in parts if opinions], range(0, len(sampled), scorer.batch_reviews)),
+        np.isin(sampled, prepared.setup.training_rows),
+    )
+    del parts
+    found = find_fit_themes(sample, scorer.meaning, scorer.source, topics, lineage)
+    later = (part for part, _ in read(rest, replace(scorer, themes=found.model), len(sampled)))
+    every = chain([replace(sample.annotations, themed=found.themed)], later)
+    return Annotations.concat(every, len(texts)).take(np.argsort(order)), found

@@ -18,6 +18,7 @@ from ..meaning.labeller import ASPECT_THRESHOLD, Meaning, sampler_evidence
 from ..meaning.polarity import polarity_model
 from ..meaning.reader import Reader, RememberingEncoder, StoredVectors, fit_reader
 from ..meaning.rowwise import unit
+from ..meaning.theme_space import theme_space
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..result.fit import Fit
@@ -29,7 +30,10 @@ from .clauses import SplitReviews, require_reviews
 
 SAMPLE_CLAUSES, SEARCHED_CLAUSES = 15_000, 300_000
 CHECKPOINT, NO_ENCODER_CHECKPOINT = "meaning", "no-encoder"
-CORPUS_FREEDOM = 3
+WEIGHT_VARIANCE = 3
+"""The prior variance of each weight in the classifier that learns the sampler's topics."""
+EXAMPLES_SHARE, FREE_WEIGHT = 0.55, 0.5
+"""In what that classifier is taught: the examples' share of an aspect's evidence, and the weight of a free topic."""
 
 
 @dataclass(frozen=True)
@@ -117,11 +121,19 @@ def clause_batches(texts: SplitTexts) -> Iterator[pl.Series]:
 
 
 def _sample(reviews: SplitReviews) -> SplitTexts:
-    """Training reviews in an order that chance decides, and that a re-fit keeps."""
-    rows = np.flatnonzero(~reviews.held_out)
-    rows = rows[np.argsort(text_hashes(reviews.texts.texts.gather(rows)), kind="stable")]
-    clauses = np.diff(reviews.texts.tokens.review_clause_start)[rows]
-    return reviews.texts.take(rows[np.cumsum(clauses) - clauses < SEARCHED_CLAUSES])
+    rows = chance_order(reviews.texts, np.flatnonzero(~reviews.held_out))
+    return reviews.texts.take(rows[: count_within(reviews.texts, rows, SEARCHED_CLAUSES)])
+
+
+def chance_order(texts: SplitTexts, rows: Array) -> Array:
+    """The rows in an order that chance decides, and that a re-fit keeps."""
+    return np.asarray(rows[np.argsort(text_hashes(texts.texts.gather(rows)), kind="stable")])
+
+
+def count_within(texts: SplitTexts, rows: Array, most_clauses: int) -> int:
+    """How many of the rows begin within so many clauses."""
+    clauses = np.diff(texts.tokens.review_clause_start)[rows]
+    return int(np.count_nonzero(np.cumsum(clauses) - clauses < most_clauses))
 
 
 def learn_topics(
@@ -133,10 +145,19 @@ def learn_topics(
     vectors = centred(read.sample.vectors, read.sample.centre)
     by_examples = from_examples.chances(vectors)[:, :-1]
     aspects, count = by_examples.shape[1], sampled.shape[1]
-    evidence = np.concatenate([0.55 * by_examples + 0.45 * sampled[:, :aspects], 0.5 * sampled[:, aspects:]], axis=1)
+    evidence = np.concatenate(
+        [
+            EXAMPLES_SHARE * by_examples + (1 - EXAMPLES_SHARE) * sampled[:, :aspects],
+            FREE_WEIGHT * sampled[:, aspects:],
+        ],
+        axis=1,
+    )
     evidence[:, aspects:] *= evidence[:, :aspects].max(axis=1, keepdims=True, initial=0) < ASPECT_THRESHOLD
     answers = np.where(evidence.max(axis=1) >= ASPECT_THRESHOLD, evidence.argmax(axis=1), count)
     rows = np.flatnonzero(readable)
-    from_corpus = fit_classifier(vectors[rows], answers[rows], count + 1, CORPUS_FREEDOM)
-    polarity = polarity_model(read.source.encoder, read.source.threads)
-    return Meaning(read.reader, polarity, read.sample.centre, from_examples, from_corpus, languages, sampled_terms)
+    from_corpus = fit_classifier(vectors[rows], answers[rows], count + 1, WEIGHT_VARIANCE)
+    encoder, threads = read.source.encoder, read.source.threads
+    polarity, space = polarity_model(encoder, threads), theme_space(encoder, threads)
+    return Meaning(
+        read.reader, polarity, space, read.sample.centre, from_examples, from_corpus, languages, sampled_terms
+    )

@@ -28,6 +28,8 @@ FAR_WEIGHT = 300
 COMMON_WORD = 0.05
 """A word in this share of all clauses, as "hotel" is, says nothing about an aspect whose description uses it."""
 LEAST_LIKENESS = 0.3
+JUDGEMENTS, JUDGED_WORDS = ("the {} was terrible", "we loved the {}"), 10
+"""An aspect's first words are also learnt in these forms. Otherwise any strong opinion would seem a bare verdict."""
 FREEDOM = 10
 
 
@@ -76,7 +78,9 @@ def fit_aspect_classifier(
     weights = evening_weights(answers)
     # Where the aspects leave some of the trade's subjects out, the corpus shows what those look like.
     if not offered or offered.keys() - set().union(*lent):
-        far = corpus[(cosines[:, :-1] < FAR).all(axis=1)][:3000]
+        # A few varied examples have no telling middle, so a clause must be far from each of them too.
+        given = [vectors for vectors, aspect in zip(own, aspects.values(), strict=True) if aspect.examples]
+        far = corpus[(np.hstack([cosines[:, :-1], *(corpus @ one.T for one in given)]) < FAR).all(axis=1)][:3000]
         groups.append(far)
         answers = np.append(answers, np.full(len(far), len(aspects)))
         weights = np.append(weights, np.full(len(far), min(1, FAR_WEIGHT / max(len(far), 1))))
@@ -94,7 +98,8 @@ def telling_words(name: str, aspect: Aspect, sample: Sample) -> list[str]:
 
 def _own_texts(name: str, aspect: Aspect, sample: Sample) -> pl.Series:
     words = [seed.rstrip("* ") for seed in aspect.seeds[:30]] or telling_words(name, aspect, sample)[:30]
-    return plain(pl.Series([*filter(None, [aspect.about]), *words, *aspect.examples], dtype=pl.String))
+    judged = [form.format(word) for word in words[:JUDGED_WORDS] for form in JUDGEMENTS if aspect.about or aspect.seeds]
+    return plain(pl.Series([*filter(None, [aspect.about]), *words, *judged, *aspect.examples], dtype=pl.String))
 
 
 def _lent(aspects: Mapping[str, Aspect], own: list[Array], offered: Mapping[str, Array]) -> list[list[str]]:

@@ -14,23 +14,28 @@ from ..text.languages import detect_languages
 from ..text.tokens import Tokens
 from .aspect_classifier import centred
 from .classifier import Classifier
-from .polarity import PolarityModel
+from .clause_classifier import ClauseClassifier
 from .reader import Reader, RememberingEncoder
+from .theme_space import ThemeSpace
 
 SAMPLER_WEIGHT = 1.0
-"""The sampler's say in a clause's aspects, where each classifier has a say of one."""
+"""The sampler's say in a clause's aspects, where each classifier has a say of one. A seed alone cannot reach the
+threshold."""
+STAND_IN_EXAMPLES = 0.7
+"""Where the sampler cannot read a clause, the classifier that learnt from it votes in its place. In a small corpus that
+one learns little, so the vote is at least this share of the other classifier's."""
 NEIGHBOUR_WEIGHT = 0.5
 """How far a clause with no subject of its own, such as "but it was cold", takes that of the clause beside it."""
 ASPECT_THRESHOLD, FREE_THRESHOLD = 0.38, 0.55
 """The blended evidence at which a topic becomes likelier than not. A clause can have two aspects, hence under half."""
-VALENCE_WEIGHT = 1.5
+VALENCE_WEIGHT = 1.2
 """How far what the ratings taught about a clause's words moves the log odds of complaint and of praise."""
 SENTENCE_WEIGHT = 0.12
 """How far a clause leans towards the polarity of the clauses beside it in its sentence."""
 TONE_WEIGHT, TONE_DOUBT = 3, 5
 """A complaint needs more evidence where the review's other sentences are happy, and praise where they are not. Their
 tone is averaged with so many clauses of no tone, so a short review has little."""
-COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.55, 0.42
+COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.58, 0.42
 SHARPNESS = 3
 LEAST_CHANCE = 0.05
 """Smaller chances would add up to a mention in any long review."""
@@ -42,7 +47,8 @@ TOWARDS_PRAISE = np.array([-1, 1, 0], np.float32)
 @dataclass(frozen=True)
 class Meaning:
     reader: Reader
-    polarity: PolarityModel
+    polarity: ClauseClassifier
+    theme_space: ThemeSpace
     centre: Array
     from_examples: Classifier
     """Of the aspects, then "none of these"."""
@@ -70,7 +76,11 @@ class MeaningLabeller:
         mention = _topic_chances(by_examples, by_corpus, *sampled, tokens)
         topics = TopicLabels(_every_clause(so_far.topics.units, tokens), mention, _shares(mention, so_far, tokens))
         polarity = _polarity(meaning.polarity.scores(read.vectors, read.features)[read.row], so_far.polarity, tokens)
-        return replace(so_far, topics=topics, polarity=polarity, vectors=ClauseVectors(read.row, read.hashes, vectors))
+        opinions, meanings = (
+            meaning.theme_space.opinions(read, tokens, polarity),
+            ClauseVectors(read.row, read.hashes, vectors),
+        )
+        return replace(so_far, topics=topics, polarity=polarity, vectors=meanings, opinions=opinions)
 
 
 def sampler_evidence(texts: SplitTexts, topics: TopicLabels, languages: Array, terms: Array) -> tuple[Array, Array]:
@@ -86,7 +96,9 @@ def sampler_evidence(texts: SplitTexts, topics: TopicLabels, languages: Array, t
 
 def _topic_chances(by_examples: Array, by_corpus: Array, sampled: Array, readable: Array, tokens: Tokens) -> Array:
     aspects, say = by_examples.shape[1] - 1, SAMPLER_WEIGHT * readable
-    evidence = (by_examples[:, :-1] + by_corpus[:, :aspects] + say * sampled[:, :aspects]) / (2 + say)
+    stand_in = np.maximum(by_corpus[:, :aspects], STAND_IN_EXAMPLES * by_examples[:, :-1])
+    by_words = np.where(readable, sampled[:, :aspects], stand_in)
+    evidence = (by_examples[:, :-1] + by_corpus[:, :aspects] + SAMPLER_WEIGHT * by_words) / (2 + SAMPLER_WEIGHT)
     unclaimed = np.maximum(1 - evidence.sum(axis=1, keepdims=True), 0)
     evidence += NEIGHBOUR_WEIGHT * unclaimed * np.maximum(*_neighbours(evidence, tokens))
     of_aspects = _sharpened(evidence, ASPECT_THRESHOLD)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from ..core.record import Topic
 from ..core.report import Report
 from ..result.fit import Fit
+from ..result.theme_naming import with_own_theme_names
 from ..text.corpus import encode
 from ..text.naming import TopicWords, describe_clauses
 from ..text.tokens import tokenise
@@ -40,7 +41,8 @@ def topic_words(fit: Fit) -> WordsReport:
 
 
 def with_own_words(fit: Fit) -> Fit:
-    """The fit with no word in its topics, their automatic names included, that its reviews do not use."""
+    """The fit with no word, in its topics or in any automatic name, that its reviews do not use."""
+    fit = with_own_theme_names(fit)
     found, used = _count(fit)
     topics: list[Topic] = []
     for place, (topic, own) in enumerate(zip(fit.record.topics, found, strict=True), 1):

@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from ..core.annotations import MENTION_SCHEMA, PER_REVIEW, Annotations
+from ..core.annotations import MENTION_SCHEMA, PER_REVIEW, THEMED_SCHEMA, Annotations
 from ..core.arrays import Array, pack, prefixed, under, unpack
 from ..reading.identity import hash_rows
 from ..reading.items import with_given_items
 
 SCORED_FIELDS = ("id", "text", "rating", "item", "author")
 """All that a review's score depends on."""
+CLAUSE_TABLES = {"mentions": MENTION_SCHEMA, "themed": THEMED_SCHEMA}
 
 
 def score_keys(table: pl.DataFrame) -> Array:
@@ -46,12 +47,13 @@ class ScoredReviews:
         return cls(keys, Annotations.concat((part.annotations for part in parts), len(keys)))
 
     def to_bytes(self) -> bytes:
-        mentions = {column.name: column.to_numpy() for column in self.annotations.mentions}
-        per_review = {name: getattr(self.annotations, name) for name in PER_REVIEW}
-        return pack({"keys": self.keys} | prefixed("mentions", mentions) | prefixed("reviews", per_review))
+        arrays = prefixed("reviews", {name: getattr(self.annotations, name) for name in PER_REVIEW})
+        for name in CLAUSE_TABLES:
+            arrays |= prefixed(name, {column.name: column.to_numpy() for column in getattr(self.annotations, name)})
+        return pack({"keys": self.keys} | arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = unpack(data)
-        mentions = pl.DataFrame(under("mentions", arrays), MENTION_SCHEMA)
-        return cls(arrays["keys"], Annotations(mentions, **under("reviews", arrays)))
+        mentions, themed = (pl.DataFrame(under(name, arrays), schema) for name, schema in CLAUSE_TABLES.items())
+        return cls(arrays["keys"], Annotations(mentions, themed=themed, **under("reviews", arrays)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from ..core.settings import ModelName
 from ..kernels.labels import likely_mentions, review_chances
 from ..meaning.labeller import Meaning, MeaningLabeller
 from ..meaning.reader import RememberingEncoder
+from ..meaning.themes import ThemeModel
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
 from ..reading.limits import MAX_CHARACTERS
-from ..text.labelling import Labeller, Labels, SplitTexts, run_labellers
+from ..text.labelling import Labeller, Labels, Opinions, SplitTexts, run_labellers
 from ..text.tokens import Tokens
 from ..text.vocabulary import Vocabulary
 
@@ -41,6 +43,8 @@ class Scorer:
     learner: Learner | None = None
     subratings: SubratingModel | None = None
     meaning: Meaning | None = None
+    themes: ThemeModel | None = None
+    theme_ids: tuple[str, ...] = ()
     source: RememberingEncoder | None = None
     """While fitting, the encoder with the vectors that it has already made."""
 
@@ -82,7 +86,15 @@ class Scorer:
 
     def annotate_texts(self, texts: SplitTexts) -> Annotations:
         """Every annotation except the sub-ratings."""
-        return _annotations(texts.tokens, run_labellers(self.labellers, texts))
+        return self.annotate_with_opinions(texts)[0]
+
+    def annotate_with_opinions(self, texts: SplitTexts) -> tuple[Annotations, Opinions | None]:
+        """The same, and the clauses among which themes can be found."""
+        labels = run_labellers(self.labellers, texts)
+        found = _annotations(texts.tokens, labels)
+        if self.themes and labels.opinions:
+            found = replace(found, themed=self.themes.label(labels.opinions))
+        return found, labels.opinions
 
     def annotate(self, reviews: pl.Series | pl.DataFrame) -> Annotations:
         """The annotations of texts or of a review table. Only sub-ratings use the table's other columns."""
@@ -104,6 +116,8 @@ class Scorer:
         found = self.annotate(table)
         per_topic = np.stack([found.mention, found.sentiment, found.complaint, found.praise], axis=2)
         figures, predicted = (np.round(one.astype(np.float64), DIGITS).tolist() for one in (per_topic, found.predicted))
+        said, start = [self.theme_ids[k] for k in found.themed["theme"]], found.themed_start.tolist()
+        themes = [list(dict.fromkeys(said[first:stop])) for first, stop in pairwise(start)]
         rows = [
             {
                 "id": review,
@@ -117,10 +131,11 @@ class Scorer:
                     }
                     for topic, (mention, sentiment, complaint, praise) in zip(self.topic_ids, topics, strict=True)
                 },
+                "themes": own_themes,
                 **(self.subratings.fields(subratings) if self.subratings else {"subratings": None}),
             }
-            for review, rating, topics, subratings in zip(
-                table["id"], predicted, figures, found.subratings, strict=True
+            for review, rating, topics, own_themes, subratings in zip(
+                table["id"], predicted, figures, themes, found.subratings, strict=True
             )
         ]
         for row in table["text"].is_null().arg_true():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..core.annotations import Annotations
+from ..core.annotations import Annotations, clauses_of
 from ..core.arrays import Array
 from .fit import Fit
 
@@ -24,7 +24,11 @@ class SelectedAnnotations(Annotations):
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
-        return self.whole.take(self.rows).mentions
+        return clauses_of(self.whole.mentions, self.whole.mention_start, self.rows)
+
+    @cached_property
+    def themed(self) -> pl.DataFrame:
+        return clauses_of(self.whole.themed, self.whole.themed_start, self.rows)
 
     share = _copied_on_use("share")
     mention = _copied_on_use("mention")

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..core.annotations import PER_REVIEW, Annotations
+from ..core.annotations import PER_REVIEW, THEMED_SCHEMA, Annotations
 from ..core.arrays import Writer, npz_writer, prefixed, record_arrays, record_from_arrays, under, unpack, written
 from ..core.errors import InputError
 from ..core.record import Record
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
+from ..meaning.themes import ThemeModel
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
@@ -27,7 +28,7 @@ from .scorer import Scorer
 
 FORMAT = 2
 MODEL_FILE = "model.zip"
-VECTORS = "vectors.npz"
+VECTORS, THEMED = "vectors.npz", "themed.parquet"
 SCORER_PARTS = ("record.json", "scorer.npz")
 
 
@@ -44,6 +45,8 @@ def _writers(fit: Fit) -> dict[str, Writer]:
             arrays |= prefixed(name, component.to_arrays())
     if scorer.meaning:
         arrays |= prefixed("meaning", record_arrays(scorer.meaning))
+    if scorer.themes:
+        arrays |= prefixed("themes", record_arrays(scorer.themes))
     vectors = {VECTORS: npz_writer(record_arrays(fit.vectors))} if fit.vectors else {}
     record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode()
     return {
@@ -53,6 +56,7 @@ def _writers(fit: Fit) -> dict[str, Writer]:
         "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out", "language")),
         "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
         "mentions.parquet": _parquet_writer(fit.annotations.mentions),
+        THEMED: _parquet_writer(fit.annotations.themed),
         **vectors,
     }
 
@@ -71,7 +75,8 @@ def record_from_parts(parts: Mapping[str, bytes]) -> Record:
 
 def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
     record, arrays = record_from_parts(parts), unpack(parts["scorer.npz"])
-    learner, subratings, meaning = (under(name, arrays) for name in ("learner", "subratings", "meaning"))
+    optional = "learner", "subratings", "meaning", "themes"
+    learner, subratings, meaning, themes = (under(name, arrays) for name in optional)
     return Scorer(
         record.settings.model,
         tuple(topic.id for topic in record.topics),
@@ -81,14 +86,18 @@ def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
         Learner.from_arrays(learner) if learner else None,
         SubratingModel.from_arrays(subratings) if subratings else None,
         record_from_arrays(Meaning, meaning) if meaning else None,
+        record_from_arrays(ThemeModel, themes) if themes else None,
+        tuple(theme.id for theme in record.themes),
     )
 
 
 def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out."""
     rows = pl.read_parquet(parts["rows.parquet"])
-    annotations = Annotations(pl.read_parquet(parts["mentions.parquet"]).rechunk(), **unpack(parts["rows.npz"]))
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
+    mentions = pl.read_parquet(parts["mentions.parquet"]).rechunk()
+    themed = pl.read_parquet(parts[THEMED]).rechunk() if record.themes else THEMED_SCHEMA.to_frame()
+    annotations = Annotations(mentions, themed=themed, **unpack(parts["rows.npz"]))
     if not table["id"].equals(rows["id"]):
         kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
         record.removed_reviews += rows.height - len(kept)

@@ -1,7 +1,8 @@
 """What a praise or a complaint is worth: an ordinal probit of the rating, with partially pooled item effects."""
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
+from scipy import sparse
+from scipy.linalg import block_diag, cho_solve, solve_triangular
 from scipy.special import ndtr, ndtri
 
 from ..core.arrays import Array, Arrays
@@ -12,6 +13,8 @@ from ..kernels.item_probit import linearise, sparse_labels, star_effects
 EFFECT_PRIOR = 1.5
 CONTEXT_PRIOR = 3.0
 CUT_PRIOR = 10.0
+POOLED_PRIOR = 0.4
+"""Of an effect around the mean of its pool."""
 
 CONTEXT_REVIEWS = 5
 """An item's rates of praise and complaint are shrunk, by half if it has this many reviews."""
@@ -21,6 +24,9 @@ MAX_ITEM_VARIANCE = 16.0
 FAR = 1e3
 """Stands for infinity in the two outer cut points."""
 MAX_STEPS = 60
+
+Design = tuple[Array, Array, Array, Array, Array, int]
+"""The labels, levels and items, in the form that the kernels take."""
 
 
 class EffectRegression:
@@ -72,8 +78,32 @@ class EffectRegression:
         if len(self._stars) < 2 or not effects:
             return np.zeros(effects)
         data = (start, labels, self._level, self._item_start, self._weight, effects)
+        factor, variance = self._find_mode(state, data, self._prior_precision(effects))
+        return self._draw_stars(state, data, factor, variance, rng)
 
-        factor, variance = self._find_mode(state, data)
+    def pooled_draws(self, present: sparse.csr_array, pools: Array, count: int, rng: np.random.Generator) -> Array:
+        """(count, effects), for labels that are certain. Effects with one number in `pools` are drawn together."""
+        effects, rated = len(pools), present[self._rows].sorted_indices()
+        if len(self._stars) < 2:
+            return np.zeros((count, effects))
+        labels = rated.indptr.astype(np.int64), rated.indices.astype(np.uint16)
+        state, data = self.start(effects), (*labels, self._level, self._item_start, self._weight, effects)
+        factor, variance = self._find_mode(state, data, self._prior_precision(effects, pools))
+        return np.array([self._draw_stars(state, data, factor, variance, rng) for _ in range(count)])
+
+    def _prior_precision(self, effects: int, pools: Array | None = None) -> Array:
+        """Of the effects, their contexts, and then the items' sizes and the cut points."""
+        others = np.repeat([CONTEXT_PRIOR, CUT_PRIOR], [1, len(self._stars) + 1]) ** -2.0
+        if pools is None:
+            return np.diag(np.append(np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR], effects) ** -2.0, others))
+        shared, own = pools[:, None] == pools, POOLED_PRIOR**2 * np.eye(effects)
+        blocks = (np.linalg.inv(deviation**2 * shared + own) for deviation in (EFFECT_PRIOR, CONTEXT_PRIOR))
+        return np.asarray(block_diag(*blocks, np.diag(others)))
+
+    def _draw_stars(
+        self, state: Arrays, data: Design, factor: Array, variance: float, rng: np.random.Generator
+    ) -> Array:
+        effects = data[-1]
         drawn = state["parameters"] + solve_triangular(factor.T, rng.standard_normal(len(factor)), check_finite=False)
         cuts = drawn[2 * effects + 2 : -1]
         deviations = np.sqrt([[1.0], [1.0 + variance]])
@@ -82,20 +112,18 @@ class EffectRegression:
         noise = rng.standard_normal(self._shared_items)
         return star_effects(*data, drawn, variance, state["sites"], noise, grid, curves)
 
-    def _find_mode(self, state: Arrays, data: tuple[Array, Array, Array, Array, Array, int]) -> tuple[Array, float]:
+    def _find_mode(self, state: Arrays, data: Design, prior: Array) -> tuple[Array, float]:
         """Move `state` to the mode. Return the Cholesky factor of the curvature, and the item variance it is for."""
         effects, parameters = data[-1], state["parameters"]
         cuts = slice(2 * effects + 1, None)
-        deviation = np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR, CUT_PRIOR], [effects, effects + 1, len(self._stars) + 1])
-        prior = deviation**-2.0
         centre = np.where(np.abs(parameters) == FAR, parameters, 0.0)
         # Newton's error is of the order of its last step squared, so a warm call can stop after one modest step.
         tolerance = 0.25 if state["settled"][0] else 0.005
         for _ in range(MAX_STEPS):
             variance = float(state["item_variance"][0])
             gradient, curvature, score, information = linearise(*data, parameters, variance, state["sites"])
-            factor = np.linalg.cholesky(curvature + np.diag(prior))
-            step = cho_solve((factor, True), gradient - prior * (parameters - centre), check_finite=False)
+            factor = np.linalg.cholesky(curvature + prior)
+            step = cho_solve((factor, True), gradient - prior @ (parameters - centre), check_finite=False)
             longest = max(np.abs(step[:effects]).max(), np.abs(step[cuts]).max())
             closing = (-np.diff(step[cuts]) / np.diff(parameters[cuts])).max()
             parameters += step / max(1.0, longest / 2, closing / 0.7)

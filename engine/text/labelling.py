@@ -1,6 +1,6 @@
 """The one interface for reading clauses. Sentiment, topics, meaning and what people's labels teach all use it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -74,12 +74,36 @@ class ClauseVectors:
 
 
 @dataclass(frozen=True)
+class Opinions:
+    """The clauses that complain or praise, as themes see them."""
+
+    table: pl.DataFrame
+    """Each one's review, span, sentence, sentiment, `sign`, and chance of being `pointless`: a verdict or narrative."""
+    places: Array
+    """(opinions, dimensions) float32. Clauses that make one point lie close together."""
+    faults: Array
+    """(opinions, faults) float32: the chances of what a complaint finds wrong. Zeros for praise."""
+
+    @property
+    def signs(self) -> Array:
+        return self.table["sign"].to_numpy()
+
+    @staticmethod
+    def concat(parts: Sequence["Opinions"], first_reviews: Iterable[int]) -> "Opinions":
+        """`first_reviews` are the new numbers of each part's first review."""
+        tables = [one.table.with_columns(pl.col("review") + at) for one, at in zip(parts, first_reviews, strict=True)]
+        places, faults = (np.concatenate([getattr(one, name) for one in parts]) for name in ("places", "faults"))
+        return Opinions(pl.concat(tables, rechunk=True), places, faults)
+
+
+@dataclass(frozen=True)
 class Labels:
     topics: TopicLabels
     polarity: Polarity
     predicted: Array
     """(reviews,) float32: the rating predicted from the text alone, or NaN."""
     vectors: ClauseVectors | None = None
+    opinions: Opinions | None = None
 
     @classmethod
     def blank(cls, tokens: Tokens) -> "Labels":

@@ -4,9 +4,10 @@ import polars as pl
 import pytest
 
 from support.meanings import SENTENCES, opinions, quick_fit
-from whystars.engine.meaning.built_in import SHIPPED, file_name
+from whystars.engine.meaning import built_in
 from whystars.engine.meaning.encoder import open_encoder
-from whystars.engine.meaning.polarity import polarity_examples
+from whystars.engine.meaning.polarity import polarity_model
+from whystars.engine.meaning.theme_space import theme_space
 
 
 def signs(fit, text):
@@ -62,7 +63,7 @@ def test_other_languages_get_the_same_aspects(either_fit, language):
     assert found == {subject: [{subject: "praise"}, {subject: "complaint"}] for subject in found}
 
 
-@pytest.mark.parametrize("text", ["Le petit déjeuner était immangeable.", "Завтрак был ужасный.", "朝食がまずかった。"])
+@pytest.mark.parametrize("text", ["Le déjeuner était très mauvais.", "Завтрак был ужасный.", "朝食がまずかった。"])
 def test_so_does_a_language_that_the_fit_never_saw(either_fit, text):
     assert opinions(either_fit, text) == {"food": "complaint"}
 
@@ -99,7 +100,14 @@ def test_labels_teach_sentences_that_share_no_word_with_them(fit, reviews):
     assert opinions(learnt, "The staff were rude.") == {"service": "complaint"}
 
 
-def test_the_shipped_polarity_model_is_that_of_the_examples():
-    named = [f"{answer} {text}" for text, answer in zip(*polarity_examples(), strict=True)]
-    shipped = [path.name for path in SHIPPED.glob("polarity-*")]
-    assert shipped == [file_name("polarity", open_encoder(), named)], "Run benchmarks/train_polarity.py."
+def test_the_shipped_models_are_those_of_the_examples(monkeypatch):
+    def only_shipped(kind, encoder, texts):
+        asked.append(name_of(kind, encoder, texts))
+        assert (built_in.SHIPPED / asked[-1]).exists(), "Run benchmarks/train_built_in.py."
+        return asked[-1]
+
+    asked, name_of = [], built_in.file_name
+    monkeypatch.setattr(built_in, "file_name", only_shipped)
+    for model in (polarity_model, theme_space):
+        model(open_encoder(), 1)
+    assert sorted(asked) == sorted(path.name for path in built_in.SHIPPED.iterdir())

@@ -11,7 +11,7 @@ SENTENCES = {
         "service": ("The staff were warm and attentive.", "The receptionist was rude to us."),
         "food": ("Breakfast was fresh and tasty.", "The breakfast eggs were cold and rubbery."),
         "parking": ("We found a space in the garage at once.", "The garage charges a fortune to park a car."),
-        "pets": ("They had a bowl and a basket ready for our dog.", "Our dog was not allowed in the garden."),
+        "pets": ("They had a bowl and a basket ready for our dog.", "They were nasty about our dog."),
         "internet": ("The wifi was fast and steady.", "The wifi kept dropping all evening."),
     },
     "de": {
@@ -24,7 +24,7 @@ SENTENCES = {
         "service": ("El personal fue muy amable con nosotros.", "La recepcionista fue muy maleducada."),
         "food": ("El desayuno estaba delicioso.", "El desayuno era escaso y estaba frío."),
         "bed": ("La cama era muy cómoda.", "El colchón era duro e incómodo."),
-        "location": ("La ubicación junto a la playa es perfecta.", "El hotel queda demasiado lejos del centro."),
+        "location": ("La ubicación en pleno centro es perfecta.", "El hotel queda demasiado lejos del centro."),
     },
 }
 """By language and subject: a praise and a complaint."""

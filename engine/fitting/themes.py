@@ -1,0 +1,127 @@
+"""The stage after the labels: themes are found in a sample of the reviews, and given their ids, topics and names."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..core.annotations import LIKELY, Annotations
+from ..core.arrays import Array
+from ..core.record import Theme, Topic
+from ..meaning.labeller import Meaning
+from ..meaning.reader import RememberingEncoder
+from ..meaning.rowwise import unit
+from ..meaning.theme_finding import candidate_themes
+from ..meaning.themes import ThemeModel
+from ..result.scorer import Scorer
+from ..sampling.alignment import pair_off
+from ..text.labelling import Opinions
+from ..text.theme_names import LONGEST_QUOTED, quoted_clauses, safe_words
+from .lineage import EarlierFit, Lineage
+
+THEME_PREFIX = "h"
+SAME_THEME = 0.35
+"""An earlier theme passes its id on when it takes this share of the clauses that either theme takes."""
+LEAST_TOPIC_SHARE = 0.3
+"""Of a theme's clauses, for the theme to stand under that topic."""
+LEAST_REVIEWS = 8
+MOST_THEMES = {-1: 300, 1: 100}
+"""By sign."""
+MOST_POINTLESS, MOST_POINTLESS_WITHOUT_TOPIC = 0.5, 0.3
+"""The mean chance that a theme's clauses are verdicts or narrative."""
+CAPITALISES_NOUNS = "de"
+
+
+class FoundThemes(NamedTuple):
+    model: ThemeModel
+    themes: list[Theme]
+    """Each is named by its id, unless it had a name in an earlier fit."""
+    themed: pl.DataFrame
+    last_number: int
+
+
+class ThemeSample(NamedTuple):
+    texts: pl.Series
+    annotations: Annotations
+    opinions: Opinions
+    in_main_language: Array
+    """(reviews,) bool."""
+
+
+def find_fit_themes(
+    sample: ThemeSample, meaning: Meaning, source: RememberingEncoder, topics: list[Topic], lineage: Lineage
+) -> FoundThemes:
+    space, opinions = meaning.theme_space, sample.opinions
+    comparable = [fit for fit in lineage.earlier if _has_themes_in(fit.scorer, space.projection)]
+    start = comparable[0].scorer.themes if comparable else None
+    model = candidate_themes(opinions, start.subjects if start else None)
+    kept = _worth_keeping(model.match(opinions), sample.annotations, topics)
+    model = replace(model.keeping_only(kept["theme"].to_list()), name_words=_name_words(sample, meaning, source))
+    themed = model.label(opinions)
+
+    carried = _carried_themes(themed, len(model.middles), opinions, comparable)
+    used = max((fit.record.last_theme_number for fit in lineage.earlier), default=0)
+    numbers = lineage.reserve(THEME_PREFIX, carried.count(None), used)
+    new_ids = (f"{THEME_PREFIX}{number}" for number in numbers)
+    themes = [
+        Theme(
+            id=theme_id,
+            topic=None if topic is None else topics[topic].id,
+            kind="praise" if sign > 0 else "complaint",
+            name=earlier.name if earlier else theme_id,
+            new=bool(comparable) and not earlier,
+        )
+        for earlier, topic, sign in zip(carried, kept["topic"], kept["sign"], strict=True)
+        for theme_id in [earlier.id if earlier else next(new_ids)]
+    ]
+    return FoundThemes(model, themes, themed, numbers.stop - 1)
+
+
+def _has_themes_in(scorer: Scorer, projection: Array) -> bool:
+    return bool(scorer.themes and scorer.meaning and np.array_equal(scorer.meaning.theme_space.projection, projection))
+
+
+def _name_words(sample: ThemeSample, meaning: Meaning, source: RememberingEncoder) -> Array:
+    def are_people(words: list[str]) -> Array:
+        return meaning.theme_space.is_person.chances(unit(source.encode(pl.Series(words, dtype=pl.String))))[:, 1] > 0.5
+
+    clauses = sample.opinions.table.filter(pl.col("stop") - pl.col("start") <= LONGEST_QUOTED)
+    clauses = clauses.filter(sample.in_main_language[clauses["review"].to_numpy()])
+    capitals_mark_names = CAPITALISES_NOUNS not in meaning.sampled_languages
+    return safe_words(quoted_clauses(clauses, sample.texts), capitals_mark_names, are_people)
+
+
+def _carried_themes(themed: pl.DataFrame, count: int, opinions: Opinions, fits: list[EarlierFit]) -> list[Theme | None]:
+    """Each earlier fit labels today's clauses, and themes that take the same ones are matched one to one."""
+    carried: list[Theme | None] = [None] * count
+    sizes = np.bincount(themed["theme"].to_numpy(), minlength=count)
+    for record, scorer in fits:
+        if not (scorer.themes and record.themes and None in carried):
+            continue
+        before = scorer.themes.label(opinions)
+        pairs = themed.join(before, on=["review", "start"]).select("theme", "theme_right").to_numpy()
+        shared = sparse.coo_array((np.ones(len(pairs)), pairs.T), (count, len(record.themes))).toarray()
+        either = sizes[:, None] + np.bincount(before["theme"].to_numpy(), minlength=len(record.themes)) - shared
+        taken = {theme.id for theme in carried if theme}
+        is_open = np.outer([theme is None for theme in carried], [theme.id not in taken for theme in record.themes])
+        partners, scores = pair_off(np.where(is_open & (shared >= SAME_THEME * either), shared / either, 0))
+        for k in np.flatnonzero(scores):
+            carried[k] = record.themes[partners[k]]
+    return carried
+
+
+def _worth_keeping(matched: pl.DataFrame, annotations: Annotations, topics: list[Topic]) -> pl.DataFrame:
+    """The themes that recur and make a point, largest first: their `theme`, `sign`, and the `topic` of most clauses."""
+    subjects = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
+    mentions = annotations.mentions.filter(pl.col("probability") >= LIKELY, pl.col("topic").is_in(subjects))
+    pairs = matched.with_columns(size=pl.len().over("theme")).join(mentions, on=["review", "start"])
+    shares = pairs.group_by("theme", "topic").agg(share=pl.len() / pl.col("size").first())
+    homes = shares.filter(pl.col("share") >= LEAST_TOPIC_SHARE).sort("share", "topic", descending=[True, False])
+    themes = matched.group_by("theme").agg(pl.first("sign"), pl.mean("pointless"), reviews=pl.n_unique("review"))
+    themes = themes.join(homes.unique("theme", keep="first"), on="theme", how="left")
+    most_pointless = pl.when(pl.col("topic").is_null()).then(MOST_POINTLESS_WITHOUT_TOPIC).otherwise(MOST_POINTLESS)
+    themes = themes.filter(pl.col("reviews") >= LEAST_REVIEWS, pl.col("pointless") <= most_pointless)
+    themes = themes.sort("sign", "reviews", "theme", descending=[False, True, False])
+    return themes.filter(pl.int_range(pl.len()).over("sign") < pl.col("sign").replace_strict(MOST_THEMES))

@@ -1,0 +1,120 @@
+"""The specific complaints and praise that recur, and what each is worth."""
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from ..core.annotations import LIKELY
+from ..core.effect_kinds import KINDS
+from ..core.record import MIN_REVIEWS, ThemeKind
+from ..core.report import Report
+from ..result.fit import Fit
+from ..result.theme_view import shown_themes, theme_index
+from ..result.topic_lookup import asked_indices, topic_index
+from ..stats.intervals import all_together, rates
+from .drivers import CAVEAT
+from .grouping import item_numbers
+
+COLUMNS_AT_ONCE = 32
+"""Intervals need a column for each theme, with a row for each review."""
+
+
+class ThemeRow(BaseModel):
+    id: str
+    topic: str | None = Field(description="Null for a theme that belongs to no topic.")
+    kind: ThemeKind
+    name: str
+    reviews: int = Field(description="Those in view that say it.")
+    reach: float
+    stars: float | None = Field(description="Against not saying it. Null if the fit had no ratings.")
+    low: float | None
+    high: float | None
+    gain: float | None = Field(description="The change in average stars if nobody said it.")
+    gain_low: float | None
+    gain_high: float | None
+    reach_low: float
+    reach_high: float
+    supported: bool = Field(description=f"At least {MIN_REVIEWS} rated reviews stand behind its stars.")
+    new: bool = Field(description="The fit before this one did not have it.")
+
+
+class Coverage(BaseModel):
+    topic: str
+    name: str
+    complaints: int = Field(description="Clauses that complain about the topic.")
+    without_theme: float = Field(description="The share of them that have no theme.")
+
+
+class ThemeReport(Report):
+    reviews: int = Field(description="The reviews that reach and gain refer to.")
+    themes: list[ThemeRow] = Field(description="Complaints, the costliest first. Then praise, the most valuable first.")
+    coverage: list[Coverage]
+    caveat: str = CAVEAT
+
+
+def themes(fit: Fit, topic: str | None = None, theme: str | None = None, kind: ThemeKind | None = None) -> ThemeReport:
+    """Each theme that the reviews in view have, with 95% intervals. A fit from words alone has none.
+
+    On a subset, stars are still those of the whole fit, while reach and gain are the subset's.
+    """
+    shown = shown_themes(fit.record)
+    if theme:
+        index = theme_index(fit.record, theme)
+        shown = {index: shown.get(index, fit.record.themes[index])}
+    if topic:
+        home = fit.record.topics[topic_index(fit, topic)].id
+        shown = {k: one for k, one in shown.items() if one.topic == home}
+    pairs = fit.annotations.themed.select("review", "theme").unique()
+    counts = np.bincount(pairs["theme"].to_numpy(), minlength=len(fit.record.themes))
+    indices = [k for k, one in shown.items() if counts[k] and kind in (None, one.kind)]
+
+    rows = []
+    for k, (reach_low, reach_high) in zip(indices, _reach_intervals(fit, pairs, indices), strict=True):
+        reach, one = counts[k] / fit.reviews.height, shown[k]
+        rows.append(
+            ThemeRow(
+                **one.model_dump(include={"id", "topic", "kind", "name", "new"}),
+                **_worth(fit, k, reach),
+                reviews=counts[k],
+                reach=reach,
+                reach_low=reach_low,
+                reach_high=reach_high,
+                supported=one.rated_reviews >= MIN_REVIEWS,
+            )
+        )
+    rows.sort(key=lambda row: (row.kind, (row.gain or 0) * (1 if row.kind == "praise" else -1), -row.reviews))
+    return ThemeReport(reviews=fit.reviews.height, themes=rows, coverage=_coverage(fit, topic))
+
+
+def _worth(fit: Fit, index: int, reach: float) -> dict[str, float | None]:
+    names = "stars", "low", "high", "gain", "gain_high", "gain_low"
+    if "theme_stars" not in fit.draws:
+        return dict.fromkeys(names)
+    draws, kind = fit.draws["theme_stars"][:, :, index].ravel(), KINDS[fit.record.themes[index].kind]
+    stars = [float(draws.mean()), *np.quantile(draws, [0.025, 0.975], method="median_unbiased").tolist()]
+    return dict(zip(names, [*stars, *(kind.gain(reach, one) for one in stars)], strict=True))
+
+
+def _reach_intervals(fit: Fit, pairs: pl.DataFrame, indices: list[int]) -> list[tuple[float, float]]:
+    everyone, intervals = all_together(item_numbers(fit), np.ones(fit.reviews.height, bool)), []
+    for first in range(0, len(indices), COLUMNS_AT_ONCE):
+        columns = {k: column for column, k in enumerate(indices[first : first + COLUMNS_AT_ONCE])}
+        cells = pairs.with_columns(pl.col("theme").replace_strict(columns, default=None)).drop_nulls()
+        said = np.zeros((fit.reviews.height, len(columns)), np.float32)
+        said[cells["review"].to_numpy(), cells["theme"].to_numpy()] = 1
+        intervals += [(rate.low, rate.high) for rate in rates(everyone, said)[0]]
+    return intervals
+
+
+def _coverage(fit: Fit, topic: str | None) -> list[Coverage]:
+    if not fit.record.themes:
+        return []
+    notes, topics = fit.annotations, fit.record.topics
+    complaints = notes.mentions.filter(pl.col("probability") >= LIKELY, pl.col("polarity") < 0)
+    unthemed = complaints.join(notes.themed, on=["review", "start"], how="anti")
+    every, left = (np.bincount(one["topic"].to_numpy(), minlength=len(topics)) for one in (complaints, unthemed))
+    return [
+        Coverage(topic=topics[k].id, name=topics[k].name, complaints=every[k], without_theme=left[k] / every[k])
+        for k in asked_indices(fit, topic)
+        if every[k] and not topics[k].restates_verdict
+    ]

@@ -1,0 +1,131 @@
+"""Names a group of clauses by quoting a short, typical one that names no person."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from ..core.arrays import Array
+from ..core.holdout import text_hashes
+from .clause_texts import bare
+from .example_clauses import example_lines
+from .function_words import NEGATIONS, function_words
+from .restating import VERDICT_WORDS
+
+WORD = r"\p{L}[\p{L}\p{M}'-]*"
+LONGEST_QUOTED, LONGEST_NAME = 90, 56
+"""In characters: a clause, and what is left of it without its opening and closing words."""
+OPENING = (
+    r"^(?:(?:and|but|also|however|though|although|except|because|so|plus|yet|just|unfortunately|overall|that|as|while"
+    r"|(?:the |my |our )?(?:only|one|biggest) \w+ (?:was|is)(?: that)?)\b,? |\w+ ?: ?)+"
+)
+CLOSING = r",? (?:though|too|as well|at all|however|either|also|here|there)$"
+UNFINISHED = r"\b(?:the|a|an|was|is|were|are|very|and|or|of|to|with|so|be|had|has|not|my|our|bit|in|for|at|but)$"
+VAGUE_OPENING = (
+    r"^(?:he|she|it|they|which|this|his|her|i|we|you|when|if"
+    r"|was|is|were|with|to|for|or|of|at|in|on|like|despite|then|there)\b"
+)
+TITLE = r"\b(?:dr|mr|mrs|ms|miss|herr|frau|mme|sr|sra)\b"
+THING = r"\b(?:the|a|my|our|your|their|no) (?:bill|rose|mark|joy|crystal)\b"
+"""Where a word that may be a person's name is not one."""
+IDEAL_WORDS = 4
+USUAL_SHARE = 0.45
+"""A word counts for a name if it is in more than this share of the clauses, and otherwise against it."""
+FALLBACK_WORDS = 3
+
+
+@cache
+def people() -> frozenset[str]:
+    return frozenset(" ".join(example_lines("people")).split())
+
+
+@cache
+def common_words() -> frozenset[str]:
+    """Words that the built-in examples spell with no capital."""
+    lines = pl.Series([line for name in ("complaint", "praise") for line in example_lines(name)])
+    words = lines.str.replace_all(rf"(?i){TITLE}\.? \w+", "").str.extract_all(WORD).explode().drop_nulls().unique()
+    return frozenset(words.filter(words == words.str.to_lowercase())) - people()
+
+
+def safe_words(clauses: pl.Series, capitals_mark_names: bool, are_people: Callable[[list[str]], Array]) -> Array:
+    """Hashes of the words of these clauses that are no person's name. `are_people` judges the uncommon ones."""
+    spelt = _words(clauses.str.replace_all("’", "'", literal=True).to_frame("text").with_row_index("clause"))
+    is_inside = pl.col("clause") == pl.col("clause").shift()
+    uses = (
+        spelt.with_columns(is_inside.alias("inside"))
+        .group_by(lower=pl.col("word").str.to_lowercase())
+        .agg(
+            capitalised=pl.col("word").str.contains(r"^\p{Lu}\p{Ll}").filter("inside").mean().fill_null(0),
+            uses=pl.len(),
+        )
+    )
+    uses = uses.filter(~pl.col("lower").is_in(people()), (pl.col("capitalised") <= 0.5) | (not capitals_mark_names))
+    known = uses["lower"].is_in(common_words())
+    others = uses.filter(~known, pl.col("uses") > 1)["lower"].sort()
+    return np.sort(text_hashes(pl.concat([uses["lower"].filter(known), others.filter(~are_people(others.to_list()))])))
+
+
+def quoted_clauses(clauses: pl.DataFrame, texts: pl.Series) -> pl.Series:
+    """The text of each clause, from its `review`, `start` and `stop`."""
+    return texts.gather(clauses["review"]).str.slice(clauses["start"], clauses["stop"] - clauses["start"])
+
+
+def tidied(clauses: pl.Series) -> pl.Series:
+    """As a name: without the words that tie a clause to its neighbours, and with one capital."""
+    text = bare(clauses).str.replace(OPENING, "").str.replace(CLOSING, "").str.replace_all(r"\bi\b", "I")
+    return text.str.head(1).str.to_uppercase() + text.str.slice(1)
+
+
+def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
+    """By `group`, the names that its clauses offer, best first. Each clause has its `text`, `likeness` and `sentiment`.
+
+    A group with no clause fit to quote is offered its commonest words. `allowed` are the hashes of `safe_words`.
+    """
+    clauses = clauses.with_columns(name=tidied(clauses["text"])).with_row_index("clause")
+    words = _words(clauses.select("clause", "group", text=pl.col("name").str.to_lowercase().str.replace_all(THING, "")))
+    words = words.unique(["clause", "word"]).with_columns(
+        share=pl.len().over("group", "word") / pl.col("clause").n_unique().over("group"),
+        telling=~pl.col("word").is_in(_function_words()),
+    )
+    words = words.with_columns(safe=np.isin(text_hashes(words["word"]), allowed))
+    shares = pl.col("share").filter("telling")
+    weight = (shares - USUAL_SHARE).sum()
+    judged = words.group_by("clause").agg(pl.col("safe").all(), words=pl.len(), weight=weight, telling=shares.len())
+    lower = pl.col("name").str.to_lowercase()
+    score = (
+        pl.col("likeness")
+        + 0.3 * pl.col("weight")
+        + 0.15 * pl.col("sentiment").abs()
+        - 0.015 * (pl.col("words").cast(int) - IDEAL_WORDS).abs()
+        - 0.1 * (pl.col("words") == 1)
+        - 0.12 * lower.str.contains(VAGUE_OPENING)
+    )
+    quotable = clauses.join(judged, on="clause").filter(
+        "safe",
+        pl.col("telling") > 0,
+        pl.col("name").str.len_chars() <= LONGEST_NAME,
+        ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}"),
+    )
+    ranked = (
+        quotable.sort(score, "name", descending=True).group_by("group").agg(pl.col("name").unique(maintain_order=True))
+    )
+    commonest = (
+        words.filter("safe", "telling", ~pl.col("word").is_in(frozenset().union(*function_words().values())))
+        .unique(["group", "word"])
+        .sort("share", "word", descending=True)
+    )
+    listed = commonest.group_by("group").agg(pl.col("word").head(FALLBACK_WORDS))
+    return {group: [", ".join(some).capitalize()] for group, some in listed.iter_rows()} | dict(ranked.iter_rows())
+
+
+def _words(clauses: pl.DataFrame) -> pl.DataFrame:
+    """One row for each `word` of each clause's `text`."""
+    return (
+        clauses.with_columns(word=pl.col("text").str.extract_all(WORD)).drop("text").explode("word").drop_nulls("word")
+    )
+
+
+@cache
+def _function_words() -> frozenset[str]:
+    return function_words()["english"] | NEGATIONS | VERDICT_WORDS
