@@ -15,6 +15,7 @@ from ...engine.reports.own_words import topic_words
 from ...engine.reports.search import search_reviews
 from ...engine.reports.sentences import sentences
 from ...engine.reports.side_by_side import FitComparison
+from ...engine.reports.themes import themes
 from ...engine.reports.topics import topics
 from ...engine.reports.trends import trends
 from ...frontend.access import VIEWER, Db
@@ -30,6 +31,7 @@ add_report(router, "overview", overview)
 add_report(router, "drivers", drivers)
 add_report(router, "what-if", what_if)
 add_report(router, "topics", topics)
+add_report(router, "themes", themes)
 add_report(router, "words", topic_words)
 add_report(router, "sentences", sentences)
 add_report(router, "reviews", search_reviews)

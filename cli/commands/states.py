@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Csv = Annotated[bool, typer.Option("--csv", help="Print the main table as CSV.")]
+Theme = Annotated[str | None, typer.Option(metavar="ID", help="One theme, as themes.csv lists it.")]
 
 
 def _option(metavar: str, meaning: str, **more: Any) -> Any:
@@ -31,6 +32,7 @@ def states(
     folder: Folder,
     by: Annotated[str, _option("COL", "state, item, author, language or any other column of the reviews.")] = "state",
     topic: Annotated[str | None, _option("ID", "One topic.")] = None,
+    theme: Theme = None,
     measure: Annotated[str | None, _option("NAME", "mention, share, complaint, praise, sentiment or rating.")] = None,
     limit: Annotated[int, _option("N", "Past this many segments, list the highest and lowest.", min=2)] = 100,
     language: Languages = None,
@@ -39,9 +41,10 @@ def states(
 ) -> None:
     """Estimate each topic by state or by another column, with intervals."""
     from ...engine.reports.segments import segment_estimates
+    from ...engine.result.theme_view import focus
     from ...frontend.figures.segments import LOOKS, MARKS, select
 
-    fit = load_in_languages(folder, language)
+    fit, topic = focus(load_in_languages(folder, language), topic, theme)
     chosen: Any = measure
     report = segment_estimates(fit, by, topic, chosen, limit)
     if _printed_as_data(report, json, csv):
@@ -76,6 +79,7 @@ def outside(
     state: Annotated[str | None, _option("COL", "The column of states.")] = None,
     predictors: Annotated[str, _option("NAME", "polarity_share, share, complaint or sentiment.")] = "polarity_share",
     topic: Annotated[list[str] | None, _option("ID", "A topic to add. By default, the largest aspects.")] = None,
+    theme: Theme = None,
     raw: Annotated[bool, typer.Option("--raw", help="Do not shrink each state's predictors.")] = False,
     language: Languages = None,
     json: Json = False,
@@ -87,7 +91,7 @@ def outside(
 
     chosen: Any = predictors
     report = regress_outside(
-        load_in_languages(folder, language), read_measures(table, value, error, state), chosen, topic, not raw
+        load_in_languages(folder, language), read_measures(table, value, error, state), chosen, topic, not raw, theme
     )
     if _printed_as_data(report, json, csv):
         return
@@ -123,6 +127,7 @@ def changes(
     baseline_end: Annotated[datetime | None, _day("By default the day before --start.")] = None,
     by: Annotated[list[str] | None, _option("COL", "A column to look within. By default, state and item.")] = None,
     level: Annotated[float, _option("RATE", "The share of alerts that may be false.")] = 0.05,
+    theme: Theme = None,
     language: Languages = None,
     json: Json = False,
     csv: Csv = False,
@@ -132,9 +137,9 @@ def changes(
 
     first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
     report = what_changed(
-        load_in_languages(folder, language), first, last, early, late, tuple(by or ("state", "item")), level
+        load_in_languages(folder, language), first, last, early, late, tuple(by or ("state", "item")), level, theme
     )
-    if _printed_as_data(report, json, csv):
+    if _printed_as_data(report, json, csv, "theme_alerts" if theme else None):
         return
     for name, period in (("Baseline", report.baseline), ("Recent", report.recent)):
         if period:
@@ -142,9 +147,9 @@ def changes(
     if report.note:
         print_lines(report.note)
         return
-    print_lines("Reviews that complain")
+    print_lines("Reviews that say it" if theme else "Reviews that complain")
     print_table(
-        ["topic", "before", "after", "change", "low", "high", "like for like"],
+        ["theme" if theme else "topic", "before", "after", "change", "low", "high", "like for like"],
         (
             [
                 row.name,
@@ -153,20 +158,21 @@ def changes(
                 *map(points, (row.difference, row.low, row.high)),
                 points(row.like_for_like.value if row.like_for_like else None),
             ]
-            for row in report.overall
+            for row in (report.themes if theme else report.overall)
         ),
         align_right=True,
     )
     print_lines(report.allowances or "")
-    print_lines(*[alert.message for alert in report.alerts] or [f"None of {report.tests:,} changes is beyond chance."])
+    alerts = [alert.message for alert in (*report.alerts, *report.theme_alerts)]
+    print_lines(*alerts or [f"None of {report.tests:,} changes is beyond chance."])
 
 
-def _printed_as_data(report: "Report", json: bool, csv: bool) -> bool:
+def _printed_as_data(report: "Report", json: bool, csv: bool, table: str | None = None) -> bool:
     """Print the report as JSON or CSV if either was asked for, and say whether it was."""
     from ...engine.export.spreadsheets import to_csv
 
     if json and csv:
         raise typer.BadParameter("Give --json or --csv, not both.")
     if json or csv:
-        sys.stdout.buffer.write(to_csv(report.to_polars()) if csv else f"{report.model_dump_json()}\n".encode())
+        sys.stdout.buffer.write(to_csv(report.to_polars(table)) if csv else f"{report.model_dump_json()}\n".encode())
     return json or csv

@@ -1,6 +1,7 @@
 """Which complaints rose or fell between two periods, read by one model."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -13,10 +14,11 @@ from pydantic import BaseModel, Field
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.formats import day, listed
-from ..core.record import MIN_REVIEWS, Topic
+from ..core.record import MIN_REVIEWS, Theme, Topic
 from ..core.report import Estimate, Report
 from ..result.fit import Fit
 from ..result.selection import topic_columns
+from ..result.theme_view import ThemeId, asked_themes, reviews_saying
 from ..result.topic_lookup import shown_indices
 from ..stats.period_test import PeriodTest, TwoPeriods, beyond_the_season
 from ..stats.pooling import codes, discoveries
@@ -32,8 +34,14 @@ SOURCE = re.compile(
 """The name of a column that says where a review was published."""
 MOST_SOURCES = 100
 """A column with more values than this holds addresses or ids, whatever its name."""
+THEME_SHARE = 0.25
+"""Of the false discovery rate. Themes are many, and in one family with the topics they would drown those out."""
+FEWEST_SAYING, MOST_THEMES = 8, 100
+"""The commonest themes of both periods together are tested. That choice is blind to any change between them."""
 
 Mix = Literal["languages", "sources", "items", "months"]
+Complaints = Callable[[Array], Array]
+"""For some rows of the reviews, (rows, topics + themes): the probability that each makes each complaint."""
 
 
 class LikeForLike(Estimate):
@@ -72,6 +80,14 @@ class Change(BaseModel):
         return self.like_for_like or LikeForLike(value=self.difference, **counted)
 
 
+class ThemeChange(Change):
+    """The share of reviews that have a theme, in the baseline and in the recent period."""
+
+    topic: str | None = Field(description="The topic that the theme stands under.")  # type: ignore[assignment]
+    theme: str
+    new: bool = Field(description="The fit before this one did not have the theme.")
+
+
 class ChangeReport(Report):
     recent: Period | None = None
     baseline: Period | None = None
@@ -85,6 +101,8 @@ class ChangeReport(Report):
     tests: int = 0
     alerts: list[Change] = Field([], description="Rises first; overall before segments; then the surest first.")
     overall: list[Change] = Field([], description="Every topic over all reviews, the largest rise first.")
+    theme_alerts: list[ThemeChange] = Field([], description="Like `alerts`, for themes.")
+    themes: list[ThemeChange] = Field([], description="Like `overall`, for the themes that were tested.")
 
 
 def what_changed(
@@ -95,6 +113,7 @@ def what_changed(
     baseline_end: date | None = None,
     by: tuple[str, ...] = ("state", "item"),
     level: Annotated[float, Field(gt=0, le=0.5)] = 0.05,
+    theme: ThemeId = None,
 ) -> ChangeReport:
     """Complaints that rose or fell from a baseline to a recent period, overall and in each segment of `by`.
 
@@ -104,10 +123,12 @@ def what_changed(
 
     An alert needs a change like for like: with the same mix of languages, sources and items in both periods. Given
     a year of history, it needs the same change against the same dates a year before, which rules out the season.
+
+    Topics and the commonest complaint themes are tested, or only the one `theme`.
     """
     if not 0 < level <= 0.5:
         raise InputError(f"The level {level} is no false discovery rate. Give a number above 0, up to 0.5.")
-    dates = fit.reviews["date"]
+    themes, dates = asked_themes(fit.record, theme), fit.reviews["date"]
     spans = _spans(dates.drop_nulls().sort(), start, end, baseline_start, baseline_end)
     if spans is None:
         return ChangeReport(level=level, note="These reviews have fewer than two different dates.")
@@ -117,16 +138,26 @@ def what_changed(
         note = f"Each period needs {MIN_REVIEWS} reviews, and these have {baseline.reviews:,} and {recent.reviews:,}."
         return ChangeReport(level=level, baseline=baseline, recent=recent, note=note)
 
-    indices = shown_indices(fit)
-    complaints, topics = topic_columns(fit.annotations, "complaint", indices), [fit.record.topics[k] for k in indices]
+    indices, said = [] if theme else shown_indices(fit), reviews_saying(fit)
+    if not theme:
+        themes = _commonest(themes, (baseline.holds(dates) | recent.holds(dates)) @ said)
+    topics, of_topics = [fit.record.topics[k] for k in indices], topic_columns(fit.annotations, "complaint", indices)
+
+    def complaints(rows: Array) -> Array:
+        return np.hstack([of_topics[rows], said[rows][:, list(themes)].toarray()])
+
     main = _Comparison.of(fit, complaints, baseline, recent)
     yearly = _with_the_year_before(fit, complaints, main, recent)
     whole = _Scope(None, main.reviews, yearly.reviews if yearly else None, None)
     scopes = [whole, *(_Scope(one, main.by(one), yearly.by(one) if yearly else None, whole) for one in segments)]
     families = [scope for scope in scopes if scope is whole or scope.tested.any()]
     # Each scope has its own part of the level, so that thousands of items cannot drown out an overall change.
-    changes = [change for scope in families for change in scope.changes(topics, level / len(families))]
+    changes = [
+        change for scope in families for change in scope.changes(topics, [*themes.values()], level / len(families))
+    ]
     alerts = [change for change in changes if change.alert]
+    alerts.sort(key=lambda change: (change.direction != "rose", change.by is not None, change.p_value))
+    overall = sorted((change for change in changes if change.by is None), key=lambda change: -change.fairest.value)
     return ChangeReport(
         level=level,
         baseline=baseline,
@@ -134,10 +165,17 @@ def what_changed(
         year_before=yearly.earlier if yearly else None,
         same_mix_of=main.alike,
         allowances=_allowances(main, yearly),
-        tests=sum(int(scope.tested.sum()) for scope in families) * len(topics),
-        alerts=sorted(alerts, key=lambda change: (change.direction != "rose", change.by is not None, change.p_value)),
-        overall=sorted((change for change in changes if change.by is None), key=lambda change: -change.fairest.value),
+        tests=sum(int(scope.tested.sum()) for scope in families) * (len(topics) + len(themes)),
+        alerts=[change for change in alerts if not isinstance(change, ThemeChange)],
+        overall=[change for change in overall if not isinstance(change, ThemeChange)],
+        theme_alerts=[change for change in alerts if isinstance(change, ThemeChange)],
+        themes=[change for change in overall if isinstance(change, ThemeChange)],
     )
+
+
+def _commonest(themes: dict[int, Theme], saying: Array) -> dict[int, Theme]:
+    complaints = [k for k, one in themes.items() if one.kind == "complaint" and saying[k] >= FEWEST_SAYING]
+    return {k: themes[k] for k in sorted(complaints, key=lambda k: -saying[k])[:MOST_THEMES]}
 
 
 def _spans(
@@ -186,11 +224,11 @@ class _Comparison:
     pools_small_items: bool
 
     @staticmethod
-    def of(fit: Fit, complaints: Array, earlier: Period, recent: Period) -> "_Comparison":
+    def of(fit: Fit, complaints: Complaints, earlier: Period, recent: Period) -> "_Comparison":
         is_recent = recent.holds(fit.reviews["date"])
         rows = np.flatnonzero(is_recent | earlier.holds(fit.reviews["date"]))
         period, item = is_recent[rows].astype(np.int64), item_numbers(fit)[rows]
-        reviews = TwoPeriods(np.zeros_like(period), 1, period, item, complaints[rows], [])
+        reviews = TwoPeriods(np.zeros_like(period), 1, period, item, complaints(rows), [])
         matched, pooled = reviews.items_to_match()
         factors: list[tuple[Mix, Array]] = [*_languages_and_sources(fit.reviews, rows), ("items", matched)]
         if _share_their_seasons(earlier, recent):
@@ -227,7 +265,7 @@ def _share_their_seasons(earlier: Period, recent: Period) -> bool:
     return a_year_apart and (months(earlier) <= months(recent) or months(recent) <= months(earlier))
 
 
-def _with_the_year_before(fit: Fit, complaints: Array, main: _Comparison, recent: Period) -> _Comparison | None:
+def _with_the_year_before(fit: Fit, complaints: Complaints, main: _Comparison, recent: Period) -> _Comparison | None:
     """None if the baseline is of the same season already, or if the year before has too few like reviews."""
     earlier = Period.of((years_before(recent.start), years_before(recent.end)), fit.reviews["date"])
     if "months" in main.alike or earlier.end >= recent.start or earlier.reviews < MIN_REVIEWS:
@@ -255,7 +293,7 @@ def _allowances(main: _Comparison, yearly: _Comparison | None) -> str:
 
 @dataclass(frozen=True)
 class _Scope:
-    """The tests of all reviews, or those of each segment of one column. Arrays are (segments, topics)."""
+    """The tests of all reviews, or those of each segment of one column. Arrays are (segments, topics + themes)."""
 
     segments: Segments | None
     main: TwoPeriods
@@ -292,20 +330,31 @@ class _Scope:
             return alike.p_values
         return np.where(alike.gaps * self.seasonal.gaps > 0, np.maximum(alike.p_values, self.seasonal.p_values), 1)
 
-    def changes(self, topics: list[Topic], level: float) -> list[Change]:
-        """A segment's alerts, or every topic's change over all reviews."""
-        if not topics:
+    def changes(self, topics: list[Topic], themes: list[Theme], level: float) -> list[Change]:
+        """A segment's alerts, or every topic's and theme's change over all reviews."""
+        subjects: list[Topic | Theme] = [*topics, *themes]
+        if not subjects:
             return []
-        tested = np.broadcast_to(self.tested, self.p_values.shape).reshape(-1, 1)
-        as_counted, alike, alert = (
-            discoveries(p_values.reshape(-1, 1), tested, level).reshape(p_values.shape)
-            for p_values in (self.main.as_counted.p_values, self.main.like_for_like.p_values, self.p_values)
+        is_theme = np.arange(len(subjects)) >= len(topics)
+        theme_share = THEME_SHARE if topics and themes else float(bool(themes))
+
+        def clear(p_values: Array) -> Array:
+            of_topics, of_themes = (
+                discoveries(p_values.reshape(-1, 1), (self.tested & family).reshape(-1, 1), share * level)
+                for family, share in ((~is_theme, 1 - theme_share), (is_theme, theme_share))
+            )
+            return np.asarray((of_topics | of_themes).reshape(p_values.shape))
+
+        as_counted, alike, alert = map(
+            clear, (self.main.as_counted.p_values, self.main.like_for_like.p_values, self.p_values)
         )
         could_be = np.where(as_counted & ~alert, np.where(alike, "season", "mix"), np.array(None))
         listed_at = np.argwhere(alert | (self.segments is None)).tolist()
-        return [self._change(topics[k], s, k, bool(alert[s, k]), could_be[s, k]) for s, k in listed_at]
+        return [self._change(subjects[k], s, k, bool(alert[s, k]), could_be[s, k]) for s, k in listed_at]
 
-    def _change(self, topic: Topic, s: int, k: int, alert: bool, could_be: Literal["mix", "season"] | None) -> Change:
+    def _change(
+        self, subject: Topic | Theme, s: int, k: int, alert: bool, could_be: Literal["mix", "season"] | None
+    ) -> Change:
         def figures(test: PeriodTest) -> LikeForLike:
             (before, after), (low, high) = test.rates[:, s, k], test.bounds[:, s, k]
             return LikeForLike(value=after - before, low=low, high=high, before=before, after=after)
@@ -318,9 +367,12 @@ class _Scope:
             where = {"state": " in ", "item": " at "}.get(segments.by, f" for {segments.by} ") + segments.name(s)
         fair, plain = (f"{each.before:.1%} to {each.after:.1%}" for each in (alike or counted, counted))
         course = f"{fair} of reviews" + (f", like for like ({plain} as counted)" if fair != plain else "")
-        return Change(
-            topic=topic.id,
-            name=topic.name,
+        what = f"Complaints about {subject.name}"
+        if isinstance(subject, Theme):
+            what = f"The {'new ' * subject.new}{subject.kind} “{subject.name}”"
+        change = Change(
+            topic=subject.id,
+            name=subject.name,
             by=segments.column if segments else None,
             segment=segments.values[s] if segments else None,
             direction=direction,
@@ -330,8 +382,11 @@ class _Scope:
             reviews_after=int(self.main.reviews[1, s, 0]),
             p_value=self.p_values[s, k],
             alert=alert,
-            message=f"Complaints about {topic.name}{where} {direction} from {course}.",
+            message=f"{what}{where} {direction} from {course}.",
             like_for_like=alike,
             beyond_season=Estimate(**figures(self.seasonal).model_dump()) if self.seasonal and comparable else None,
             could_be=could_be,
         )
+        if isinstance(subject, Topic):
+            return change
+        return ThemeChange(**dict(change) | {"topic": subject.topic, "theme": subject.id, "new": subject.new})

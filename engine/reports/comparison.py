@@ -11,10 +11,12 @@ from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
 from ..result.fit import Fit
 from ..result.selection import origin
+from ..result.theme_view import ThemeId
 from ..result.topic_lookup import shown_indices, topic_index
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
 from ..stats.pooling import Clusters, group_sizes, group_sums
 from .grouping import item_numbers
+from .theme_gaps import ThemeGap, theme_gaps
 
 
 class Side(BaseModel):
@@ -44,13 +46,15 @@ class SegmentComparison(Report):
     unexplained: float | None
     text: str
     aspects: list[AspectGap]
+    themes: list[ThemeGap] = Field([], description="Those that differ most, or the one asked for.")
 
 
-def compare(fit: Fit, segment: Filters, other: Filters | None = None) -> SegmentComparison:
+def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: ThemeId = None) -> SegmentComparison:
     """Why one segment or period is rated differently from another, by default from the rest.
 
     A topic's part of the gap is its effect in stars times the difference in how often the two sides raise it.
     Reviews of one item do not count as independent, unless a side is a single item chosen by name.
+    The themes that differ most are listed too, or only the one `theme`.
     """
     if not segment:
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
@@ -66,7 +70,8 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None) -> Segment
     rows, side = np.concatenate(rated), np.repeat([0, 1], [len(part) for part in rated])
     # When a side is one chosen item, that item's own level is the very thing to measure, as in a ranking by item.
     chosen = (mask for mask, filters in zip(masks, (segment, other), strict=True) if filters and filters.item)
-    cluster_by = None if any(np.ptp(items[mask]) == 0 for mask in chosen) else items[rows]
+    independent = any(np.ptp(items[mask]) == 0 for mask in chosen)
+    cluster_by = None if independent else items[rows]
     averages = mean_ratings(Clusters.of(side, 2, cluster_by), ratings[rows], scale)
     sides = [
         Side(label=label, reviews=int(mask.sum()), rating=average)
@@ -105,6 +110,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None) -> Segment
         unexplained=gap.value - explained.value if gap and explained else None,
         text=_describe(labels, gap, explained, aspects),
         aspects=aspects,
+        themes=theme_gaps(fit, masks, None if independent else items, theme),
     )
 
 

@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
 from ..core.report import Report
 from ..result.fit import Fit
+from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import after_merges
 from ..stats.pooling import totals
 
@@ -88,12 +89,23 @@ def drivers(fit: Fit) -> DriverReport:
     return DriverReport(reviews=fit.reviews.height, drivers=rows)
 
 
-def what_if(fit: Fit, topic: str, kind: DriverKind = "complaint", change: float = -1.0) -> WhatIf:
-    """The change in average stars if the reach of one complaint, praise or topic changed by this fraction."""
+def what_if(
+    fit: Fit, topic: str | None = None, kind: DriverKind = "complaint", change: float = -1.0, theme: ThemeId = None
+) -> WhatIf:
+    """The change in average stars if the reach of one complaint, praise or topic changed by this fraction.
+
+    A theme is of one kind, so it needs no `kind`.
+    """
+    fit, topic = focus(fit, topic, theme)
+    if not topic:
+        raise InputError("There is nothing to change. Choose a topic or a theme.")
+    if theme and fit.record.effects:
+        kind = fit.record.effects[0].kind
     topic = after_merges(fit.record, topic)
     effects = [(effect.topic, effect.kind) for effect in fit.record.effects]
     if (topic, kind) not in effects:
-        raise InputError(f"This fit has no {kind} effect for the topic {topic!r}. Choose one of its drivers.")
+        subject = "theme" if theme else "topic"
+        raise InputError(f"This fit has no {kind} effect for the {subject} {topic!r}. Choose one of its drivers.")
     [driver] = _drivers(fit, [effects.index((topic, kind))])
     new_reach = driver.reach * (1 + change)
     if not (change >= -1 and new_reach <= 1):

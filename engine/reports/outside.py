@@ -15,6 +15,7 @@ from ..reading.measures import MeasureSource, OutsideMeasure, read_measures
 from ..reading.states import STATE_NAMES
 from ..result.fit import Fit
 from ..result.selection import topic_columns
+from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import shown_indices
 from ..stats.meta_regression import Regression, left_out_predictions, likelihood_ratio, r_squared, regress
 from ..stats.pooling import GroupMeans, group_means, shrink, totals
@@ -102,12 +103,14 @@ def regress_outside(
     predictors: Predictors = "polarity_share",
     topics: Sequence[str] | None = None,
     shrunk: bool = True,
+    theme: ThemeId = None,
 ) -> OutsideReport:
     """Regress a table's measures on each state's mean rating, and then on its aspects too (Wallace et al. 2014).
 
     `measures` is a file, a frame or what `read_measures` returns. The paper's predictors are the shares of words
     that are positive and negative about each aspect. Without `topics`, the largest aspects enter, up to one
     predictor for every five states. `shrunk=False` takes each state's plain means, as the paper does.
+    A `theme` enters in place of the topics, and its share is not split by polarity, since it has only one.
     """
     if predictors not in get_args(Predictors):
         raise InputError(f"There are no predictors {predictors!r}. Choose from {', '.join(get_args(Predictors))}.")
@@ -119,6 +122,9 @@ def regress_outside(
             f"These reviews have ratings in {len(rated)} states, and the regression needs {MIN_STATES}. "
             "Use reviews from more states."
         )
+    if theme:
+        fit, predictors = focus(fit, None, theme)[0], "share" if predictors == "polarity_share" else predictors
+        topics = [fit.record.topics[0].id]
     indices = shown_indices(fit, topics)
     if not topics:
         indices = [k for k in indices if fit.record.topics[k].is_aspect] or indices
@@ -137,7 +143,7 @@ def regress_outside(
         columns = by_state(measure_means(fit, segments.clusters, predictors, indices))
         names = [(f"{name}, {predictors}", topic) for name, topic in names]
     aspects = [_Predictor(name, topic, column) for (name, topic), column in zip(names, columns.T, strict=True)]
-    if "share" in predictors and len(indices) == len(fit.record.topics):
+    if "share" in predictors and not theme and len(indices) == len(fit.record.topics):
         aspects.pop()  # The shares of all topics sum to one.
     rating = _Predictor("mean rating", None, by_state(ratings)[:, 0])
 

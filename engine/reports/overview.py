@@ -13,6 +13,7 @@ from ..core.report import Estimate, Report
 from ..editing.edits import TopicEdit, relabel
 from ..result.fit import Fit
 from ..result.selection import topic_columns
+from ..result.theme_view import without_themes
 from ..result.topic_lookup import shown_indices, topic_index
 from ..stats.intervals import all_together, mean_ratings
 from ..stats.pooling import totals
@@ -229,7 +230,9 @@ def _trend(fit: Fit, topics: Sequence[Topic]) -> Found:
     if span is None or span[0] == span[1]:
         return [], []
     starts = [None, latest_year_start(span)]
-    reports = [what_changed(fit, start=start, by=(), level=FALSE_ALARMS / len(starts)) for start in starts]
+    reports = [
+        what_changed(without_themes(fit), start=start, by=(), level=FALSE_ALARMS / len(starts)) for start in starts
+    ]
     changes = [(change, report) for report in reports for change in report.overall]
     own = [topic.id for topic in topics]
     alerts = [pair for pair in changes if pair[0].alert]

@@ -16,6 +16,7 @@ from ..core.paging import Cursor, Limit, page
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.selection import origin
+from ..result.theme_view import ThemeId, focus, shown_themes
 from ..result.topic_lookup import asked_indices
 from .sentences import POLARITIES, UNDATED, Polarity, days, mention_rows
 
@@ -28,6 +29,7 @@ class Mark(BaseModel):
     topics: list[str]
     polarity: Polarity
     sentiment: float
+    theme: str | None = Field(None, description="A clause can have a theme and no topic.")
 
 
 class MarkedReview(BaseModel):
@@ -66,14 +68,16 @@ def search_reviews(
     review: Annotated[str | None, Field(description="One review's id.")] = None,
     cursor: Cursor = None,
     limit: Limit = 20,
+    theme: ThemeId = None,
 ) -> ReviewPage:
-    """Reviews that match a search, with their clauses marked by topic and polarity."""
+    """Reviews that match a search, with their clauses marked by topic, theme and polarity."""
     if len(q) > MAX_QUERY:
         raise LimitError(f"A search can be {MAX_QUERY} characters long, and this one has {len(q):,}. Shorten it.")
     table = fit.reviews
     wanted = np.ones(table.height, bool) if not review else (table["id"] == review).to_numpy()
-    if topic or polarity:
-        speakers = mention_rows(fit, asked_indices(fit, topic), polarity)[1]
+    if topic or theme or polarity:
+        subject, topic = focus(fit, topic, theme)
+        speakers = mention_rows(subject, asked_indices(subject, topic), polarity)[1]
         wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
     rows = np.flatnonzero(wanted)
     for wanted in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
@@ -91,20 +95,25 @@ def _marked(fit: Fit, rows: Array) -> list[MarkedReview]:
     (notes, own_rows), topics = origin(fit.annotations), fit.record.topics
     names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
     columns = [notes.mentions[name].to_numpy() for name in names]
+    themed = notes.themed.select("start", "stop", "theme", "sentiment")
     reviews = fit.reviews[rows, ["id", "text", "rating", "date", "item", "author", "state"]]
-    marked = []
+    themes, marked = shown_themes(fit.record), []
     for row, review in zip(own_rows[rows], reviews.iter_rows(named=True), strict=True):
         own = slice(*notes.mention_start[row : row + 2])
         mentions = zip(*(column[own].tolist() for column in columns), strict=True)
         shown = sorted(each for each in mentions if each[3] >= LIKELY and not topics[each[2]].hidden)
-        marks = []
+        marks: dict[int, Mark] = {}
         for (start, stop), group in groupby(shown, key=lambda each: each[:2]):
             clause = sorted(group, key=lambda each: -each[3])
             sentiment, polarity = clause[0][4:]
             ids = [topics[each[2]].id for each in clause]
-            marks.append(
-                Mark(start=start, stop=stop, topics=ids, polarity=POLARITIES[polarity], sentiment=round(sentiment, 4))
+            marks[start] = Mark(
+                start=start, stop=stop, topics=ids, polarity=POLARITIES[polarity], sentiment=round(sentiment, 4)
             )
+        for start, stop, k, sentiment in themed[slice(*notes.themed_start[row : row + 2])].iter_rows():
+            if k in themes:
+                alone = Mark(start=start, stop=stop, topics=[], polarity=themes[k].kind, sentiment=round(sentiment, 4))
+                marks.setdefault(start, alone).theme = themes[k].id
         predicted = None if np.isnan(notes.predicted[row]) else round(float(notes.predicted[row]), 3)
-        marked.append(MarkedReview(**review, predicted_rating=predicted, marks=marks))
+        marked.append(MarkedReview(**review, predicted_rating=predicted, marks=[marks[at] for at in sorted(marks)]))
     return marked

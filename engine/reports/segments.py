@@ -13,6 +13,7 @@ from ..reading.names import COUNTRY, EXACT
 from ..reading.states import USA
 from ..reading.table import EXTRA, PLACE
 from ..result.fit import Fit
+from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import shown_indices
 from ..stats.intervals import Z
 from ..stats.pooling import GroupMeans, discoveries, shrink
@@ -61,6 +62,7 @@ def segment_estimates(
     topic: str | None = None,
     measure: Measure | None = None,
     limit: Annotated[int, Field(ge=2, le=5000)] = 100,
+    theme: ThemeId = None,
 ) -> SegmentReport:
     """Each topic by state, item, author or any other column, with 95% intervals.
 
@@ -72,6 +74,7 @@ def segment_estimates(
     measures: tuple[Measure, ...] = get_args(Measure)
     if measure is not None and measure not in measures:
         raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(measures)}.")
+    fit, topic = focus(fit, topic, theme)
     segments = Segments.of(fit, by)
     indices = shown_indices(fit, None if topic is None else [topic])
     jobs: list[tuple[Measure, list[int] | None]] = [(each, indices) for each in measures if measure in (None, each)]

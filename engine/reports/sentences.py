@@ -17,6 +17,7 @@ from ..kernels.evidence import matching_mentions, well_formed
 from ..result.filters import Filters, side_masks
 from ..result.fit import Fit
 from ..result.selection import origin, select
+from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import asked_indices
 
 Polarity = Literal["complaint", "praise", "neutral"]
@@ -67,8 +68,9 @@ def sentences(
     other: Filters | None = None,
     side: Literal["segment", "other"] = "segment",
     seed: Seed = 0,
+    theme: ThemeId = None,
 ) -> SentencePage:
-    """What reviewers wrote about a topic, one clause a row.
+    """What reviewers wrote about a topic or theme, one clause a row.
 
     The typical ones give each text once. With no `order` they come first, and then their repeats, so that the pages
     hold every row. In random order every clause has the same chance, so the first rows are a fair sample.
@@ -78,6 +80,7 @@ def sentences(
     if segment:
         inside, outside = side_masks(fit.reviews, segment, other)
         fit = select(fit, inside if side == "segment" else outside)
+    fit, topic = focus(fit, topic, theme)
     mentions = all_mentions(fit)
     rows, review = mention_rows(fit, asked_indices(fit, topic), polarity)
 

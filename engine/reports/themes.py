@@ -3,14 +3,15 @@
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
+from scipy import sparse
 
 from ..core.annotations import LIKELY
 from ..core.effect_kinds import KINDS
 from ..core.record import MIN_REVIEWS, ThemeKind
 from ..core.report import Report
 from ..result.fit import Fit
-from ..result.theme_view import shown_themes, theme_index
-from ..result.topic_lookup import asked_indices, topic_index
+from ..result.theme_view import ThemeId, asked_themes, reviews_saying
+from ..result.topic_lookup import asked_indices
 from ..stats.intervals import all_together, rates
 from .drivers import CAVEAT
 from .grouping import item_numbers
@@ -52,24 +53,21 @@ class ThemeReport(Report):
     caveat: str = CAVEAT
 
 
-def themes(fit: Fit, topic: str | None = None, theme: str | None = None, kind: ThemeKind | None = None) -> ThemeReport:
+def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: ThemeKind | None = None) -> ThemeReport:
     """Each theme that the reviews in view have, with 95% intervals. A fit from words alone has none.
 
     On a subset, stars are still those of the whole fit, while reach and gain are the subset's.
     """
-    shown = shown_themes(fit.record)
-    if theme:
-        index = theme_index(fit.record, theme)
-        shown = {index: shown.get(index, fit.record.themes[index])}
-    if topic:
-        home = fit.record.topics[topic_index(fit, topic)].id
+    shown = asked_themes(fit.record, theme)
+    if topic and not theme:
+        home = fit.record.topics[asked_indices(fit, topic)[0]].id
         shown = {k: one for k, one in shown.items() if one.topic == home}
-    pairs = fit.annotations.themed.select("review", "theme").unique()
-    counts = np.bincount(pairs["theme"].to_numpy(), minlength=len(fit.record.themes))
+    said = reviews_saying(fit)
+    counts = said.count_nonzero(axis=0)
     indices = [k for k, one in shown.items() if counts[k] and kind in (None, one.kind)]
 
     rows = []
-    for k, (reach_low, reach_high) in zip(indices, _reach_intervals(fit, pairs, indices), strict=True):
+    for k, (reach_low, reach_high) in zip(indices, _reach_intervals(fit, said[:, indices]), strict=True):
         reach, one = counts[k] / fit.reviews.height, shown[k]
         rows.append(
             ThemeRow(
@@ -95,15 +93,10 @@ def _worth(fit: Fit, index: int, reach: float) -> dict[str, float | None]:
     return dict(zip(names, [*stars, *(kind.gain(reach, one) for one in stars)], strict=True))
 
 
-def _reach_intervals(fit: Fit, pairs: pl.DataFrame, indices: list[int]) -> list[tuple[float, float]]:
-    everyone, intervals = all_together(item_numbers(fit), np.ones(fit.reviews.height, bool)), []
-    for first in range(0, len(indices), COLUMNS_AT_ONCE):
-        columns = {k: column for column, k in enumerate(indices[first : first + COLUMNS_AT_ONCE])}
-        cells = pairs.with_columns(pl.col("theme").replace_strict(columns, default=None)).drop_nulls()
-        said = np.zeros((fit.reviews.height, len(columns)), np.float32)
-        said[cells["review"].to_numpy(), cells["theme"].to_numpy()] = 1
-        intervals += [(rate.low, rate.high) for rate in rates(everyone, said)[0]]
-    return intervals
+def _reach_intervals(fit: Fit, said: sparse.csr_array) -> list[tuple[float, float]]:
+    everyone = all_together(item_numbers(fit), np.ones(fit.reviews.height, bool))
+    chunks = (said[:, at : at + COLUMNS_AT_ONCE].toarray() for at in range(0, said.shape[1], COLUMNS_AT_ONCE))
+    return [(rate.low, rate.high) for chunk in chunks for rate in rates(everyone, chunk)[0]]
 
 
 def _coverage(fit: Fit, topic: str | None) -> list[Coverage]:

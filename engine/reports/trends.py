@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from ..core.report import Estimate, Report
 from ..result.fit import Fit
 from ..result.selection import topic_columns
+from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import asked_indices
 from ..stats.intervals import mean_ratings, rates
 from ..stats.pooling import Clusters, codes, group_sizes
@@ -46,11 +47,12 @@ class Trends(Report):
     topics: list[TopicPeriod]
 
 
-def trends(fit: Fit, topic: str | None = None, period: Period = "month") -> Trends:
+def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: ThemeId = None) -> Trends:
     """The average rating and each topic's rates, for every period that has a review.
 
     The intervals allow for reviews of one item being alike, and for the mix of items changing between periods.
     """
+    fit, topic = focus(fit, topic, theme)
     indices = asked_indices(fit, topic)
     dates = fit.reviews["date"]
     day, days = codes(dates)

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import polars as pl
+from pydantic import Field
+from scipy import sparse
 
-from ..core.annotations import MENTION_SCHEMA, Annotations
+from ..core.annotations import MENTION_SCHEMA, THEMED_SCHEMA, Annotations
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import Effect, Record, Theme, Topic
 from .fit import Fit
+from .selection import origin
 
+ThemeId = Annotated[str | None, Field(description="A theme's id. The report is then about that theme alone.")]
 LEAST_PROBABILITY = 0.5
 """As a mention, a theme's clause has at least this probability, and more the more typical it is."""
 
@@ -37,53 +43,116 @@ def shown_themes(record: Record) -> dict[int, Theme]:
     }
 
 
+def asked_themes(record: Record, theme: str | None) -> dict[int, Theme]:
+    """By index, the one theme asked for, even a hidden one. With no theme, all that are shown."""
+    shown = shown_themes(record)
+    if not theme:
+        return shown
+    index = theme_index(record, theme)
+    return {index: shown.get(index, record.themes[index])}
+
+
 def focus(fit: Fit, topic: str | None, theme: str | None) -> tuple[Fit, str | None]:
-    """The fit and the topic that a report should work on, when it was asked for a topic or for a theme."""
+    """The fit and the topic that a report should work on. A theme comes before a topic."""
     if not theme:
         return fit, topic
     view = themes_as_topics(fit, [theme_index(fit.record, theme)])
     return view, view.record.topics[0].id
 
 
+def without_themes(fit: Fit) -> Fit:
+    """For a report that should spend neither time nor false alarms on themes."""
+    return replace(fit, record=fit.record.model_copy(update={"themes": []}))
+
+
 def themes_as_topics(fit: Fit, indices: Sequence[int]) -> Fit:
-    """A fit of the same reviews whose topics and effects are these themes, at most 255. It cannot score."""
+    """A fit of the same reviews whose topics and effects are these themes. It cannot score.
+
+    Its `mentions` can be read only if there are at most 256 themes.
+    """
     themes, colours = [fit.record.themes[k] for k in indices], {topic.id: topic.colour for topic in fit.record.topics}
     topics = [Topic(id=one.id, name=one.name, colour=colours.get(one.topic or "", 0), words=[]) for one in themes]
     rated = "theme_stars" in fit.draws
     effects = [Effect(topic=one.id, kind=one.kind, reviews=one.rated_reviews) for one in themes if rated]
-    stars = fit.draws["theme_stars"][:, :, indices] if rated else np.zeros((1, 1, 0))
-    signs = np.array([1 if one.kind == "praise" else -1 for one in themes], np.int8)
+    stars = fit.draws["theme_stars"][:, :, list(indices)] if rated else np.zeros((1, 1, 0))
     return replace(
         fit,
         record=fit.record.model_copy(update={"topics": topics, "effects": effects, "themes": []}),
-        annotations=_annotations(fit, indices, signs),
+        annotations=_ThemeAnnotations(fit, indices),
         draws={"stars": stars},
     )
 
 
-def _annotations(fit: Fit, indices: Sequence[int], signs: Array) -> Annotations:
-    notes, columns = fit.annotations, np.full(len(fit.record.themes), -1)
-    columns[list(indices)] = np.arange(len(indices))
-    column = columns[notes.themed["theme"].to_numpy()]
-    clauses, column = notes.themed.filter(column >= 0), column[column >= 0]
-    probability = LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * pl.col("likeness")
-    mentions = clauses.with_columns(topic=column, probability=probability, polarity=signs[column])
-    review = clauses["review"].to_numpy()
+def reviews_saying(fit: Fit) -> sparse.csr_array:
+    """(reviews, themes) float32: 1 where the review has the theme. It is sparse, since there are hundreds of themes."""
+    whole, rows = origin(fit.annotations)
+    if not fit.record.themes:
+        return sparse.csr_array((len(rows), 0), dtype=np.float32)
+    clauses = np.ones(whole.themed.height, np.float32), whole.themed["theme"].to_numpy(), whole.themed_start
+    said = sparse.csr_array(clauses, (len(whole.share), len(fit.record.themes)))[rows]
+    said.sum_duplicates()
+    return said.sign()
 
-    def totals(values: Array | float) -> Array:
-        sums = np.zeros((fit.reviews.height, len(indices)), np.float32)
-        np.add.at(sums, (review, column), values)
+
+class _ThemeAnnotations(Annotations):
+    """Annotations with a column for each of some themes. A report reads few of the fields, so each is made on use."""
+
+    def __init__(self, fit: Fit, indices: Sequence[int]) -> None:
+        self.fit, self.indices = fit, list(indices)
+        self.signs = np.array([1 if fit.record.themes[k].kind == "praise" else -1 for k in indices], np.int8)
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        probability = LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * pl.col("likeness")
+        polarity = self.signs[self._clauses["topic"].to_numpy()]
+        mentions = self._clauses.with_columns(probability=probability, polarity=polarity)
+        return mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA)
+
+    @cached_property
+    def share(self) -> Array:
+        characters = self.fit.reviews["text"].gather(self._clauses["review"]).str.len_chars()
+        return self._sums(((self._clauses["stop"] - self._clauses["start"]) / characters).to_numpy())
+
+    @cached_property
+    def mention(self) -> Array:
+        return np.asarray(reviews_saying(self.fit)[:, self.indices].toarray(order="C"))
+
+    @cached_property
+    def praise(self) -> Array:
+        return self._of_sign(1)
+
+    @cached_property
+    def complaint(self) -> Array:
+        return self._of_sign(-1)
+
+    @cached_property
+    def sentiment(self) -> Array:
+        return self._sums(self._clauses["sentiment"].to_numpy()) / np.maximum(self._sums(1), 1)
+
+    @cached_property
+    def predicted(self) -> Array:
+        return self.fit.annotations.predicted
+
+    @cached_property
+    def subratings(self) -> Array:
+        return self.fit.annotations.subratings
+
+    @cached_property
+    def themed(self) -> pl.DataFrame:
+        return THEMED_SCHEMA.to_frame()
+
+    @cached_property
+    def _clauses(self) -> pl.DataFrame:
+        """The clauses of these themes, each with its column as `topic`."""
+        themed, columns = self.fit.annotations.themed, np.full(len(self.fit.record.themes), -1)
+        columns[self.indices] = np.arange(len(self.indices))
+        column = columns[themed["theme"].to_numpy()]
+        return themed.filter(column >= 0).with_columns(topic=column[column >= 0])
+
+    def _sums(self, values: Array | float) -> Array:
+        sums = np.zeros((self.fit.reviews.height, len(self.indices)), np.float32)
+        np.add.at(sums, (self._clauses["review"].to_numpy(), self._clauses["topic"].to_numpy()), values)
         return sums
 
-    counts, characters = totals(1), fit.reviews["text"].gather(review).str.len_chars()
-    mention = np.minimum(counts, 1)
-    return Annotations(
-        mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA),
-        share=totals(((clauses["stop"] - clauses["start"]) / characters).to_numpy()),
-        mention=mention,
-        praise=mention * (signs > 0),
-        complaint=mention * (signs < 0),
-        sentiment=totals(clauses["sentiment"].to_numpy() / counts[review, column]),
-        predicted=notes.predicted,
-        subratings=notes.subratings,
-    )
+    def _of_sign(self, sign: int) -> Array:
+        return self.mention if (self.signs == sign).all() else np.asarray(self.mention * (self.signs == sign))

@@ -11,6 +11,7 @@ from ...engine.core.errors import LimitError
 from ...engine.reading.measures import OutsideMeasure, read_measures
 from ...engine.reports.outside import OutsideReport, Predictors, regress_outside
 from ...engine.result.fit import Fit
+from ...engine.result.theme_view import ThemeId
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..kit.database import find, transaction
 from ..kit.paging import Page, page_of
@@ -62,7 +63,12 @@ def delete_measure(session: Session, measure_id: str) -> None:
 
 
 def outside(
-    fit: Fit, measure: str, predictors: Predictors = "polarity_share", topics: tuple[str, ...] = (), shrunk: bool = True
+    fit: Fit,
+    measure: str,
+    predictors: Predictors = "polarity_share",
+    topics: tuple[str, ...] = (),
+    shrunk: bool = True,
+    theme: ThemeId = None,
 ) -> OutsideReport:
     """Regress the outside measure with this id on each state's mean rating, and then on its aspects too.
 
@@ -71,4 +77,4 @@ def outside(
     """
     with transaction() as session:
         stored = get_measure(session, measure)
-    return regress_outside(fit, [stored], predictors, topics, shrunk)
+    return regress_outside(fit, [stored], predictors, topics, shrunk, theme)
