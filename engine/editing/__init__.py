@@ -1,1 +1,1 @@
-"""An analyst's changes to a fit's topics."""
+"""An analyst's changes to a fit's topics and themes."""

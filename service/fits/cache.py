@@ -21,7 +21,7 @@ BUDGET = 1_500_000
 """In units of the memory that one review takes in a fit, which is about a kilobyte."""
 HEAVIEST = BUDGET // 5
 """No entry counts for more. A page of the largest fit then has room for its reports, and for the fit in all four
-forms: as stored, with newer reviews, with merged topics, and filtered."""
+forms: as stored, with newer reviews, with merges, and filtered."""
 MODEL_WEIGHT = 30_000
 ROW_WEIGHT = 10
 

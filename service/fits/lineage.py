@@ -21,7 +21,7 @@ from ..tables.fits import FitRow, FitTopic
 from . import results
 from .fits import get_fit, list_fits
 from .reports import AS_FITTED, open_fit
-from .stored_edits import edit_of, edit_rows, lasting_id, own_ids
+from .stored_edits import edit_rows, lasting_id, named_ids, own_ids
 
 MOST_EARLIER_FITS = 6
 
@@ -35,11 +35,11 @@ def reserve_numbers(session: Session, dataset_id: str, prefix: str, count: int, 
 
 
 def earlier_fits(session: Session, fit_id: str) -> list[EarlierFit]:
-    """The fit that this one started from, the current fit, the newest, and the last to have each edited topic."""
+    """The fit that this one started from, the current fit, the newest, and the last to have each edited id."""
     row = get_fit(session, fit_id)
     newest = next((one.id for one in list_fits(session, row.dataset_id) if one.version), None)
-    edited = [one for edit in edit_rows(session, row.dataset_id) for one in (edit.topic, edit_of(edit).merge_into)]
-    holders = last_holders(session, row.dataset_id, filter(None, reversed(edited)))
+    edited = [one for stored in edit_rows(session, row.dataset_id) for one in named_ids(stored)]
+    holders = last_holders(session, row.dataset_id, reversed(edited))
     wanted = [row.previous_id, row.dataset.current_fit, newest, *(holder for holder, _ in holders.values())]
     found = []
     for earlier_id in list(dict.fromkeys(filter(None, wanted)))[:MOST_EARLIER_FITS]:
@@ -49,7 +49,7 @@ def earlier_fits(session: Session, fit_id: str) -> list[EarlierFit]:
 
 
 def last_holders(session: Session, dataset_id: str, ids: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """For each of the dataset's ids that a stored fit has: the newest such fit, and the topic's id in it."""
+    """For each of the dataset's ids that a stored fit has: the newest such fit, and the topic's or theme's id in it."""
     if not (wanted := list(ids)):
         return {}
     query = select(FitRow, FitTopic.topic).join(FitTopic).where(FitRow.dataset_id == dataset_id)
@@ -58,6 +58,13 @@ def last_holders(session: Session, dataset_id: str, ids: Iterable[str]) -> dict[
         for row, topic in session.execute(query.order_by(FitRow.created_at))
         for lasting in own_ids(row, [topic])
     }
+    # Themes have no table of their own, so the fits' records are read, newest first, until all are found.
+    for row in list_fits(session, dataset_id):
+        if found.keys() >= set(wanted):
+            break
+        if row.read_revision is not None:  # Only a finished fit that reads for meaning has this, or any themes.
+            with contextlib.suppress(NotFoundError):  # It has just been deleted.
+                found = {one.id: (row.id, one.id) for one in results.load_record(session, row.id).themes} | found
     return {one: found[one] for one in wanted if one in found}
 
 

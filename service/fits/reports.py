@@ -10,9 +10,11 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import pack, unpack
 from ...engine.core.errors import InputError, LimitError
+from ...engine.core.record import Record
 from ...engine.core.report import Report
-from ...engine.editing.edits import Edits, merges, relabel
+from ...engine.editing.edits import Edits, merges, relabel, theme_merges
 from ...engine.editing.merging import merge_topics
+from ...engine.editing.theme_merging import merge_themes
 from ...engine.reports.side_by_side import FitComparison, side_by_side
 from ...engine.reports.summary import Summary, summary
 from ...engine.result.filters import NO_FILTERS, Filters
@@ -81,6 +83,14 @@ def fit_summary(session: Session, fit_id: str) -> Summary:
     return report(session, fit_id, summary, snapshot=AS_FITTED)
 
 
+def fit_record(session: Session, fit_id: str) -> Record:
+    """The same for the record, as fitted."""
+    row = finished_fit(session, fit_id)
+    if row.deletions == row.dataset.deletions:
+        return results.load_record(session, fit_id)
+    return open_fit(session, fit_id, snapshot=AS_FITTED).record
+
+
 def unpaged(
     session: Session, fit_id: str, function: Callable[..., Report], /, filters: Filters = NO_FILTERS, **parameters: Any
 ) -> Report:
@@ -129,9 +139,10 @@ def _open(session: Session, row: FitRow, revision: int, edits: Edits, filters: F
     if revision > row.revision:
         key += (revision,)
         fit = cache.get(key, lambda: _follow(session, row, fit, revision))
-    if targets := merges(fit, edits):
-        key += (json.dumps(targets),)
-        fit = cache.get(key, lambda: _merge(session, row.id, fit, targets))
+    topics, themes = merges(fit, edits), theme_merges(fit, edits)
+    if topics or themes:
+        key += (json.dumps(topics | themes),)
+        fit = cache.get(key, lambda: merge_themes(_merge(session, row.id, fit, topics) if topics else fit, themes))
     if filters:
         fit = cache.get((*key, filters), lambda: filters.apply(fit))
     return relabel(fit, edits)

@@ -108,7 +108,7 @@ def load_newer(session: Session, row: FitRow, fit: Fit) -> ScoredReviews:
 
 
 def load_record(session: Session, fit_id: str) -> Record:
-    """The record as stored. It may still hold words of deleted reviews, so never show it."""
+    """The record as stored. It may still hold words of deleted reviews, so show `reports.fit_record` instead."""
     return storage.record_from_parts(_load_parts(session, finished_fit(session, fit_id), ["record.json"]))
 
 

@@ -21,6 +21,12 @@ def edit_of(row: TopicEditRow) -> TopicEdit:
     return TopicEdit.model_validate(row.edit)
 
 
+def named_ids(row: TopicEditRow) -> list[str]:
+    """The id that is edited, and any that it is merged into or moved to."""
+    edit = edit_of(row)
+    return [one for one in (row.topic, edit.merge_into, edit.move_to) if one]
+
+
 def lasting_id(fit: FitRow, topic: str) -> str:
     """The dataset's id for one of the fit's topics. The two differ only in some fits of release 0.2."""
     return str(fit.lasting_ids.get(topic, [topic])[0])
@@ -32,24 +38,28 @@ def own_ids(fit: FitRow, topics: Iterable[str]) -> dict[str, str]:
 
 
 def edits_for(rows: Sequence[TopicEditRow], fit: FitRow, record: Record) -> dict[str, TopicEdit]:
-    """By the fit's own ids. A merge into a topic that the fit lacks goes on to wherever that topic was merged."""
+    """By the fit's own ids. A merge or move to something that the fit lacks goes on to wherever that was merged."""
     own, stored = own_ids(fit, editable_ids(record)), {row.topic: edit_of(row) for row in rows}
+
+    def home(wanted: str | None) -> str | None:
+        return next((own[step] for step in _onward(wanted, stored) if step in own), None)
+
     edits: dict[str, TopicEdit] = {}
     for lasting, edit in stored.items():
         if (topic := own.get(lasting)) is None:
             continue
-        target = next((own[step] for step in _onward(edit, stored) if step in own), None)
+        target = home(edit.merge_into)
         # Merges that were made in different fits can meet in a third and form a circle. The older ones stand.
         if target and topic in merge_path(target, edits):
             target = None
-        edits[topic] = edit.model_copy(update={"merge_into": target})
+        edits[topic] = edit.model_copy(update={"merge_into": target, "move_to": home(edit.move_to)})
     return edits
 
 
-def _onward(edit: TopicEdit, stored: dict[str, TopicEdit]) -> list[str]:
-    """The topic that the edit merges into, the one that this is merged into, and so on. A circle ends the list."""
+def _onward(step: str | None, stored: dict[str, TopicEdit]) -> list[str]:
+    """This id, the one that it is merged into, and so on. A circle ends the list."""
     path: list[str] = []
-    while edit.merge_into and edit.merge_into not in path:
-        path.append(edit.merge_into)
-        edit = stored.get(edit.merge_into, TopicEdit())
+    while step and step not in path:
+        path.append(step)
+        step = stored.get(step, TopicEdit()).merge_into
     return path

@@ -1,11 +1,19 @@
-"""Topic edits. They are kept with the dataset, by topic id, so they hold for every fit that has the topic."""
+"""Edits of topics and themes. They are kept with the dataset, by id, so they hold for every fit that has the id."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import FitSettings
-from ...engine.editing.edits import TopicEdit, aspect_of, check_name, editable_ids, merge_path, refit_settings
+from ...engine.editing.edits import (
+    TopicEdit,
+    aspect_of,
+    check_edit,
+    check_name,
+    editable_ids,
+    merge_path,
+    refit_settings,
+)
 from ...engine.result.fit import Fit
 from ...engine.result.topic_lookup import topic_index
 from ...engine.text.aspects import as_tables
@@ -18,30 +26,31 @@ from .stored_edits import edit_of, edit_rows, lasting_id, own_ids
 
 
 def get_edits(session: Session, fit_id: str) -> dict[str, TopicEdit]:
-    """By this fit's topic ids."""
+    """By this fit's ids."""
     return dict(take_snapshot(session, fit_id).edits or {})
 
 
 def edit_topic(session: Session, fit_id: str, topic: str, change: TopicEdit) -> TopicEdit:
-    """Only the fields that were set in `change` replace those of the topic's present edit."""
+    """Edit a topic or a theme. Only the fields that were set in `change` replace those of its present edit."""
     row, fit = open_to_edit(session, fit_id)
-    edited, edits = fit.record.topics[topic_index(fit, topic)], get_edits(session, fit_id)
-    changes = change.model_dump(exclude_unset=True)
-    if change.merge_into:
-        topic_index(fit, change.merge_into)  # Refuses an unknown topic.
-        if topic in merge_path(change.merge_into, edits):
-            raise InputError("That would merge a topic into itself. Choose another topic, or undo a merge first.")
+    edits, changes = get_edits(session, fit_id), change.model_dump(exclude_unset=True)
+    targets = {field: changes[field] for field in ("merge_into", "move_to") if changes.get(field)}
+    for named in (topic, *targets.values()):
+        _check_known(fit, named)
+    check_edit(fit.record, topic, change)
+    if change.merge_into and topic in merge_path(change.merge_into, edits):
+        raise InputError("That would merge it into itself. Choose another, or undo a merge first.")
     edits[topic] = edits.get(topic, TopicEdit()).model_copy(update=changes)
     if change.name:
         check_name(fit, edits, topic)
     if change.seeds is not None:
         refit_settings(fit, edits)  # Refuses seeds that the next fit could not use.
-    if change.merge_into:
-        changes["merge_into"] = lasting_id(row, change.merge_into)
+    changes |= {field: lasting_id(row, target) for field, target in targets.items()}
 
     stored = _rows_of(session, row, fit, topic) or [_new_row(session, row, topic)]
     if change.seeds is not None and stored[-1].original_aspect is None:
-        stored[-1].original_aspect = row.restored_aspects.get(topic, aspect_of(edited).model_dump())
+        fitted = aspect_of(fit.record.topics[topic_index(fit, topic)])
+        stored[-1].original_aspect = row.restored_aspects.get(topic, fitted.model_dump())
     for one in stored:
         store_edit(session, one, edit_of(one).model_copy(update=changes))
     return edits[topic]
@@ -49,7 +58,7 @@ def edit_topic(session: Session, fit_id: str, topic: str, change: TopicEdit) -> 
 
 def reset_topic(session: Session, fit_id: str, topic: str) -> None:
     row, fit = open_to_edit(session, fit_id)
-    topic_index(fit, topic)  # Refuses an unknown topic.
+    _check_known(fit, topic)
     for stored in _rows_of(session, row, fit, topic):
         store_edit(session, stored, TopicEdit())
 
@@ -74,6 +83,12 @@ def store_edit(session: Session, stored: TopicEditRow, edit: TopicEdit) -> None:
     if edit == TopicEdit():
         session.delete(stored)
     session.flush()
+
+
+def _check_known(fit: Fit, named: str) -> None:
+    if named not in editable_ids(fit.record):
+        choices = ", ".join(topic.id for topic in fit.record.topics) + (", or its themes" if fit.record.themes else "")
+        raise InputError(f"This fit has no topic or theme {named[:60]!r}. Choose from {choices}.")
 
 
 def _rows_of(session: Session, row: FitRow, fit: Fit, topic: str) -> list[TopicEditRow]:
