@@ -108,5 +108,5 @@ def test_an_edit_with_no_topic_is_told_comes_back_with_its_topic_and_can_be_drop
     for topic in unmatched:
         analyst.api.delete(f"/fits/{without}/unmatched-edits/{topic}").raise_for_status()
     assert analyst.get("unmatched-edits", without) == {}
-    left = {"name": "Bedrooms", "hidden": False, "merge_into": None, "seeds": None}
+    left = {"name": "Bedrooms", "hidden": False, "merge_into": None, "move_to": None, "seeds": None}
     assert analyst.get("topic-edits", first) == {"room": left}
