@@ -135,7 +135,7 @@ EMPTY_FIELDS = {
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
     *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
-    *("tied_with", "could_be", "Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
+    *("tied_with", "tied_themes", "could_be", "Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
 }
 """Fields that are null or empty after a successful first fit with the default settings."""
 MAPPING_KEYS = {"values": "CA", "errors": "CA", "extra": "trip"}

@@ -18,6 +18,7 @@ from ..engine.reports.priorities import within
 from ..engine.reports.segments import segment_estimates
 from ..engine.reports.sentences import Sentence, sentences
 from ..engine.reports.summary import summary
+from ..engine.reports.themes import theme_table
 from ..engine.reports.topics import topics
 from ..engine.reports.trends import trends
 from ..engine.result.fit import Fit
@@ -65,6 +66,7 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
         "topics": by_topic.to_polars("topics"),
         "sentences": by_topic.to_polars("sentences"),
         "drivers": drivers(fit).to_polars("drivers"),
+        "themes": theme_table(fit),
         "states": segment_estimates(fit).to_polars("estimates"),
         "months": by_month.to_polars("periods"),
         "topics_by_month": by_month.to_polars("topics"),

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ..engine.core.report import Report
 from ..engine.reports.dates import Period
 from ..engine.reports.filter_choices import filter_choices
-from ..engine.reports.overview import Finding
+from ..engine.reports.findings import Finding
 from ..engine.reports.priorities import Ranking, ranking
 from ..engine.result.filters import BOUNDS, Filters, is_filter
 from ..engine.result.fit import Fit

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 SCORE_BATCH = 20_000
-SHOWN_DRIVERS = 6
+SHOWN_DRIVERS, SHOWN_THEMES = 6, 5
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")]
 
 
@@ -103,6 +103,7 @@ def _pair(text: str) -> tuple[str, str]:
 def _headlines(result: "Fit") -> list[str]:
     from ...engine.core.effect_kinds import KINDS
     from ...engine.reports.drivers import drivers
+    from ...engine.reports.themes import themes
 
     record = result.record
     effects = [
@@ -111,6 +112,12 @@ def _headlines(result: "Fit") -> list[str]:
         for row in drivers(result).drivers[:SHOWN_DRIVERS]
         if row.supported
     ]
+    specific = [
+        ("  " if row.stars is None else f"  {row.stars:+.2f} stars ({row.low:+.2f} to {row.high:+.2f})  ")
+        + f'{row.id}: "{row.name}", in {row.reviews:,} reviews'
+        for row in themes(result).leading(SHOWN_THEMES)
+    ]
+    specific = ["The main complaints, from themes.csv:", *specific] if specific else []
     synthetic = ["These reviews are synthetic."] if record.synthetic else []
     curve = [
         f"  {point.topics:3} topics: held-out log likelihood of {point.word_log_likelihood:.3f} per word"
@@ -119,7 +126,7 @@ def _headlines(result: "Fit") -> list[str]:
     ]
     verdict = [f"Verdict: {record.verdict.level}.", *record.verdict.reasons, *record.verdict.remedies]
     fallback = [f"This fit read words alone. {record.encoder_problem}"] if record.encoder_problem else []
-    return [*synthetic, *fallback, *record.notes, *curve, *effects, *verdict]
+    return [*synthetic, *fallback, *record.notes, *curve, *effects, *specific, *verdict]
 
 
 @app.command()

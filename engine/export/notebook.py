@@ -6,13 +6,14 @@ from html import escape
 from ..core.formats import percent, signed
 from ..reports.drivers import drivers
 from ..reports.overview import overview
+from ..reports.themes import themes
 from ..result.fit import Fit
 
-DRIVERS, TOPICS, WORDS = 10, 25, 8
+DRIVERS, THEMES, TOPICS, WORDS = 10, 10, 25, 8
 
 
 def fit_html(fit: Fit) -> str:
-    """The verdict, the findings, the largest drivers and the topics. It has no script, and all text is escaped."""
+    """The verdict, the findings, the largest drivers and themes, and the topics. All text is escaped."""
     report, record = overview(fit), fit.record
     source = "synthetic reviews" if record.synthetic else "reviews"
     title = f"{record.settings.model} on {report.reviews:,} {source}: {record.verdict.level}"
@@ -23,10 +24,15 @@ def fit_html(fit: Fit) -> str:
         for each in drivers(fit).drivers[:DRIVERS]
         if each.supported
     ]
+    specific = [
+        (each.id, each.name, f"{each.reviews:,}", signed(each.stars), f"{signed(each.low)} to {signed(each.high)}")
+        for each in themes(fit).leading(THEMES)
+    ]
     topics = [(topic.id, topic.name, ", ".join(topic.words[:WORDS])) for topic in record.topics if not topic.hidden]
     return (
         f"<div><p><b>{escape(title)}.</b> {escape(' '.join(doubts))}</p><ul>{''.join(findings)}</ul>"
         f"{_table(('Driver', 'Kind', 'Stars', '95% interval', 'Reach'), effects)}"
+        f"{_table(('Theme', 'Complaint', 'Reviews', 'Stars', '95% interval'), specific)}"
         f"{_table(('Topic', 'Name', 'Top words'), topics[:TOPICS])}</div>"
     )
 

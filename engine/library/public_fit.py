@@ -9,6 +9,7 @@ from ..reading import read_reviews
 from ..reports.summary import Summary, summary
 from ..result import storage
 from ..result.fit import Fit as PlainFit
+from ..result.theme_naming import with_own_theme_names
 
 
 class Fit(PlainFit):
@@ -29,7 +30,8 @@ class Fit(PlainFit):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model and its reviews to a folder that `load` opens."""
-        storage.save(forget_vectors(self), folder)  # A filtered fit still has the vectors of the reviews it left out.
+        # A filtered fit still has the vectors of the reviews that it left out, and names quoted from them.
+        storage.save(with_own_theme_names(forget_vectors(self)), folder)
 
     def _repr_html_(self) -> str:
         return fit_html(self)

@@ -4,44 +4,29 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ..core.effect_kinds import KINDS
-from ..core.formats import day, listed, percent, points
+from ..core.formats import day, listed, percent
 from ..core.record import Topic, Verdict
 from ..core.report import Estimate, Report
 from ..editing.edits import TopicEdit, relabel
 from ..result.fit import Fit
 from ..result.selection import topic_columns
-from ..result.theme_view import without_themes
 from ..result.topic_lookup import shown_indices, topic_index
 from ..stats.intervals import all_together, mean_ratings
 from ..stats.pooling import totals
 from ..stats.ties import ties
-from .change import Change, ChangeReport, what_changed
-from .dates import Period, latest_year_start, usual_span
+from .dates import Period
 from .drivers import Driver
+from .findings import MOST, MOST_NAMED, Finding, Found, gain_sentence, latest_changes, trend_findings
 from .grouping import item_numbers
-from .priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, within
+from .priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, theme_ranking, within
 from .segments import segment_estimates
+from .theme_findings import commonest_sentence, theme_fix, theme_trends
+from .themes import ThemeReport, ThemeRow, themes
 
-MOST = 5
-"""How many findings an overview has at most."""
-MOST_NAMED = 3
-"""A headline names up to this many tied topics."""
-FALSE_ALARMS = 0.05
-COULD_BE = {"mix": "a change in the mix of reviews", "season": "the season"}
-
-
-class Finding(BaseModel):
-    kind: Literal["fix", "where", "trend", "keep", "topic"]
-    headline: str = Field(examples=["Fix service first"])
-    text: str
-    topic: str | None = None
-    polarity: Literal["complaint", "praise"] | None = None
-    column: str | None = Field(None, description="With `value`, the filter that narrows the sentences behind it.")
-    value: str | None = None
-    tied_with: list[str] = Field([], description="The topics that share this place with `topic`.")
+MOST_CHANGES = 2
 
 
 class Overview(Report):
@@ -56,16 +41,14 @@ class Overview(Report):
     unclear: list[str] = Field(
         description="What was looked for and not found.", examples=[["No state is clearly worst for service."]]
     )
-
-
-Found = tuple[list[Finding], list[str]]
-"""Findings, and sentences on what was looked for and not found."""
+    themes: list[ThemeRow] = Field([], description="The complaint themes in the reviews that rank the priorities.")
 
 
 def overview(fit: Fit) -> Overview:
     """What to fix first, where, whether it is getting worse, and what to keep: up to five findings.
 
     Where the reviews span years, the latest ones rank the priorities, unless a filter sets the period.
+    In a fit with themes, the first fix is a theme if any is sure and large enough, and whole topics come second.
     """
     # A free topic's name is made of its words, and reads as part of the sentence unless it is set apart.
     quoted = {
@@ -73,7 +56,9 @@ def overview(fit: Fit) -> Overview:
     }
     worded = relabel(fit, quoted)
     ranked = ranking(worded)
-    findings, unclear = ([], []) if ranked.note else _findings(worded, ranked)
+    latest = within(worded, ranked.period)
+    specific = themes(latest)
+    findings, unclear = ([], []) if ranked.note else _findings(worded, latest, ranked, specific.themes)
     no_advice = None if findings else "No complaint or praise comes up often enough in these reviews to advise on."
     ratings, names = fit.reviews["rating"].to_numpy(), {topic.id: topic.name for topic in fit.record.topics}
     return Overview(
@@ -84,25 +69,48 @@ def overview(fit: Fit) -> Overview:
         period=ranked.period,
         note=ranked.note or no_advice,
         findings=findings,
-        priorities=[row.model_copy(update={"name": names[row.topic]}) for row in ranked.priorities],
+        priorities=[_with_themes(row, names[row.topic], specific) for row in ranked.priorities],
         unclear=unclear,
+        themes=[row for row in specific.themes if row.kind == "complaint"],
     )
 
 
-def _findings(fit: Fit, ranked: Ranking) -> Found:
-    latest = within(fit, ranked.period)
+def _with_themes(priority: Priority, name: str, specific: ThemeReport) -> Priority:
+    own = [row.id for row in specific.themes if (row.topic, row.kind) == (priority.topic, "complaint")]
+    share = next((row.without_theme for row in specific.coverage if row.topic == priority.topic), None)
+    return priority.model_copy(update={"name": name, "themes": own, "without_theme": share})
+
+
+def _findings(fit: Fit, latest: Fit, ranked: Ranking, specific: Sequence[ThemeRow]) -> Found:
     reviews = f"reviews since {day(ranked.period.start)}" if ranked.period else "reviews"
     fixes = _fixes(latest, ranked, reviews) or _commonest(latest, "complaint", reviews)
     keep = [_keep(ranked.keeps[0], reviews)] if ranked.keeps else _commonest(latest, "praise", reviews)
+    for finding in (*fixes, *keep):
+        if finding.polarity and not (finding.kind == "fix" and finding.tied_with):
+            finding.text += commonest_sentence(specific, finding.topic, finding.polarity)
     if not fixes:
         return keep, ["No complaint comes up often enough to advise on."] if keep else []
     first, then = fixes[:1], fixes[1:]
     leaders = [fit.record.topics[topic_index(fit, name)] for name in (first[0].topic, *first[0].tied_with) if name]
     places, level = _where(latest, leaders[:MOST_NAMED], reviews)
-    changes, steady = _trend(fit, leaders[:MOST_NAMED])
+    reports = latest_changes(fit)
+    changes, steady = trend_findings(fit, reports, leaders[:MOST_NAMED])
+    if theme := theme_fix(latest, theme_ranking(fit), reports, reviews):
+        first, then = [theme, *(_beside_a_theme(one, leaders) for one in first)], []
+    changes = (theme_trends(reports, theme.theme if theme else None) + changes)[:MOST_CHANGES]
     # A second place or a second fix is listed only if there is room after the first fix, place, trend and praise.
     findings = first + places[: MOST - len(first + changes + keep)] + changes
     return findings + then[: MOST - len(findings + keep)] + keep, level + steady
+
+
+def _beside_a_theme(finding: Finding, topics: Sequence[Topic]) -> Finding:
+    """Only one finding may say "first". A topic adds up many complaints, so the costliest may lack the first theme."""
+    if finding.kind != "fix":
+        return finding
+    names = [topic.name for topic in topics]
+    names = names if len(names) <= MOST_NAMED else [*names[:2], f"{len(names) - 2} other topics"]
+    headline = f"Added up by topic, complaints about {listed(names)} cost most" + ": they are tied" * (len(topics) > 1)
+    return finding.model_copy(update={"headline": headline})
 
 
 def _fixes(fit: Fit, ranked: Ranking, reviews: str) -> list[Finding]:
@@ -119,7 +127,7 @@ def _fixes(fit: Fit, ranked: Ranking, reviews: str) -> list[Finding]:
         Finding(
             kind="fix",
             headline=_fix_headline(group, place, ranked),
-            text=(_tie(group, reviews) if group[1:] else _worth(group[0], reviews)) + _gain(fit, group),
+            text=(_tie(group, reviews) if group[1:] else _worth(group[0], reviews)) + gain_sentence(fit, group),
             topic=group[0].topic,
             polarity="complaint",
             tied_with=[fix.topic for fix in group[1:]],
@@ -145,17 +153,6 @@ def _worth(driver: Driver, reviews: str) -> str:
     worth = f"{abs(driver.stars):.2f} stars {'less' if driver.stars < 0 else 'more'} ({low:.2f} to {high:.2f})"
     kind = KINDS[driver.kind]
     return kind.worth.format(reach=percent(driver.reach), reviews=reviews, verb=kind.verb, stars=worth)
-
-
-def _gain(fit: Fit, group: Sequence[Driver]) -> str:
-    ratings, scale = fit.reviews["rating"].drop_nulls().to_numpy(), fit.record.scale
-    gains = sorted(fix.gain for fix in group if fix.gain)
-    # Effects come from all reviews, so under a filter such as "five stars" a gain may have no room on the scale.
-    if not (gains and scale and len(ratings) and ratings.mean() + gains[-1] <= scale[1]):
-        return ""
-    gain = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (gains[0], gains[-1])))
-    ended = "any one of them" if group[1:] else "these complaints"
-    return f" Without {ended} the average rating would be {gain} higher."
 
 
 def _tie(group: Sequence[Driver], reviews: str) -> str:
@@ -222,68 +219,3 @@ def _where(fit: Fit, topics: Sequence[Topic], reviews: str) -> Found:
             )
         unclear += [f"No {column} is clearly worst for {listed(level, 'or')}."] if level else []
     return found, unclear
-
-
-def _trend(fit: Fit, topics: Sequence[Topic]) -> Found:
-    """Tests the latest weeks for a sudden change and the latest year for a slow one. Adds any other topic's rise."""
-    span = usual_span(fit.reviews["date"])
-    if span is None or span[0] == span[1]:
-        return [], []
-    starts = [None, latest_year_start(span)]
-    reports = [
-        what_changed(without_themes(fit), start=start, by=(), level=FALSE_ALARMS / len(starts)) for start in starts
-    ]
-    changes = [(change, report) for report in reports for change in report.overall]
-    own = [topic.id for topic in topics]
-    alerts = [pair for pair in changes if pair[0].alert]
-    chosen = sorted((pair for pair in alerts if pair[0].topic in own), key=lambda pair: own.index(pair[0].topic))[:1]
-    others = {other.id for other in fit.record.topics if not other.restates_verdict} - {c.topic for c, _ in chosen}
-    rises = [pair for pair in alerts if pair[0].direction == "rose" and pair[0].topic in others]
-    chosen += sorted(rises, key=lambda pair: -pair[0].fairest.value)[:1]
-
-    unclear, steady = [], []
-    for topic in topics:
-        tests = [pair for pair in changes if pair[0].topic == topic.id]
-        if any(change.alert for change, _ in tests):
-            continue
-        if doubtful := next((pair for pair in tests if pair[0].could_be), None):
-            unclear.append(_doubt(*doubtful))
-        elif tests:
-            steady.append(topic.name)
-    unclear += [f"Complaints about {listed(steady)} show no clear change."] if steady else []
-    return [_movement(change, report) for change, report in chosen], unclear
-
-
-def _as_counted(change: Change, report: ChangeReport) -> str:
-    assert report.recent is not None
-    assert report.baseline is not None
-    days = (report.baseline.end - report.baseline.start).days + 1
-    before = "year" if days == 365 else f"{days:,} days" if days > 1 else "period"
-    return (
-        f"in {change.after:.1%} of the {change.reviews_after:,} reviews since {day(report.recent.start)}, "
-        f"against {change.before:.1%} in the {before} before"
-    )
-
-
-def _like_for_like(change: Change, report: ChangeReport) -> str:
-    text = ""
-    if (alike := change.like_for_like) and report.same_mix_of:
-        text = f" With the same mix of {listed(report.same_mix_of)}, the change is {points(alike.value)}."
-    if change.beyond_season:
-        text += f" Against the same season a year before, it is {points(change.beyond_season.value)}."
-    return text
-
-
-def _doubt(change: Change, report: ChangeReport) -> str:
-    cause = f"but that could be {COULD_BE[change.could_be or 'mix']}."
-    return f"Complaints about {change.name} are {_as_counted(change, report)}, {cause}{_like_for_like(change, report)}"
-
-
-def _movement(change: Change, report: ChangeReport) -> Finding:
-    return Finding(
-        kind="trend",
-        headline=f"Complaints about {change.name} are {'rising' if change.direction == 'rose' else 'falling'}",
-        text=f"They are {_as_counted(change, report)}.{_like_for_like(change, report)}",
-        topic=change.topic,
-        polarity="complaint",
-    )

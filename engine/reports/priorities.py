@@ -9,6 +9,7 @@ from ..core.effect_kinds import KINDS
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.selection import select, topic_columns
+from ..result.theme_view import reviews_saying, shown_themes, themes_as_topics
 from ..result.topic_lookup import topic_index
 from ..stats.pooling import totals
 from ..stats.ties import ties
@@ -22,6 +23,8 @@ FEWEST_SAYING = 5
 """Nor does a complaint or praise that fewer reviews in view make."""
 LEAST_STARS = 0.005
 """Nor does one that moves the average rating by less, which would be shown as 0.00."""
+MOST_THEMES = 30
+"""Only the costliest themes are ranked, since each takes a column with a row for every review."""
 
 
 class Priority(BaseModel):
@@ -34,6 +37,8 @@ class Priority(BaseModel):
     high: float
     gain: float | None = Field(description="What the average rating would gain if this stopped. Null for a share.")
     tied_with: list[str] = Field([], description="The priorities whose cost cannot be told apart from this one's.")
+    themes: list[str] = Field([], description="The ids of its complaint themes, the costliest first.")
+    without_theme: float | None = Field(None, description="The share of its complaints that have no theme.")
 
 
 class Ranking(Report):
@@ -47,8 +52,29 @@ class Ranking(Report):
 
 def ranking(fit: Fit) -> Ranking:
     """Costs in order, with their ties. Reach is counted in the latest years, unless a filter has set the period."""
-    period = None if fit.period_is_chosen else latest_years(fit.reviews["date"])
+    period = _ranked_period(fit)
+    return _ranking(within(fit, period), period)
+
+
+def theme_ranking(fit: Fit) -> Ranking:
+    """The same for complaint themes, whose ids stand in each `topic`.
+
+    A theme under no topic is left out, since it is often a verdict and nothing to fix.
+    """
+    period = _ranked_period(fit)
+    if "theme_stars" not in fit.draws:
+        return Ranking(period=period)
     fit = within(fit, period)
+    costs = reviews_saying(fit).sum(axis=0) * fit.draws["theme_stars"].mean((0, 1))
+    complaints = [k for k, one in shown_themes(fit.record).items() if one.kind == "complaint" and one.topic]
+    return _ranking(themes_as_topics(fit, sorted(complaints, key=costs.item)[:MOST_THEMES]), period)
+
+
+def _ranked_period(fit: Fit) -> Period | None:
+    return None if fit.period_is_chosen else latest_years(fit.reviews["date"])
+
+
+def _ranking(fit: Fit, period: Period | None) -> Ranking:
     if fit.reviews.height < FEWEST_REVIEWS:
         note = (
             f"Too few reviews to advise on: {fit.reviews.height}, of the {FEWEST_REVIEWS} needed. "

@@ -16,8 +16,8 @@ from ..stats.intervals import all_together, rates
 from .drivers import CAVEAT
 from .grouping import item_numbers
 
-COLUMNS_AT_ONCE = 32
-"""Intervals need a column for each theme, with a row for each review."""
+COLUMNS_AT_ONCE = 64
+"""Intervals need a column for each theme, with a row for each item."""
 
 
 class ThemeRow(BaseModel):
@@ -52,6 +52,10 @@ class ThemeReport(Report):
     coverage: list[Coverage]
     caveat: str = CAVEAT
 
+    def leading(self, most: int) -> list[ThemeRow]:
+        """The costliest complaints that enough rated reviews support. With no ratings, the commonest."""
+        return [row for row in self.themes if row.kind == "complaint" and (row.supported or row.stars is None)][:most]
+
 
 def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: ThemeKind | None = None) -> ThemeReport:
     """Each theme that the reviews in view have, with 95% intervals. A fit from words alone has none.
@@ -84,6 +88,15 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
     return ThemeReport(reviews=fit.reviews.height, themes=rows, coverage=_coverage(fit, topic))
 
 
+def theme_table(fit: Fit) -> pl.DataFrame:
+    """The contents of themes.csv."""
+    return (
+        themes(fit)
+        .to_polars()
+        .select("id", "topic", "kind", "name", "reviews", "reach", "stars", "low", "high", "gain")
+    )
+
+
 def _worth(fit: Fit, index: int, reach: float) -> dict[str, float | None]:
     names = "stars", "low", "high", "gain", "gain_high", "gain_low"
     if "theme_stars" not in fit.draws:
@@ -94,8 +107,10 @@ def _worth(fit: Fit, index: int, reach: float) -> dict[str, float | None]:
 
 
 def _reach_intervals(fit: Fit, said: sparse.csr_array) -> list[tuple[float, float]]:
+    if not said.shape[1]:
+        return []
     everyone = all_together(item_numbers(fit), np.ones(fit.reviews.height, bool))
-    chunks = (said[:, at : at + COLUMNS_AT_ONCE].toarray() for at in range(0, said.shape[1], COLUMNS_AT_ONCE))
+    chunks = (said[:, at : at + COLUMNS_AT_ONCE] for at in range(0, said.shape[1], COLUMNS_AT_ONCE))
     return [(rate.low, rate.high) for chunk in chunks for rate in rates(everyone, chunk)[0]]
 
 

@@ -60,11 +60,6 @@ def focus(fit: Fit, topic: str | None, theme: str | None) -> tuple[Fit, str | No
     return view, view.record.topics[0].id
 
 
-def without_themes(fit: Fit) -> Fit:
-    """For a report that should spend neither time nor false alarms on themes."""
-    return replace(fit, record=fit.record.model_copy(update={"themes": []}))
-
-
 def themes_as_topics(fit: Fit, indices: Sequence[int]) -> Fit:
     """A fit of the same reviews whose topics and effects are these themes. It cannot score.
 

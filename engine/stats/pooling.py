@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import special
+from scipy import sparse, special
 
 from ..core.arrays import Array
 from ..kernels.groups import add_known, add_rows, excess_spread, number_keys
@@ -42,6 +42,10 @@ def _checked(index: Array, size: int, values: Array) -> tuple[Array, Array]:
 
 def sums_and_squares(index: Array, size: int, values: Array) -> tuple[Array, Array]:
     """Add row i of `values` into row `index[i]` of the sums, unless that is -1. The squares are of all rows added."""
+    if sparse.issparse(values):
+        rows = np.flatnonzero(index >= 0)
+        adder = sparse.csr_array((np.ones(len(rows)), (index[rows], rows)), (size, len(index)))
+        return (adder @ values).toarray(), (index >= 0).astype(np.float64) @ (values * values)
     sums, squares = np.zeros((size, values.shape[1])), np.zeros(values.shape[1])
     add_rows(*_checked(index, size, values), sums, squares)
     return sums, squares

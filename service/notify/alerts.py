@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from ...engine.reports.change import what_changed
+from ...engine.reports.change import ThemeChange, what_changed
+from ...engine.result.theme_view import theme_index
 from ...engine.result.topic_lookup import topic_index
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..fits.fits import awaits_reading, get_fit
@@ -33,7 +34,7 @@ class AlertsJob(jobs.JobArguments):
 
 
 def look_for_alerts(session: Session, dataset_id: str) -> None:
-    if webhooks.list_webhooks(session, "alert.raised"):
+    if any(webhooks.list_webhooks(session, event) for event in webhooks.ALERTS):
         jobs.enqueue(session, AlertsJob(), dataset_id=dataset_id)
 
 
@@ -65,8 +66,11 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
         ours = RaisedAlert.dataset_id == attempt.dataset_id
         session.execute(delete(RaisedAlert).where(ours, RaisedAlert.period_end < report.recent.start))
         raised = set(session.scalars(select(RaisedAlert.subject).where(ours)))
-        for change in report.alerts:
-            subject = hashlib.sha256(repr((change.topic, change.by, change.segment, change.direction)).encode())
+        for change in (*report.alerts, *report.theme_alerts):
+            theme = change.theme if isinstance(change, ThemeChange) else None
+            subject = hashlib.sha256(
+                repr((theme or change.topic, change.by, change.segment, change.direction)).encode()
+            )
             if subject.hexdigest() not in raised:
                 session.add(
                     RaisedAlert(
@@ -74,19 +78,19 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
                     )
                 )
                 data = {"dataset": attempt.dataset_id, "fit": fit_id} | change.model_dump(mode="json") | periods
-                webhooks.announce(session, "alert.raised", data)
+                webhooks.announce(session, "alert.theme_raised" if theme else "alert.raised", data)
 
 
 def erase_from_messages(dataset_id: str) -> None:
-    """An alert names a topic and a segment, in words that may have come from deleted reviews alone.
+    """An alert names a topic or theme and a segment, in words that may have come from deleted reviews alone.
 
-    A message that has ended keeps no data. One still to be sent takes its topic's present name, or is cancelled.
+    A message that has ended keeps no data. One still to be sent takes the present name, or is cancelled.
     """
     with transaction() as session:
         query = select(Job).where(Job.dataset_id == dataset_id, Job.kind == webhooks.WebhookJob.kind)
         messages = [(job, json.loads(webhooks.WebhookJob.of(job).body)) for job in session.scalars(query)]
     for job, body in messages:
-        if body["type"] != "alert.raised" or body["data"] is None:
+        if body["type"] not in webhooks.ALERTS or body["data"] is None:
             continue
         with transaction() as session:
             data = _reworded(session, body["data"]) if job.status in OPEN else None
@@ -106,5 +110,8 @@ def _reworded(session: Session, alert: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if alert["by"] and alert["segment"] not in fit.reviews[alert["by"]]:
         return None
+    if "theme" in alert:
+        name = fit.record.themes[theme_index(fit.record, alert["theme"])].name
+        return alert | {"name": name, "message": alert["message"].replace(f"“{alert['name']}”", f"“{name}”", 1)}
     name = fit.record.topics[topic_index(fit, alert["topic"])].name
     return alert | {"name": name, "message": alert["message"].replace(f" {alert['name']} ", f" {name} ", 1)}

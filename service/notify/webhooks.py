@@ -24,8 +24,9 @@ from ..tables.fits import FitRow
 from ..tables.jobs import Job, Status
 from ..tables.webhooks import Webhook
 
-Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised"]
+Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised", "alert.theme_raised"]
 EVENTS: tuple[Event, ...] = get_args(Event)
+ALERTS: tuple[Event, ...] = "alert.raised", "alert.theme_raised"
 TIMEOUT_SECONDS = 5
 RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
 ERASURE_WAIT_SECONDS = 10
@@ -150,7 +151,7 @@ def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
         arguments = _stored(session, attempt)
     if row is None:
         return
-    if awaits_erasure and json.loads(arguments.body)["type"] == "alert.raised":
+    if awaits_erasure and json.loads(arguments.body)["type"] in ALERTS:
         with attempt.transaction() as session:
             attempt.retry_in(session, ERASURE_WAIT_SECONDS, _stored(session, attempt))
         return
