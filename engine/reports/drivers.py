@@ -13,6 +13,7 @@ from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import after_merges
+from ..stats.intervals import mean_and_bounds
 from ..stats.pooling import totals
 
 CAVEAT = "Effects are associations between what reviews say and their stars, not the results of an experiment."
@@ -142,9 +143,7 @@ def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     if not indices:
         return []
     effects, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
-    draws = effect_draws(fit, effects)
-    bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
-    figures = np.vstack([draws.mean(0, np.float64), bounds]).T.tolist()
+    figures = mean_and_bounds(effect_draws(fit, effects))
     kinds = {effect.kind for effect in effects}
     reach = {kind: totals(getattr(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
     return [

@@ -96,21 +96,23 @@ def _findings(fit: Fit, latest: Fit, ranked: Ranking, specific: Sequence[ThemeRo
     reports = latest_changes(fit)
     changes, steady = trend_findings(fit, reports, leaders[:MOST_NAMED])
     if theme := theme_fix(latest, theme_ranking(fit), reports, reviews):
-        first, then = [theme, *(_beside_a_theme(one, leaders) for one in first)], []
+        first, then = [theme, *(_beside_a_theme(one, theme, leaders) for one in first)], []
     changes = (theme_trends(reports, theme.theme if theme else None) + changes)[:MOST_CHANGES]
     # A second place or a second fix is listed only if there is room after the first fix, place, trend and praise.
     findings = first + places[: MOST - len(first + changes + keep)] + changes
     return findings + then[: MOST - len(findings + keep)] + keep, level + steady
 
 
-def _beside_a_theme(finding: Finding, topics: Sequence[Topic]) -> Finding:
-    """Only one finding may say "first". A topic adds up many complaints, so the costliest may lack the first theme."""
+def _beside_a_theme(finding: Finding, theme: Finding, topics: Sequence[Topic]) -> Finding:
+    """The finding on the costliest topics, reworded so that it does not contradict the one on the costliest theme."""
     if finding.kind != "fix":
         return finding
     names = [topic.name for topic in topics]
     names = names if len(names) <= MOST_NAMED else [*names[:2], f"{len(names) - 2} other topics"]
     headline = f"Added up by topic, complaints about {listed(names)} cost most" + ": they are tied" * (len(topics) > 1)
-    return finding.model_copy(update={"headline": headline})
+    why = " A topic adds up many different complaints, so it can cost most without having the costliest one."
+    text = finding.text + why * all(topic.id != theme.topic for topic in topics)
+    return finding.model_copy(update={"headline": headline, "text": text})
 
 
 def _fixes(fit: Fit, ranked: Ranking, reviews: str) -> list[Finding]:

@@ -26,8 +26,8 @@ def theme_fix(latest: Fit, ranked: Ranking, changes: Sequence[ChangeReport], rev
         return f"{round(fix.reach * latest.reviews.height):,}"
 
     text = (
-        f"{count(first)} {reviews} ({percent(first.reach)}) say “{first.name}”, and each gives {-first.stars:.2f} stars "
-        f"less ({-first.high:.2f} to {-first.low:.2f}) than similar reviews."
+        f"“{first.name}” comes up in {count(first)} {reviews} ({percent(first.reach)}), and each gives "
+        f"{-first.stars:.2f} stars less ({-first.high:.2f} to {-first.low:.2f}) than similar reviews."
     )
     text += _where_and_when(latest, first.topic, changes) + gain_sentence(latest, [first])
     if group[1:]:
@@ -80,4 +80,4 @@ def commonest_sentence(rows: Sequence[ThemeRow], topic: str | None, kind: ThemeK
     own = [row for row in rows if (row.topic, row.kind) == (topic, kind) and row.reviews >= FEWEST_SAYING]
     own.sort(key=lambda row: -row.reviews)
     named = [f"“{row.name}” ({row.reviews:,}{'' if at else ' reviews'})" for at, row in enumerate(own[:MOST_NAMED])]
-    return f" They most often say {listed(named)}." if own else ""
+    return f" Its commonest {'themes are' if own[1:] else 'theme is'} {listed(named)}." if own else ""

@@ -12,7 +12,7 @@ from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying
 from ..result.topic_lookup import asked_indices
-from ..stats.intervals import all_together, rates
+from ..stats.intervals import all_together, mean_and_bounds, rates
 from .drivers import CAVEAT
 from .grouping import item_numbers
 
@@ -71,12 +71,13 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
     indices = [k for k, one in shown.items() if counts[k] and kind in (None, one.kind)]
 
     rows = []
-    for k, (reach_low, reach_high) in zip(indices, _reach_intervals(fit, said[:, indices]), strict=True):
+    reaches = _reach_intervals(fit, said[:, indices])
+    for k, stars, (reach_low, reach_high) in zip(indices, _stars(fit, indices), reaches, strict=True):
         reach, one = counts[k] / fit.reviews.height, shown[k]
         rows.append(
             ThemeRow(
                 **one.model_dump(include={"id", "topic", "kind", "name", "new"}),
-                **_worth(fit, k, reach),
+                **_worth(stars, one.kind, reach),
                 reviews=counts[k],
                 reach=reach,
                 reach_low=reach_low,
@@ -97,13 +98,19 @@ def theme_table(fit: Fit) -> pl.DataFrame:
     )
 
 
-def _worth(fit: Fit, index: int, reach: float) -> dict[str, float | None]:
+def _stars(fit: Fit, indices: list[int]) -> list[list[float]] | list[None]:
+    """Each theme's stars, low and high."""
+    if "theme_stars" not in fit.draws or not indices:
+        return [None] * len(indices)
+    draws = fit.draws["theme_stars"][:, :, indices].reshape(-1, len(indices))
+    return list(mean_and_bounds(draws))
+
+
+def _worth(stars: list[float] | None, kind: ThemeKind, reach: float) -> dict[str, float | None]:
     names = "stars", "low", "high", "gain", "gain_high", "gain_low"
-    if "theme_stars" not in fit.draws:
+    if stars is None:
         return dict.fromkeys(names)
-    draws, kind = fit.draws["theme_stars"][:, :, index].ravel(), KINDS[fit.record.themes[index].kind]
-    stars = [float(draws.mean()), *np.quantile(draws, [0.025, 0.975], method="median_unbiased").tolist()]
-    return dict(zip(names, [*stars, *(kind.gain(reach, one) for one in stars)], strict=True))
+    return dict(zip(names, [*stars, *(KINDS[kind].gain(reach, one) for one in stars)], strict=True))
 
 
 def _reach_intervals(fit: Fit, said: sparse.csr_array) -> list[tuple[float, float]]:

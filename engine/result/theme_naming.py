@@ -14,7 +14,12 @@ def with_own_theme_names(fit: Fit) -> Fit:
         return fit
     clauses = fit.annotations.themed.filter(pl.col("stop") - pl.col("start") <= LONGEST_QUOTED)
     clauses = clauses.select("likeness", "sentiment", group="theme", text=quoted_clauses(clauses, fit.reviews["text"]))
-    offers = quoted_names(clauses, fit.scorer.themes.name_words)
+    # Judging clauses is slow, so those that hold their theme's name go first. Most names need no others.
+    names = pl.Series([one.name.lower() for one in fit.record.themes], dtype=pl.String)
+    holds_name = clauses["text"].str.to_lowercase().str.contains(names.gather(clauses["group"]), literal=True)
+    offers = quoted_names(clauses.filter(holds_name).unique(["group", "text"]), fit.scorer.themes.name_words)
+    settled = [k for k, one in enumerate(fit.record.themes) if one.name in offers.get(k, ())]
+    offers |= quoted_names(clauses.filter(~pl.col("group").is_in(settled)), fit.scorer.themes.name_words)
     stays = [not one.named_automatically or one.name in offers.get(k, ()) for k, one in enumerate(fit.record.themes)]
     themes, taken = (
         list(fit.record.themes),

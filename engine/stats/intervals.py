@@ -81,6 +81,12 @@ def normal_interval(value: float, variance: float) -> Estimate:
     return Estimate(value=value, low=value - Z * variance**0.5, high=value + Z * variance**0.5)
 
 
+def mean_and_bounds(draws: Array) -> list[list[float]]:
+    """For each column of `draws`, its mean and the low and high ends of its 95% interval."""
+    bounds = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
+    return list(np.vstack([draws.mean(0, np.float64), bounds]).T.tolist())
+
+
 def around(value: float, draws: Array) -> Estimate:
     low, high = np.quantile(draws, [0.025, 0.975])
     return Estimate(value=value, low=low, high=high)

@@ -19,6 +19,7 @@ from ...engine.reports.side_by_side import FitComparison, side_by_side
 from ...engine.reports.summary import Summary, summary
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.result.fit import Fit
+from ...engine.result.theme_naming import with_own_theme_names
 from ..datasets.datasets import get_dataset
 from ..datasets.reviews import load_reviews
 from ..kit.database import upsert
@@ -94,10 +95,15 @@ def fit_record(session: Session, fit_id: str) -> Record:
 def unpaged(
     session: Session, fit_id: str, function: Callable[..., Report], /, filters: Filters = NO_FILTERS, **parameters: Any
 ) -> Report:
-    """The report with all its rows, if it is one that comes in pages."""
-    if "cursor" not in inspect.signature(function).parameters:
-        return report(session, fit_id, function, filters, **parameters)
+    """The report with all its rows, if it is one that comes in pages.
+
+    It is for a file that may be passed on, so under a filter its themes are named from the filtered reviews alone.
+    """
     fit = open_fit(session, fit_id, filters)
+    renames = bool(filters and fit.record.themes)
+    fit = with_own_theme_names(fit) if renames else fit
+    if "cursor" not in inspect.signature(function).parameters:
+        return function(fit, **parameters) if renames else report(session, fit_id, function, filters, **parameters)
     if (total := getattr(function(fit, **parameters, limit=1), "total", 0)) > MAX_EXPORT_ROWS:
         raise LimitError(
             f"A download holds {MAX_EXPORT_ROWS:,} rows, and this one would have {total:,}. "
