@@ -16,7 +16,7 @@ def with_own_theme_names(fit: Fit) -> Fit:
     clauses = clauses.select("likeness", "sentiment", group="theme", text=quoted_clauses(clauses, fit.reviews["text"]))
     # Judging clauses is slow, so those that hold their theme's name go first. Most names need no others.
     names = pl.Series([one.name.lower() for one in fit.record.themes], dtype=pl.String)
-    holds_name = clauses["text"].str.to_lowercase().str.contains(names.gather(clauses["group"]), literal=True)
+    holds_name = pl.col("text").str.to_lowercase().str.contains(pl.lit(names).gather("group"), literal=True)
     offers = quoted_names(clauses.filter(holds_name).unique(["group", "text"]), fit.scorer.themes.name_words)
     settled = [k for k, one in enumerate(fit.record.themes) if one.name in offers.get(k, ())]
     offers |= quoted_names(clauses.filter(~pl.col("group").is_in(settled)), fit.scorer.themes.name_words)

@@ -37,8 +37,10 @@ class _Variances:
         """
         variance = self.noise * independent + self.lasting * lasting + self.passing * passing
         effect = np.maximum(ratio(variance, (self.noise + self.lasting + self.passing) * independent), 1)
-        from_clusters = np.maximum(1 - 1 / effect, 1e-6)
-        return np.asarray(effect * (stdtrit(max(self.freedom, 1) / from_clusters**2, 0.975) / ndtri(0.975)) ** 2)
+        clustered = effect > 1  # Student's quantile is slow, and most figures of small groups do not need it.
+        from_clusters = np.maximum(1 - 1 / effect[clustered], 1e-6)
+        effect[clustered] *= (stdtrit(max(self.freedom, 1) / from_clusters**2, 0.975) / ndtri(0.975)) ** 2
+        return np.asarray(effect)
 
 
 def of_means(clusters: Clusters, values: Array) -> Array:
