@@ -14,6 +14,8 @@ import whystars
 from support import servers
 from support.programs import configured
 from support.raters import SEEDS, rate
+from support.receiver import Receiver
+from support.stored_words import holds, places_holding
 from whystars.engine.core.arrays import unpack
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER
@@ -26,6 +28,7 @@ from whystars.frontend.fit_form import carried_settings
 from whystars.service.fits import cache, encoders, newer_reviews, reports, results
 from whystars.service.kit import backups, blobs, schema
 from whystars.service.kit.database import transaction
+from whystars.service.notify import alerts
 from whystars.service.runs import fit_jobs
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
@@ -318,3 +321,40 @@ def test_the_last_releases_dataset_takes_up_the_encoder_with_its_ids_and_edits(b
         names = {topic["id"]: topic["name"] for topic in site.get(f"/fits/{started['id']}/topics")["topics"]}
         assert names.keys() >= {topic.id for topic in record.topics if topic.is_aspect}
         assert names["service"] == "Our people"
+
+
+def test_a_theme_raises_an_alert_and_its_name_is_shown_only_with_the_reviews_that_it_quotes(site):
+    fit, dataset = f"/fits/{site.fit}", f"/datasets/{site.dataset}"
+    site.api.put(f"{fit}/pin").raise_for_status()
+    theme = site.get(f"{fit}/themes", kind="complaint")["themes"][0]
+    name = theme["name"].lower()
+    said = [one["text"] for one in site.get(f"{fit}/sentences", theme=theme["id"])["sentences"]]
+    text = next(text for text in said if name not in text.lower())
+    days = enumerate(DEMO["date"].sort().tail(80).cast(str))
+    newer = [{"id": f"new-{n}", "text": text, "rating": 1, "date": day, "author": "Ann"} for n, day in days]
+    site.post(f"{dataset}/reviews", newer)
+    work(site)
+
+    filtered = site.post(f"{fit}/shares?author=Ann")["url"]
+    assert name not in site.pages.get(filtered).raise_for_status().text.lower()
+    for path in ("export.zip", "themes/themes.csv", "overview/findings.csv"):
+        assert not holds(site.api.get(f"{fit}/{path}?author=Ann").raise_for_status().content, name)
+    snapshot = site.post(f"{fit}/shares", {})["url"]
+    assert name in site.pages.get(snapshot).text.lower()
+
+    # The first try fails, so the message is still waiting when the quoted reviews are deleted.
+    with Receiver(site.api, statuses=[500] * 20, events=["alert.theme_raised"]) as receiver:
+        with transaction() as session:
+            alerts.look_for_alerts(session, site.dataset)
+        site.service.run_jobs()
+        for review in DEMO.head(300).filter(DEMO.head(300)["text"].str.to_lowercase().str.contains(name))["id"]:
+            site.api.delete(f"{dataset}/reviews/{review}").raise_for_status()
+        for url in (snapshot, *(f"/api/v1{fit}/{path}" for path in ("themes", "overview", "changes", "summary"))):
+            assert name not in site.pages.get(url).raise_for_status().text.lower()
+        site.service.run_jobs()
+        work(site)
+        first, *_, last = (one for one in receiver.messages("alert.theme_raised") if one["theme"] == theme["id"])
+    assert (first["name"], first["direction"]) == (theme["name"], "rose")
+    [renamed] = site.get(f"{fit}/themes", theme=theme["id"])["themes"]
+    assert last["message"] == first["message"].replace(theme["name"], renamed["name"]) != first["message"]
+    assert places_holding(name) == set()
