@@ -18,7 +18,7 @@ from ..engine.reports.priorities import within
 from ..engine.reports.segments import segment_estimates
 from ..engine.reports.sentences import Sentence, sentences
 from ..engine.reports.summary import summary
-from ..engine.reports.themes import theme_table
+from ..engine.reports.themes import theme_table, themes
 from ..engine.reports.topics import topics
 from ..engine.reports.trends import trends
 from ..engine.result.fit import Fit
@@ -76,11 +76,12 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
 
 
 def _contents(fit: Fit) -> dict[str, Any]:
-    page, summary, effects, themes = FitDisplay(fit.record), overview(fit), drivers(fit), topics(fit)
+    page, summary, effects, by_topic = FitDisplay(fit.record), overview(fit), drivers(fit), topics(fit)
     choices = filter_choices(fit)
     leading = [row.topic for row in summary.findings if row.topic and row.polarity != "praise"]
     leading = list(dict.fromkeys(leading + [row.topic for row in summary.priorities]))[:QUOTED_TOPICS]
     first = next(iter(leading), None)
+    quoted = [row.id for row in summary.themes if row.topic and row.supported][:QUOTED_TOPICS] or leading
     course = trends(fit, topic=first, period=readable_period(choices))
     latest = within(fit, summary.period)
     states = segment_estimates(latest, topic=first, measure="complaint")
@@ -90,25 +91,27 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "choices": choices,
         "overview": summary,
         "drivers": effects,
-        "topics": themes,
+        "topics": by_topic,
+        "praise": themes(latest, kind="praise").themes,
         "first": first,
         "states": mapped,
-        "quotes": _quotes(latest, leading),
+        "quotes": _quotes(page, latest, quoted),
         "priority_figure": priority_chart(summary.priorities, page.cost) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
-        "topic_figure": topic_chart(themes.topics),
+        "topic_figure": topic_chart(by_topic.topics),
         "map_figure": state_map(states, first, "complaint") if len(mapped) > 1 else None,
         "trend_figure": topic_trend(course, first) if first and len(course.periods) > 1 else None,
         "rating_figure": rating_trend(course) if len(course.periods) > 1 else None,
     }
 
 
-def _quotes(fit: Fit, leading: list[str]) -> dict[str, list[Sentence]]:
-    """Each topic's typical complaints, each from another review. No wording is quoted twice."""
+def _quotes(page: FitDisplay, fit: Fit, leading: list[str]) -> dict[str, list[Sentence]]:
+    """Each topic's or theme's typical complaints, each from another review. No wording is quoted twice."""
     quotes: dict[str, list[Sentence]] = {topic: [] for topic in leading}
     said = set()
     for topic, chosen in quotes.items():
-        for sentence in sentences(fit, topic, "complaint").sentences:
+        found = sentences(fit, theme=topic) if page.is_theme(topic) else sentences(fit, topic, "complaint")
+        for sentence in found.sentences:
             wording = sentence.text.casefold().rstrip(".!")
             if len(chosen) < QUOTES and wording not in said and all(one.review != sentence.review for one in chosen):
                 chosen.append(sentence)

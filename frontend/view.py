@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from ..engine.core.effect_kinds import KINDS, costing_kind
-from ..engine.core.record import Record
+from ..engine.core.record import Record, Theme
 from ..engine.reports.dates import Period
 from ..engine.result.filters import NO_FILTERS, Filters
+from ..engine.result.theme_view import shown_themes, theme_index
 from ..engine.result.topic_lookup import after_merges
 from .figures.theme import colour
 
 Pair = tuple[str, str]
+OptionGroups = dict[str, list[Pair]]
+"""For a menu: values and their texts, under headings."""
 
 
 class FitDisplay:
@@ -20,7 +23,10 @@ class FitDisplay:
         self.filters = filters
         self.topics = [topic for topic in record.topics if not topic.hidden]
         self.topic_options = [(topic.id, topic.name) for topic in self.topics]
-        self.names = {topic.id: topic.name for topic in record.topics}
+        self.shown_themes = {theme.id: theme for theme in shown_themes(record).values()}
+        self.themes = {theme.id: theme for theme in record.themes} | self.shown_themes
+        """The hidden and merged ones too."""
+        self.names = {theme.id: theme.name for theme in record.themes} | {one.id: one.name for one in record.topics}
         self.colours = {topic.id: colour(topic.colour) for topic in record.topics}
         self.general = {topic.id for topic in record.topics if topic.restates_verdict}
         """Topics such as "would come back", which restate the rating and give no reason for it."""
@@ -32,6 +38,40 @@ class FitDisplay:
         """The topic to show for an id in an address, which may have been bookmarked before a merge."""
         return after_merges(self.record, asked)
 
+    def subject(self, topic: str, theme: str) -> str:
+        """The same for a page about a topic or a theme. Menus and charts give the id of either as `topic`."""
+        if theme := theme or (topic if self.is_theme(topic) else ""):
+            return self.record.themes[theme_index(self.record, theme)].id
+        return self.topic(topic)
+
+    def is_theme(self, subject: str | None) -> bool:
+        return subject in self.themes and subject not in self.colours
+
+    def about(self, subject: str | None) -> dict[str, str | None]:
+        """The parameter that asks a report for this topic or theme."""
+        return {"theme" if self.is_theme(subject) else "topic": subject or None}
+
+    def themes_beside(self, subject: str | None) -> OptionGroups:
+        """The themes under this topic, or under this theme's topic. All of a fit's themes would swamp a menu."""
+        home = self.themes[subject].topic if subject and self.is_theme(subject) else subject
+        offered = [one for one in self.themes.values() if one.id in self.shown_themes or one.id == subject]
+        groups: OptionGroups = {}
+        for theme in offered if subject else ():
+            if theme.topic == home:
+                heading = "Complaints" if theme.kind == "complaint" else "Praise"
+                groups.setdefault(heading + (f" about {self.names[home]}" if home else ""), []).append(
+                    (theme.id, theme.name)
+                )
+        return groups
+
+    def merge_choices(self, theme: Theme) -> OptionGroups:
+        """The other themes of its kind by topic, those of its own topic first."""
+        groups: OptionGroups = {}
+        for other in sorted(self.shown_themes.values(), key=lambda other: other.topic != theme.topic):
+            if other.kind == theme.kind and other.id != theme.id:
+                groups.setdefault(self.names.get(other.topic or "", "No topic"), []).append((other.id, other.name))
+        return groups
+
     def url(self, page: str, /, *pairs: Pair, **query: object) -> str:
         """One of this fit's pages, with the filters. A parameter given here replaces a filter of the same name.
 
@@ -39,6 +79,7 @@ class FitDisplay:
         """
         own = [*pairs, *((name, value) for name, value in query.items() if value is not None)]
         own = [(name, value) for name, value in own if not self._widens(name, str(value))]
+        own = [("theme" if name == "topic" and self.is_theme(str(value)) else name, value) for name, value in own]
         replaced = {name for name, _ in own}
         kept = [pair for pair in self.filters.to_query() if pair[0] not in replaced]
         return address(f"/fits/{self.id}/{page}".rstrip("/"), [*kept, *own])

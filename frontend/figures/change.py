@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from ...engine.core.formats import percent, points
-from ...engine.reports.change import Change
+from ...engine.reports.change import Change, ThemeChange
 from ...engine.reports.dates import Period
 from .theme import COMPLAINT, MUTED, PRAISE, RULE, Figure, error_bars, figure, label, named_rows, opens
 
 
 def evidence(change: Change, period: Period) -> dict[str, str]:
     """The query of the complaints behind a change, in one period."""
-    query = {"topic": change.topic, "polarity": "complaint", "from": str(period.start), "to": str(period.end)}
+    subject = {"theme": change.theme} if isinstance(change, ThemeChange) else {"topic": change.topic}
+    query = subject | {"polarity": "complaint", "from": str(period.start), "to": str(period.end)}
     return query | ({change.by: change.segment} if change.by and change.segment else {})
 
 

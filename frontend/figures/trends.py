@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from ...engine.core.formats import counted, number, percent, period_name
+from ...engine.core.record import ThemeKind
 from ...engine.core.report import Estimate
 from ...engine.reports.filter_choices import FilterChoices
 from ...engine.reports.trends import Period, PeriodRow, TopicPeriod, Trends
-from .theme import ACCENT, COMPLAINT, PRAISE, Figure, Trace, faded, figure, opens
+from .theme import ACCENT, KIND_COLOURS, Figure, Trace, faded, figure, opens
 
 Point = tuple[PeriodRow | TopicPeriod, Estimate]
 
@@ -49,14 +50,15 @@ def volume_trend(report: Trends) -> Figure:
     )
 
 
-def topic_trend(report: Trends, topic: str) -> Figure:
+def topic_trend(report: Trends, topic: str, only: ThemeKind | None = None) -> Figure:
+    """Complaints and praise. A theme has `only` one of them."""
     rows = [row for row in report.topics if row.topic == topic]
-    traces = [
-        *_line([(row, row.praise) for row in rows], report.period, "Praise", PRAISE, {"topic": topic}),
-        *_line([(row, row.complaint) for row in rows], report.period, "Complaint", COMPLAINT, {"topic": topic}),
-    ]
+    traces = []
+    for kind in [only] if only else ["praise", "complaint"]:
+        points = [(row, getattr(row, kind)) for row in rows]
+        traces += _line(points, report.period, kind.title(), KIND_COLOURS[kind], {"topic": topic})
     shares = {"title": {"text": "Share of reviews"}, "tickformat": "~%", "rangemode": "tozero"}
-    return figure(traces, height=340, xaxis=_time_axis(report), yaxis=shares)
+    return figure(traces, height=340, showlegend=not only, xaxis=_time_axis(report), yaxis=shares)
 
 
 def _line(points: Sequence[Point], period: str, name: str, color: str, query: dict[str, str]) -> list[Trace]:

@@ -21,31 +21,34 @@ router = APIRouter(dependencies=[VIEWER])
 
 
 @router.get("/fits/{fit_id}/trends")
-def trends_page(page: FitPage, topic: str = "", period: Period | None = None) -> HTMLResponse:
+def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period | None = None) -> HTMLResponse:
     findings = page.report(overview).findings
-    topic = page.topic(topic)
-    if is_default := topic not in dict(page.topic_options):
+    topic = page.subject(topic, theme)
+    kind = page.themes[topic].kind if page.is_theme(topic) else None
+    if is_default := not kind and topic not in dict(page.topic_options):
         topic = page.first_topic() or ""
-    report = page.report(trends, topic=topic or None, period=period or readable_period(page.report(filter_choices)))
-    changes = page.report(what_changed)
+    report = page.report(trends, **page.about(topic), period=period or readable_period(page.report(filter_choices)))
+    changes = page.report(what_changed, theme=topic) if kind else page.report(what_changed)
     return page.render(
         "trends.html",
         "trends",
         report=report,
         topic=topic,
         is_default=is_default,
-        topic_figure=topic_trend(report, topic),
+        kind=kind,
+        topic_figure=topic_trend(report, topic, kind),
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),
         finding=next((one for one in findings if (one.kind, one.topic) == ("trend", topic)), None),
         changes=changes,
-        change=next((change for change in changes.overall if change.topic == topic), None),
-        alerts=[alert for alert in changes.alerts if alert.topic == topic and alert.segment],
+        change=next(iter(changes.themes if kind else [one for one in changes.overall if one.topic == topic]), None),
+        alerts=changes.theme_alerts if kind else [alert for alert in changes.alerts if alert.topic == topic],
     )
 
 
 @router.get("/fits/{fit_id}/compare")
-def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
+def compare_page(page: FitPage, by: str = "", theme: str = "") -> HTMLResponse:
+    theme = page.subject("", theme)
     choices = page.report(filter_choices)
     columns = {column.key: column for column in choices.columns if column.distinct > 1}
     ways = {key: upper_first(column.label.replace("_", " ")) for key, column in columns.items()}
@@ -62,7 +65,7 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
     both = segment.to_query("segment.") + other.to_query("other.")
     report = problem = None
     try:
-        report = page.report(compare, segment=segment, other=other) if segment else None
+        report = page.report(compare, segment=segment, other=other, theme=theme or None) if segment else None
     except InputError as error:
         problem = str(error)
     return page.render(
@@ -71,6 +74,7 @@ def compare_page(page: FitPage, by: str = "") -> HTMLResponse:
         choices=choices,
         ways=ways,
         by=by,
+        theme=theme or None,
         column=columns.get(by),
         segment=segment,
         other=other,

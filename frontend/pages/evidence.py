@@ -10,7 +10,7 @@ from ...engine.reports.method import method
 from ...engine.reports.search import search_reviews
 from ...engine.reports.sentences import Order, Seed, sentences
 from ..access import VIEWER
-from ..context import FitPage
+from ..context import FitContext, FitPage
 from ..figures.method import topic_count_chart, trace_chart
 
 router = APIRouter(dependencies=[VIEWER])
@@ -22,6 +22,7 @@ Polarity = Literal["", "complaint", "praise", "neutral"]
 def sentences_page(
     page: FitPage,
     topic: str = "",
+    theme: str = "",
     polarity: Polarity = "",
     order: Order = "typical",
     seed: Seed = 0,
@@ -29,7 +30,8 @@ def sentences_page(
     cursor: str | None = None,
 ) -> HTMLResponse:
     """A whole page, so that its link works anywhere. The panel shows the list from it."""
-    query: dict[str, Any] = {"topic": page.topic(topic) or None, "polarity": polarity or None, "order": order}
+    subject = page.subject(topic, theme)
+    query: dict[str, Any] = {**page.about(subject), "polarity": _polarity(page, subject, polarity), "order": order}
     query |= {"seed": seed} if order == "random" else {}
     segment, other = page.sides()
     groups = {"segment": segment, "other": other} if segment else {}
@@ -37,6 +39,7 @@ def sentences_page(
     return page.render(
         "sentences.html",
         "reviews",
+        subject=subject or None,
         query=query,
         groups=groups,
         both=[pair for name, group in groups.items() for pair in group.to_query(f"{name}.")],
@@ -49,15 +52,21 @@ def reviews_page(
     page: FitPage,
     q: str = "",
     topic: str = "",
+    theme: str = "",
     polarity: Polarity = "",
     order: Literal["newest", "lowest", "highest"] = "newest",
     review: str | None = None,
     cursor: str | None = None,
 ) -> HTMLResponse:
-    topic = page.topic(topic)
-    search = {"q": q, "topic": topic or None, "polarity": polarity or None, "order": order, "review": review}
+    subject = page.subject(topic, theme)
+    search = {"q": q, **page.about(subject), "polarity": _polarity(page, subject, polarity), "order": order, "review": review}
     report = page.report(search_reviews, cursor=cursor, **search)
-    return page.render("reviews.html", "reviews", search=search, cursor=cursor, report=report)
+    return page.render("reviews.html", "reviews", subject=subject, search=search, cursor=cursor, report=report)
+
+
+def _polarity(page: FitContext, subject: str, asked: Polarity) -> str | None:
+    """A theme is all complaint or all praise, so a choice that was made for a topic must not empty it."""
+    return None if page.is_theme(subject) else asked or None
 
 
 @router.get("/fits/{fit_id}/method")

@@ -86,5 +86,5 @@ def topics_page(page: FitPage) -> HTMLResponse:
         figure=topic_chart(report.topics),
         edits=get_edits(page.session, page.id),
         pending=pending_aspects(page.session, page.id),
-        unmatched=unmatched_edits(page.session, page.id),
+        unmatched={topic: edit for topic, edit in unmatched_edits(page.session, page.id).items() if not edit.is_theme},
     )

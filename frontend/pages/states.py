@@ -32,23 +32,29 @@ PREDICTORS = [
 
 @router.get("/fits/{fit_id}/map")
 def map_page(
-    page: FitPage, by: str | None = None, topic: str | None = None, measure: Measure | Literal["overall"] = "complaint"
+    page: FitPage, by: str | None = None, topic: str | None = None, theme: str = "", measure: Measure | Literal["overall"] = "complaint"
 ) -> HTMLResponse:
     """The measure `overall` is the rating of all reviews, whatever they discuss."""
     columns = {column.key: upper_first(column.label.replace("_", " ")) for column in page.choices.columns}
     if page.whole.reviews["author"].count():
         columns["author"] = "Author"
     by = by or next(iter(columns), "state")
-    topic = page.topic(topic or "")
+    topic = page.subject(topic or "", theme)
+    # A theme is all complaint or all praise, so most of a topic's measures would say the same thing.
+    offered = [page.themes[topic].kind, "rating"] if page.is_theme(topic) else list(segments.LOOKS)
+    if page.is_theme(topic) and measure not in ("rating", "overall"):
+        measure = page.themes[topic].kind
     if is_default := not topic or any(one.id == topic and one.hidden for one in page.record.topics):
         topic = page.first_topic()
     shown_topic = None if measure == "overall" else topic
     shown: Measure = "rating" if measure == "overall" or topic is None else measure
-    query = {"by": by, "topic": shown_topic, "measure": None if by == "state" and shown_topic else shown}
+    every_measure = by == "state" and bool(shown_topic) and not page.is_theme(topic)
+    query = {"by": by, **page.about(shown_topic), "measure": None if every_measure else shown}
     report = page.report(segment_estimates, **query, limit=100 if by == "state" else RANKED)
     rows, overall = segments.select(report, shown_topic, shown)
     draw = segments.state_map if by == "state" else segments.ranked_segments
-    options = [(key, look.title) for key, look in segments.LOOKS.items() if page.record.scale or key != "rating"]
+    options = [(key, look.title) for key, look in segments.LOOKS.items() if key in offered]
+    options = [(key, title) for key, title in options if page.record.scale or key != "rating"]
     return page.render(
         "map.html",
         tab="map",
@@ -57,6 +63,7 @@ def map_page(
         topic=topic,
         shown_topic=shown_topic,
         is_default=is_default,
+        every_measure=every_measure,
         measure=measure,
         options=options + [("overall", "Mean rating of all reviews")] * bool(page.record.scale),
         look=segments.LOOKS[shown],
@@ -107,11 +114,13 @@ def changes_page(
     end: date | None = None,
     baseline_start: date | None = None,
     baseline_end: date | None = None,
+    theme: str = "",
 ) -> HTMLResponse:
+    asked = page.subject("", theme) or None
     days = {"start": start, "end": end, "baseline_start": baseline_start, "baseline_end": baseline_end}
     report, figure = None, None
     try:
-        report = page.report(what_changed, **days)
+        report = page.report(what_changed, **days, theme=asked)
         problem = report.note
     except InputError as error:
         problem = str(error)
@@ -120,5 +129,5 @@ def changes_page(
         days = dict(zip(days, (day for period in periods for day in (period.start, period.end)), strict=True))
         figure = change.change_chart(report.overall, report.recent) if report.overall else None
     return page.render(
-        "changes.html", tab="trends", report=report, problem=problem, days=days, figure=figure, evidence=change.evidence
+        "changes.html", tab="trends", report=report, problem=problem, days=days, theme=asked, figure=figure, evidence=change.evidence
     )

@@ -19,7 +19,7 @@ from whystars.frontend.figures.drivers import priority_chart
 
 pytestmark = pytest.mark.system
 
-TABS = ("", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")
+TABS = ("", "themes", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")
 
 
 class Document(HTMLParser):
@@ -287,6 +287,11 @@ def test_pages_say_what_is_missing_from_bare_text(site):
     assert "no dates" in pages["trends"].text
     assert "Nothing divides these reviews" in pages["compare"].text
     assert not any("Synthetic" in page.text for page in pages.values())
+
+
+def test_a_fit_from_words_alone_says_why_it_has_no_themes(site):
+    assert "It read words alone, and themes are found by meaning" in site.tab("themes").text
+    assert "Only a fit that reads for meaning has themes" in site.tab("themes/h1", status=422).text
 
 
 def test_filters_that_leave_few_reviews_or_none(site):
