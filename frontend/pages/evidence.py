@@ -59,7 +59,13 @@ def reviews_page(
     cursor: str | None = None,
 ) -> HTMLResponse:
     subject = page.subject(topic, theme)
-    search = {"q": q, **page.about(subject), "polarity": _polarity(page, subject, polarity), "order": order, "review": review}
+    search = {
+        "q": q,
+        **page.about(subject),
+        "polarity": _polarity(page, subject, polarity),
+        "order": order,
+        "review": review,
+    }
     report = page.report(search_reviews, cursor=cursor, **search)
     return page.render("reviews.html", "reviews", subject=subject, search=search, cursor=cursor, report=report)
 

@@ -32,7 +32,11 @@ PREDICTORS = [
 
 @router.get("/fits/{fit_id}/map")
 def map_page(
-    page: FitPage, by: str | None = None, topic: str | None = None, theme: str = "", measure: Measure | Literal["overall"] = "complaint"
+    page: FitPage,
+    by: str | None = None,
+    topic: str | None = None,
+    theme: str = "",
+    measure: Measure | Literal["overall"] = "complaint",
 ) -> HTMLResponse:
     """The measure `overall` is the rating of all reviews, whatever they discuss."""
     columns = {column.key: upper_first(column.label.replace("_", " ")) for column in page.choices.columns}
@@ -129,5 +133,12 @@ def changes_page(
         days = dict(zip(days, (day for period in periods for day in (period.start, period.end)), strict=True))
         figure = change.change_chart(report.overall, report.recent) if report.overall else None
     return page.render(
-        "changes.html", tab="trends", report=report, problem=problem, days=days, theme=asked, figure=figure, evidence=change.evidence
+        "changes.html",
+        tab="trends",
+        report=report,
+        problem=problem,
+        days=days,
+        theme=asked,
+        figure=figure,
+        evidence=change.evidence,
     )

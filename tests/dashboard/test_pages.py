@@ -19,7 +19,20 @@ from whystars.frontend.figures.drivers import priority_chart
 
 pytestmark = pytest.mark.system
 
-TABS = ("", "themes", "drivers", "topics", "map", "trends", "compare", "reviews", "method", "sentences", "share", "report")
+TABS = (
+    "",
+    "themes",
+    "drivers",
+    "topics",
+    "map",
+    "trends",
+    "compare",
+    "reviews",
+    "method",
+    "sentences",
+    "share",
+    "report",
+)
 
 
 class Document(HTMLParser):

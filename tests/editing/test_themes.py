@@ -1,5 +1,6 @@
 """Theme edits in the library, on themes whose reviews and stars are known exactly."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from support.planted import planted_fit
 from whystars.engine.core.annotations import THEMED_SCHEMA
 from whystars.engine.core.record import Theme
 from whystars.engine.sampling.effects import learnt_from
+from whystars.frontend.bundle import report_html
 
 THEMES = {"h1": ("rooms", -1, -1.0), "h2": ("service", -1, -0.4), "h3": ("noise", -1, -0.6), "h4": ("rooms", 1, 0.2)}
 """Each takes all of one topic's clauses of one sign, and is worth so many stars."""
@@ -91,3 +93,11 @@ def test_themes_follow_their_topic_unless_they_were_moved(fit):
 def test_an_edit_that_makes_no_sense_is_refused(fit, edits, reason):
     with pytest.raises(whystars.InputError, match=reason):
         whystars.apply_edits(fit, edits)
+
+
+def test_the_report_marks_a_new_theme_and_leaves_out_a_hidden_one(fit):
+    themes = [theme.model_copy(update={"new": theme.id == "h2"}) for theme in fit.record.themes]
+    marked = replace(fit, record=fit.record.model_copy(update={"themes": themes}))
+    page = report_html(whystars.apply_edits(marked, {"h3": {"hidden": True}}), download="report.html")
+    named = set(re.findall(r'<span class="theme">(.*?)</span> (<span title="The fit before)?', page))
+    assert {(name, bool(new)) for name, new in named} == {("Theme 0", False), ("Theme 1", True), ("Theme 3", False)}
