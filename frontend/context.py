@@ -13,6 +13,7 @@ from ..engine.core.report import Report
 from ..engine.reports.dates import Period
 from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.findings import Finding
+from ..engine.reports.overview import overview
 from ..engine.reports.priorities import Ranking, ranking
 from ..engine.result.filters import BOUNDS, Filters, is_filter
 from ..engine.result.fit import Fit
@@ -92,6 +93,11 @@ class FitContext(FitDisplay):
         """What a page about one topic opens on: the one whose complaints cost most, as on the Overview."""
         ranked = [*(driver.topic for driver in self.ranking.fixes), *dict(self.topic_options)]
         return next(iter(ranked), None)
+
+    def trend_finding(self, subject: str) -> Finding | None:
+        """What the Overview says of this topic's or theme's course, so that no other page says otherwise."""
+        findings = self.report(overview).findings
+        return next((one for one in findings if one.kind == "trend" and (one.theme or one.topic) == subject), None)
 
     def hidden(self, pairs: Sequence[Pair]) -> Markup:
         return Markup().join(Markup('<input type="hidden" name="{}" value="{}">').format(*pair) for pair in pairs)

@@ -22,7 +22,6 @@ router = APIRouter(dependencies=[VIEWER])
 
 @router.get("/fits/{fit_id}/trends")
 def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period | None = None) -> HTMLResponse:
-    findings = page.report(overview).findings
     topic = page.subject(topic, theme)
     kind = page.themes[topic].kind if page.is_theme(topic) else None
     if is_default := not kind and topic not in dict(page.topic_options):
@@ -39,7 +38,7 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
         topic_figure=topic_trend(report, topic, kind),
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),
-        finding=next((one for one in findings if (one.kind, one.topic) == ("trend", topic)), None),
+        finding=page.trend_finding(topic),
         changes=changes,
         change=next(iter(changes.themes if kind else [one for one in changes.overall if one.topic == topic]), None),
         alerts=changes.theme_alerts if kind else [alert for alert in changes.alerts if alert.topic == topic],

@@ -73,6 +73,7 @@ def theme_page(page: FitPage, theme_id: str) -> Response:
         segments=segments,
         min_reviews=MIN_REVIEWS,
         course=course,
+        finding=page.trend_finding(theme.id),
         trend_figure=topic_trend(course, theme.id, theme.kind) if len(course.periods) > 1 else None,
         changes=page.report(what_changed, theme=theme.id),
         edit=get_edits(page.session, page.id).get(theme.id),
