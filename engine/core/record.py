@@ -32,6 +32,9 @@ class Topic(BaseModel):
     tentative: bool = Field(False, description="A free topic that independent starts do not reproduce.")
     hidden: bool = False
     merged_into: str | None = Field(None, description="A merged topic keeps its place, hidden and empty.")
+    part_of: str | None = Field(
+        None, description="A free topic that is a kind of this aspect is hidden, and counts there."
+    )
     stickiness: float | None = Field(None, description="sticky-lda: the chance that the next sentence carries it on.")
     polarity_words: dict[str, list[str]] | None = Field(None, description="factorial-lda: top words by polarity.")
 

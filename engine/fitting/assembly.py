@@ -34,8 +34,8 @@ def assemble(
     settings, reviews, rated = prepared.settings, prepared.reviews, prepared.sampling.levels is not None
     table, tokens = reviews.table, reviews.texts.tokens
 
-    scorer = build_scorer(prepared, posterior)
-    named = name_topics(prepared, posterior, scorer, lineage, origins)
+    scorer, restating = build_scorer(prepared, posterior, lineage, origins)
+    named = name_topics(prepared, replace(posterior, restating=restating), scorer, lineage, origins)
     topics = named.topics
     scorer = with_learner(replace(scorer, topic_ids=tuple(topic.id for topic in topics)), prepared)
     annotations, found = annotate_reviews(prepared, scorer, topics, lineage, threads, report)

@@ -39,7 +39,7 @@ def effects_of_labels(
     This is for chains that drew no effects, and for labels that a later labeller has changed.
     """
     table = prepared.reviews.table
-    wanted = label_effects(k for k, topic in enumerate(topics) if not topic.restates_verdict)
+    wanted = label_effects(k for k, topic in enumerate(topics) if not (topic.restates_verdict or topic.part_of))
     rated = learnt_from(table)
     effects = [
         Effect(topic=topics[k].id, kind=kind, reviews=round(getattr(annotations, kind)[rated, k].sum(dtype=float)))

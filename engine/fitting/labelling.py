@@ -1,6 +1,6 @@
 """The stage after the sampler: the fit's labellers are put together, and read every review."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -17,23 +17,30 @@ from ..result.scorer import Scorer
 from ..sampling.plan import Posterior
 from ..text.labelling import Opinions
 from .lineage import Lineage
-from .meaning import chance_order, count_within, learn_topics
+from .meaning import chance_order, count_within
 from .preparation import PreparedReviews
 from .themes import FoundThemes, ThemeSample, find_fit_themes
+from .topic_meanings import SampledTopics, learn_topics
 
 THEME_CLAUSES = 200_000
 """Themes are found among at most this many."""
 
 
-def build_scorer(prepared: PreparedReviews, posterior: Posterior) -> Scorer:
-    """Its topics have no ids yet, and it has not learnt from labels."""
+def build_scorer(
+    prepared: PreparedReviews, posterior: Posterior, lineage: Lineage, origins: Sequence[str | None]
+) -> tuple[Scorer, list[int]]:
+    """The scorer, with no ids and nothing learnt from labels yet, and the topics that only restate the verdict."""
     setup, read = prepared.setup, prepared.read
     scorer = Scorer(prepared.settings.model, (), setup.vocabulary, posterior.parameters, prepared.valence)
     if read is None or setup.chosen.classifier is None:
-        return scorer
-    sampled_terms = np.bincount(posterior.model.given.corpus.words, minlength=len(setup.vocabulary)) > 0
-    meaning = learn_topics(read, setup.chosen.classifier, scorer.topic_model, np.array(setup.languages), sampled_terms)
-    return replace(scorer, meaning=meaning, source=read.source)
+        return scorer, list(posterior.restating)
+    terms = np.bincount(posterior.model.given.corpus.words, minlength=len(setup.vocabulary)) > 0
+    sampler = SampledTopics(scorer.topic_model, np.array(setup.languages), terms)
+    places = {aspect: k for k, aspect in enumerate(setup.chosen.aspects)}
+    earlier = {topic.id: topic.part_of or "" for fit in lineage.earlier[:1] for topic in fit.record.topics}
+    before = {k: places.get(earlier[origin], k) for k, origin in enumerate(origins) if origin in earlier}
+    meaning, restating = learn_topics(read, setup.chosen.classifier, sampler, before)
+    return replace(scorer, meaning=meaning, source=read.source), restating
 
 
 def with_learner(scorer: Scorer, prepared: PreparedReviews) -> Scorer:
@@ -77,7 +84,7 @@ def annotate_reviews(
                 done += len(part[0].share)
                 report(done / len(texts))
 
-    if scorer.meaning is None or scorer.source is None:
+    if scorer.meaning is None:
         return Annotations.concat((part for part, _ in read(np.arange(len(texts)), scorer, 0)), len(texts)), None
     order = chance_order(texts, np.arange(len(texts)))
     sampled, rest = np.split(order, [count_within(texts, order, THEME_CLAUSES)])
@@ -89,7 +96,7 @@ def annotate_reviews(
         np.isin(sampled, prepared.setup.training_rows),
     )
     del parts
-    found = find_fit_themes(sample, scorer.meaning, scorer.source, topics, lineage)
+    found = find_fit_themes(sample, scorer, topics, lineage)
     later = (part for part, _ in read(rest, replace(scorer, themes=found.model), len(sampled)))
     every = chain([replace(sample.annotations, themed=found.themed)], later)
     return Annotations.concat(every, len(texts)).take(np.argsort(order)), found

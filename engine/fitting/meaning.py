@@ -1,4 +1,4 @@
-"""The meaning stage: the encoder reads the clauses before the sampler runs, and learns the sampler's topics after."""
+"""The meaning stage: the encoder reads the clauses before the sampler runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,29 +11,20 @@ from ..core.errors import EncoderUnavailableError, InputError
 from ..core.holdout import text_hashes
 from ..core.progress import Progress
 from ..core.settings import NO_ENCODER, FitSettings, default_encoder
-from ..meaning.aspect_classifier import Sample, centred
-from ..meaning.classifier import Classifier, fit_classifier
+from ..meaning.aspect_classifier import Sample
 from ..meaning.encoder import open_encoder
-from ..meaning.labeller import ASPECT_THRESHOLD, Meaning, sampler_evidence
-from ..meaning.polarity import polarity_model
 from ..meaning.reader import Reader, RememberingEncoder, StoredVectors, fit_reader
 from ..meaning.rowwise import unit
-from ..meaning.theme_space import theme_space
-from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..result.fit import Fit
 from ..result.scorer import BATCH_REVIEWS
 from ..sampling.loop import Checkpoints, MemoryCheckpoints
 from ..text.clause_texts import clause_texts
-from ..text.labelling import SplitTexts, run_labellers
+from ..text.labelling import SplitTexts
 from .clauses import SplitReviews, require_reviews
 
 SAMPLE_CLAUSES, SEARCHED_CLAUSES = 15_000, 300_000
 CHECKPOINT, NO_ENCODER_CHECKPOINT = "meaning", "no-encoder"
-WEIGHT_VARIANCE = 3
-"""The prior variance of each weight in the classifier that learns the sampler's topics."""
-EXAMPLES_SHARE, FREE_WEIGHT = 0.55, 0.5
-"""In what that classifier is taught: the examples' share of an aspect's evidence, and the weight of a free topic."""
 
 
 @dataclass(frozen=True)
@@ -134,30 +125,3 @@ def count_within(texts: SplitTexts, rows: Array, most_clauses: int) -> int:
     """How many of the rows begin within so many clauses."""
     clauses = np.diff(texts.tokens.review_clause_start)[rows]
     return int(np.count_nonzero(np.cumsum(clauses) - clauses < most_clauses))
-
-
-def learn_topics(
-    read: ReadReviews, from_examples: Classifier, topic_model: TopicLabeller, languages: Array, sampled_terms: Array
-) -> Meaning:
-    """Each sampled clause gets one topic, from the examples and the sampler together. A classifier learns those."""
-    topics = run_labellers([topic_model], read.texts).topics
-    sampled, readable = (one[read.clauses] for one in sampler_evidence(read.texts, topics, languages, sampled_terms))
-    vectors = centred(read.sample.vectors, read.sample.centre)
-    by_examples = from_examples.chances(vectors)[:, :-1]
-    aspects, count = by_examples.shape[1], sampled.shape[1]
-    evidence = np.concatenate(
-        [
-            EXAMPLES_SHARE * by_examples + (1 - EXAMPLES_SHARE) * sampled[:, :aspects],
-            FREE_WEIGHT * sampled[:, aspects:],
-        ],
-        axis=1,
-    )
-    evidence[:, aspects:] *= evidence[:, :aspects].max(axis=1, keepdims=True, initial=0) < ASPECT_THRESHOLD
-    answers = np.where(evidence.max(axis=1) >= ASPECT_THRESHOLD, evidence.argmax(axis=1), count)
-    rows = np.flatnonzero(readable)
-    from_corpus = fit_classifier(vectors[rows], answers[rows], count + 1, WEIGHT_VARIANCE)
-    encoder, threads = read.source.encoder, read.source.threads
-    polarity, space = polarity_model(encoder, threads), theme_space(encoder, threads)
-    return Meaning(
-        read.reader, polarity, space, read.sample.centre, from_examples, from_corpus, languages, sampled_terms
-    )

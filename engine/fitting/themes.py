@@ -10,8 +10,6 @@ from scipy import sparse
 from ..core.annotations import LIKELY, Annotations
 from ..core.arrays import Array
 from ..core.record import Theme, Topic
-from ..meaning.labeller import Meaning
-from ..meaning.reader import RememberingEncoder
 from ..meaning.rowwise import unit
 from ..meaning.theme_finding import candidate_themes
 from ..meaning.themes import ThemeModel
@@ -50,15 +48,17 @@ class ThemeSample(NamedTuple):
     """(reviews,) bool."""
 
 
-def find_fit_themes(
-    sample: ThemeSample, meaning: Meaning, source: RememberingEncoder, topics: list[Topic], lineage: Lineage
-) -> FoundThemes:
-    space, opinions = meaning.theme_space, sample.opinions
-    comparable = [fit for fit in lineage.earlier if _has_themes_in(fit.scorer, space.projection)]
+def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], lineage: Lineage) -> FoundThemes:
+    opinions = sample.opinions
+    comparable = [fit for fit in lineage.earlier if fit.scorer.themes and _same_space(fit.scorer, scorer)]
     start = comparable[0].scorer.themes if comparable else None
     model = candidate_themes(opinions, start.subjects if start else None)
     kept = _worth_keeping(model.match(opinions), sample.annotations, topics)
-    model = replace(model.keeping_only(kept["theme"].to_list()), name_words=_name_words(sample, meaning, source))
+    quotable = opinions.table.filter(sample.in_main_language[opinions.table["review"].to_numpy()])
+    model = replace(
+        model.keeping_only(kept["theme"].to_list()),
+        name_words=name_words(quoted_clauses(quotable, sample.texts), scorer),
+    )
     themed = model.label(opinions)
 
     carried = _carried_themes(themed, len(model.middles), opinions, comparable)
@@ -79,18 +79,22 @@ def find_fit_themes(
     return FoundThemes(model, themes, themed, numbers.stop - 1)
 
 
-def _has_themes_in(scorer: Scorer, projection: Array) -> bool:
-    return bool(scorer.themes and scorer.meaning and np.array_equal(scorer.meaning.theme_space.projection, projection))
+def _same_space(first: Scorer, second: Scorer) -> bool:
+    one, other = first.meaning, second.meaning
+    return bool(one and other and np.array_equal(one.theme_space.projection, other.theme_space.projection))
 
 
-def _name_words(sample: ThemeSample, meaning: Meaning, source: RememberingEncoder) -> Array:
+def name_words(clauses: pl.Series, scorer: Scorer) -> Array:
+    """Hashes of the words of these clauses that a name may use. They are in the main language."""
+    meaning, source = scorer.meaning, scorer.source
+    assert meaning is not None
+    assert source is not None
+
     def are_people(words: list[str]) -> Array:
         return meaning.theme_space.is_person.chances(unit(source.encode(pl.Series(words, dtype=pl.String))))[:, 1] > 0.5
 
-    clauses = sample.opinions.table.filter(pl.col("stop") - pl.col("start") <= LONGEST_QUOTED)
-    clauses = clauses.filter(sample.in_main_language[clauses["review"].to_numpy()])
-    capitals_mark_names = CAPITALISES_NOUNS not in meaning.sampled_languages
-    return safe_words(quoted_clauses(clauses, sample.texts), capitals_mark_names, are_people)
+    short = clauses.filter(clauses.str.len_chars() <= LONGEST_QUOTED)
+    return safe_words(short, CAPITALISES_NOUNS not in meaning.sampled_languages, are_people)
 
 
 def _carried_themes(themed: pl.DataFrame, count: int, opinions: Opinions, fits: list[EarlierFit]) -> list[Theme | None]:

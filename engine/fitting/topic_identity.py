@@ -2,24 +2,29 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.record import Topic, TopicChanges
 from ..core.settings import Aspect
 from ..editing.edits import changing_subject, with_distinct_names
+from ..meaning.rowwise import unit
 from ..result.scorer import Scorer
 from ..sampling.alignment import SAME_TOPIC, pair_off, similarity, stability
 from ..sampling.plan import Posterior
 from ..text.corpus import encode
-from ..text.labelling import run_labellers
+from ..text.labelling import Labels, SplitTexts, run_labellers
 from ..text.naming import TopicWords, describe_clauses, describe_topics
+from ..text.theme_names import quoted_clauses, quoted_names
 from ..text.vocabulary import missing_seeds
 from .lineage import TOPIC_PREFIX, Lineage, id_numbers
 from .preparation import PreparedReviews
+from .themes import name_words
 from .warm_start import carried_words
 
 NAMING_REVIEWS, NAMING_CLAUSES = 20_000, 40_000
@@ -49,6 +54,8 @@ def name_topics(
         topic.missing_seeds = missing.get(topic.id, [])
         topic.examples = [] if chosen.pack else topic.examples
         topic.restates_verdict = index in posterior.restating
+        if scorer.meaning and (aspect := scorer.meaning.counts_as[index]) != index:
+            topic.part_of, topic.hidden = named.topics[aspect].id, True
         topic.stability = measured[index] if measured else topic.stability
         topic.tentative = not topic.is_aspect and topic.stability is not None and topic.stability < SAME_TOPIC
     return named
@@ -69,10 +76,32 @@ def _words_by_meaning(prepared: PreparedReviews, scorer: Scorer) -> list[TopicWo
     clauses = np.diff(prepared.reviews.texts.tokens.review_clause_start)[rows].sum()
     texts = prepared.reviews.texts.take(rows[:: clauses // NAMING_CLAUSES + 1])
     corpus = encode(texts.tokens, scorer.vocabulary, "clause")
-    mention = run_labellers(scorer.labellers, texts).topics.mention[corpus.unit_clauses[:, 0]]
+    labels = run_labellers(scorer.labellers, texts)
+    mention = labels.topics.mention[corpus.unit_clauses[:, 0]]
     # The clauses with no topic stand as one more, against which the others' words must stand out.
     unit_topic = np.column_stack([mention, np.full(corpus.units, LIKELY)]).argmax(axis=1)
-    return describe_clauses(texts.tokens, scorer.vocabulary, corpus, unit_topic, mention.shape[1] + 1)[:-1]
+    found = describe_clauses(texts.tokens, scorer.vocabulary, corpus, unit_topic, mention.shape[1] + 1)[:-1]
+    quotes = _quoted_names(texts, labels, scorer, len(prepared.setup.chosen.aspects))
+    print([(w.name, quotes.get(k)) for k, w in enumerate(found) if k >= len(prepared.setup.chosen.aspects)])
+    return [replace(words, name=quotes.get(k, words.name)) for k, words in enumerate(found)]
+
+
+def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free: int) -> dict[int, str]:
+    """By free topic, its most typical short clause. It is in plain lower-case words, as a list of top words is."""
+    assert labels.vectors is not None
+    clause, topic = np.nonzero(labels.topics.mention[:, first_free:] >= LIKELY)
+    vectors = labels.vectors.vectors[labels.vectors.row[clause]]
+    middles = np.zeros((labels.topics.mention.shape[1], vectors.shape[1]), np.float32)
+    np.add.at(middles, topic, vectors)
+    start, stop = texts.tokens.clause_span[clause].T
+    review = np.searchsorted(texts.tokens.review_clause_start, clause, side="right") - 1
+    clauses = pl.DataFrame({"review": review, "start": start, "stop": stop, "group": topic + first_free})
+    clauses = clauses.with_columns(
+        text=quoted_clauses(clauses, texts.texts), likeness=(vectors * unit(middles)[topic]).sum(axis=1), sentiment=0.0
+    )
+    offers = quoted_names(clauses, name_words(clauses["text"], scorer))
+    plain = {k: [name.lower() for name in names if name.replace(" ", "").isalpha()] for k, names in offers.items()}
+    return {k: names[0] for k, names in plain.items() if names}
 
 
 def carried_ids(

@@ -54,6 +54,8 @@ class Meaning:
     """Of the aspects, then "none of these"."""
     from_corpus: Classifier
     """Of all topics, then "none of these". It learnt from the sampler's topics, and carries them to any language."""
+    counts_as: Array
+    """(topics,): for a free topic that is a kind of an aspect, that aspect. For any other, itself."""
     sampled_languages: Array
     """The sampler has a say only in reviews of these languages."""
     sampled_terms: Array
@@ -72,14 +74,12 @@ class MeaningLabeller:
         by_examples, by_corpus = (
             one.chances(vectors)[read.row] for one in (meaning.from_examples, meaning.from_corpus)
         )
-        sampled = sampler_evidence(texts, so_far.topics, meaning.sampled_languages, meaning.sampled_terms)
-        mention = _topic_chances(by_examples, by_corpus, *sampled, tokens)
+        sampled, readable = sampler_evidence(texts, so_far.topics, meaning.sampled_languages, meaning.sampled_terms)
+        mention = _topic_chances(by_examples, by_corpus, folded(sampled, meaning.counts_as), readable, tokens)
         topics = TopicLabels(_every_clause(so_far.topics.units, tokens), mention, _shares(mention, so_far, tokens))
         polarity = _polarity(meaning.polarity.scores(read.vectors, read.features)[read.row], so_far.polarity, tokens)
-        opinions, meanings = (
-            meaning.theme_space.opinions(read, tokens, polarity),
-            ClauseVectors(read.row, read.hashes, vectors),
-        )
+        opinions = meaning.theme_space.opinions(read, tokens, polarity)
+        meanings = ClauseVectors(read.row, read.hashes, vectors)
         return replace(so_far, topics=topics, polarity=polarity, vectors=meanings, opinions=opinions)
 
 
@@ -92,6 +92,15 @@ def sampler_evidence(texts: SplitTexts, topics: TopicLabels, languages: Array, t
     in_language = detect_languages(texts.texts).fill_null(UNKNOWN_LANGUAGE).is_in(languages.tolist()).to_numpy()
     readable &= np.repeat(in_language, np.diff(tokens.review_clause_start))
     return chances, readable[:, None].astype(np.float32)
+
+
+def folded(chances: Array, counts_as: Array) -> Array:
+    """(clauses, topics) chances, with each topic's moved to the topic that it counts as."""
+    moved = chances.copy()
+    for topic in np.flatnonzero(counts_as != np.arange(len(counts_as))):
+        moved[:, counts_as[topic]] = np.minimum(moved[:, counts_as[topic]] + moved[:, topic], 1)
+        moved[:, topic] = 0
+    return moved
 
 
 def _topic_chances(by_examples: Array, by_corpus: Array, sampled: Array, readable: Array, tokens: Tokens) -> Array:

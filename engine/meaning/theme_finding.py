@@ -23,7 +23,9 @@ SAME_POINT = {"same fault": 0.58, "other faults": 0.88, "praise": 0.75}
 """Themes whose middles have this cosine are one."""
 MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
-LEAST_NAMING_FAULTS = 0.3
+RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
+"""A subject with no more clauses than this is seldom several problems, so a lower share will do."""
+LEAST_NAMING_FAULTS = 0.35
 """But not unless this share of its clauses name a fault."""
 
 
@@ -77,7 +79,9 @@ def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
     part_of, faults, no_fault = np.full(counts.shape, NONE), list[int](), counts.shape[1] - 1
     for subject in np.flatnonzero(counts.any(axis=1)):
         named = counts[subject, :no_fault]
-        has_main = named.max() >= MAIN_FAULT * named.sum() or np.count_nonzero(named >= LEAST_OWN_FAULT) < 2
+        has_main = (
+            named.max() >= (MAIN_FAULT if counts[subject].sum() > RARE_SUBJECT else RARE_MAIN_FAULT) * named.sum()
+        )
         if (has_main and named.sum() >= LEAST_NAMING_FAULTS * counts[subject].sum()) or signs[subject] > 0:
             part_of[subject] = len(faults)
             faults.append(int(named.argmax()) if signs[subject] < 0 else no_fault)

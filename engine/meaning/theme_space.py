@@ -15,7 +15,7 @@ from scipy.special import softmax
 from ..core.arrays import Array, Arrays, record_arrays, record_from_arrays
 from ..core.ragged import run_sums, starts_of
 from ..text.clause_texts import IDIOMS
-from ..text.example_clauses import example_groups, numbered
+from ..text.example_clauses import example_groups, example_lines, numbered
 from ..text.labelling import Opinions, Polarity
 from ..text.theme_names import common_words, people
 from ..text.tokens import Tokens
@@ -74,6 +74,7 @@ class ThemeSpace:
 def theme_space(encoder: Encoder, threads: int) -> ThemeSpace:
     points = example_groups("complaint_points") + example_groups("praise_points")
     pointless, faults, names = example_groups("pointless"), example_groups("faults"), sorted(people())
+    faults[-1] += example_lines("neither")[::3]
     others = sorted(common_words())
     words = [others[:: len(others) // COMMON_WORDS_LEARNT + 1], names]
 

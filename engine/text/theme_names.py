@@ -95,7 +95,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     lower = pl.col("name").str.to_lowercase()
     score = (
         pl.col("likeness")
-        + 0.3 * pl.col("weight")
+        + 0.45 * pl.col("weight")
         + 0.15 * pl.col("sentiment").abs()
         - 0.015 * (pl.col("words").cast(int) - IDEAL_WORDS).abs()
         - 0.1 * (pl.col("words") == 1)

@@ -1,0 +1,140 @@
+"""How themes are found, named and priced, and how they last. All texts are model-written or synthetic."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+import whystars
+from support.meanings import quick_fit
+from whystars.engine.core.levels import rating_levels
+from whystars.engine.stats.effects import EffectRegression
+from whystars.engine.text.theme_names import quoted_clauses
+
+PROBLEMS = {
+    "small pool": ["The pool is tiny.", "The pool was very small.", "Such a small pool.", "Der Pool ist sehr klein."],
+    "dirty pool": ["The pool was dirty.", "Filthy pool.", "The pool was not clean.", "La piscina estaba sucia."],
+    "slow lift": ["The elevator was slow.", "The elevators are very slow.", "Very slow elevator."],
+    "a person": ["Brenda was rude.", "Zofia was rude.", "Mr Okafor was rude to us.", "The clerk was rude to us."],
+    "a verdict": ["Never again.", "I will never come back.", "Worst hotel ever.", "Terrible experience."],
+}
+EACH, COST = 48, 1.0
+
+
+def with_problems(seed, count=700):
+    """Each problem is in `EACH` reviews. A dirty pool costs `COST` stars, and a small one nothing."""
+    random = np.random.default_rng(seed)
+    added = [(name, texts[n % len(texts)]) for name, texts in PROBLEMS.items() for n in range(EACH)]
+    names, texts = zip(*added + [(None, "")] * (count - len(added)), strict=True)
+    openings = random.choice(["We came for a wedding.", "We stayed two nights.", "Lovely breakfast."], count)
+    ratings = random.choice([3.0, 4.0, 4.0, 5.0], count) - COST * np.equal(names, "dirty pool")
+    return pl.DataFrame(
+        {
+            "id": [f"{seed}-{number}" for number in range(count)],
+            "text": [f"{opening} {text}" for opening, text in zip(openings, texts, strict=True)],
+            "rating": ratings,
+            "problem": names,
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def table():
+    return pl.concat(
+        [with_problems(0), whystars.demo_reviews(200).select("id", "text", rating=pl.col("rating") * 1.0)],
+        how="diagonal",
+    )
+
+
+@pytest.fixture(scope="module")
+def planted(table):
+    return quick_fit(table, aspects="hotels")
+
+
+def theme_of(fit, problem):
+    """The id of the theme that has most of the problem's reviews, and its share of them."""
+    rows = np.flatnonzero((fit.reviews["extra:problem"] == problem).fill_null(False))
+    said = fit.annotations.themed.filter(pl.col("review").is_in(rows))["theme"]
+    counts = {one.id: (said == k).sum() for k, one in enumerate(fit.record.themes) if one.kind == "complaint"}
+    best = max(counts, key=counts.get)
+    return best, counts[best] / len(rows)
+
+
+def test_one_subject_with_two_faults_makes_two_themes_across_languages(planted):
+    found = {problem: theme_of(planted, problem) for problem in ("small pool", "dirty pool", "slow lift")}
+    assert len({theme for theme, _ in found.values()}) == 3
+    assert all(share > 0.9 for _, share in found.values())
+    themes = {theme.id: theme for theme in planted.record.themes}
+    small, dirty = (themes[found[problem][0]] for problem in ("small pool", "dirty pool"))
+    assert f"{small.name}." in PROBLEMS["small pool"][:3]
+    assert f"{dirty.name}." in PROBLEMS["dirty pool"][:3]
+    assert (small.topic, small.new) == ("amenities", False)
+
+
+def test_a_verdict_is_no_theme(planted):
+    assert theme_of(planted, "a verdict")[1] == 0
+
+
+def test_a_name_holds_no_person(planted):
+    assert theme_of(planted, "a person")[1] > 0.5
+    names = " ".join(one.name for one in planted.record.themes + planted.record.topics).lower()
+    assert not any(name in names for name in ("brenda", "zofia", "okafor"))
+
+
+def test_each_theme_has_its_own_cost(planted):
+    rows = {row.id: row for row in whystars.themes(planted).themes}
+    small, dirty = (rows[theme_of(planted, problem)[0]] for problem in ("small pool", "dirty pool"))
+    assert dirty.low < -COST < dirty.high < 0
+    assert small.low < 0 < small.high
+
+
+def test_a_new_text_gets_the_theme_and_so_does_a_saved_model(planted, tmp_path):
+    planted.save(tmp_path)
+    for fit in (planted, whystars.load(tmp_path)):
+        scores = fit.score(["The swimming pool is too small.", "We stayed two nights."])
+        assert [score["themes"] for score in scores] == [[theme_of(planted, "small pool")[0]], []]
+        assert fit.annotations.themed.equals(planted.annotations.themed)
+
+
+def test_a_refit_keeps_ids_and_names_and_marks_a_new_theme(planted, table):
+    texts = ["The wine was sour.", "Sour wine.", "The wine tasted awful."] * 8
+    added = pl.DataFrame({"id": [f"wine-{n}" for n in range(24)], "text": texts, "rating": 3.0, "problem": "wine"})
+    again = quick_fit(pl.concat([table, added]), previous=planted)
+    before, after = ({theme.id: theme for theme in fit.record.themes} for fit in (planted, again))
+    for problem in ("small pool", "dirty pool", "slow lift"):
+        theme = theme_of(planted, problem)[0]
+        assert theme_of(again, problem)[0] == theme
+        assert (after[theme].name, after[theme].new) == (before[theme].name, False)
+    wine = after[theme_of(again, "wine")[0]]
+    assert wine.new
+    assert int(wine.id[1:]) > planted.record.last_theme_number
+
+
+def test_reviews_outside_the_sample_get_their_own_themes(planted, table, monkeypatch):
+    monkeypatch.setattr("whystars.engine.fitting.labelling.THEME_CLAUSES", 1500)
+    fit = quick_fit(table, previous=planted)
+    theme, share = theme_of(fit, "slow lift")
+    clauses = fit.annotations.themed.filter(pl.col("theme") == fit.scorer.theme_ids.index(theme))
+    assert share > 0.9
+    assert quoted_clauses(clauses, fit.reviews["text"]).str.contains("elevator").mean() > 0.9
+
+
+def test_a_few_reviews_with_no_complaint_have_no_theme():
+    fit = quick_fit(
+        pl.DataFrame({"text": [f"We arrived on day {n} by train." for n in range(12)], "rating": [4, 5] * 6})
+    )
+    assert whystars.themes(fit).themes == []
+    assert fit.score(["The pool was dirty."])[0]["themes"] == []
+
+
+def test_a_rare_effect_is_drawn_to_its_pool_and_a_common_one_is_not():
+    random, count = np.random.default_rng(0), 6000
+    present = random.random((count, 5)) < [0.1, 0.1, 0.1, 0.0007, 0.1]
+    ratings = 1.0 + np.searchsorted([-2, -1, 0, 1], random.normal(size=count) + present @ [-1, -1, -1, 1, 0])
+    regression = EffectRegression(rating_levels(ratings, (1, 5)), np.full(count, -1))
+    together, apart = (
+        regression.pooled_draws(sparse.csr_array(present), np.array(pools), 50, random).mean(axis=0)
+        for pools in ([0, 0, 0, 0, 0], [0, 1, 2, 3, 4])
+    )
+    assert together[3] < apart[3] - 0.4
+    assert np.abs(together - apart)[[0, 1, 2, 4]].max() < 0.05
