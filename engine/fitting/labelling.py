@@ -35,7 +35,7 @@ def build_scorer(
     if read is None or setup.chosen.classifier is None:
         return scorer, list(posterior.restating)
     terms = np.bincount(posterior.model.given.corpus.words, minlength=len(setup.vocabulary)) > 0
-    sampler = SampledTopics(scorer.topic_model, np.array(setup.languages), terms)
+    sampler = SampledTopics(scorer.topic_model, np.array(setup.languages), terms, posterior.restating)
     places = {aspect: k for k, aspect in enumerate(setup.chosen.aspects)}
     earlier = {topic.id: topic.part_of or "" for fit in lineage.earlier[:1] for topic in fit.record.topics}
     before = {k: places.get(earlier[origin], k) for k, origin in enumerate(origins) if origin in earlier}

@@ -28,6 +28,7 @@ from .themes import name_words
 from .warm_start import carried_words
 
 NAMING_REVIEWS, NAMING_CLAUSES = 20_000, 40_000
+NAMING_QUOTES, NAME_WORDS = 10, 5
 CONTINUITY = 0.2
 """Added to a topic's similarity to the earlier topic that its chains started from."""
 
@@ -82,12 +83,20 @@ def _words_by_meaning(prepared: PreparedReviews, scorer: Scorer) -> list[TopicWo
     unit_topic = np.column_stack([mention, np.full(corpus.units, LIKELY)]).argmax(axis=1)
     found = describe_clauses(texts.tokens, scorer.vocabulary, corpus, unit_topic, mention.shape[1] + 1)[:-1]
     quotes = _quoted_names(texts, labels, scorer, len(prepared.setup.chosen.aspects))
-    print([(w.name, quotes.get(k)) for k, w in enumerate(found) if k >= len(prepared.setup.chosen.aspects)])
-    return [replace(words, name=quotes.get(k, words.name)) for k, words in enumerate(found)]
+    return [replace(words, name=_best_name(words, quotes.get(k, []))) for k, words in enumerate(found)]
 
 
-def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free: int) -> dict[int, str]:
-    """By free topic, its most typical short clause. It is in plain lower-case words, as a list of top words is."""
+def _best_name(words: TopicWords, quotes: list[str]) -> str:
+    """The first quote that is short, is in plain words, and holds one of the topic's most distinctive."""
+    for quote in quotes[:NAMING_QUOTES]:
+        own = quote.lower().split()
+        if len(own) <= NAME_WORDS and "".join(own).isalpha() and not set(own).isdisjoint(words.distinctive[:3]):
+            return " ".join(own)
+    return words.name
+
+
+def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free: int) -> dict[int, list[str]]:
+    """By free topic, the clauses that could name it, the most typical first."""
     assert labels.vectors is not None
     clause, topic = np.nonzero(labels.topics.mention[:, first_free:] >= LIKELY)
     vectors = labels.vectors.vectors[labels.vectors.row[clause]]
@@ -99,9 +108,7 @@ def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free:
     clauses = clauses.with_columns(
         text=quoted_clauses(clauses, texts.texts), likeness=(vectors * unit(middles)[topic]).sum(axis=1), sentiment=0.0
     )
-    offers = quoted_names(clauses, name_words(clauses["text"], scorer))
-    plain = {k: [name.lower() for name in names if name.replace(" ", "").isalpha()] for k, names in offers.items()}
-    return {k: names[0] for k, names in plain.items() if names}
+    return quoted_names(clauses, name_words(clauses["text"], scorer))
 
 
 def carried_ids(

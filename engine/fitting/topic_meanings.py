@@ -21,7 +21,7 @@ EXAMPLES_SHARE, FREE_WEIGHT = 0.55, 0.5
 """In what that classifier is taught: the examples' share of an aspect's evidence, and the weight of a free topic."""
 KIND_OF_ASPECT = 0.4
 """A free topic is a kind of an aspect when the aspect's examples give its clauses this mean chance."""
-RESTATING = 0.5
+RESTATING, RESTATING_IN_WORDS_TOO = 0.5, 0.42
 """A free topic only restates the verdict when its clauses have this mean chance of being pointless."""
 
 
@@ -30,6 +30,8 @@ class SampledTopics(NamedTuple):
     languages: Array
     terms: Array
     """(terms,) bool: those that the sampler saw."""
+    restating: list[int]
+    """The topics whose words are those of verdicts."""
 
 
 def learn_topics(
@@ -51,13 +53,13 @@ def learn_topics(
 
     weights = sampled / np.maximum(sampled.sum(axis=0), 1)
     pointless = space.is_pointless.chances(read.sample.vectors[rows])[:, 1] @ weights
-    restating = [topic for topic in range(aspects, count) if pointless[topic] >= RESTATING]
+    needed = np.where(np.isin(np.arange(count), sampler.restating), RESTATING_IN_WORDS_TOO, RESTATING)
+    restating = [topic for topic in range(aspects, count) if pointless[topic] >= needed[topic]]
     counts_as, profiles = np.arange(count), weights.T @ by_examples
     for topic in range(aspects, count):
         nearest = profiles[topic].argmax()
         is_kind = nearest < aspects and profiles[topic, nearest] >= KIND_OF_ASPECT and topic not in restating
         counts_as[topic] = counted_as_before.get(topic, nearest if is_kind else topic)
-    print(pointless.round(2)[aspects:])
 
     answers = _answers(by_examples[:, :-1], folded(sampled, counts_as))
     from_corpus, centre = fit_classifier(vectors, answers, count + 1, WEIGHT_VARIANCE), read.sample.centre

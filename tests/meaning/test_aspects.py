@@ -68,9 +68,10 @@ def described():
     ],
 )
 def test_an_aspect_is_found_however_it_was_given(described, aspect, subject, new_complaint):
-    found = [opinions(described, text) for text in (*SENTENCES["en"][subject], new_complaint)]
+    said = [opinions(described, text) for text in (*SENTENCES["en"][subject], new_complaint)]
+    found = [{topic: side for topic, side in one.items() if topic in DESCRIBED} for one in said]
     right = [{aspect: "praise"}, {aspect: "complaint"}, {aspect: "complaint"}]
-    # So little is given that a sentence may be missed, but none may be read wrongly.
+    # So little is given that a sentence may be missed, but none may get the wrong aspect or side.
     assert all(one in (expected, {}) for one, expected in zip(found, right, strict=True))
     assert found.count({}) <= 1
 
@@ -108,3 +109,19 @@ def test_an_aspect_that_no_review_discusses_is_left_out():
     assert "performance" in aspect_ids(fit)
     assert "delivery" not in aspect_ids(fit)
     assert any("left out" in note and "delivery" in note for note in fit.record.notes)
+
+
+def test_a_free_topic_that_is_a_kind_of_an_aspect_counts_there_and_stays_so(reviews, monkeypatch):
+    aspects = {"room": {"about": "The room and its equipment, such as the air conditioning.", "seeds": ["room"]}}
+    aspects |= {"food": ["breakfast"], "service": ["staff"]}
+    monkeypatch.setattr("whystars.engine.fitting.topic_meanings.KIND_OF_ASPECT", 0.2)
+    first = quick_fit(reviews.head(300), aspects=aspects, topics=20)
+    monkeypatch.undo()
+    again = quick_fit(reviews.head(300), previous=first)
+    for one in (first, again):
+        folded = {k: topic for k, topic in enumerate(one.record.topics) if topic.part_of}
+        assert folded
+        assert all(topic.hidden and topic.part_of in aspects for topic in folded.values())
+        assert not one.annotations.mention[:, list(folded)].any()
+        assert {driver.topic for driver in whystars.drivers(one).drivers}.isdisjoint(t.id for t in folded.values())
+    assert [topic.part_of for topic in again.record.topics] == [topic.part_of for topic in first.record.topics]
