@@ -1,7 +1,7 @@
 """How well themes find planted problems, how much they cover, how they last over re-fits, and what time they take.
 
-Name some of the parts (planted, coverage, refits) to run only those. `sentences` prints random sentences of the costliest
-complaints and the largest themes, for someone to judge.
+Name some of the parts (planted, coverage, refits) to run only those. `sentences` prints random sentences of the
+costliest complaints and the largest themes, for someone to judge.
 """
 
 import cProfile

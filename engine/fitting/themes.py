@@ -17,7 +17,7 @@ from ..result.scorer import Scorer
 from ..sampling.alignment import pair_off
 from ..text.labelling import Opinions
 from ..text.theme_names import LONGEST_QUOTED, quoted_clauses, safe_words
-from .lineage import EarlierFit, Lineage
+from .lineage import EarlierFit, Lineage, id_numbers
 
 THEME_PREFIX = "h"
 SAME_THEME = 0.35
@@ -62,7 +62,8 @@ def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], li
     themed = model.label(opinions)
 
     carried = _carried_themes(themed, len(model.middles), opinions, comparable)
-    used = max((fit.record.last_theme_number for fit in lineage.earlier), default=0)
+    taken = id_numbers(THEME_PREFIX, (topic.id for topic in topics))  # A user may call an aspect h4.
+    used = max([0, *taken, *(fit.record.last_theme_number for fit in lineage.earlier)])
     numbers = lineage.reserve(THEME_PREFIX, carried.count(None), used)
     new_ids = (f"{THEME_PREFIX}{number}" for number in numbers)
     themes = [

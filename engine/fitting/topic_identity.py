@@ -2,33 +2,24 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.record import Topic, TopicChanges
 from ..core.settings import Aspect
 from ..editing.edits import changing_subject, with_distinct_names
-from ..meaning.rowwise import unit
 from ..result.scorer import Scorer
 from ..sampling.alignment import SAME_TOPIC, pair_off, similarity, stability
 from ..sampling.plan import Posterior
-from ..text.corpus import encode
-from ..text.labelling import Labels, SplitTexts, run_labellers
-from ..text.naming import TopicWords, describe_clauses, describe_topics
-from ..text.theme_names import quoted_clauses, quoted_names
+from ..text.naming import TopicWords
 from ..text.vocabulary import missing_seeds
 from .lineage import TOPIC_PREFIX, Lineage, id_numbers
 from .preparation import PreparedReviews
-from .themes import name_words
+from .topic_words import sampled_words, words_by_meaning
 from .warm_start import carried_words
 
-NAMING_REVIEWS, NAMING_CLAUSES = 20_000, 40_000
-NAMING_QUOTES, NAME_WORDS = 10, 5
 CONTINUITY = 0.2
 """Added to a topic's similarity to the earlier topic that its chains started from."""
 
@@ -46,7 +37,7 @@ def name_topics(
 ) -> NamedTopics:
     """`origins` are those of a `WarmStart`, and empty if the chains started afresh."""
     chosen, vocabulary, table = prepared.setup.chosen, scorer.vocabulary, scorer.word_probabilities
-    words = _words_by_meaning(prepared, scorer) if scorer.meaning else _sampled_words(prepared, posterior, scorer)
+    words = words_by_meaning(prepared, scorer) if scorer.meaning else sampled_words(prepared, posterior, scorer)
     ids = carried_ids(list(chosen.aspects), scorer, lineage, origins)
     named = identify_topics(chosen.aspects, words, ids, lineage)
     missing = missing_seeds(vocabulary, {name: aspect.seeds for name, aspect in chosen.aspects.items()})
@@ -60,55 +51,6 @@ def name_topics(
         topic.stability = measured[index] if measured else topic.stability
         topic.tentative = not topic.is_aspect and topic.stability is not None and topic.stability < SAME_TOPIC
     return named
-
-
-def _sampled_words(prepared: PreparedReviews, posterior: Posterior, scorer: Scorer) -> list[TopicWords]:
-    tokens, table = prepared.reviews.texts.tokens.sample(NAMING_REVIEWS), scorer.word_probabilities
-    corpus, inference = scorer.topic_model.infer(tokens)
-    # A topic that got no clause has no words but its seeds.
-    used = posterior.draws["topic_share"].any(axis=(0, 1))
-    shown = table * (used | (scorer.vocabulary.seed_topic[:, None] == np.arange(table.shape[1])))
-    return describe_topics(tokens, scorer.vocabulary, corpus, inference.mention.argmax(axis=1), shown)
-
-
-def _words_by_meaning(prepared: PreparedReviews, scorer: Scorer) -> list[TopicWords]:
-    """The words of the clauses that each topic ends up with, in the sampler's language."""
-    rows = prepared.setup.training_rows
-    clauses = np.diff(prepared.reviews.texts.tokens.review_clause_start)[rows].sum()
-    texts = prepared.reviews.texts.take(rows[:: clauses // NAMING_CLAUSES + 1])
-    corpus = encode(texts.tokens, scorer.vocabulary, "clause")
-    labels = run_labellers(scorer.labellers, texts)
-    mention = labels.topics.mention[corpus.unit_clauses[:, 0]]
-    # The clauses with no topic stand as one more, against which the others' words must stand out.
-    unit_topic = np.column_stack([mention, np.full(corpus.units, LIKELY)]).argmax(axis=1)
-    found = describe_clauses(texts.tokens, scorer.vocabulary, corpus, unit_topic, mention.shape[1] + 1)[:-1]
-    quotes = _quoted_names(texts, labels, scorer, len(prepared.setup.chosen.aspects))
-    return [replace(words, name=_best_name(words, quotes.get(k, []))) for k, words in enumerate(found)]
-
-
-def _best_name(words: TopicWords, quotes: list[str]) -> str:
-    """The first quote that is short, is in plain words, and holds one of the topic's most distinctive."""
-    for quote in quotes[:NAMING_QUOTES]:
-        own = quote.lower().split()
-        if len(own) <= NAME_WORDS and "".join(own).isalpha() and not set(own).isdisjoint(words.distinctive[:3]):
-            return " ".join(own)
-    return words.name
-
-
-def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free: int) -> dict[int, list[str]]:
-    """By free topic, the clauses that could name it, the most typical first."""
-    assert labels.vectors is not None
-    clause, topic = np.nonzero(labels.topics.mention[:, first_free:] >= LIKELY)
-    vectors = labels.vectors.vectors[labels.vectors.row[clause]]
-    middles = np.zeros((labels.topics.mention.shape[1], vectors.shape[1]), np.float32)
-    np.add.at(middles, topic, vectors)
-    start, stop = texts.tokens.clause_span[clause].T
-    review = np.searchsorted(texts.tokens.review_clause_start, clause, side="right") - 1
-    clauses = pl.DataFrame({"review": review, "start": start, "stop": stop, "group": topic + first_free})
-    clauses = clauses.with_columns(
-        text=quoted_clauses(clauses, texts.texts), likeness=(vectors * unit(middles)[topic]).sum(axis=1), sentiment=0.0
-    )
-    return quoted_names(clauses, name_words(clauses["text"], scorer))
 
 
 def carried_ids(

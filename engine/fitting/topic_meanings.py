@@ -73,4 +73,4 @@ def _answers(by_examples: Array, sampled: Array) -> Array:
     of_aspects = EXAMPLES_SHARE * by_examples + (1 - EXAMPLES_SHARE) * sampled[:, :aspects]
     is_unclaimed = of_aspects.max(axis=1, keepdims=True, initial=0) < ASPECT_THRESHOLD
     evidence = np.concatenate([of_aspects, FREE_WEIGHT * sampled[:, aspects:] * is_unclaimed], axis=1)
-    return np.where(evidence.max(axis=1) >= ASPECT_THRESHOLD, evidence.argmax(axis=1), sampled.shape[1])
+    return np.asarray(np.where(evidence.max(axis=1) >= ASPECT_THRESHOLD, evidence.argmax(axis=1), sampled.shape[1]))

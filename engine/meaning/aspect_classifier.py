@@ -61,7 +61,7 @@ def fit_aspect_classifier(
         return centred(example_vectors(source.encoder, examples, source.threads), centre)
 
     offered = {name: built_in(one.examples) for name, one in (pack.aspects if pack else {}).items()}
-    own = [centred(unit(source.encode(_own_texts(*one, sample))), centre) for one in aspects.items()]
+    own = [centred(unit(source.encode(_own_texts(*one, sample, source))), centre) for one in aspects.items()]
     lent = _lent(aspects, own, offered)
     groups = [
         np.concatenate([vectors, *(offered[name] for name in names)]) for vectors, names in zip(own, lent, strict=True)
@@ -96,10 +96,19 @@ def telling_words(name: str, aspect: Aspect, sample: Sample) -> list[str]:
     return [word for word in content_words(aspect) if _same_word(word, name) or not is_common(word)]
 
 
-def _own_texts(name: str, aspect: Aspect, sample: Sample) -> pl.Series:
+def _own_texts(name: str, aspect: Aspect, sample: Sample, source: RememberingEncoder) -> pl.Series:
     words = [seed.rstrip("* ") for seed in aspect.seeds[:30]] or telling_words(name, aspect, sample)[:30]
-    judged = [form.format(word) for word in words[:JUDGED_WORDS] for form in JUDGEMENTS if aspect.about or aspect.seeds]
+    if words and not (aspect.about or aspect.seeds):
+        words = _most_central(words, aspect.examples, source)
+    judged = [form.format(word) for word in words[:JUDGED_WORDS] for form in JUDGEMENTS]
     return plain(pl.Series([*filter(None, [aspect.about]), *words, *judged, *aspect.examples], dtype=pl.String))
+
+
+def _most_central(words: list[str], examples: list[str], source: RememberingEncoder) -> list[str]:
+    """The third of the examples' words that lie nearest to all of them. The others name other subjects."""
+    middle = unit(source.encode(plain(pl.Series(examples)))).mean(axis=0)
+    order = np.argsort(-unit(source.encode(pl.Series(words))) @ middle, kind="stable")
+    return [words[at] for at in order[: len(words) // 3 + 1]]
 
 
 def _lent(aspects: Mapping[str, Aspect], own: list[Array], offered: Mapping[str, Array]) -> list[list[str]]:

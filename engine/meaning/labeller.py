@@ -28,7 +28,7 @@ NEIGHBOUR_WEIGHT = 0.5
 """How far a clause with no subject of its own, such as "but it was cold", takes that of the clause beside it."""
 ASPECT_THRESHOLD, FREE_THRESHOLD = 0.38, 0.55
 """The blended evidence at which a topic becomes likelier than not. A clause can have two aspects, hence under half."""
-VALENCE_WEIGHT = 1.2
+VALENCE_WEIGHT = 1.5
 """How far what the ratings taught about a clause's words moves the log odds of complaint and of praise."""
 SENTENCE_WEIGHT = 0.12
 """How far a clause leans towards the polarity of the clauses beside it in its sentence."""
@@ -121,12 +121,17 @@ def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
     lean = VALENCE_WEIGHT * by_words.sentiment
     own = np.clip(scores[:, 1] - scores[:, 0] + 2 * lean, -4, 4)[:, None]
     lean = lean + SENTENCE_WEIGHT * np.add(*_neighbours(own, tokens))[:, 0]
-    scores = scores + lean[:, None] * TOWARDS_PRAISE
+    shift = lean[:, None] * TOWARDS_PRAISE
+    # Words can take the classifier's opinion away, but they are too easily misled to turn it into the opposite.
+    is_contrary = np.take_along_axis(shift, scores.argmax(axis=1)[:, None], axis=1) < 0
+    scores = scores + np.where(is_contrary, np.minimum(shift, 0), shift)
     complaint, praise, _ = softmax(scores, axis=1).T
     tone = _tone_of_other_sentences(praise - complaint, tokens)
     complaint, praise, _ = softmax(scores + np.minimum(TONE_WEIGHT * tone[:, None] * TOWARDS_PRAISE, 0), axis=1).T
     return Polarity(
-        _sharpened(complaint, COMPLAINT_THRESHOLD), _sharpened(praise, PRAISE_THRESHOLD), praise - complaint
+        _sharpened(complaint, COMPLAINT_THRESHOLD),
+        _sharpened(praise * (praise > complaint), PRAISE_THRESHOLD),
+        praise - complaint,
     )
 
 

@@ -111,17 +111,22 @@ def test_an_aspect_that_no_review_discusses_is_left_out():
     assert any("left out" in note and "delivery" in note for note in fit.record.notes)
 
 
-def test_a_free_topic_that_is_a_kind_of_an_aspect_counts_there_and_stays_so(reviews, monkeypatch):
-    aspects = {"room": {"about": "The room and its equipment, such as the air conditioning.", "seeds": ["room"]}}
-    aspects |= {"food": ["breakfast"], "service": ["staff"]}
-    monkeypatch.setattr("whystars.engine.fitting.topic_meanings.KIND_OF_ASPECT", 0.2)
-    first = quick_fit(reviews.head(300), aspects=aspects, topics=20)
-    monkeypatch.undo()
-    again = quick_fit(reviews.head(300), previous=first)
+def test_a_free_topic_that_is_a_kind_of_an_aspect_counts_there_and_stays_so():
+    reviews = whystars.demo_reviews(600)
+    first = quick_fit(reviews, aspects="hotels", topics=24)
+    again = quick_fit(reviews, previous=first)
     for one in (first, again):
         folded = {k: topic for k, topic in enumerate(one.record.topics) if topic.part_of}
-        assert folded
-        assert all(topic.hidden and topic.part_of in aspects for topic in folded.values())
+        assert {"room", "amenities"} >= {topic.part_of for topic in folded.values()} > set()
+        assert all(topic.hidden for topic in folded.values())
         assert not one.annotations.mention[:, list(folded)].any()
-        assert {driver.topic for driver in whystars.drivers(one).drivers}.isdisjoint(t.id for t in folded.values())
+        assert {effect.topic for effect in one.record.effects}.isdisjoint(topic.id for topic in folded.values())
+        assert opinions(one, "The air conditioning was broken.") == {"room": "complaint"}
     assert [topic.part_of for topic in again.record.topics] == [topic.part_of for topic in first.record.topics]
+
+
+def test_a_topic_with_both_complaints_and_praise_is_not_named_by_either():
+    fit = quick_fit(written_reviews("en", 100), aspects={"food": ["breakfast"]}, topics=6)
+    names = {topic.name for topic in fit.record.topics if not topic.is_aspect}
+    assert len(names) == 5
+    assert names.isdisjoint(text.lower().rstrip(".") for pair in SENTENCES["en"].values() for text in pair)

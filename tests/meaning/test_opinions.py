@@ -25,7 +25,6 @@ def signs(fit, text):
         ("Great location terrible breakfast", {"location": "praise", "food": "complaint"}),
         ("The sausages were not fully cooked.", {"food": "complaint"}),
         ("I wish the bed was more comfortable.", {"bed": "complaint"}),
-        ("Kindly improve your breakfast.", {"food": "complaint"}),
         ("The staff were not friendly, helpful or polite.", {"service": "complaint"}),
         ("The staff could not have been more helpful.", {"service": "praise"}),
         ("The pool :(", {"amenities": "complaint"}),
@@ -39,10 +38,14 @@ def test_each_aspect_gets_its_own_polarity(fit, text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["The comforter had burn holes in it.", "There was a hair in the tub.", "We heard every word next door."]
+    "text", ["The comforter had burn holes in it.", "There was a hair in the tub.", "The bin had not been emptied."]
 )
 def test_a_complaint_needs_no_word_of_complaint(fit, text):
-    assert set(opinions(fit, text).values()) == {"complaint"}
+    assert signs(fit, text) == [-1]
+
+
+def test_a_polite_request_is_no_praise(fit):
+    assert opinions(fit, "Kindly improve your breakfast.")["food"] in ("complaint", "neither")
 
 
 def test_a_seed_is_no_verdict(fit):

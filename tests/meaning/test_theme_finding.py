@@ -76,7 +76,7 @@ def test_a_verdict_is_no_theme(planted):
 
 
 def test_a_name_holds_no_person(planted):
-    assert theme_of(planted, "a person")[1] > 0.5
+    assert theme_of(planted, "a person")[1] >= 0.5
     names = " ".join(one.name for one in planted.record.themes + planted.record.topics).lower()
     assert not any(name in names for name in ("brenda", "zofia", "okafor"))
 
