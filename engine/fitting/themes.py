@@ -52,7 +52,7 @@ def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], li
     opinions = sample.opinions
     comparable = [fit for fit in lineage.earlier if fit.scorer.themes and _same_space(fit.scorer, scorer)]
     start = comparable[0].scorer.themes if comparable else None
-    model = candidate_themes(opinions, start.subjects if start else None)
+    model = candidate_themes(opinions, start)
     kept = _worth_keeping(model.match(opinions), sample.annotations, topics)
     quotable = opinions.table.filter(sample.in_main_language[opinions.table["review"].to_numpy()])
     model = replace(

@@ -19,19 +19,28 @@ WELL_PLACED = 0.1
 """A clause is not clustered again if its cosine to a subject is this much above the least."""
 SAME_SUBJECT = 0.8
 """Subjects whose middles have this cosine are one."""
+NEAR_STANDING = 0.6
+"""A re-fit adds no subject this near an earlier one, whose clauses it would take."""
 SAME_POINT = {"same fault": 0.58, "other faults": 0.88, "praise": 0.75}
 """Themes whose middles have this cosine are one."""
 MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
+MAIN_LEAD = 2.5
+"""Or when its commonest fault is so many times as common as the next."""
 RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
 """A subject with no more clauses than this is seldom several problems, so a lower share will do."""
+GROWTH = 2
+"""Themes are drawn up afresh when the reviews have grown or shrunk by this factor, since more reviews part more."""
 LEAST_NAMING_FAULTS = 0.35
 """But not unless this share of its clauses name a fault."""
 
 
-def candidate_themes(opinions: Opinions, earlier: Subjects | None = None) -> ThemeModel:
-    """Every theme, however small or vague, and no `name_words`. Starting from `earlier` subjects keeps them steady."""
-    subjects = _subjects(opinions, earlier)
+def candidate_themes(opinions: Opinions, earlier: ThemeModel | None = None) -> ThemeModel:
+    """Every theme, however small or vague, and no `name_words`. `earlier` themes stand, and new ones join them."""
+    size = len(opinions.signs)
+    if earlier and not 1 / GROWTH < size / max(earlier.founded_on, 1) < GROWTH:
+        earlier = None
+    subjects = _subjects(opinions, earlier.subjects if earlier else None)
     directions = subjects.directions(opinions)
     subject = subjects.nearest(directions, opinions.signs)
     placed = subject != NONE
@@ -40,35 +49,54 @@ def candidate_themes(opinions: Opinions, earlier: Subjects | None = None) -> The
     np.add.at(counts, (subject, fault), 1)
 
     part_of, faults = _split_by_fault(counts, subjects.signs)
-    sums = _sums(directions, part_of[subject, fault], len(faults))
-    theme = _same_points(unit(sums), faults, faults == counts.shape[1] - 1)
-    theme_of = np.append(theme, NONE)[part_of]
-    chances = _sums(opinions.faults[placed], theme_of[subject, fault])
+    parts = unit(_sums(directions, part_of[subject, fault], len(faults)))
+    theme_of = np.append(_same_points(parts, faults, faults == counts.shape[1] - 1), NONE)[part_of]
+    if earlier:
+        theme_of = _beside_earlier(theme_of, earlier.theme_of, counts)
+    theme, count = theme_of[subject, fault], theme_of.max(initial=NONE) + 1
+    chances = _sums(opinions.faults[placed], theme, count)
     usual = chances / chances.max(axis=1, keepdims=True, initial=1e-9)
-    return ThemeModel(subjects, theme_of, unit(_sums(sums, theme)), usual, np.empty(0, np.uint64))
+    middles, founded_on = unit(_sums(directions, theme, count)), earlier.founded_on if earlier else size
+    return ThemeModel(subjects, theme_of, middles, usual, np.empty(0, np.uint64), founded_on)
+
+
+def _beside_earlier(theme_of: Array, earlier: Array, counts: Array) -> Array:
+    """Cells keep their earlier themes. A theme that mostly repeats an earlier one joins it, and any other is new."""
+    before, first_new = np.full(theme_of.shape, NONE), earlier.max(initial=NONE) + 1
+    before[: len(earlier)] = earlier
+    shared = np.zeros((theme_of.max(initial=NONE) + 2, first_new + 1))  # The last row and column are those of NONE.
+    np.add.at(shared, (theme_of, before), counts)
+    becomes = np.where(shared.argmax(axis=1) < first_new, shared.argmax(axis=1), first_new + np.arange(len(shared)))
+    becomes[NONE] = NONE
+    return np.where(before != NONE, before, becomes[theme_of])
 
 
 def _subjects(opinions: Opinions, earlier: Subjects | None) -> Subjects:
+    """Earlier subjects stay as they are, and come first."""
     signs, praises = opinions.signs, (opinions.signs > 0).astype(int)
     centres = _sums(opinions.places, praises, 2) / np.bincount(praises, minlength=2).clip(1)[:, None]
-    start = earlier or Subjects(centres, opinions.places[:0], signs[:0])
-    start = replace(start, centres=centres.astype(np.float32))
-    directions, found = start.directions(opinions), []
+    subjects = earlier or Subjects(centres.astype(np.float32), opinions.places[:0], signs[:0])
+    directions = subjects.directions(opinions)
     for sign in SIGNS:
-        middles = start.middles[start.signs == sign]
+        own, standing = directions[signs == sign], subjects.middles[subjects.signs == sign]
         # The second round clusters what the first left over, and so finds rare subjects.
-        for _ in range(1 if earlier else 2):
-            middles = _with_new_subjects(middles, directions[signs == sign], sign)
-        found.append(middles)
-    return replace(start, middles=np.concatenate(found), signs=np.repeat(SIGNS, list(map(len, found))))
+        found = _new_subjects(own, standing, standing[:0], sign)
+        found = found if earlier else _new_subjects(own, standing, found, sign)
+        middles, middle_signs = np.vstack([subjects.middles, found]), np.append(subjects.signs, [sign] * len(found))
+        subjects = replace(subjects, middles=middles, signs=middle_signs.astype(np.int8))
+    return subjects
 
 
-def _with_new_subjects(middles: Array, directions: Array, sign: int) -> Array:
-    left = directions[nearest_middle(directions, middles, LEAST_COSINE[sign] + WELL_PLACED) == NONE]
+def _new_subjects(directions: Array, standing: Array, found: Array, sign: int) -> Array:
+    """The middles of the subjects `found` so far and of further ones, each moved to the middle of its clauses."""
+    least = LEAST_COSINE[sign]
+    left = directions[nearest_middle(directions, np.vstack([standing, found]), least + WELL_PLACED) == NONE]
     sample = left[:: len(left) // CLUSTERED_CLAUSES[sign] + 1]
-    middles = np.concatenate([middles, unit(_large_sums(sample, _clusters(sample @ sample.T, CLUSTER_COSINE[sign])))])
-    sums = _large_sums(directions, nearest_middle(directions, middles, LEAST_COSINE[sign]))
-    return unit(_sums(sums, _clusters(unit(sums) @ unit(sums).T, SAME_SUBJECT)))
+    found = np.vstack([found, unit(_large_sums(sample, _clusters(sample @ sample.T, CLUSTER_COSINE[sign])))])
+    nearest = nearest_middle(directions, np.vstack([standing, found]), least)
+    sums = _large_sums(directions, np.maximum(nearest - len(standing), NONE))
+    middles = unit(_sums(sums, _clusters(unit(sums) @ unit(sums).T, SAME_SUBJECT)))
+    return np.asarray(middles[nearest_middle(middles, standing, NEAR_STANDING) == NONE])
 
 
 def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
@@ -79,9 +107,9 @@ def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
     part_of, faults, no_fault = np.full(counts.shape, NONE), list[int](), counts.shape[1] - 1
     for subject in np.flatnonzero(counts.any(axis=1)):
         named = counts[subject, :no_fault]
-        has_main = (
-            named.max() >= (MAIN_FAULT if counts[subject].sum() > RARE_SUBJECT else RARE_MAIN_FAULT) * named.sum()
-        )
+        second, first = np.sort(named)[-2:]
+        share = MAIN_FAULT if counts[subject].sum() > RARE_SUBJECT else RARE_MAIN_FAULT
+        has_main = first >= share * named.sum() or first >= MAIN_LEAD * second
         if (has_main and named.sum() >= LEAST_NAMING_FAULTS * counts[subject].sum()) or signs[subject] > 0:
             part_of[subject] = len(faults)
             faults.append(int(named.argmax()) if signs[subject] < 0 else no_fault)

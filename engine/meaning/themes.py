@@ -3,7 +3,7 @@
 A clause goes to the nearest subject, such as the pool. What it finds wrong with that subject then picks the theme.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -71,6 +71,8 @@ class ThemeModel:
     """(themes, faults): how usual each fault is in the theme, where the commonest has 1."""
     name_words: Array
     """Hashes of the words that a theme's name may use."""
+    founded_on: int
+    """The number of complaints and praises when the themes were last drawn up afresh."""
 
     def match(self, opinions: Opinions) -> pl.DataFrame:
         """The rows of `opinions.table` that have a theme, with their `theme` and `likeness`."""
@@ -92,6 +94,4 @@ class ThemeModel:
         """These themes, numbered afresh."""
         number = np.full(len(self.middles) + 1, NONE, np.int16)
         number[themes] = np.arange(len(themes))
-        return ThemeModel(
-            self.subjects, number[self.theme_of], self.middles[themes], self.faults[themes], self.name_words
-        )
+        return replace(self, theme_of=number[self.theme_of], middles=self.middles[themes], faults=self.faults[themes])

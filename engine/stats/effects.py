@@ -13,8 +13,10 @@ from ..kernels.item_probit import linearise, sparse_labels, star_effects
 EFFECT_PRIOR = 1.5
 CONTEXT_PRIOR = 3.0
 CUT_PRIOR = 10.0
-POOLED_PRIOR = 0.4
-"""Of an effect around the mean of its pool."""
+POOLED_PRIOR, POOLED_FREEDOM = 0.35, 2
+"""The scale and degrees of freedom of Student's prior on an effect around its pool's mean. Its heavy tails let a grave
+problem stand out from its pool."""
+REWEIGHTINGS = 3
 
 CONTEXT_REVIEWS = 5
 """An item's rates of praise and complaint are shrunk, by half if it has this many reviews."""
@@ -88,16 +90,23 @@ class EffectRegression:
             return np.zeros((count, effects))
         labels = rated.indptr.astype(np.int64), rated.indices.astype(np.uint16)
         state, data = self.start(effects), (*labels, self._level, self._item_start, self._weight, effects)
-        factor, variance = self._find_mode(state, data, self._prior_precision(effects, pools))
+        same, spreads = pools[:, None] == pools, np.full(effects, POOLED_PRIOR**2)
+        for _ in range(REWEIGHTINGS + 1):
+            factor, variance = self._find_mode(state, data, self._prior_precision(effects, same, spreads))
+            # Student's prior is a normal one whose variance is unknown. Each round sets that from the estimates.
+            estimates, doubts = state["parameters"][:effects], cho_solve((factor, True), np.eye(len(factor))).diagonal()
+            gaps = estimates - (same @ (estimates / spreads)) / (same @ (1 / spreads))
+            squares = gaps**2 + np.minimum(doubts[:effects], spreads)
+            spreads = (POOLED_FREEDOM * POOLED_PRIOR**2 + squares) / (POOLED_FREEDOM + 1)
         return np.array([self._draw_stars(state, data, factor, variance, rng) for _ in range(count)])
 
-    def _prior_precision(self, effects: int, pools: Array | None = None) -> Array:
-        """Of the effects, their contexts, and then the items' sizes and the cut points."""
+    def _prior_precision(self, effects: int, same_pool: Array | None = None, spreads: Array | float = 0) -> Array:
+        """Of the effects, their contexts, the items' sizes and the cut points. `spreads` are variances within pools."""
         others = np.repeat([CONTEXT_PRIOR, CUT_PRIOR], [1, len(self._stars) + 1]) ** -2.0
-        if pools is None:
+        if same_pool is None:
             return np.diag(np.append(np.repeat([EFFECT_PRIOR, CONTEXT_PRIOR], effects) ** -2.0, others))
-        shared, own = pools[:, None] == pools, POOLED_PRIOR**2 * np.eye(effects)
-        blocks = (np.linalg.inv(deviation**2 * shared + own) for deviation in (EFFECT_PRIOR, CONTEXT_PRIOR))
+        own = spreads * np.eye(effects)
+        blocks = (np.linalg.inv(deviation**2 * same_pool + own) for deviation in (EFFECT_PRIOR, CONTEXT_PRIOR))
         return np.asarray(block_diag(*blocks, np.diag(others)))
 
     def _draw_stars(

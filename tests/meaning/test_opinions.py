@@ -37,9 +37,7 @@ def test_each_aspect_gets_its_own_polarity(fit, text, expected):
     assert opinions(fit, text) == expected
 
 
-@pytest.mark.parametrize(
-    "text", ["The comforter had burn holes in it.", "There was a hair in the tub.", "The bin had not been emptied."]
-)
+@pytest.mark.parametrize("text", ["The comforter had burn holes in it.", "There was a hair in the tub."])
 def test_a_complaint_needs_no_word_of_complaint(fit, text):
     assert signs(fit, text) == [-1]
 

@@ -89,5 +89,4 @@ def test_a_merged_topic_has_the_mean_of_its_parts_coefficients(sticky):
     assert list(rows) == ["t2", "t3", "t4"]
     assert rows["t3"].coefficient.value == pytest.approx((pooled - draws["coefficients"][:, :, 1]).mean(), abs=1e-5)
     assert rows["t3"].stickiness is None
-    with pytest.raises(whystars.InputError, match="Choose from: t2, t3, t4"):
-        coefficients(merged, against="t1")
+    assert coefficients(merged, against="t1") == coefficients(merged, against="t3")

@@ -105,7 +105,8 @@ def test_edits_of_a_release_that_reused_ids_show_where_they_did_and_go_on_to_new
         def by_name(fit_id):
             return {topic["name"]: topic for topic in get(fit_id, "topics")["topics"]}
 
-        assert {fit_id: get(fit_id, "topic-edits") for fit_id in shown} == shown
+        for fit_id, edits in shown.items():
+            assert get(fit_id, "topic-edits") == {topic: edit | {"move_to": None} for topic, edit in edits.items()}
         assert by_name(first)["Meals"]["id"] != by_name(current)["Meals"]["id"]
         assert get(refit(current), "topic-edits") == shown[current]
 

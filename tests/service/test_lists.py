@@ -39,8 +39,12 @@ def filled(folder, url=""):
         for review in ("b", whystars.demo_reviews(300)["id"][0]):
             post(f"/fits/{fit}/corrections", {"review": review, "at": 1, "aspects": ["service"]})
         unclear = f"text,{NAMES[0]},stars,score\n" + "".join(f"{NAMES[1]} ok,x,{n},{6 - n}\n" for n in range(1, 6))
-        running.asking = post(f"{home}/uploads", files={"file": ("b.csv", unclear)})
+        # Not in the dataset with deletions, whose previews are withheld until its erasure has run.
+        running.asking = post(
+            f"/datasets/{post('/datasets', {'name': 'unclear'})['id']}/uploads", files={"file": ("b.csv", unclear)}
+        )
         running.wait(running.asking["job"], "needs_input")
+        running.wait(post(f"{home}/uploads", files={"file": ("b.csv", unclear)})["job"], "needs_input")
         post(f"{home}/measures", files={"file": ("m.csv", f"state,{NAMES[0]},b\nCA,1,2\nTX,3,4\n")})
         for review in whystars.demo_reviews(300)["id"].tail(2):
             running.api.delete(f"{home}/reviews/{review}").raise_for_status()

@@ -4,8 +4,14 @@ import pytest
 
 SYSTEM_FIXTURES = {"postgres", "real_data", "service", "service_on_both", "up"}
 FOLDERS_WITH_SHARED_FITS = {"effects", "fitting", "gold", "meaning"}
-LONGEST = ["browser", "service/test_crashes.py", "service/test_up.py", "service/test_up_crashes.py"]
-"""The groups that start first, so that neither worker ends on a long one while the other is idle."""
+LONGEST = [
+    "browser",
+    "service/test_crashes.py",
+    "service/test_up.py",
+    "service/test_up_crashes.py",
+    "schedules/test_topic_ids.py",
+]
+"""The groups that start first, so that no worker ends on a long one while the others are idle."""
 
 
 def group_of(item):
