@@ -14,11 +14,15 @@ from .function_words import NEGATIONS, function_words
 from .restating import VERDICT_WORDS
 
 WORD = r"\p{L}[\p{L}\p{M}'-]*"
+JAPANESE_WORD = r"\p{Han}+|\p{Katakana}[\p{Katakana}ー]*|\p{Hiragana}+"
+"""Japanese has no spaces, but a change of script mostly marks where a word ends."""
+JAPANESE_ENDING = r"^\p{Hiragana}+$"
 LONGEST_QUOTED, LONGEST_NAME = 90, 56
 """In characters: a clause, and what is left of it without its opening and closing words."""
 OPENING = (
     r"^(?:(?:and|but|also|however|though|although|except|because|so|plus|yet|just|unfortunately|overall|that|as|while"
-    r"|(?:the |my |our )?(?:only|one|biggest) \w+ (?:was|is)(?: that)?)\b,? |\w+ ?: ?)+"
+    r"|und|aber|jedoch|leider|y|pero|aunque|et|mais|cependant|però|porém|maar|и|но|однако"
+    r"|(?:the |my |our )?(?:only|one|biggest) \w+ (?:was|is)(?: that)?)\b,? |\w+ ?: ?|但是?|而且|しかし|そして)+"
 )
 CLOSING = r",? (?:though|too|as well|at all|however|either|also|here|there)$"
 UNFINISHED = r"\b(?:the|a|an|was|is|were|are|very|and|or|of|to|with|so|be|had|has|not|my|our|bit|in|for|at|but)$"
@@ -27,6 +31,10 @@ VAGUE_OPENING = (
     r"|was|is|were|with|to|for|or|of|at|in|on|like|despite|then|there)\b"
 )
 TITLE = r"\b(?:dr|mr|mrs|ms|miss|herr|frau|mme|sr|sra)\b"
+TITLED_PERSON = rf"{TITLE}\.? {WORD}|[\p{{Han}}\p{{Katakana}}ー]+(?:さん|様|氏|先生|小姐|女士)"
+"""In Japanese and Chinese the title follows the name."""
+MOST_TITLED = 0.25
+"""A word is a name if more of its uses have a title. Any word can follow "miss" or "meine Frau" now and then."""
 THING = r"\b(?:the|a|my|our|your|their|no) (?:bill|rose|mark|joy|crystal)\b"
 """Where a word that may be a person's name is not one."""
 IDEAL_WORDS = 4
@@ -62,7 +70,10 @@ def safe_words(clauses: pl.Series, capitals_mark_names: bool, are_people: Callab
     )
     uses = uses.filter(~pl.col("lower").is_in(people()), (pl.col("capitalised") <= 0.5) | (not capitals_mark_names))
     known = uses["lower"].is_in(common_words())
-    others = uses.filter(~known, pl.col("uses") > 1)["lower"].sort()
+    titled = _words(clauses.str.to_lowercase().str.extract_all(TITLED_PERSON).list.join(" ").to_frame("text"))
+    uses = uses.join(titled.group_by(lower="word").len("titled"), on="lower", how="left", maintain_order="left")
+    is_untitled = pl.col("titled").fill_null(0) <= MOST_TITLED * pl.col("uses")
+    others = uses.filter(~known, pl.col("uses") > 1, is_untitled)["lower"].sort()
     return np.sort(text_hashes(pl.concat([uses["lower"].filter(known), others.filter(~are_people(others.to_list()))])))
 
 
@@ -86,7 +97,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     words = _words(clauses.select("clause", "group", text=pl.col("name").str.to_lowercase().str.replace_all(THING, "")))
     words = words.unique(["clause", "word"]).with_columns(
         share=pl.len().over("group", "word") / pl.col("clause").n_unique().over("group"),
-        telling=~pl.col("word").is_in(_function_words()),
+        telling=~pl.col("word").is_in(_function_words()) & ~pl.col("word").str.contains(JAPANESE_ENDING),
     )
     words = words.with_columns(safe=np.isin(text_hashes(words["word"]), allowed))
     shares = pl.col("share").filter("telling")
@@ -105,7 +116,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         "safe",
         pl.col("telling") > 0,
         pl.col("name").str.len_chars() <= LONGEST_NAME,
-        ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}"),
+        ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}|{TITLED_PERSON}"),
     )
     ranked = (
         quotable.sort(score, "name", descending=True).group_by("group").agg(pl.col("name").unique(maintain_order=True))
@@ -121,9 +132,8 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
 
 def _words(clauses: pl.DataFrame) -> pl.DataFrame:
     """One row for each `word` of each clause's `text`."""
-    return (
-        clauses.with_columns(word=pl.col("text").str.extract_all(WORD)).drop("text").explode("word").drop_nulls("word")
-    )
+    words = pl.col("text").str.extract_all(f"{JAPANESE_WORD}|{WORD}")
+    return clauses.with_columns(word=words).drop("text").explode("word").drop_nulls("word")
 
 
 @cache

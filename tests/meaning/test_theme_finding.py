@@ -9,7 +9,7 @@ import whystars
 from support.meanings import quick_fit
 from whystars.engine.core.levels import rating_levels
 from whystars.engine.stats.effects import EffectRegression
-from whystars.engine.text.theme_names import quoted_clauses
+from whystars.engine.text.theme_names import quoted_clauses, tidied
 
 PROBLEMS = {
     "small pool": ["The pool is tiny.", "The pool was very small.", "Such a small pool.", "Der Pool ist sehr klein."],
@@ -138,3 +138,25 @@ def test_a_rare_effect_is_drawn_to_its_pool_and_a_common_one_is_not():
     )
     assert together[3] < apart[3] - 0.4
     assert np.abs(together - apart)[[0, 1, 2, 4]].max() < 0.05
+
+
+def test_a_name_in_another_language_drops_its_opening_conjunction():
+    clauses = pl.Series(["aber teuer", "und das Bad war klein", "pero muy ruidoso", "Ma chambre", "但是很吵"])
+    assert tidied(clauses).str.to_lowercase().to_list() == [
+        "teuer",
+        "das bad war klein",
+        "muy ruidoso",
+        "ma chambre",
+        "很吵",
+    ]
+
+
+def test_a_japanese_theme_is_named_though_no_clause_recurs_and_never_after_a_person():
+    ends = ["狭かった", "狭かったです", "狭いです", "狭い"]
+    small = [f"{room}{mark}{end}。" for room in ("部屋", "客室") for mark in ("が", "は", "も") for end in ends]
+    rude = [f"{who}は失礼{end}。" for who in ("田中さん", "鈴木様", "スタッフ") for end in ("でした", "だった")] * 4
+    fit = quick_fit(pl.DataFrame({"text": small + rude, "rating": [2, 3] * 24}), aspects="hotels")
+    names = [theme.name for theme in fit.record.themes]
+    assert {f"{name}。" for name in names} & set(small)
+    assert any("失礼" in name for name in names)
+    assert not any("田中" in name or "鈴木" in name for name in names)
