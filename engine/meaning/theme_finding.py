@@ -25,8 +25,6 @@ SAME_POINT = {"same fault": 0.58, "other faults": 0.88, "praise": 0.75}
 """Themes whose middles have this cosine are one."""
 MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
-MAIN_LEAD = 2.5
-"""Or when its commonest fault is so many times as common as the next."""
 RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
 """A subject with no more clauses than this is seldom several problems, so a lower share will do."""
 GROWTH = 2
@@ -107,9 +105,8 @@ def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
     part_of, faults, no_fault = np.full(counts.shape, NONE), list[int](), counts.shape[1] - 1
     for subject in np.flatnonzero(counts.any(axis=1)):
         named = counts[subject, :no_fault]
-        second, first = np.sort(named)[-2:]
         share = MAIN_FAULT if counts[subject].sum() > RARE_SUBJECT else RARE_MAIN_FAULT
-        has_main = first >= share * named.sum() or first >= MAIN_LEAD * second
+        has_main = named.max() >= share * named.sum()
         if (has_main and named.sum() >= LEAST_NAMING_FAULTS * counts[subject].sum()) or signs[subject] > 0:
             part_of[subject] = len(faults)
             faults.append(int(named.argmax()) if signs[subject] < 0 else no_fault)

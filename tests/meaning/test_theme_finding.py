@@ -129,14 +129,15 @@ def test_a_few_reviews_with_no_complaint_have_no_theme():
 
 def test_a_rare_effect_is_drawn_to_its_pool_and_a_common_one_is_not():
     random, count = np.random.default_rng(0), 6000
-    present = random.random((count, 5)) < [0.1, 0.1, 0.1, 0.0007, 0.1]
-    ratings = 1.0 + np.searchsorted([-2, -1, 0, 1], random.normal(size=count) + present @ [-1, -1, -1, 1, 0])
+    present = random.random((count, 5)) < [0.1, 0.1, 0.1, 0.001, 0.1]
+    ratings = 1.0 + np.searchsorted([-2, -1, 0, 1], random.normal(size=count) + present @ [-1, -1, -1, 0, 0.5])
     regression = EffectRegression(rating_levels(ratings, (1, 5)), np.full(count, -1))
     together, apart = (
         regression.pooled_draws(sparse.csr_array(present), np.array(pools), 50, random).mean(axis=0)
         for pools in ([0, 0, 0, 0, 0], [0, 1, 2, 3, 4])
     )
-    assert together[3] < apart[3] - 0.4
+    pool = together[:3].mean()
+    assert abs(together[3] - pool) < 0.75 * abs(apart[3] - pool)
     assert np.abs(together - apart)[[0, 1, 2, 4]].max() < 0.05
 
 

@@ -86,7 +86,10 @@ def test_edits_of_a_release_that_reused_ids_show_where_they_did_and_go_on_to_new
     """Release 0.2.0 made a fit, a re-fit with edited seeds, and a fresh fit. `shown.json` has its `topic-edits`."""
     folder, backup = EARLIER / "0.2.0-edits", tmp_path / "backup"
     backup.write_bytes(lzma.decompress((folder / "edited.xz").read_bytes()))
-    shown = json.loads((folder / "shown.json").read_text())
+    shown = {
+        fit_id: {topic: edit | {"move_to": None} for topic, edit in edits.items()}
+        for fit_id, edits in json.loads((folder / "shown.json").read_text()).items()
+    }
     first, reseeded, current = shown
     url = request.getfixturevalue("postgres").new_database() if on_postgres else ""
     with configured(data_dir=tmp_path, database_url=url, broker_url="", threads=1):
@@ -105,8 +108,7 @@ def test_edits_of_a_release_that_reused_ids_show_where_they_did_and_go_on_to_new
         def by_name(fit_id):
             return {topic["name"]: topic for topic in get(fit_id, "topics")["topics"]}
 
-        for fit_id, edits in shown.items():
-            assert get(fit_id, "topic-edits") == {topic: edit | {"move_to": None} for topic, edit in edits.items()}
+        assert {fit_id: get(fit_id, "topic-edits") for fit_id in shown} == shown
         assert by_name(first)["Meals"]["id"] != by_name(current)["Meals"]["id"]
         assert get(refit(current), "topic-edits") == shown[current]
 
