@@ -97,8 +97,9 @@ def _findings(fit: Fit, latest: Fit, ranked: Ranking, specific: Sequence[ThemeRo
     changes, steady = trend_findings(fit, reports, leaders[:MOST_NAMED])
     if theme := theme_fix(latest, theme_ranking(fit), reports, reviews):
         first, then = [theme, *(_beside_a_theme(one, theme, leaders) for one in first)], []
-    changes = (theme_trends(reports, theme.theme if theme else None) + changes)[:MOST_CHANGES]
-    # A second place or a second fix is listed only if there is room after the first fix, place, trend and praise.
+    room = min(MOST_CHANGES, MOST - len(first + places[:1] + keep))
+    changes = (theme_trends(reports, theme.theme if theme else None) + changes)[:room]
+    # A second place, trend or fix is listed only if there is room after the first fix, place, trend and praise.
     findings = first + places[: MOST - len(first + changes + keep)] + changes
     return findings + then[: MOST - len(findings + keep)] + keep, level + steady
 
