@@ -123,8 +123,8 @@ def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
     lean = lean + SENTENCE_WEIGHT * np.add(*_neighbours(own, tokens))[:, 0]
     shift = lean[:, None] * TOWARDS_PRAISE
     # Words can take the classifier's opinion away, but they are too easily misled to turn it into the opposite.
-    is_contrary = np.take_along_axis(shift, scores.argmax(axis=1)[:, None], axis=1) < 0
-    scores = scores + np.where(is_contrary, np.minimum(shift, 0), shift)
+    on_verdict = np.take_along_axis(shift, scores.argmax(axis=1)[:, None], axis=1)
+    scores = scores + np.where(on_verdict < 0, on_verdict * np.abs(TOWARDS_PRAISE), shift)
     complaint, praise, _ = softmax(scores, axis=1).T
     tone = _tone_of_other_sentences(praise - complaint, tokens)
     complaint, praise, _ = softmax(scores + np.minimum(TONE_WEIGHT * tone[:, None] * TOWARDS_PRAISE, 0), axis=1).T

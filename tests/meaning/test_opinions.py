@@ -1,13 +1,17 @@
 """What a fit with the real encoder makes of sentences that words alone get wrong. All are model-written."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 from support.meanings import SENTENCES, opinions, quick_fit
 from whystars.engine.meaning import built_in
 from whystars.engine.meaning.encoder import open_encoder
+from whystars.engine.meaning.labeller import _polarity
 from whystars.engine.meaning.polarity import polarity_model
 from whystars.engine.meaning.theme_space import theme_space
+from whystars.engine.text.labelling import Polarity
+from whystars.engine.text.tokens import tokenise
 
 
 def signs(fit, text):
@@ -44,6 +48,13 @@ def test_a_complaint_needs_no_word_of_complaint(fit, text):
 
 def test_a_polite_request_is_no_praise(fit):
     assert opinions(fit, "Kindly improve your breakfast.")["food"] in ("complaint", "neither")
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_words_can_cancel_an_opinion_but_not_reverse_it(side):
+    chances = np.array([[0.5, 0.45, 0.05] if side < 0 else [0.45, 0.5, 0.05]], np.float32)
+    by_words = Polarity(*np.zeros((2, 1), np.float32), np.array([-side], np.float32))
+    assert _polarity(np.log(chances), by_words, tokenise(pl.Series(["one clause"]))).sign[0] != -side
 
 
 def test_a_seed_is_no_verdict(fit):
