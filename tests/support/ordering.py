@@ -27,7 +27,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
-        elif SYSTEM_FIXTURES.intersection(item.fixturenames):
+        elif SYSTEM_FIXTURES.intersection(item.fixturenames) or group_of(item) == "meaning":
             item.add_marker("system")
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     rank = {group: place for place, group in enumerate(LONGEST)}
