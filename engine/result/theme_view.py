@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import Field
 from scipy import sparse
 
-from ..core.annotations import MENTION_SCHEMA, THEMED_SCHEMA, Annotations
+from ..core.annotations import LIKELY, MENTION_SCHEMA, THEMED_SCHEMA, Annotations
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import Effect, Record, Theme, Topic
@@ -18,8 +18,6 @@ from .fit import Fit
 from .selection import origin
 
 ThemeId = Annotated[str | None, Field(description="A theme's id. The report is then about that theme alone.")]
-LEAST_PROBABILITY = 0.5
-"""As a mention, a theme's clause has at least this probability, and more the more typical it is."""
 
 
 def theme_index(record: Record, theme: str) -> int:
@@ -98,7 +96,8 @@ class _ThemeAnnotations(Annotations):
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
-        probability = LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * pl.col("likeness")
+        # A theme's clause is always a likely mention, and likelier the more typical it is.
+        probability = LIKELY + (1 - LIKELY) * pl.col("likeness")
         polarity = self.signs[self._clauses["topic"].to_numpy()]
         mentions = self._clauses.with_columns(probability=probability, polarity=polarity)
         return mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA)
