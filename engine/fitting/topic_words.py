@@ -68,7 +68,7 @@ def _quoted_names(texts: SplitTexts, labels: Labels, scorer: Scorer, first_free:
     middles = np.zeros((labels.topics.mention.shape[1], vectors.shape[1]), np.float32)
     np.add.at(middles, topic, vectors)
     start, stop = texts.tokens.clause_span[clause].T
-    review = np.searchsorted(texts.tokens.review_clause_start, clause, side="right") - 1
+    review = texts.tokens.clause_review[clause]
     clauses = pl.DataFrame({"review": review, "start": start, "stop": stop, "group": topic + first_free})
     clauses = clauses.with_columns(
         text=quoted_clauses(clauses, texts.texts), likeness=(vectors * unit(middles)[topic]).sum(axis=1), sentiment=0.0

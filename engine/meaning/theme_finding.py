@@ -27,10 +27,10 @@ MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
 RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
 """A subject with no more clauses than this is seldom several problems, so a lower share will do."""
+LEAST_NAMING_FAULTS = 0.35
+"""No subject is one problem unless this share of its clauses name a fault."""
 GROWTH = 2
 """Themes are drawn up afresh when the reviews have grown or shrunk by this factor, since more reviews part more."""
-LEAST_NAMING_FAULTS = 0.35
-"""But not unless this share of its clauses name a fault."""
 
 
 def candidate_themes(opinions: Opinions, earlier: ThemeModel | None = None) -> ThemeModel:

@@ -55,7 +55,7 @@ class ThemeSpace:
         signs = polarity.sign
         clause = np.flatnonzero(signs)
         rows, row = np.unique(read.row[clause], return_inverse=True)
-        review = np.repeat(np.arange(len(tokens), dtype=np.uint32), np.diff(tokens.review_clause_start))[clause]
+        review = tokens.clause_review[clause]
         spans = np.column_stack([tokens.clause_span[clause], tokens.sentence_spans(clause)])
         table = pl.DataFrame(
             spans.astype(np.uint32), ["start", "stop", "sentence_start", "sentence_stop"], orient="row"

@@ -148,7 +148,7 @@ def _annotations(tokens: Tokens, labels: Labels) -> Annotations:
     units, polarity = labels.topics.units, labels.polarity
     chances = np.ascontiguousarray(labels.topics.mention, np.float32)
     clause, topic, probability = likely_mentions(units.unit_clauses, chances)
-    review = np.repeat(np.arange(len(tokens), dtype=np.uint32), np.diff(tokens.review_clause_start))
+    review = tokens.clause_review
     columns = (
         review[clause],
         *tokens.clause_span[clause].T,

@@ -1,6 +1,5 @@
 """Each clause as a text of its own, in the plain form that is read for meaning."""
 
-import numpy as np
 import polars as pl
 
 from .tokens import Tokens
@@ -28,7 +27,7 @@ _FACE_OR_NOTHING = rf"(?s)\x00(?:( ?(?:{'|'.join(FACES)})))?.*"
 def clause_texts(texts: pl.Series, tokens: Tokens) -> pl.Series:
     """One text for each clause of `tokens`, with any face that follows it."""
     reviews = texts.cast(pl.String).fill_null("").str.replace_all("\x00", " ", literal=True).to_list()
-    owners = np.repeat(np.arange(len(tokens)), np.diff(tokens.review_clause_start)).tolist()
+    owners = tokens.clause_review.tolist()
     marked = [
         f"{reviews[owner][start:stop]}\x00{reviews[owner][stop : stop + _LONGEST_FACE]}"
         for owner, (start, stop) in zip(owners, tokens.clause_span.tolist(), strict=True)

@@ -57,6 +57,11 @@ class Tokens:
         """(reviews + 1,) into `words`."""
         return np.take(self.clause_start, self.review_clause_start)
 
+    @property
+    def clause_review(self) -> Array:
+        """(clauses,) uint32: the review that each clause belongs to."""
+        return np.repeat(np.arange(len(self), dtype=np.uint32), np.diff(self.review_clause_start))
+
     def sentence_spans(self, clauses: Array) -> Array:
         """(clauses, 2) uint32: the character offsets of the sentence that each of these clauses is in."""
         sentence = np.searchsorted(self.sentence_start, clauses, side="right") - 1
