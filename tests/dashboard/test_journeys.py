@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import servers
-from support.browser import check_page, expect_refusal, wait_for_charts
+from support.browser import check_page, expect_refusal, open_tab, wait_for_charts
 from support.marked_up import COLUMN, ITEM, MARKUP, as_csv, marked_up_reviews
 from support.subjects import subject_reviews
 
@@ -40,11 +40,6 @@ def press(place, name):
 def submit(page, place, name):
     with page.expect_navigation():
         press(place, name)
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
-    expect(heading(page)).to_have_text(name)
 
 
 def upload(page, content, name="reviews.csv"):

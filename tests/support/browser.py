@@ -58,6 +58,15 @@ def expect_refusal(page, status):
     page.problems.remove(logged[0])
 
 
+def open_tab(page, name):
+    """Choose a page from the menu, unfolding its group if need be."""
+    link = page.get_by_role("link", name=name, exact=True, include_hidden=True)
+    for folded in page.locator("nav details:not([open])", has=link).all():
+        folded.locator("summary").click()
+    page.get_by_role("navigation").locator(link).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+
+
 def wait_for_charts(page):
     page.wait_for_load_state()
     expect(page.locator("[data-figure]:not([data-drawn])")).to_have_count(0)
