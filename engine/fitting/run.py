@@ -157,7 +157,12 @@ class FitRun:
 
     @cached_property
     def _plan(self) -> Plan:
-        return Plan(self._prepared.sampling, self._store, self._warm_start.parameters if self._warm_start else None)
+        sampling, start = self._prepared.sampling, self._warm_start
+        if start is None or self._previous is None:
+            return Plan(sampling, self._store)
+        earlier = {topic.id for topic in self._previous.record.topics if topic.tentative}
+        tentative = [k for k, origin in enumerate(start.origins) if origin in earlier and k >= len(sampling.aspects)]
+        return Plan(sampling, self._store, start.parameters, tentative)
 
     @cached_property
     def _steps(self) -> Iterator[Step]:

@@ -23,6 +23,8 @@ class Convergence:
     least_ess: float | None
     share_gap: float | None
     """None if there are too few draws to tell anything."""
+    set_aside: tuple[int, ...] = ()
+    """Unsettled topics that the three figures above leave out."""
 
     @property
     def settled(self) -> bool:
@@ -45,8 +47,12 @@ def convergence(draws: Arrays, shown: Array) -> Convergence:
         rhat[effect], ess[effect] = float(array_stats.rhat(values)), float(array_stats.ess(values))
     worst = max((value for value, counts in zip(rhat, shown, strict=True) if counts and value), default=None)
     least = min((value for value, counts in zip(ess, shown, strict=True) if counts and value), default=None)
-    gap = float(np.ptp(_halves(draws["topic_share"]).mean(axis=1), axis=0).max())
-    return Convergence(rhat, ess, worst, least, gap)
+    return Convergence(rhat, ess, worst, least, float(share_gaps(draws).max()))
+
+
+def share_gaps(draws: Arrays) -> Array:
+    """(topics,): how far the halves of the chains differ on each topic's share."""
+    return np.asarray(np.ptp(_halves(draws["topic_share"]).mean(axis=1), axis=0))
 
 
 def _halves(values: Array) -> Array:

@@ -4,7 +4,7 @@ Each step follows from the saved outcomes of the steps before it, so any process
 checkpoints finds the same next tasks.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,11 +12,13 @@ import numpy as np
 from ..core.arrays import Array, Arrays, under, unpack
 from ..core.record import MIN_REVIEWS, DriverKind, TopicCount
 from ..models.base import Model
+from .alignment import SAME_TOPIC, stability
 from .chain import Round
-from .convergence import Convergence, convergence
+from .convergence import Convergence
 from .effects import EffectSampler
 from .inputs import SamplingInput
 from .loop import ChainTask, Checkpoints
+from .set_aside import convergence_of_the_rest
 
 DRAWS = 100
 """Kept per chain."""
@@ -68,6 +70,8 @@ class Plan:
     store: Checkpoints
     near: Arrays | None = None
     """Parameters of an earlier fit, which take the place of independent starts."""
+    tentative: list[int] = field(default_factory=list)
+    """The free topics that independent starts, of this fit or the earlier one, did not reproduce."""
     other_starts: list[Array] = field(default_factory=list)
     curve: list[TopicCount] | None = None
     posterior: Posterior | None = None
@@ -149,6 +153,8 @@ class Plan:
         found = [under("parameters", outcome) for outcome in outcomes]
         self.near = found.pop(int(np.argmax([self.given.infer(one, judged).log_likelihood.sum() for one in found])))
         self.other_starts = [one["word_probabilities"] for one in found]
+        stable = stability(self.near["word_probabilities"], self.other_starts) or []
+        self.tentative = [k for k in range(len(self.given.aspects), len(stable)) if stable[k] < SAME_TOPIC]
         self._seconds = sum(float(outcome["seconds"]) for outcome in outcomes)
 
     def _rounds(self) -> list[Round]:
@@ -164,8 +170,9 @@ class Plan:
         restating = self.given.restating(self.near) if self.near else []
         drivers = [topic for topic in range(topics) if topic not in restating]
         effects = self.given.effect_sampler(model, self.given.training_rows, drivers)
-        earlier = None
-        for number, this_round in enumerate(self._rounds()):
+        drawn = list(effects.effects) if effects else model.effects()
+        earlier, rounds = None, self._rounds()
+        for number, this_round in enumerate(rounds):
             tasks = [
                 ChainTask(
                     f"round-{number}-{i}", f"chain-{i}", model, this_round, (settings.seed, 1, i), self.near, effects
@@ -176,13 +183,15 @@ class Plan:
             yield self._step(stage, tasks, 1.0 if settings.sweeps else 0.6)
             outcomes = self._outcomes(tasks)
             latest = _combine("draws", outcomes, np.stack)
-            draws, found = _judged(latest, earlier, effects)
+            # No round is spent on a tentative topic. When there are no more rounds, any free topic may be set aside.
+            dispensable = range(len(self.given.aspects), topics) if this_round is rounds[-1] else self.tentative
+            draws, found = _judged(latest, earlier, effects, [topic for topic, _ in drawn], dispensable)
             earlier = latest
             self.posterior = Posterior(
                 model=model,
                 parameters=_combine("parameters", outcomes, lambda values: np.asarray(np.mean(values, axis=0))),
                 draws=draws,
-                effects=list(effects.effects) if effects else model.effects(),
+                effects=drawn,
                 support=_support(draws) if effects else None,
                 restating=restating,
                 convergence=found,
@@ -195,13 +204,15 @@ class Plan:
                 return
 
 
-def _judged(latest: Arrays, earlier: Arrays | None, effects: EffectSampler | None) -> tuple[Arrays, Convergence]:
+def _judged(
+    latest: Arrays, earlier: Arrays | None, effects: EffectSampler | None, topics: list[int], dispensable: Sequence[int]
+) -> tuple[Arrays, Convergence]:
     """The latest round's draws, with those of the round before if it takes both to settle."""
 
     def judge(draws: Arrays) -> Convergence:
         # An effect with too few reviews behind it is not shown, so it need not settle.
         shown = _support(draws) >= MIN_REVIEWS if effects else np.ones(draws["stars"].shape[2], bool)
-        return convergence(draws, shown)
+        return convergence_of_the_rest(draws, shown, topics, dispensable)
 
     found = judge(latest)
     if found.settled or earlier is None:
