@@ -2,7 +2,7 @@
 
 from sqlalchemy import MetaData
 
-from . import blobs, datasets, fits, gold, jobs, keys, measures, reports, reviews, schedules, webhooks  # noqa: F401
+from . import blobs, datasets, fits, gold, jobs, keys, measures, reports, reviews, schedules, watch, webhooks  # noqa: F401
 from .base import Base
 
 

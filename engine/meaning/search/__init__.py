@@ -1,0 +1,1 @@
+"""Finding reviews by what they mean: the watch list, and any question."""

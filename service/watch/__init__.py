@@ -1,0 +1,1 @@
+"""The watch list: grave reviews, found as they arrive."""
