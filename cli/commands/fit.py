@@ -125,6 +125,11 @@ def _headlines(result: "Fit") -> list[str]:
         for point in record.topic_curve or []
     ]
     verdict = [f"Verdict: {record.verdict.level}.", *record.verdict.reasons, *record.verdict.remedies]
+    verdict += [
+        f"Left out of the advice: {one.name}. {' '.join(one.doubts)}"
+        for one in record.topics
+        if one.doubts and not one.hidden
+    ]
     fallback = [f"This fit read words alone. {record.encoder_problem}"] if record.encoder_problem else []
     return [*synthetic, *fallback, *record.notes, *curve, *effects, *specific, *verdict]
 

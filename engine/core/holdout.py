@@ -28,20 +28,31 @@ def held_out(hashes: Array) -> Array:
     return mask
 
 
-def holdout_fit(ratings: Array, predicted: Array, mean: float, word_log_likelihood: float | None) -> Holdout | None:
+def holdout_fit(
+    ratings: Array, predicted: Array, from_topics: Array, mean: float, word_log_likelihood: float | None
+) -> Holdout | None:
     """The held-out errors, from ratings and predictions that may be NaN. The baseline guesses the training mean."""
     if not len(ratings):
         return None
     known = ~np.isnan(ratings + predicted)
     if not known.any():
         return Holdout(reviews=len(ratings), word_log_likelihood=word_log_likelihood)
-    errors, guesses = (ratings - predicted)[known] ** 2, (ratings[known] - mean) ** 2
-    spread = ratings[known].var()
+    guesses, spread = (ratings[known] - mean) ** 2, ratings[known].var()
+
+    def figures(prefix: str, predictions: Array) -> dict[str, float | None]:
+        errors = (ratings - predictions)[known] ** 2
+        if np.isnan(errors).any():
+            return {}
+        gains = guesses - errors
+        return {
+            f"{prefix}rmse": np.sqrt(errors.mean()),
+            f"{prefix}r2": 1 - errors.mean() / spread if spread > 0 else None,
+            f"{prefix}gain_z": gains.mean() * np.sqrt(len(gains)) / max(gains.std(), 1e-12),
+        }
+
     return Holdout(
         reviews=int(known.sum()),
-        rmse=np.sqrt(errors.mean()),
-        r2=1 - errors.mean() / spread if spread > 0 else None,
         baseline_rmse=np.sqrt(guesses.mean()),
-        gain_z=(guesses - errors).mean() * np.sqrt(known.sum()) / max((guesses - errors).std(), 1e-12),
         word_log_likelihood=word_log_likelihood,
+        **figures("", predicted) | figures("topics_", from_topics),
     )

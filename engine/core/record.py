@@ -30,6 +30,8 @@ class Topic(BaseModel):
     restates_verdict: bool = Field(False, description="It only repeats the rating, so it is no driver.")
     stability: float | None = Field(None, description="How well independent starts reproduce it, from 0 to 1.")
     tentative: bool = Field(False, description="A free topic that independent starts do not reproduce.")
+    doubts: list[str] = Field([], description="Other reasons not to rely on it. Any one keeps it out of the advice.")
+    empty: bool = Field(False, description="A free topic that was left with no clauses is hidden, and listed nowhere.")
     hidden: bool = False
     merged_into: str | None = Field(None, description="A merged topic keeps its place, hidden and empty.")
     part_of: str | None = Field(
@@ -42,6 +44,16 @@ class Topic(BaseModel):
     def is_aspect(self) -> bool:
         """Whether the user or a pack asked for this subject. Any other topic is free."""
         return bool(self.seeds or self.about or self.examples)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether advice must leave it out."""
+        return self.tentative or bool(self.doubts)
+
+    @property
+    def is_listed(self) -> bool:
+        """False for a topic that only keeps its place in the arrays, since the fit itself left it with no clauses."""
+        return not (self.empty or self.part_of)
 
 
 class Theme(BaseModel):
@@ -77,6 +89,9 @@ class Holdout(BaseModel):
     r2: float | None = None
     baseline_rmse: float | None = Field(None, description="The error of guessing the mean rating.")
     gain_z: float | None = Field(None, description="By how many standard errors the fit beats that guess.")
+    topics_rmse: float | None = Field(None, description="The error of predicting from the topics and effects alone.")
+    topics_r2: float | None = Field(None, description="Its R². Null in a fit that an earlier release stored.")
+    topics_gain_z: float | None = None
     word_log_likelihood: float | None = Field(None, description="Per word.")
 
 

@@ -5,22 +5,28 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
+import polars as pl
 
-from ..core.annotations import Annotations
+from ..core.annotations import LIKELY, Annotations
 from ..core.holdout import holdout_fit
-from ..core.record import Holdout, Record
+from ..core.record import Holdout, Record, Topic, Verdict
 from ..predictors.subrating_model import fit_subratings
 from ..reading.table import SYNTHETIC
 from ..result.fit import Fit
 from ..result.scorer import Scorer
 from ..result.theme_naming import with_own_theme_names
+from ..result.topic_predictions import predict_from_topics
 from ..sampling.plan import Posterior
+from .aspect_doubts import aspect_doubts
 from .effects import effects_of_chains, effects_of_labels, effects_of_themes
 from .labelling import annotate_reviews, build_scorer, label_notes, with_learner
 from .lineage import Lineage
 from .preparation import PreparedReviews
 from .topic_identity import name_topics
-from .verdict import judge
+from .verdict import UNSETTLED, judge
+
+NOT_YET_JUDGED = Verdict(level="unreliable", reasons=[])
+"""A fit is tested as it will be stored, so it is put together before it has a verdict."""
 
 
 def assemble(
@@ -39,6 +45,7 @@ def assemble(
     topics = named.topics
     scorer = with_learner(replace(scorer, topic_ids=tuple(topic.id for topic in topics)), prepared)
     annotations, found = annotate_reviews(prepared, scorer, topics, lineage, threads, report)
+    _mark_topics(topics, posterior, scorer, annotations, table["text"])
     effects, stars = effects_of_chains(posterior, topics)
     if rated and (not effects or scorer.revises_topics):
         effects, stars = effects_of_labels(prepared, annotations, topics)
@@ -50,7 +57,6 @@ def assemble(
     scorer = replace(
         scorer.for_new_reviews(), subratings=fit_subratings(table, tokens, annotations, topics, reviews.scale)
     )
-    holdout = _holdout(prepared, scorer, annotations)
 
     record = Record(
         version=version("whystars"),
@@ -72,21 +78,39 @@ def assemble(
         themes=themes,
         last_theme_number=found.last_number if found else 0,
         effects=effects,
-        holdout=holdout,
-        verdict=judge(posterior.convergence, holdout, effects if rated else None, settings.sweeps is not None),
+        holdout=None,
+        verdict=NOT_YET_JUDGED,
         notes=prepared.notes + label_notes(prepared, scorer),
         topic_curve=posterior.topic_curve,
         topic_changes=named.changes,
     )
     annotations = scorer.with_subratings(table, tokens, annotations)
     vectors = prepared.read.source.used() if prepared.read else None
-    return with_own_theme_names(Fit(record, table, annotations, draws, scorer, vectors))
+    fit = Fit(record, table, annotations, draws, scorer, vectors)
+    record.holdout = _holdout(prepared, fit)
+    record.verdict = judge(posterior.convergence, record, rated)
+    return with_own_theme_names(fit)
 
 
-def _holdout(prepared: PreparedReviews, scorer: Scorer, annotations: Annotations) -> Holdout | None:
+def _mark_topics(
+    topics: list[Topic], posterior: Posterior, scorer: Scorer, annotations: Annotations, texts: pl.Series
+) -> None:
+    """Put each doubt on the topic that has it, and hide the free topics that have no clauses. Changes `topics`."""
+    for k, reason in aspect_doubts(topics, scorer, annotations, texts).items():
+        topics[k].doubts.append(reason)
+    for k in posterior.convergence.set_aside:
+        topics[k].doubts.append(UNSETTLED)
+    is_said = annotations.mention.max(axis=0) >= LIKELY
+    for topic, said in zip(topics, is_said, strict=True):
+        if is_said.any() and not (said or topic.is_aspect or topic.part_of):
+            topic.empty = topic.hidden = True
+
+
+def _holdout(prepared: PreparedReviews, fit: Fit) -> Holdout | None:
     reviews = prepared.reviews
     rows = np.flatnonzero(reviews.held_out)
-    corpus, inference = scorer.topic_model.infer(reviews.texts.tokens.take(rows))
+    corpus, inference = fit.scorer.topic_model.infer(reviews.texts.tokens.take(rows))
     per_word = inference.log_likelihood.sum() / len(corpus.words) if len(corpus.words) else None
     mean = np.nan if prepared.sampling.levels is None else np.nanmean(reviews.known_ratings)
-    return holdout_fit(reviews.table["rating"].to_numpy()[rows], annotations.predicted[rows], float(mean), per_word)
+    ratings, predicted = reviews.table["rating"].to_numpy()[rows], fit.annotations.predicted[rows]
+    return holdout_fit(ratings, predicted, predict_from_topics(fit)[rows], float(mean), per_word)

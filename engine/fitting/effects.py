@@ -39,13 +39,7 @@ def effects_of_labels(
     This is for chains that drew no effects, and for labels that a later labeller has changed.
     """
     table = prepared.reviews.table
-    # Read for meaning, a free topic can lose every clause to the aspects. Its effects would be the prior's alone.
-    is_empty = (annotations.mention.max(axis=0) < LIKELY) & (prepared.read is not None)
-    wanted = label_effects(
-        k
-        for k, topic in enumerate(topics)
-        if not (topic.restates_verdict or topic.part_of or (is_empty[k] and not topic.is_aspect))
-    )
+    wanted = label_effects(k for k, topic in enumerate(topics) if topic.is_listed and not topic.restates_verdict)
     rated = learnt_from(table)
     effects = [
         Effect(topic=topics[k].id, kind=kind, reviews=round(getattr(annotations, kind)[rated, k].sum(dtype=float)))

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ..core.record import MIN_REVIEWS, Effect, Holdout, Verdict
+from ..core.formats import listed
+from ..core.record import MIN_REVIEWS, Holdout, Record, Topic, Verdict
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, Convergence
 
 BAD_RHAT = 1.2
@@ -10,7 +11,13 @@ BAD_ESS = 20
 LEAST_HELD_OUT = 20
 LEAST_ERROR_CUT = 0.02
 """Held-out error is clearly below that of guessing the mean when it is this much lower, and by two standard errors."""
+LEAST_EXPLAINED = 1 / 3
+"""The least part, of the variance that the whole text explains, that the topics and effects should explain."""
+CAUTION_DOUBTED, UNRELIABLE_DOUBTED = 1 / 3, 1 / 2
+"""The shares of the aspects that may be in doubt before the whole fit is."""
 
+UNSETTLED = "Its estimates had not settled when sampling stopped."
+OTHER_TOPICS = "Fit again with more topics, or with aspects that cover what the reviews discuss."
 MORE_REVIEWS = "Add more reviews: a few hundred rated ones are usually enough."
 
 
@@ -20,13 +27,12 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-def judge(
-    convergence: Convergence, holdout: Holdout | None, effects: list[Effect] | None, fixed_sweeps: bool
-) -> Verdict:
-    """`effects` is None for a fit that has no ratings to explain, which is not judged on them."""
-    doubts = [_sampling_doubt(convergence, fixed_sweeps)]
-    if effects is not None:
-        doubts.append(_prediction_doubt(holdout))
+def judge(convergence: Convergence, record: Record, rated: bool) -> Verdict:
+    """A fit that is not `rated` has no ratings to explain, and is not judged on them."""
+    doubts = [_sampling_doubt(convergence, record.settings.sweeps is not None), _aspects_doubt(record.topics)]
+    if rated:
+        holdout, effects = record.holdout, record.effects
+        doubts.append(_prediction_doubt(holdout) or (_topics_doubt(holdout) if holdout and effects else None))
         if not effects:
             reason = 'There are no drivers, because every topic only restates the verdict, as "great" or "awful" does.'
             doubts.append(Doubt("caution", reason, "Add reviews that give reasons, or give seed words of your own."))
@@ -58,6 +64,35 @@ def _sampling_doubt(convergence: Convergence, fixed_sweeps: bool) -> Doubt | Non
         f"wanted) and the effective sample size falls to {ess:.0f} (at least {MIN_ESS} is wanted).",
         remedy,
     )
+
+
+def _aspects_doubt(topics: list[Topic]) -> Doubt | None:
+    aspects = [topic for topic in topics if topic.is_aspect]
+    doubted = [f"“{topic.name}”" for topic in aspects if topic.doubts]
+    if not doubted or len(doubted) / len(aspects) < CAUTION_DOUBTED:
+        return None
+    return Doubt(
+        "unreliable" if len(doubted) / len(aspects) > UNRELIABLE_DOUBTED else "caution",
+        f"Too many of the aspects do not stand for one subject of these reviews: {listed(doubted)}.",
+        "Describe each of those aspects, or give it seeds that name its subject, and fit again.",
+    )
+
+
+def _topics_doubt(holdout: Holdout) -> Doubt | None:
+    """For a fit whose text predicts the ratings: whether its topics and effects do too."""
+    if holdout.topics_rmse is None or holdout.topics_r2 is None or not holdout.baseline_rmse or holdout.r2 is None:
+        return None
+    errors = f"their error on unseen reviews is {holdout.topics_rmse:.2f} stars, against {holdout.baseline_rmse:.2f}"
+    if holdout.topics_rmse >= (1 - LEAST_ERROR_CUT) * holdout.baseline_rmse:
+        reason = f"The topics and their effects predict the ratings no better than guessing the average: {errors}."
+        return Doubt("unreliable", reason, OTHER_TOPICS)
+    if (holdout.topics_gain_z or 0) < 2:
+        reason = f"The topics and their effects may beat guessing the average only by chance: {errors}."
+        return Doubt("caution", reason, MORE_REVIEWS)
+    if holdout.topics_r2 < LEAST_EXPLAINED * holdout.r2:
+        explained = f"{holdout.topics_r2:.0%} of the variance of unseen ratings, against {holdout.r2:.0%}"
+        return Doubt("caution", f"The topics miss most of what the text says: they explain {explained}.", OTHER_TOPICS)
+    return None
 
 
 def _prediction_doubt(holdout: Holdout | None) -> Doubt | None:

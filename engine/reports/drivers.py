@@ -57,10 +57,10 @@ class DriverReport(Report):
         return [one for one in self._sure(record) if KINDS[one.kind].can_earn and one.stars > 0]
 
     def _sure(self, record: Record) -> list[Driver]:
-        """The supported drivers whose interval excludes zero, of topics that independent starts reproduce."""
-        tentative = {topic.id for topic in record.topics if topic.tentative}
+        """The supported drivers whose interval excludes zero, of topics that are not in doubt."""
+        doubted = {topic.id for topic in record.topics if topic.is_in_doubt}
         clear = (one for one in self.drivers if one.supported and one.reach and one.low * one.high > 0)
-        return [one for one in clear if one.topic not in tentative]
+        return [one for one in clear if one.topic not in doubted]
 
 
 class WhatIf(Report):

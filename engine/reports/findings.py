@@ -64,7 +64,8 @@ def trend_findings(fit: Fit, reports: Sequence[ChangeReport], topics: Sequence[T
     own = [topic.id for topic in topics]
     alerts = [pair for pair in changes if pair[0].alert]
     chosen = sorted((pair for pair in alerts if pair[0].topic in own), key=lambda pair: own.index(pair[0].topic))[:1]
-    others = {other.id for other in fit.record.topics if not other.restates_verdict} - {c.topic for c, _ in chosen}
+    others = {other.id for other in fit.record.topics if not (other.restates_verdict or other.doubts)}
+    others -= {change.topic for change, _ in chosen}
     rises = [pair for pair in alerts if pair[0].direction == "rose" and pair[0].topic in others]
     chosen += sorted(rises, key=lambda pair: -pair[0].fairest.value)[:1]
 

@@ -28,7 +28,7 @@ class HiddenTopics(Report):
 
 def hidden_topics(fit: Fit) -> HiddenTopics:
     """The topics and themes that are hidden, or merged into another."""
-    gone = [topic for topic in fit.record.topics if (topic.hidden or topic.merged_into) and not topic.part_of]
+    gone = [topic for topic in fit.record.topics if (topic.hidden or topic.merged_into) and topic.is_listed]
     shown = shown_themes(fit.record)
     themes = [theme for k, theme in enumerate(fit.record.themes) if k not in shown]
     return HiddenTopics(

@@ -176,6 +176,7 @@ def _commonest(fit: Fit, measure: Literal["complaint", "praise"], reviews: str) 
     saying, rates = saying_counts(fit, measure), totals(getattr(fit.annotations, measure)) / fit.reviews.height
     topics, verb = fit.record.topics, KINDS[measure].verb
     said = [k for k in shown_indices(fit) if saying[k] >= FEWEST_SAYING and not topics[k].restates_verdict]
+    said = [k for k in said if not topics[k].doubts]
     if not said:
         return []
     said.sort(key=lambda k: -rates[k])

@@ -35,7 +35,7 @@ class TopicReport(Report):
 
 
 def topics(fit: Fit) -> TopicReport:
-    """Every topic, hidden ones too, with its share, words, stability and most typical sentences."""
+    """Every topic that has clauses, hidden ones too, with its share, words, stability and most typical sentences."""
     notes, reviews = fit.annotations, fit.reviews.height
     sums = {name: totals(getattr(notes, name)) for name in ("share", "mention", "praise", "complaint")}
     feeling = totals(notes.sentiment * notes.mention)
@@ -46,6 +46,7 @@ def topics(fit: Fit) -> TopicReport:
             sentiment=feeling[k] / sums["mention"][k] if sums["mention"][k] else None,
         )
         for k, topic in enumerate(fit.record.topics)
+        if topic.is_listed
     ]
     return TopicReport(reviews=reviews, topics=rows, sentences=_typical_sentences(fit))
 

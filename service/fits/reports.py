@@ -113,10 +113,11 @@ def unpaged(
 
 
 def compare_fits(session: Session, dataset_id: str, fit_ids: Sequence[str] | None = None) -> FitComparison:
-    """These fits of the dataset side by side, by default the latest few that succeeded."""
+    """These fits of the dataset side by side, by default the current one and the latest few that succeeded."""
     dataset = get_dataset(session, dataset_id)
     finished = [row.id for row in list_fits(session, dataset_id) if row.job.status == "succeeded"]
-    chosen = tuple(fit_ids or finished[:SIDE_BY_SIDE])
+    latest = [fit_id for fit_id in finished if fit_id != dataset.current_fit][: SIDE_BY_SIDE - 1]
+    chosen = tuple(fit_ids or (fit_id for fit_id in finished if fit_id in (dataset.current_fit, *latest)))
     for fit_id in chosen:
         if fit_id not in finished:
             raise InputError(f"{fit_id[:40]!r} is no finished fit of this dataset. Choose from its fits.")

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.fitting.challenge import objection
+from ...engine.fitting.challenge import UNRELIABLE, objection
 from ...engine.result.fit import Fit
-from ...engine.result.scorer import Scorer
 from ..datasets.datasets import lock_dataset
 from ..fits import fits
 from ..fits.reports import Snapshot, open_fit
-from ..fits.results import load_scorer
 from ..kit.database import transaction
 from ..kit.errors import ConflictError
 from ..notify import webhooks
@@ -38,9 +36,7 @@ def try_out(fit_id: str, fit: Fit) -> Trial | None:
         if row.origin != "scheduled" and row.previous_id is None:
             return None
         current = row.dataset.current_fit
-        holder: Scorer | Fit | None = load_scorer(session, current) if current else None
-        if current and isinstance(holder, Scorer) and holder.meaning:
-            holder = open_fit(session, current, snapshot=Snapshot(edits={}))
+        holder = open_fit(session, current, snapshot=Snapshot(edits={})) if current else None
     return Trial(current, objection(fit, holder))
 
 
@@ -55,6 +51,8 @@ def conclude(session: Session, row: FitRow, trial: Trial | None) -> None:
         row.passed_over = "Another fit became current while it ran."
     elif trial and trial.objection:
         row.passed_over = trial.objection
+    elif current and row.verdict == "unreliable" != fits.get_fit(session, current).verdict:
+        row.passed_over = UNRELIABLE
     else:
         make_current(session, row.dataset_id, row.id)
 

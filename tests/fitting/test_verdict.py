@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 import whystars
+from whystars.engine.core.record import Holdout
+from whystars.engine.fitting.challenge import objection
+from whystars.engine.fitting.verdict import judge
 from whystars.engine.sampling.alignment import SAME_TOPIC, match_topics
-from whystars.engine.sampling.convergence import convergence
+from whystars.engine.sampling.convergence import Convergence, convergence
+from whystars.engine.sampling.set_aside import convergence_of_the_rest
 
 
 def test_the_default_fit_of_sound_reviews_is_trusted(fit):
@@ -18,9 +24,11 @@ def test_the_default_fit_of_real_reviews_is_trusted(real_data, name):
     assert whystars.fit(real_data / f"{name}.csv.gz").record.verdict.level == "trusted"
 
 
-def test_shuffled_ratings_are_unreliable(reviews):
+def test_shuffled_ratings_are_unreliable_and_never_promoted(reviews, fit):
     shuffled = reviews.table.with_columns(pl.col("rating").shuffle(seed=0))
-    verdict = whystars.fit(whystars.Reviews(shuffled, reviews.scale), sweeps=200).record.verdict
+    misled = whystars.fit(whystars.Reviews(shuffled, reviews.scale), sweeps=200)
+    verdict = misled.record.verdict
+    assert objection(misled, fit)
     assert verdict.level == "unreliable"
     assert any("no better than guessing" in reason for reason in verdict.reasons)
 
@@ -29,6 +37,74 @@ def test_five_sweeps_are_unreliable(reviews):
     verdict = whystars.fit(reviews, sweeps=5).record.verdict
     assert verdict.level == "unreliable"
     assert "sweeps" in verdict.remedies[0]
+
+
+@pytest.mark.parametrize("model", ["aspects", "seeded-lda"])
+def test_nonsense_seeds_are_unreliable_and_get_no_advice(reviews, model):
+    fit = whystars.fit(reviews, model=model, aspects={"x": ["went"], "y": ["also"], "z": ["two"]})
+    assert fit.record.verdict.level == "unreliable"
+    assert any("“x”, “y” and “z”" in reason for reason in fit.record.verdict.reasons)
+    assert not {"x", "y", "z"} & {finding.topic for finding in whystars.overview(fit).findings}
+
+
+def test_one_doubtful_aspect_among_many_leaves_the_rest_trusted(reviews, fit):
+    aspects = {topic.id: topic.seeds for topic in fit.record.topics if topic.is_aspect} | {"ghosts": ["poltergeist"]}
+    record = whystars.fit(reviews, aspects=aspects).record
+    assert [topic.id for topic in record.topics if topic.doubts and topic.is_aspect] == ["ghosts"]
+    assert record.verdict.level == "trusted"
+
+
+def test_a_topic_in_doubt_keeps_its_figures_but_is_no_advice(fit):
+    first = whystars.overview(fit).findings[0].topic
+    topics = [one.model_copy(update={"doubts": ["Doubtful."] * (one.id == first)}) for one in fit.record.topics]
+    report = whystars.overview(replace(fit, record=fit.record.model_copy(update={"topics": topics})))
+    assert report.priorities[0].topic == first
+    assert first not in {topic for finding in report.findings for topic in (finding.topic, *finding.tied_with)}
+
+
+def test_fits_with_one_error_from_the_text_are_told_apart_by_their_topics(reviews, fit):
+    two = whystars.fit(reviews, aspects={"bed": ["bed"], "parking": ["parking"]}, topics=2)
+    assert two.record.holdout.rmse == fit.record.holdout.rmse
+    assert two.record.holdout.topics_r2 < fit.record.holdout.topics_r2
+
+    poor = replace(fit, annotations=replace(fit.annotations, complaint=fit.annotations.complaint[::-1]))
+    assert "topics and effects" in objection(poor, fit)
+    assert objection(fit, poor) is None
+
+    earlier = fit.record.holdout.model_dump(exclude={"topics_rmse", "topics_r2", "topics_gain_z"})
+    stored = replace(fit, record=fit.record.model_copy(update={"holdout": Holdout(**earlier)}))
+    good, bad, small = whystars.side_by_side({"stored": stored, "poor": poor, "two": two}).fits
+    assert good.topics_r2 == pytest.approx(fit.record.holdout.topics_r2)
+    assert good.topics_rmse_gap.value == 0 < bad.topics_rmse_gap.low
+    assert (good.settings, small.settings[0]) == (["aspects: hotels pack", "words alone"], "aspects: bed, parking")
+    assert "topics and effects" in objection(poor, stored)
+
+
+def test_effects_that_explain_nothing_are_unreliable_however_well_the_text_predicts(fit):
+    holdout = fit.record.holdout
+    blind = holdout.model_copy(update={"topics_rmse": holdout.baseline_rmse, "topics_r2": 0.0})
+    verdict = judge(Convergence([], [], 1.0, 400, 0.0), fit.record.model_copy(update={"holdout": blind}), True)
+    assert (verdict.level, "topics and their effects" in verdict.reasons[0]) == ("unreliable", True)
+
+
+@pytest.mark.parametrize(
+    ("dispensable", "share", "set_aside"), [([2], 0.1, (2,)), ([1], 0.1, ()), ([1, 2], 0.1, (2,)), ([2], 0.4, ())]
+)
+def test_only_a_small_dispensable_topic_that_drifts_is_set_aside(dispensable, share, set_aside):
+    stars = np.random.default_rng(0).standard_normal((4, 400, 3))
+    stars[:, :, 2] += np.linspace(0, 3, 400)
+    draws = {"stars": stars, "topic_share": np.tile([0.9 - share, 0.1, share], (4, 400, 1))}
+    found = convergence_of_the_rest(draws, np.ones(3, bool), [0, 1, 2], dispensable)
+    assert (found.set_aside, found.settled) == (set_aside, bool(set_aside))
+    assert found.rhat[2] > 1.2
+
+
+def test_free_topics_with_no_clauses_are_not_listed():
+    table = pl.DataFrame({"text": ["rude staff", "lovely bed", "kind staff", "hard bed"] * 50, "rating": [1, 5] * 100})
+    fit = whystars.fit(table, aspects={"staff": ["staff"], "bed": ["bed"]}, topics=6, chains=1, sweeps=20)
+    assert [topic.id for topic in whystars.topics(fit).topics] == ["staff", "bed"]
+    assert {driver.topic for driver in whystars.drivers(fit).drivers} == {"staff", "bed"}
+    assert [topic.empty for topic in fit.summary().topics] == [False] * 2 + [True] * 4
 
 
 def test_too_few_reviews_to_test_on_are_not_trusted(reviews):

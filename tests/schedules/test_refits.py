@@ -2,7 +2,6 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from sqlalchemy import update
 
@@ -89,6 +88,17 @@ def test_an_unreliable_refit_or_a_pin_leaves_the_current_fit_and_pruning_spares_
     assert feed.run()["outcome"] == "promoted"
 
 
+def test_no_bad_fit_replaces_a_good_one_and_side_by_side_keeps_the_current_fit(service, demo, monkeypatch):
+    monkeypatch.setattr("whystars.service.fits.reports.SIDE_BY_SIDE", 2)
+    feed = Feed(service, demo)
+    nonsense = {"aspects": {"x": ["went"], "y": ["also"], "z": ["two"]}}
+    for settings in ({"sweeps": 5}, SOUND | nonsense):
+        bad = servers.fit(service, feed.dataset, **settings)
+        assert (feed.current, feed.get(f"/fits/{bad}")["passed_over"]) == (feed.first, "Its verdict is unreliable.")
+    assert [row["fit"] for row in feed.get(f"/datasets/{feed.dataset}/fit-comparison")["fits"]] == [bad, feed.first]
+    assert "aspects: x, y, z" in service.client("viewer", "").get(f"/datasets/{feed.dataset}/fits").text
+
+
 def test_a_refit_does_not_undo_a_fit_that_an_analyst_made_meanwhile(service, demo):
     feed = Feed(service, demo, min_new_reviews=0)
     feed.api.post(f"{feed.schedule}/runs").raise_for_status()
@@ -101,11 +111,10 @@ def test_a_refit_does_not_undo_a_fit_that_an_analyst_made_meanwhile(service, dem
 
 def test_a_clearly_worse_fit_is_refused_and_an_equal_one_is_not(demo):
     good, twin = (whystars.fit(demo, seed=seed) for seed in (0, 1))
-    vague = whystars.fit(demo.with_columns(pl.col("text").str.slice(0, 60)), **SOUND)
-    assert objection(twin, good.scorer) is None
-    assert objection(good, vague.scorer) is None
-    worse = whystars.Fit(good.record, good.reviews, vague.annotations, good.draws, good.scorer)
-    assert "same held-out reviews" in objection(worse, good.scorer)
+    vague = replace(good, annotations=good.scorer.annotate(good.reviews["text"].str.slice(0, 60)))
+    assert objection(twin, good) is None
+    assert objection(good, vague) is None
+    assert "same held-out reviews" in objection(vague, good)
 
 
 def test_fits_failures_and_a_planted_rise_reach_a_webhook_once_and_signed(service, demo):
@@ -178,10 +187,10 @@ def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):
 def test_reviews_that_only_the_challenger_held_out_do_not_count_against_it(demo):
     reviews = whystars.read_reviews(demo)
     holder = whystars.fit(reviews, chains=1, sweeps=20)
-    marked = holder.reviews.with_columns(held_out=True)
+    marked = holder.reviews.with_columns(held_out=holder.reviews["held_out"] | (np.arange(len(reviews)) % 2 == 0))
     record = holder.record.model_copy(update={"verdict": holder.record.verdict.model_copy(update={"level": "trusted"})})
     guessing = np.where(holder.reviews["held_out"], holder.annotations.predicted, 3)
     challenger = replace(
         holder, record=record, reviews=marked, annotations=replace(holder.annotations, predicted=guessing)
     )
-    assert objection(challenger, holder.scorer) is None
+    assert objection(challenger, holder) is None

@@ -1,0 +1,36 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from whystars.engine.fitting import aspect_doubts as checks
+
+
+@pytest.fixture(scope="module")
+def doubts(fit):
+    """The doubts on the fit's aspects, by id, after some changes to the aspect `service` or to the mentions."""
+    source = fit.scorer.meaning.reader.open()
+    source.remember(fit.vectors)
+
+    def find(mentions=fit.annotations.mentions, **changes):
+        topics = [one.model_copy(update=changes) if one.id == "service" else one for one in fit.record.topics]
+        annotations = replace(fit.annotations, mentions=mentions)
+        found = checks.aspect_doubts(topics, replace(fit.scorer, source=source), annotations, fit.reviews["text"])
+        return {topics[k].id: reason for k, reason in found.items()}
+
+    return find
+
+
+def test_sound_aspects_are_in_no_doubt(fit, doubts):
+    assert doubts() == {}
+
+
+def test_an_aspect_is_doubted_when_its_sentences_are_about_something_else(doubts):
+    assert doubts(name="taxes", about="", seeds=["inheritance", "dividend"]) == {"service": checks.STRAYED}
+    assert doubts(name="parking") == {"service": checks.MISNAMED}
+
+
+def test_an_aspect_of_random_sentences_is_doubted(fit, doubts):
+    topics = np.random.default_rng(0).permutation(fit.annotations.mentions["topic"].to_numpy())
+    assert doubts(fit.annotations.mentions.with_columns(topic=pl.Series(topics)))["service"] == checks.SCATTERED
