@@ -25,6 +25,7 @@ FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "item": (TEXTS, f"Any of these items. The file's own columns work the same way, as `{EXTRA}NAME`."),
     "author": (TEXTS, "Any of these authors."),
     "language": (TEXTS, "Any of these detected languages, by code or name, as in `de` or `German`."),
+    "source": (TEXTS, "Any of these files or feeds, by name."),
     "rating_min": ({"type": "number"}, "The lowest rating."),
     "rating_max": ({"type": "number"}, "The highest rating."),
 }

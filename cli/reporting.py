@@ -23,17 +23,24 @@ Encoder = Annotated[
 Languages = Annotated[
     list[str] | None, typer.Option(metavar="CODE", help="Only reviews in this language, such as de. Repeatable.")
 ]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILTER=VALUE", help="Only reviews that pass a filter, such as source=a.csv. Repeatable."),
+]
 Cell: TypeAlias = "str | float | Estimate | None"
 
 
-def load_in_languages(folder: Path, languages: list[str] | None) -> "Fit":
-    from ..engine.result.filters import Filters
+def load_filtered(folder: Path, languages: list[str] | None, where: list[str] | None) -> "Fit":
+    from ..engine.result.filters import BOUNDS, LISTS, Filters, is_filter
     from ..engine.result.storage import load
 
-    filters = Filters.from_query(("language", language) for language in languages or ())
+    pairs = [(name, value) for name, _, value in (given.partition("=") for given in where or ())]
+    if unknown := [name for name, _ in pairs if not is_filter(name)]:
+        raise InputError(f"There is no filter {unknown[0]!r}. Choose from: {', '.join([*BOUNDS, *LISTS])}, extra:NAME.")
+    filters = Filters.from_query([*pairs, *(("language", language) for language in languages or ())])
     fit = filters.apply(load(folder))
     if filters and fit.reviews.is_empty():
-        raise InputError(f"No review is {filters.describe()}. Choose another language, or leave out --language.")
+        raise InputError(f"No review is {filters.describe()}. Change the filters, or leave them out.")
     return fit
 
 

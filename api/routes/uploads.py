@@ -15,6 +15,8 @@ from ..listing import listing
 
 router = APIRouter(tags=["reviews"])
 
+SOURCE = "A name for the site or the feed, which the `source` filter takes."
+
 
 @router.post("/datasets/{dataset_id}/uploads", status_code=202, dependencies=[EDITOR])
 def upload_file(
@@ -22,9 +24,11 @@ def upload_file(
     dataset_id: str,
     file: UploadFile,
     columns: Annotated[str | None, Form(description="Answers in advance, as the JSON that `/columns` takes.")] = None,
+    source: Annotated[str | None, Form(description=f"{SOURCE} By default, the file's name.")] = None,
 ) -> Accepted:
     """Import a file of reviews. The job's status becomes `needs_input` if the file has two plausible readings."""
-    return uploads.start_upload(session, dataset_id, file.file, file.filename, Choices.from_json(columns or "{}"))
+    choices = Choices.from_json(columns or "{}")
+    return uploads.start_upload(session, dataset_id, file.file, file.filename, choices, source)
 
 
 @listing(router, "/datasets/{dataset_id}/uploads", VIEWER, usual_limit=USUAL_LIMIT, without=["preview", "questions"])
@@ -77,10 +81,11 @@ def add_reviews(
             description="`none` ignores the batch's ids. `id` replaces the reviews that have them, even unrelated ones."
         ),
     ] = None,
+    source: Annotated[str | None, Query(description=f"{SOURCE} By default, `API`.")] = None,
 ) -> UploadView:
     """Import up to 10,000 reviews at once."""
     choices = Choices.parse(scale=scale, date_order=date_order)
-    return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices, id))
+    return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices, id, source))
 
 
 @router.get("/datasets/{dataset_id}/reviews/{review_id:path}", dependencies=[VIEWER])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...engine.core.formats import number, p_value, percent, points, significant
-from ..reporting import Folder, Json, Languages, load_in_languages, print_lines, print_table
+from ..reporting import Folder, Json, Languages, Where, load_filtered, print_lines, print_table
 
 if TYPE_CHECKING:
     from ...engine.core.report import Report
@@ -36,6 +36,7 @@ def states(
     measure: Annotated[str | None, _option("NAME", "mention, share, complaint, praise, sentiment or rating.")] = None,
     limit: Annotated[int, _option("N", "Past this many segments, list the highest and lowest.", min=2)] = 100,
     language: Languages = None,
+    where: Where = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
@@ -44,7 +45,7 @@ def states(
     from ...engine.result.theme_view import focus
     from ...frontend.figures.segments import LOOKS, MARKS, select
 
-    fit, topic = focus(load_in_languages(folder, language), topic, theme)
+    fit, topic = focus(load_filtered(folder, language, where), topic, theme)
     chosen: Any = measure
     report = segment_estimates(fit, by, topic, chosen, limit)
     if _printed_as_data(report, json, csv):
@@ -82,6 +83,7 @@ def outside(
     theme: Theme = None,
     raw: Annotated[bool, typer.Option("--raw", help="Do not shrink each state's predictors.")] = False,
     language: Languages = None,
+    where: Where = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
@@ -91,7 +93,7 @@ def outside(
 
     chosen: Any = predictors
     report = regress_outside(
-        load_in_languages(folder, language), read_measures(table, value, error, state), chosen, topic, not raw, theme
+        load_filtered(folder, language, where), read_measures(table, value, error, state), chosen, topic, not raw, theme
     )
     if _printed_as_data(report, json, csv):
         return
@@ -129,6 +131,7 @@ def changes(
     level: Annotated[float, _option("RATE", "The share of alerts that may be false.")] = 0.05,
     theme: Theme = None,
     language: Languages = None,
+    where: Where = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
@@ -137,7 +140,7 @@ def changes(
 
     first, last, early, late = (day.date() if day else None for day in (start, end, baseline_start, baseline_end))
     report = what_changed(
-        load_in_languages(folder, language), first, last, early, late, tuple(by or ("state", "item")), level, theme
+        load_filtered(folder, language, where), first, last, early, late, tuple(by or ("state", "item")), level, theme
     )
     if _printed_as_data(report, json, csv, "theme_alerts" if theme else None):
         return

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..reporting import Folder, Json, Languages, load_in_languages, print_table
+from ..reporting import Folder, Json, Languages, Where, load_filtered, print_table
 
 app = typer.Typer()
 
@@ -15,12 +15,13 @@ def subratings(
     limit: Annotated[int, typer.Option(min=1, help="How many of the most reviewed items to list.")] = 20,
     split: Annotated[Literal["held-out", "paper"], typer.Option(help="Where errors are measured.")] = "held-out",
     language: Languages = None,
+    where: Where = None,
     as_json: Json = False,
 ) -> None:
     """Each item's sub-rating profile, and the error of each way to predict sub-ratings."""
     from ...engine.reports.subratings import subratings
 
-    report = subratings(load_in_languages(folder, language), limit, split)
+    report = subratings(load_filtered(folder, language, where), limit, split)
     if as_json:
         print(report.model_dump_json(indent=2))
         return

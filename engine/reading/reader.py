@@ -1,8 +1,10 @@
 """The one reader behind the library, the command line, uploads and JSON batches."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,9 +18,9 @@ from .files.sources import open_sheet
 from .identity import CONTENT, Identities, hash_rows
 from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
-from .sheet import Batch, Sheet, unique_names
+from .sheet import Batch, Sheet, tidy_name, unique_names
 from .states import USA, read_states
-from .table import EXTRA, PLACE, REVIEW_SCHEMA, SUBRATING, Reviews
+from .table import EXTRA, PLACE, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
 
 NO_TEXT = "no text"
 TOO_LONG = f"text longer than {limits.MAX_CHARACTERS:,} characters"
@@ -275,4 +277,7 @@ def read_reviews(
         )
     with open_reviews(source, choices, for_scoring=for_scoring) as reader:
         tables, skipped = zip(*reader.batches(), strict=True)
-    return Reviews(pl.concat(tables, rechunk=True), reader.report.scale, reader.report, pl.concat(skipped))
+    table = pl.concat(tables, rechunk=True)
+    if isinstance(source, str | os.PathLike):
+        table = table.with_columns(pl.lit(tidy_name(Path(source).name)).alias(SOURCE))
+    return Reviews(table, reader.report.scale, reader.report, pl.concat(skipped))

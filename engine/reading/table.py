@@ -1,5 +1,6 @@
 """The review table: what every file becomes, and what everything after the reader works on."""
 
+import re
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -19,6 +20,12 @@ REVIEW_SCHEMA = pl.Schema(
 )
 """Always present, in this order. `id` and `text` are never null. Text columns are joined by line breaks."""
 
+SOURCE = "source"
+"""A String column that a table may have: the name of the file or the feed that each review came from."""
+OWN_SOURCE = re.compile(
+    r"extra:((review|data)s?[ _.-]?)?(source|platform|channel|site|website|portal)([ _.-]?name)?", re.I
+)
+"""Matches a column of the file's own that says where a review was published."""
 SUBRATING = "subrating:"
 """Prefix of the Float64 columns that hold sub-ratings."""
 EXTRA = "extra:"
@@ -27,6 +34,12 @@ PLACE = EXTRA + "other place"
 """What the state column said, where that is no US state."""
 SYNTHETIC = EXTRA + "synthetic"
 """Generated reviews have "true" in this column."""
+
+
+def with_every_column(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with an empty column for each optional one that it lacks, as an earlier release's tables do."""
+    missing = [pl.lit(None, pl.String).alias(name) for name in (SOURCE,) if name not in table.columns]
+    return table.with_columns(missing) if missing else table
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Which complaints rose or fell between two periods, read by one model."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -16,22 +15,20 @@ from ..core.errors import InputError
 from ..core.formats import day, listed
 from ..core.record import MIN_REVIEWS, Theme, Topic
 from ..core.report import Estimate, Report
+from ..reading.table import OWN_SOURCE, SOURCE
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying
 from ..result.topic_lookup import shown_indices
 from ..stats.period_test import PeriodTest, TwoPeriods, beyond_the_season
 from ..stats.pooling import codes, discoveries
+from ..stats.source_mix import site_numbers
 from .dates import Period, Span, moved, usual_span, years_before
 from .grouping import Segments, item_numbers
 
 WINDOW_DAYS = (30, 91, 182, 365)
 ENOUGH_REVIEWS = 200
 """The default periods are the shortest window with this many reviews in each."""
-SOURCE = re.compile(
-    r"(extra:)?((review|data)s?[ _.-]?)?(source|platform|channel|site|website|portal)([ _.-]?name)?", re.I
-)
-"""The name of a column that says where a review was published."""
 MOST_SOURCES = 100
 """A column with more values than this holds addresses or ids, whatever its name."""
 THEME_SHARE = 0.25
@@ -230,7 +227,7 @@ class _Comparison:
         period, item = is_recent[rows].astype(np.int64), item_numbers(fit)[rows]
         reviews = TwoPeriods(np.zeros_like(period), 1, period, item, complaints(rows), [])
         matched, pooled = reviews.items_to_match()
-        factors: list[tuple[Mix, Array]] = [*_languages_and_sources(fit.reviews, rows), ("items", matched)]
+        factors: list[tuple[Mix, Array]] = [*_languages_and_sources(fit.reviews, rows, period), ("items", matched)]
         if _share_their_seasons(earlier, recent):
             factors.append(("months", fit.reviews["date"].gather(rows).dt.month().to_numpy().astype(np.int64)))
         factors = [(name, kinds) for name, kinds in factors if np.ptp(kinds) or name == "months"]
@@ -241,16 +238,18 @@ class _Comparison:
         return self.reviews.grouped(segments.clusters.review_groups()[self.rows], len(segments.values))
 
 
-def _languages_and_sources(table: pl.DataFrame, rows: Array) -> list[tuple[Mix, Array]]:
+def _languages_and_sources(table: pl.DataFrame, rows: Array, period: Array) -> list[tuple[Mix, Array]]:
     found: list[tuple[Mix, Array]] = []
     for column in table.columns:
-        if column == "language" or SOURCE.fullmatch(column):
+        if column == "language" or OWN_SOURCE.fullmatch(column):
             kinds, values = codes(table[column].gather(rows))
             # A text too short to tell its language is no second language, but an unnamed source is a second source.
             if column == "language" and len(values) > 1:
                 found.append(("languages", kinds))
             elif column != "language" and len(values) <= MOST_SOURCES:
                 found.append(("sources", kinds))
+    if SOURCE in table.columns and (sources := table[SOURCE].gather(rows)).n_unique() > 1:
+        found.append(("sources", site_numbers(sources, table["date"].gather(rows), period)))
     return found
 
 

@@ -5,7 +5,7 @@ import datetime
 from pydantic import BaseModel, Field
 
 from ..core.report import Report
-from ..reading.table import EXTRA, SYNTHETIC
+from ..reading.table import EXTRA, SOURCE, SYNTHETIC
 from ..result.filters import column_label
 from ..result.fit import Fit
 from .dates import usual_span
@@ -38,18 +38,20 @@ class FilterChoices(Report):
 
 
 def filter_choices(fit: Fit) -> FilterChoices:
-    """What a filter can choose from: dates, ratings, states, items, languages and the file's own columns."""
+    """What a filter can choose from: dates, ratings, states, items, sources, languages and the file's own columns."""
     table = fit.reviews
     columns, choices = [], []
     extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     has_own_languages = EXTRA + "language" in map(str.lower, extras)
     offers_languages = not has_own_languages and table["language"].drop_nulls().n_unique() > 1
-    for key in ["state", "item", *extras, *["language"] * offers_languages]:
+    offers_sources = table[SOURCE].drop_nulls().n_unique() > 1
+    for key in ["state", "item", *extras, *[SOURCE] * offers_sources, *["language"] * offers_languages]:
         counts = table[key].drop_nulls().rename("value").value_counts()
         # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
             continue
-        columns.append(Column(key=key, label=column_label(key), distinct=counts.height))
+        label = "file or feed" if key == SOURCE and EXTRA + SOURCE in map(str.lower, extras) else column_label(key)
+        columns.append(Column(key=key, label=label, distinct=counts.height))
         common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
         if key == "language":  # Their codes' order is not that of their names.
             common = common.sort("count", descending=True, maintain_order=True)

@@ -26,8 +26,8 @@ def item_numbers(fit: Fit) -> Array:
 def _columns(fit: Fit) -> dict[str, str]:
     """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
     extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
-    # `by="language"` means the file's own column of that name, where it has one.
-    columns = {name: name for name in LISTS if name != "language" or EXTRA + name not in extras}
+    # `by="language"` or `by="source"` means the file's own column of that name, where it has one.
+    columns = {name: name for name in LISTS if name not in ("language", "source") or EXTRA + name not in extras}
     for name in extras:
         columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
     return columns

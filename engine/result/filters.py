@@ -24,16 +24,17 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..reading.items import GIVEN_ITEM, given_items, once_labelled
 from ..reading.states import STATE_NAMES, read_states
-from ..reading.table import EXTRA
+from ..reading.table import EXTRA, OWN_SOURCE, SOURCE
 from ..text.languages import LANGUAGE_NAMES
 from .fit import Fit
 from .selection import select
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
 """The field behind each query parameter that takes one value."""
-LISTS = ("state", "item", "author", "language")
+LISTS = ("state", "item", "author", "language", "source")
 """The columns of every fit's reviews that take several values."""
-PREPOSITIONS = {"author": "by ", "language": "in "}
+PREPOSITIONS = {"author": "by ", "language": "in ", "source": "from "}
+FILE_ENDING = r"(?i)(\.(csv|tsv|txt|xlsx?|jsonl?|ndjson|parquet|gz|zip))+$"
 
 Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
 
@@ -54,6 +55,7 @@ class Filters(BaseModel):
     item: Values = ()
     author: Values = ()
     language: Values = Field((), description="As detected in each review's text: ISO 639-1 codes, such as de.")
+    source: Values = Field((), description="The names of the files or feeds that the reviews came from.")
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
     extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
@@ -120,7 +122,7 @@ class Filters(BaseModel):
         return [(prefix + key, value) for key, value in pairs]
 
     def narrow(self, column: str, value: str) -> Self:
-        """This filter with one value of `state`, `item`, `author`, `language` or `extra:NAME`."""
+        """This filter with one value of a column, such as `state` or `extra:NAME`."""
         return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
 
     def describe(self) -> str:
@@ -189,9 +191,15 @@ def value_name(column: str, value: str) -> str:
 def _matching(table: pl.DataFrame, column: str, values: tuple[str, ...]) -> pl.Series:
     """The reviews with any of these values. A value that no review has as it is typed matches in any letter case.
 
-    The name that several items share matches them all.
+    The name that several items share matches them all. A source also matches without its file's ending, and in a
+    column of the file's own that names the site.
     """
     cells = [table[column], given_items(table)] if column == "item" and GIVEN_ITEM in table.columns else [table[column]]
+    if column == SOURCE:
+        cells += [
+            table[SOURCE].str.replace(FILE_ENDING, ""),
+            *table.select(filter(OWN_SOURCE.fullmatch, table.columns)),
+        ]
     found, missing = pl.repeat(False, table.height, eager=True), set(values)
     for each in cells:
         exact = each.is_in(values).fill_null(False)

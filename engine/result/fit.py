@@ -12,6 +12,7 @@ from ..core.ragged import row_numbers
 from ..core.record import Record
 from ..meaning.reader import StoredVectors
 from ..reading.items import tell_items_apart, with_given_items
+from ..reading.table import with_every_column
 from ..text.languages import with_languages
 from .scored_reviews import SCORED_FIELDS, ScoredReviews
 from .scorer import Scorer
@@ -34,7 +35,7 @@ class Fit:
     """Whether a filter has set the reviews' dates. No report then narrows them to the latest."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "reviews", with_languages(self.reviews))
+        object.__setattr__(self, "reviews", with_languages(with_every_column(self.reviews)))
 
     def subset(self, rows: Array) -> Self:
         """The same model over some of its reviews, given as a mask or as rising row numbers."""

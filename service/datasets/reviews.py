@@ -13,12 +13,12 @@ from sqlalchemy.orm import Session
 
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
-from ...engine.reading.table import EXTRA, REVIEW_SCHEMA, SUBRATING, Reviews
+from ...engine.reading.table import EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
 from ..kit import blobs
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
-from ..tables.reviews import Review, Upload, Withdrawal
+from ..tables.reviews import Review, Upload, Withdrawal, source_name
 from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .removals import note_removal
@@ -28,6 +28,7 @@ MAX_BATCH = 10_000
 _NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
 _TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
 _QUERY_TYPES = {**_TYPES, "alias": pl.String()}
+_IS_LATEST = pl.col("id").is_last_distinct()
 
 Label = Annotated[str, Field(max_length=500)]
 
@@ -64,6 +65,7 @@ class ReviewView(BaseModel):
     item: str | None
     author: str | None
     state: str | None
+    source: str = Field(description="The file or the feed that first brought the review.")
     subratings: dict[str, float]
     extra: dict[str, str]
 
@@ -90,9 +92,10 @@ def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFram
     return pl.concat(parts) if parts else pl.DataFrame(schema=schema)
 
 
-def _latest(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
+def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
+    """Oldest first."""
     query = select(Review.id, Review.key, Upload.revision, *columns).where(*conditions)
-    return read_frame(session, query).sort("revision", "key").filter(pl.col("id").is_last_distinct())
+    return read_frame(session, query).sort("revision", "key")
 
 
 def current_versions(
@@ -100,12 +103,30 @@ def current_versions(
 ) -> pl.DataFrame:
     """The `id`, `key`, `digest` and `alias` of each review, or of at most `MAX_BATCH` chosen ones."""
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
-    return _latest(session, [Review.digest, Review.alias], *published(dataset_id, as_of), *chosen).drop("revision")
+    versions = _versions(session, [Review.digest, Review.alias], *published(dataset_id, as_of), *chosen)
+    return versions.filter(_IS_LATEST).drop("revision")
+
+
+def _sources(session: Session, dataset_id: str, versions: pl.DataFrame) -> pl.Series:
+    """For each version, the source of the first upload that held its review and has not been undone."""
+    query = select(Upload.id, Upload.source, Upload.filename, Upload.undone).order_by(Upload.revision)
+    uploads = session.execute(query.where(Upload.dataset_id == dataset_id, Upload.revision.is_not(None))).all()
+    undone = pl.col("upload_id").is_in([one.id for one in uploads if one.undone])
+    versions = versions.select("id", "key", "upload_id")
+    for heir in (one.id for one in uploads if not one.undone):
+        if versions.filter(undone).is_empty():
+            break
+        inherits = undone & pl.col("key").is_in(list(unchanged_keys(session, heir)))
+        versions = versions.with_columns(upload_id=pl.when(inherits).then(pl.lit(heir)).otherwise("upload_id"))
+    names = {one.id: source_name(one.source, one.filename) for one in uploads}
+    first = pl.col("upload_id").first().over("id")
+    return versions.select(first.replace_strict(names, return_dtype=pl.String).alias(SOURCE)).to_series()
 
 
 def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
     stored = [getattr(Review, name) for name in _TYPES if name != "id"]
-    rows = _latest(session, stored, *published(dataset_id, as_of), *conditions)
+    rows = _versions(session, stored, *published(dataset_id, as_of), *conditions)
+    rows = rows.with_columns(_sources(session, dataset_id, rows)).filter(_IS_LATEST)
     if as_of is not None:
         was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)
         gone = read_frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
@@ -116,7 +137,7 @@ def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: Col
     )
     present = set(rows["upload_id"].unique())
     fields = dict.fromkeys(name for upload_id, names in uploads if upload_id in present for name in names or [])
-    table = rows.select(*REVIEW_SCHEMA)
+    table = rows.select(*REVIEW_SCHEMA, SOURCE)
     for column, (prefix, dtype) in _NESTED.items():
         if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
             parts = rows[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
@@ -148,7 +169,9 @@ def _views(table: pl.DataFrame) -> list[ReviewView]:
 
     return [
         ReviewView(
-            **{name: row[name] for name in REVIEW_SCHEMA}, subratings=nested(row, SUBRATING), extra=nested(row, EXTRA)
+            **{name: row[name] for name in (*REVIEW_SCHEMA, SOURCE)},
+            subratings=nested(row, SUBRATING),
+            extra=nested(row, EXTRA),
         )
         for row in table.iter_rows(named=True)
     ]

@@ -25,7 +25,7 @@ from ..kit.errors import ConflictError
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..tables.base import new_id
 from ..tables.jobs import Status
-from ..tables.reviews import Review, Upload, Withdrawal
+from ..tables.reviews import Review, Upload, Withdrawal, source_name
 from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .imports import Import, ImportJob, file_blob, usual_choices
@@ -45,6 +45,7 @@ class UploadView(ImportReport):
     dataset_id: str
     job: str | None = Field(description="Null for a JSON batch.")
     filename: str | None
+    source: str = Field(description="What the `source` filter calls the reviews that this upload added.")
     created_at: datetime
     status: Status
     error: str | None = Field(description="Why the import failed, or why the last answer did not work.")
@@ -65,6 +66,7 @@ class UploadView(ImportReport):
             asked = asked | {"preview": asked["preview"] | {"rows": []}}
         own = {name: getattr(upload, name) for name in ("id", "dataset_id", "filename", "created_at", "undone")}
         state = {"job": upload.job_id, "status": status, "error": job and job.error}
+        own["source"] = source_name(upload.source, upload.filename)
         return cls.model_validate({**(upload.report or {}), **own, **state, **asked})
 
 
@@ -95,18 +97,30 @@ def upload_table(session: Session, upload_id: str, table: UploadTable) -> pl.Dat
 
 
 def start_upload(
-    session: Session, dataset_id: str, file: IO[bytes], filename: str | None, choices: Choices | None = None
+    session: Session,
+    dataset_id: str,
+    file: IO[bytes],
+    filename: str | None,
+    choices: Choices | None = None,
+    source: str | None = None,
 ) -> jobs.Accepted:
-    """Store a file and queue its import. Call it before the session has written anything."""
+    """Store a file and queue its import. Call it before the session has written anything.
+
+    The reviews that it adds are from `source`, or else from the file's name.
+    """
     get_dataset(session, dataset_id)
     staged, upload_id = blobs.stage(dataset_id, file), new_id()
     blobs.publish(session, staged, file_blob(upload_id))
     job = jobs.enqueue(session, ImportJob(upload=upload_id), dataset_id=dataset_id)
     answers = (choices or Choices()).model_dump(exclude_none=True)
-    name = tidy_name(filename or "upload")[:200]
-    session.add(Upload(id=upload_id, dataset_id=dataset_id, job_id=job.id, filename=name, answers=answers))
+    names = {"filename": _short_name(filename) or "upload", "source": _short_name(source)}
+    session.add(Upload(id=upload_id, dataset_id=dataset_id, job_id=job.id, answers=answers, **names))
     session.flush()
     return jobs.Accepted(id=upload_id, job=job.id)
+
+
+def _short_name(name: str | None) -> str | None:
+    return tidy_name(name or "")[:200] or None
 
 
 def answer(session: Session, upload_id: str, choices: Choices) -> jobs.Accepted:
@@ -122,7 +136,12 @@ def answer(session: Session, upload_id: str, choices: Choices) -> jobs.Accepted:
 
 
 def add_reviews(
-    session: Session, dataset_id: str, reviews: Sequence[ReviewIn], choices: Choices, ids: SharedIdAnswer | None = None
+    session: Session,
+    dataset_id: str,
+    reviews: Sequence[ReviewIn],
+    choices: Choices,
+    ids: SharedIdAnswer | None = None,
+    source: str | None = None,
 ) -> Upload:
     """Import a JSON batch within the caller's transaction.
 
@@ -137,7 +156,7 @@ def add_reviews(
     named = Choices.model_validate(fields | answers)
     with open_reviews(rows, named, usual, strict=len(rows) >= SURE_OF_SCALE) as reader, Scratch() as scratch:
         dataset = lock_dataset(session, dataset_id)
-        upload = Upload(dataset_id=dataset_id, answers=answers)
+        upload = Upload(dataset_id=dataset_id, answers=answers, source=_short_name(source))
         session.add(upload)
         session.flush()
         run = Import(session, dataset, upload, reader)

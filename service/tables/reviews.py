@@ -21,6 +21,8 @@ class Upload(Base):
     dataset_id: Mapped[DatasetId]
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"), index=True)
     filename: Mapped[str | None]
+    source: Mapped[str | None]
+    """The name that was given to the site or the feed, if any."""
     created_at: Mapped[Created]
     revision: Mapped[int | None]
     undone: Mapped[bool] = mapped_column(default=False)
@@ -33,6 +35,11 @@ class Upload(Base):
 
     dataset: Mapped[Dataset] = relationship()
     job: Mapped[Job | None] = relationship()
+
+
+def source_name(source: str | None, filename: str | None) -> str:
+    """The source of an upload's reviews. A JSON batch has no file to be named after."""
+    return source or filename or "API"
 
 
 class Review(Base):

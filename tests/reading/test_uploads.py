@@ -33,7 +33,7 @@ def test_stored_reviews_are_the_ones_read(dataset):
     report = dataset.upload(content)
     read = read_reviews(io.BytesIO(content))
     assert report | read.report.model_dump(mode="json") == report
-    assert_frame_equal(dataset.load().table, read.table)
+    assert_frame_equal(dataset.load().table.drop("source"), read.table)
     assert dataset.load().scale == (1, 5)
     with transaction() as session:
         assert measure_reviews(session, dataset.id) == (2, read.table["text"].str.len_chars().sum())

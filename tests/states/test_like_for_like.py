@@ -117,3 +117,50 @@ def test_a_rise_is_found_among_the_real_hotels_most_of_which_have_a_review_or_tw
 
     assert sum(alerted(0) for _ in range(RUNS)) <= MOST_FALSE
     assert sum(alerted(0.12) for _ in range(10)) >= 9
+
+
+def from_files(names, rise=0.0, sites=1):
+    """Sixty days of reviews. A second site is harsher and grows. `names(site, day)` gives each review's source."""
+    rng, reviews = np.random.default_rng(4), 12_000
+    day = rng.integers(60, size=reviews)
+    site = (rng.random(reviews) < np.where(day < 30, 0.1, 0.6)) * (sites - 1)
+    complaint = rng.random(reviews) < 0.1 + 0.25 * site + rise * (day >= 30)
+    sources = [names(*pair) for pair in zip(site, day, strict=True)]
+    return annotated(rng, complaint[:, None], date=np.datetime64("2024-01-01") + day, source=sources)
+
+
+ONE_SITE = {
+    "monthly": lambda site, day: ["reviews Jan.csv", "reviews Feb.csv"][day // 30],
+    "unrelated names": lambda site, day: ["first.csv", "second.xlsx"][day // 30],
+    "a file a day": lambda site, day: f"{'abcdefgh'[day // 8]}x{'abcdefgh'[day % 8]}.csv",
+    "a history, then a feed": lambda site, day: "google.csv" if day < 30 else "API",
+    "a feed from the last days": lambda site, day: "history.csv" if day < 50 else "API",
+}
+TWO_SITES = {
+    "a file each": lambda site, day: "ab"[site] + ".csv",
+    "monthly": lambda site, day: f"{['shop', 'survey'][site]}_2024-0{day // 30 + 1}.csv",
+    "one monthly": lambda site, day: "feed" if site else ["first.csv", "second.csv"][day // 30],
+    "known sites": lambda site, day: f"{['anna', 'ben'][day // 30]}{['Google', 'TripAdvisor'][site]}.csv",
+    "one that starts late": lambda site, day: "survey.csv" if site and day >= 30 else "shop.csv",
+}
+
+
+@pytest.mark.parametrize("naming", ONE_SITE)
+def test_files_of_one_site_do_not_erase_a_change(naming):
+    report = what_changed(from_files(ONE_SITE[naming], rise=0.05))
+    [alert] = report.alerts
+    assert (report.same_mix_of, alert.like_for_like.value) == ([], pytest.approx(alert.difference))
+
+
+@pytest.mark.parametrize("naming", TWO_SITES)
+def test_a_harsher_site_that_grows_fakes_no_rise(naming):
+    [still] = what_changed(from_files(TWO_SITES[naming], sites=2)).overall
+    assert still.low > 0.1
+    assert not (still.alert and still.direction == "rose")
+    [risen] = what_changed(from_files(TWO_SITES[naming], rise=0.08, sites=2)).alerts
+    assert risen.like_for_like.value - still.like_for_like.value == pytest.approx(0.08, abs=0.02)
+
+
+def test_one_known_site_is_not_compared_with_another():
+    report = what_changed(from_files(lambda site, day: ["yelp.csv", "booking.csv"][day // 30], rise=0.1))
+    assert (report.alerts, report.overall[0].could_be) == ([], "mix")

@@ -12,8 +12,8 @@ class Dataset:
         self.service, self.api = service, service.api
         self.id = self.api.post("/datasets", json={"name": "Hotels"}).json()["id"]
 
-    def upload(self, content, status="succeeded", **data):
-        accepted = self.api.post(f"/datasets/{self.id}/uploads", files={"file": ("a.csv", content)}, data=data)
+    def upload(self, content, status="succeeded", name="a.csv", **data):
+        accepted = self.api.post(f"/datasets/{self.id}/uploads", files={"file": (name, content)}, data=data)
         return self.finish(accepted, status)
 
     def finish(self, accepted, status="succeeded"):
