@@ -77,6 +77,8 @@ class Inference:
     """(reviews,): of the words, each unit given those before it."""
     predicted: Array | None = None
     """(reviews,): the rating, if the model has a regression of its own."""
+    share_weight: Array | None = None
+    """(reviews,): with such a regression, the shares are Dirichlet with the mean `share` and this total weight."""
 
 
 class Model(ABC):
@@ -134,6 +136,10 @@ class Model(ABC):
     def effects(self) -> list[tuple[int, DriverKind]]:
         """The topic and kind of each effect, if the model has a regression of its own for the rating."""
         return []
+
+    def holds_topics(self) -> bool:
+        """Whether the effects are drawn once the topics are fitted, and not along with them."""
+        return False
 
     def label_draws(self, polarity: Array, drivers: list[int]) -> LabelDraws | None:
         """How a state gives complaints and praise about the topics in `drivers`, if it does.

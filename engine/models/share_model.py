@@ -11,6 +11,11 @@ from .assignments import mean_word_probabilities, word_fit
 from .base import Inference, Model, ModelInput, expected_shares, unit_chances
 from .share_regression import ShareRegression, predict_ratings
 
+FORMED_SWEEPS = 300
+"""In fewer sweeps the topics may not have formed. Holding them still would hide that from R-hat."""
+LEAPS = 0.5
+"""The share of sweeps with a joint move of the regression, where its draws are kept. One costs about a sweep."""
+
 
 class ShareModel(Model):
     """θ ~ Dirichlet(5 / topics) and φ ~ Dirichlet(100 / terms), as in the paper's appendix A.5.5."""
@@ -19,7 +24,12 @@ class ShareModel(Model):
         super().__init__(given)
         self.share_prior = np.full(given.topics, given.settings.share_prior or 5 / given.topics)
         self.word_prior = given.settings.word_prior or 100 / given.corpus.terms
-        self.regression = ShareRegression(given.levels, given.topics)
+        self.regression = ShareRegression(given.levels, given.topics, leaps=0.0 if self.holds_topics() else LEAPS)
+
+    def holds_topics(self) -> bool:
+        settings = self.given.settings
+        formed = settings.sweeps is None or settings.sweeps >= FORMED_SWEEPS
+        return self.given.levels is not None and settings.preset != "paper" and formed
 
     def word_prior_row(self) -> Array:
         return as_lane_table(np.full(self.given.topics, self.word_prior))
@@ -47,7 +57,7 @@ class ShareModel(Model):
         """Add the shares and the rating that follow from each review's expected topic counts."""
         shares = expected_shares(counts, parameters["share_prior"])
         weight = counts.sum(axis=1) + parameters["share_prior"].sum()
-        return Inference(mention, shares, log_likelihood, predict_ratings(shares, weight, parameters))
+        return Inference(mention, shares, log_likelihood, predict_ratings(shares, weight, parameters), weight)
 
     def details(self, parameters: Arrays, draws: Arrays, topics: list[Topic]) -> dict[str, JsonValue]:
-        return self.regression.details(draws)
+        return self.regression.details(draws) | ({"topics_held": self.holds_topics()} if self.effects() else {})

@@ -15,17 +15,21 @@ from ..kernels.counts import normalise_rows
 from ..kernels.probit import accept_shares, draw_latent, level_log_likelihood, linear_predictor, moments
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import lane_table
+from .probit_posterior import COEFFICIENT_VARIANCE, NOISE_SCALE, NOISE_SHAPE, ProbitPosterior
 
-COEFFICIENT_VARIANCE = 10.0
-NOISE_SHAPE, NOISE_SCALE = 1.0, 1.0
+SLOPE_REVIEWS = 5000
+"""The slope of stars on the latent rating is averaged over at most this many reviews."""
 
 
 class ShareRegression:
     """Keeps "shares" (a lane table), "coefficients", "noise" (σ), "cuts" and "latent" in a chain's state."""
 
-    def __init__(self, levels: Levels | None, topics: int, cuts: Array | None = None) -> None:
-        """`cuts` gives the fixed outer cut points and the inner ones' start. By default τ has unit variance."""
-        self.levels, self.topics = levels, topics
+    def __init__(self, levels: Levels | None, topics: int, cuts: Array | None = None, leaps: float = 0.0) -> None:
+        """`cuts` gives the fixed outer cut points and the inner ones' start. By default τ has unit variance.
+
+        `leaps` is the chance that a sweep also moves the whole regression with τ integrated out.
+        """
+        self.levels, self.topics, self.leaps = levels, topics, leaps
         if levels is not None:
             counts = np.bincount(levels.index[levels.index != UNRATED], minlength=len(levels.stars))
             self.rated = int(counts.sum())
@@ -63,9 +67,20 @@ class ShareRegression:
             float(state["noise"]),
             new_key(rng),
         )
+        if self.leaps and rng.random() < self.leaps:
+            mean = self._leap(state, rng)
         self._draw_cuts(state, mean, rng)
         self._draw_latent(state, mean, rng)
         self._draw_coefficients(state, rng)
+
+    def _leap(self, state: Arrays, rng: np.random.Generator) -> Array:
+        """Returns the new β'θ. τ must be drawn afresh before anything reads it."""
+        assert self.levels is not None
+        shares = state["shares"][:, : self.topics]
+        posterior = ProbitPosterior(shares, np.zeros(len(shares)), self.levels.index, state["cuts"])
+        if here := posterior.at(posterior.position(state)):
+            state.update(posterior.values(posterior.step(here, rng).position))
+        return linear_predictor(state["shares"], self._padded(state))
 
     def _draw_shares(self, weights: Array, rng: np.random.Generator) -> Array:
         draw_gammas(weights, self.topics, new_key(rng))
@@ -113,16 +128,24 @@ class ShareRegression:
         return {name: state[name] for name in ("coefficients", "noise", "cuts")} | {"level_stars": self.levels.stars}
 
     def draw(self, state: Arrays) -> Arrays:
-        """Each topic against the share-weighted average of the others, in stars per ten points of share."""
         share = np.einsum("rt->t", state["shares"], dtype=np.float64)[: self.topics] / len(state["shares"])
         if self.levels is None:
             return {"topic_share": share}
-        coefficients, noise = state["coefficients"], state["noise"]
         mean = linear_predictor(state["shares"], self._padded(state))
-        gaps = (mean[:: -(-len(mean) // 5000), None] - state["cuts"]) / noise
-        slope = (np.exp(-(gaps**2) / 2) @ np.diff(self.levels.stars)).mean() / (noise * np.sqrt(2 * np.pi))
+        return self.in_stars(state, share, mean, np.zeros_like(mean))
+
+    def in_stars(self, values: Arrays, share: Array, mean: Array, variance: Array) -> Arrays:
+        """Each topic against the share-weighted average of the others, in stars per ten points of share.
+
+        `mean` and `variance` are those of each review's β'θ, and `share` is the mean of θ over the reviews.
+        """
+        assert self.levels is not None
+        coefficients, noise, some = values["coefficients"], values["noise"], np.s_[:: -(-len(mean) // SLOPE_REVIEWS)]
+        deviation = np.sqrt(noise**2 + variance[some])
+        gaps = (mean[some, None] - values["cuts"]) / deviation[:, None]
+        slope = (np.exp(-(gaps**2) / 2) @ np.diff(self.levels.stars) / deviation).mean() / np.sqrt(2 * np.pi)
         contrast = (coefficients - share @ coefficients) / np.maximum(1 - share, 1e-9)
-        explained = mean.var(dtype=np.float64)
+        explained = mean.var(dtype=np.float64) + variance.mean(dtype=np.float64)
         return {
             "topic_share": share,
             "stars": SHARE_STEP * slope * contrast,
@@ -130,7 +153,7 @@ class ShareRegression:
             "coefficients": coefficients,
             "mean_latent": np.asarray(share @ coefficients),
             "noise": noise,
-            "cuts": state["cuts"],
+            "cuts": values["cuts"],
             "pseudo_r2": np.asarray(explained / (explained + noise**2)),
         }
 
@@ -155,13 +178,17 @@ def draw_linear_model(
     return coefficients, float(np.sqrt((NOISE_SCALE + residual / 2) / rng.gamma(NOISE_SHAPE + count / 2)))
 
 
+def latent_moments(shares: Array, weight: Array, coefficients: Array) -> tuple[Array, Array]:
+    """The mean and variance of each review's β'θ, when θ is Dirichlet with this mean and this total weight."""
+    mean = (shares * coefficients).sum(axis=1)
+    return mean, np.maximum((shares * coefficients**2).sum(axis=1) - mean**2, 0) / (weight + 1)
+
+
 def predict_ratings(shares: Array, weight: Array, parameters: Arrays) -> Array | None:
     """Expected stars when each review's shares are Dirichlet with this mean and this total weight."""
     if "coefficients" not in parameters:
         return None
-    coefficients, stars = parameters["coefficients"], parameters["level_stars"]
-    mean = (shares * coefficients).sum(axis=1)
-    variance = np.maximum((shares * coefficients**2).sum(axis=1) - mean**2, 0) / (weight + 1)
+    stars, (mean, variance) = parameters["level_stars"], latent_moments(shares, weight, parameters["coefficients"])
     above = special.ndtr((mean[:, None] - parameters["cuts"]) / np.sqrt(parameters["noise"] ** 2 + variance)[:, None])
     predicted: Array = stars[0] + (above * np.diff(stars)).sum(axis=1)
     return predicted

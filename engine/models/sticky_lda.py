@@ -1,7 +1,5 @@
 """`sticky-lda`: a sentence may pass its topic on to the next (Büschken and Allenby 2016, sticky SC-LDA-Rating)."""
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic import JsonValue
 
@@ -12,14 +10,12 @@ from ..kernels.sticky_sweep import infer_reviews, log_columns, sweep_reviews
 from ..kernels.tables import as_lane_table, lane_table
 from ..text.corpus import Corpus
 from .base import Inference, ModelInput
-from .sentence_lda import SentenceLda
+from .sentence_lda import SentenceLda, first_reviews
 from .share_model import ShareModel
 from .stickiness import draw_stickiness, first_stickiness, stickiness_table
 
 COLLAPSED_SWEEPS = 100
 """Sweeps of `sentence-lda` that begin a chain from nothing. With φ drawn, random topics take far longer to form."""
-START_TOKENS = 2_000_000
-"""Those first sweeps see about this many tokens at most, since a start cannot be interrupted."""
 
 
 class StickyLda(ShareModel):
@@ -30,10 +26,8 @@ class StickyLda(ShareModel):
         self.lengths, self.group = length_groups(given.corpus)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
-        corpus = self.given.corpus
-        reviews = int(np.searchsorted(corpus.unit_start[corpus.review_start], START_TOKENS))
-        if not parameters and reviews < corpus.reviews:
-            head = StickyLda(replace(self.given, corpus=_first_reviews(corpus, reviews), levels=None))
+        if not parameters and (first := first_reviews(self.given)) is not self.given:
+            head = StickyLda(first)
             parameters = head.parameters(head.start(rng))
         plain = SentenceLda(self.given)
         plain.regression = self.regression
@@ -41,7 +35,7 @@ class StickyLda(ShareModel):
         for _ in range(0 if parameters else COLLAPSED_SWEEPS):
             plain.sweep(state, rng)
         del state["topic_total"]
-        state["carried"] = np.zeros(corpus.units, np.uint8)
+        state["carried"] = np.zeros(self.given.corpus.units, np.uint8)
         return state | first_stickiness(self.given.topics, self.given.settings.stickiness == "length", parameters)
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
@@ -112,9 +106,3 @@ class StickyLda(ShareModel):
 def length_groups(corpus: Corpus) -> tuple[Array, Array]:
     """The distinct numbers of sentences, and each review's index among them."""
     return np.unique(np.diff(corpus.review_start), return_inverse=True)
-
-
-def _first_reviews(corpus: Corpus, reviews: int) -> Corpus:
-    units = corpus.review_start[reviews]
-    bounds = corpus.unit_start[: units + 1], corpus.review_start[: reviews + 1], corpus.unit_clauses[:units]
-    return Corpus(corpus.words[: corpus.unit_start[units]], *bounds, corpus.terms)

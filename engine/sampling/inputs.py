@@ -10,6 +10,7 @@ from ..core.levels import Levels
 from ..core.ragged import gather_rows
 from ..core.settings import FitSettings
 from ..models.base import Inference, Labelled, Model, ModelInput
+from ..models.held_topics import HeldTopics
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
 from ..text.corpus import encode
@@ -17,6 +18,9 @@ from ..text.restating import restating_topics
 from ..text.tokens import Tokens
 from ..text.vocabulary import Vocabulary
 from .effects import EffectSampler, label_effects
+
+INFERRED_REVIEWS = 10_000
+"""Shares are inferred for so many reviews at a time, as the sentences' topics take much memory."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,13 @@ class SamplingInput:
         if (draw_labels := model.label_draws(self.polarity[clauses], drivers)) is None:
             return None
         return EffectSampler.of(label_effects(drivers), draw_labels, model.given.levels, model.given.table["item"])
+
+    def held_topics(self, model: Model, parameters: Arrays) -> HeldTopics:
+        """The regression of a model of the training reviews, given its topics. The shares come from the words alone."""
+        rows = self.training_rows
+        parts = (self.infer(parameters, part) for part in np.array_split(rows, -(-len(rows) // INFERRED_REVIEWS)))
+        shares, weights = zip(*((part.share, part.share_weight) for part in parts), strict=True)
+        return HeldTopics(model.given, np.concatenate(shares), np.concatenate(weights))
 
     def restating(self, parameters: Arrays) -> list[int]:
         """The free topics that only restate the verdict."""

@@ -1,16 +1,19 @@
 """The order of sampling: choose the number of topics, make independent starts, then run chains from the best.
+A model that holds its topics still then has chains of its regression alone.
 
 Each step follows from the saved outcomes of the steps before it, so any process that has the same reviews and
 checkpoints finds the same next tasks.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.arrays import Array, Arrays, under, unpack
 from ..core.record import MIN_REVIEWS, DriverKind, TopicCount
+from ..kernels.lanes import WIDTH
+from ..kernels.tables import padded
 from ..models.base import Model
 from .alignment import SAME_TOPIC, stability
 from .chain import Round
@@ -28,6 +31,11 @@ ROUNDS = (100, 200, 400, 800)
 WARM_SETTLE_SWEEPS = 10
 WARM_ROUNDS = (60, *ROUNDS)
 """A re-fit begins nearer its goal, so it first tries a shorter round."""
+HELD_TOPIC_SWEEPS = 200
+"""Topics that are then held still are averaged over this many sweeps."""
+MOST_WORK = 1.2e10
+REVIEW_WORK, SWEEP_WORK = 30, 50_000
+"""Work is counted in words swept. A review's shares and rating cost so many, and so do the calls of a sweep."""
 START_REVIEWS = 20_000
 """Independent starts only have to find the topics, so by default they see at most this many reviews."""
 USUAL_WORK = 380
@@ -157,30 +165,51 @@ class Plan:
         self.tentative = [k for k in range(len(self.given.aspects), len(stable)) if stable[k] < SAME_TOPIC]
         self._seconds = sum(float(outcome["seconds"]) for outcome in outcomes)
 
-    def _rounds(self) -> list[Round]:
+    def _rounds(self, model: Model) -> list[Round]:
         if sweeps := self.given.settings.sweeps:
             span = max(1, sweeps // 2)
             return [Round(sweeps - round(self._sweeps), span, min(span, DRAWS))]
-        settle, rounds = (SETTLE_SWEEPS, ROUNDS) if self._sweeps else (WARM_SETTLE_SWEEPS, WARM_ROUNDS)
-        return [Round(settle + sum(rounds[: i + 1]), span, min(span, DRAWS)) for i, span in enumerate(rounds)]
+        settle, spans = (SETTLE_SWEEPS, ROUNDS) if self._sweeps else (WARM_SETTLE_SWEEPS, WARM_ROUNDS)
+        if model.holds_topics():
+            return _rounds(settle, [HELD_TOPIC_SWEEPS if self._sweeps else ROUNDS[0]])
+        return _rounds(settle, [*spans, *longer_rounds(model)])
 
     def _chains(self, topics: int) -> Iterator[Step]:
-        settings = self.given.settings
         model = self.given.model(topics, self.given.training_rows)
+        yield from self._settle(model, self._rounds(model))
+        if model.holds_topics():
+            assert self.posterior is not None
+            yield from self._given_topics(self.posterior)
+
+    def _given_topics(self, topics: Posterior) -> Iterator[Step]:
+        """New chains draw the regression alone. Their draws and convergence replace those of the topics' chains."""
+        held = self.given.held_topics(topics.model, topics.parameters)
+        yield from self._settle(held, _rounds(WARM_SETTLE_SWEEPS, ROUNDS), given_topics=True)
+        assert self.posterior is not None
+        self.posterior = replace(
+            topics,
+            parameters=topics.parameters | self.posterior.parameters,
+            draws=topics.draws | self.posterior.draws,
+            convergence=self.posterior.convergence,
+            seconds=topics.seconds + self.posterior.seconds - self._seconds,
+        )
+
+    def _settle(self, model: Model, rounds: list[Round], *, given_topics: bool = False) -> Iterator[Step]:
+        """Run chains until a round settles. `posterior` is that of the last round made."""
+        settings, topics = self.given.settings, model.given.topics
         restating = self.given.restating(self.near) if self.near else []
         drivers = [topic for topic in range(topics) if topic not in restating]
         effects = self.given.effect_sampler(model, self.given.training_rows, drivers)
         drawn = list(effects.effects) if effects else model.effects()
-        earlier, rounds = None, self._rounds()
+        prefix, seed, earlier = "effects-" * given_topics, (settings.seed, 1 + given_topics), None
         for number, this_round in enumerate(rounds):
+            names = [(f"{prefix}round-{number}-{i}", f"{prefix}chain-{i}") for i in range(settings.chains)]
             tasks = [
-                ChainTask(
-                    f"round-{number}-{i}", f"chain-{i}", model, this_round, (settings.seed, 1, i), self.near, effects
-                )
-                for i in range(settings.chains)
+                ChainTask(name, chain, model, this_round, (*seed, i), self.near, effects)
+                for i, (name, chain) in enumerate(names)
             ]
-            stage = "Sampling until the estimates settle" if number else "Sampling"
-            yield self._step(stage, tasks, 1.0 if settings.sweeps else 0.6)
+            stage = "Sampling until the estimates settle" if number or given_topics else "Sampling"
+            yield self._step(stage, tasks, 1.0 if settings.sweeps and not model.holds_topics() else 0.6)
             outcomes = self._outcomes(tasks)
             latest = _combine("draws", outcomes, np.stack)
             # No round is spent on a tentative topic. When there are no more rounds, any free topic may be set aside.
@@ -202,6 +231,23 @@ class Plan:
             )
             if found.settled:
                 return
+
+
+def _rounds(settle: int, spans: Sequence[int]) -> list[Round]:
+    return [Round(settle + sum(spans[: i + 1]), span, min(span, DRAWS)) for i, span in enumerate(spans)]
+
+
+def longer_rounds(model: Model) -> list[int]:
+    """Further rounds for a model that draws its own regression, as many as take about a minute on two cores.
+
+    Time is reckoned from the size of the reviews. By the clock, one seed would give different fits.
+    """
+    given = model.given
+    work = (len(given.corpus.words) + REVIEW_WORK * given.reviews + SWEEP_WORK) * padded(given.topics) / WIDTH
+    left, spans = MOST_WORK / (work * given.settings.chains) - sum(ROUNDS), [ROUNDS[-1]]
+    while model.effects() and sum(spans[1:]) + 2 * spans[-1] <= left:
+        spans.append(2 * spans[-1])
+    return spans[1:]
 
 
 def _judged(

@@ -24,12 +24,15 @@ def sticky():
     return truth, whystars.fit(truth.table(), model="sticky-lda", **PRIORS)
 
 
-@pytest.mark.parametrize(("model", "words"), [("sentence-lda", (3, 6)), ("lda", (1, 1)), ("sticky-lda", (3, 6))])
-def test_coefficients_and_cut_points_are_recovered(model, words, sticky):
+@pytest.mark.parametrize(
+    ("model", "preset"), [("sentence-lda", None), ("sentence-lda", "paper"), ("lda", None), ("sticky-lda", None)]
+)
+def test_coefficients_and_cut_points_are_recovered(model, preset, sticky):
     truth, fit = sticky
     if model != "sticky-lda":
-        truth = simulate(1000, 4, 0.5, 0.1, (40, 50) if model == "lda" else (8, 14), words)
-        fit = whystars.fit(truth.table(), model=model, **PRIORS)
+        truth = simulate(1000, 4, 0.5, 0.1, *(((40, 50), (1, 1)) if model == "lda" else ((8, 14), (3, 6))))
+        fit = whystars.fit(truth.table(), model=model, preset=preset, **PRIORS)
+    assert (fit.record.details["topics_held"], fit.record.verdict.level) == (preset is None, "trusted")
     order = truth.order(fit)
     report = coefficients(fit, against=fit.record.topics[order[3]].id)
     first, *_, last = (point.cut.value for point in report.cut_points)

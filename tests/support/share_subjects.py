@@ -68,7 +68,7 @@ class SentenceSubject(Subject):
         if self.levels:
             # A fit takes its outer cut points from the ratings. Here the ratings come from them.
             cuts = np.linspace(world.cuts[0], world.cuts[-1], self.levels - 1)
-            model.regression = ShareRegression(levels, self.topics, cuts)
+            model.regression = ShareRegression(levels, self.topics, cuts, leaps=0.5)
             state |= {name: np.array(getattr(world, name)) for name in ("coefficients", "noise", "cuts")}
             state["latent"] = world.latent.astype(np.float32)
         return model, state

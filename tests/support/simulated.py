@@ -11,6 +11,7 @@ from whystars import FitSettings
 from whystars.engine.core.levels import Levels
 from whystars.engine.models.base import ModelInput
 from whystars.engine.models.registry import model_class
+from whystars.engine.models.share_model import LEAPS
 from whystars.engine.models.share_regression import ShareRegression
 from whystars.engine.sampling.alignment import match_topics
 from whystars.engine.text.corpus import Corpus
@@ -38,7 +39,7 @@ class Simulated:
         topics, levels = self.shares.shape[1], Levels(self.level, np.arange(1.0, 6), 0)
         settings = FitSettings(model=name, share_prior=self.alpha, word_prior=self.beta)
         model = model_class(name)(ModelInput(self.corpus, topics, settings, np.full(TERMS, -1), levels))
-        model.regression = ShareRegression(levels, topics, np.linspace(self.cuts[0], self.cuts[-1], 4))
+        model.regression = ShareRegression(levels, topics, np.linspace(self.cuts[0], self.cuts[-1], 4), LEAPS)
         return model
 
     def table(self):
