@@ -46,4 +46,8 @@ def _describe(report: "ImportReport") -> str:
     lines["labels"] = ", ".join(f"{label} = {value:g}" for label, value in (report.labels or {}).items())
     if report.date_order:
         lines["date"] += f" ({report.date_order})"
-    return "\n".join([*(f"{name:<10} {value}" for name, value in lines.items() if value), *report.notes])
+    facts = [f"{name:<10} {value}" for name, value in lines.items() if value]
+    for kind, removal in report.removed.items():
+        facts.append(f"{'cleaned':<10} {kind} in {removal.rows:,} of the rows")
+        facts += [f"{'':<12} row {one.row}: {one.before!r} became {one.after!r}" for one in removal.examples[:1]]
+    return "\n".join([*facts, *report.notes])

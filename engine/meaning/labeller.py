@@ -36,6 +36,8 @@ TONE_WEIGHT, TONE_DOUBT = 3, 5
 """A complaint needs more evidence where the review's other sentences are happy, and praise where they are not. Their
 tone is averaged with so many clauses of no tone, so a short review has little."""
 COMPLAINT_THRESHOLD, PRAISE_THRESHOLD = 0.58, 0.42
+PLAIN_CHANCE = 0.9
+"""How sure the classifier must be to contradict a heading such as "Disliked:"."""
 SHARPNESS = 3
 LEAST_CHANCE = 0.05
 """Smaller chances would add up to a mention in any long review."""
@@ -118,6 +120,7 @@ def _topic_chances(by_examples: Array, by_corpus: Array, sampled: Array, readabl
 
 
 def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
+    plain = (softmax(scores, axis=1) > PLAIN_CHANCE) @ TOWARDS_PRAISE
     lean = VALENCE_WEIGHT * by_words.sentiment
     own = np.clip(scores[:, 1] - scores[:, 0] + 2 * lean, -4, 4)[:, None]
     lean = lean + SENTENCE_WEIGHT * np.add(*_neighbours(own, tokens))[:, 0]
@@ -132,7 +135,7 @@ def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
         _sharpened(complaint, COMPLAINT_THRESHOLD),
         _sharpened(praise * (praise > complaint), PRAISE_THRESHOLD),
         praise - complaint,
-    )
+    ).on_sides(tokens, plain)
 
 
 def _tone_of_other_sentences(sentiment: Array, tokens: Tokens) -> Array:

@@ -47,6 +47,7 @@ them.
 """
 TYPICAL_CLAUSE = 6
 POLARITY_THRESHOLD = 0.35
+PLAIN_VALENCE = 1.8
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,14 @@ class Valence:
     def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
         last = len(self.unit) - 1
         lanes = np.where(texts.folds == NO_FOLD, last, np.minimum(texts.folds, last))
-        sentiment, predicted = self._score(_Features(texts.tokens), lanes)
+        features = _Features(texts.tokens)
+        sentiment, predicted = self._score(features, lanes)
         complaint, praise = ((sign * sentiment > POLARITY_THRESHOLD).astype(np.float32) for sign in (-1, 1))
-        return replace(so_far, polarity=Polarity(complaint, praise, sentiment), predicted=predicted)
+        # Ratings give a bare "the location" a sentiment too, so only the lexicon can contradict a heading.
+        total = features.lexicon.sum(axis=1)
+        wording = np.sign(total) * (np.abs(total) >= PLAIN_VALENCE) * (total * sentiment > 0)
+        polarity = Polarity(complaint, praise, sentiment).on_sides(texts.tokens, wording)
+        return replace(so_far, polarity=polarity, predicted=predicted)
 
     def without_folds(self) -> "Valence":
         """The part that learnt from every rating, which is all that new reviews need."""

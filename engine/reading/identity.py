@@ -10,6 +10,8 @@ from .table import EXTRA, REVIEW_SCHEMA
 SHORT_TEXT = 80
 CONTENT = REVIEW_SCHEMA.names()[1:]
 """The columns that say which review a row is, when it has no id."""
+AS_WRITTEN = "as_written"
+"""A column with the text before it was cleaned. That is the text by which a review is known."""
 GENERATED_ID = r"^[0-9a-f]{20}-\d+$"
 """The id of a row that came without one: a hash of its content, and which copy of that content it is."""
 
@@ -38,6 +40,10 @@ def hash_rows(table: pl.DataFrame, names: Sequence[str]) -> pl.Series:
     return pl.Series(memoryview(packed).cast("q")[::2].tolist(), dtype=pl.Int64)
 
 
+def as_written(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(text=AS_WRITTEN)
+
+
 class Identities:
     """Gives an id to each row of a file that has none, a batch at a time."""
 
@@ -49,7 +55,7 @@ class Identities:
         if not table["id"].has_nulls():
             return table
         positions = table["id"].is_null().arg_true()
-        rows = table[positions]
+        rows = as_written(table)[positions]
         # Other columns, such as a count of likes, change between exports. They count only when little else does.
         extras = labelled([name for name in table.columns if name.startswith(EXTRA)])
         content = [*labelled(CONTENT), *(pl.when(SHORT_AND_ANONYMOUS).then(extra) for extra in extras)]

@@ -12,10 +12,11 @@ import polars as pl
 from ..core.errors import InputError
 from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
+from .cleaning.own_words import Texts, mend_labels, note_changes, read_texts
 from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
 from .dates import Dates, plan_dates
 from .files.sources import open_sheet
-from .identity import CONTENT, Identities, hash_rows
+from .identity import AS_WRITTEN, CONTENT, Identities, as_written, hash_rows
 from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, tidy_name, unique_names
@@ -28,7 +29,6 @@ MAX_ID_CHARACTERS = 500
 LONG_ID = f"id longer than {MAX_ID_CHARACTERS} characters"
 
 _SHORT_ENOUGH = pl.col("text").str.len_chars() <= limits.MAX_CHARACTERS
-_JOINED = pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).fill_null("")
 
 
 class Reader:
@@ -93,7 +93,8 @@ class Reader:
     def batches(self, *, fingerprinted: bool = False) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Parts of the review table, each with the rows that were skipped: `row`, `reason` and the file's columns.
 
-        `fingerprinted` adds `fingerprint`, a hash of the review's content, and `has_id`: whether the file gave its id.
+        `fingerprinted` adds `fingerprint`, a hash of the review's content, `AS_WRITTEN`, and `has_id`: whether the
+        file gave its id.
         """
         identities = Identities()
         superseded = self._superseded()
@@ -127,9 +128,9 @@ class Reader:
             has_id = table["id"].is_not_null()
             table = identities.fill(table)
             if fingerprinted:
-                table = table.with_columns(fingerprint=hash_rows(table, CONTENT), has_id=has_id)
+                table = table.with_columns(fingerprint=hash_rows(as_written(table), CONTENT), has_id=has_id)
             copies += table["id"].null_count()
-            table = table.drop_nulls("id")
+            table = mend_labels(table.drop_nulls("id").drop([] if fingerprinted else AS_WRITTEN))
             yield table.with_columns(pl.when(self._dates.is_possible(pl.col("date"))).then("date")), skipped
         if copies:
             self.report.repeats += copies
@@ -158,7 +159,7 @@ class Reader:
         if not column or self._for_scoring or not self._sheet.column(column)["cell"].is_duplicated().any():
             return pl.Series(dtype=pl.Int64)
         usable = pl.concat(
-            pl.DataFrame({"row": batch.rows, "id": self._labels(batch, column), "text": self._text(batch)})
+            pl.DataFrame({"row": batch.rows, "id": self._labels(batch, column), "text": self._texts(batch).own_words})
             .filter(batch.faults.is_null(), _fault().is_null(), pl.col("id").is_not_null())
             .drop("text")
             for batch in self._sheet.batches(list(dict.fromkeys([column, *self.report.columns.text])))
@@ -175,23 +176,21 @@ class Reader:
             report.skipped[reason] = report.skipped.get(reason, 0) + len(rows)
             report.skipped_rows[reason] = (report.skipped_rows.get(reason, []) + rows)[:LISTED_ROWS]
 
-    def _text(self, batch: Batch) -> pl.Series:
-        columns = self.report.columns.text
-        texts = (cells.read_text(_cells(batch, name), alone=len(columns) == 1) for name in columns)
-        parts = pl.DataFrame({str(at): text for at, text in enumerate(texts)})
-        return parts.select(_JOINED).to_series()
+    def _texts(self, batch: Batch) -> Texts:
+        return read_texts(batch, self.report.columns.text, self._sheet.captions)
 
     def _labels(self, batch: Batch, name: str | None) -> pl.Series:
         return cells.read_label(_cells(batch, name))
 
     def _convert(self, batch: Batch) -> pl.DataFrame:
-        columns = self.report.columns
+        columns, texts = self.report.columns, self._texts(batch)
+        note_changes(self.report.removed, texts.changes, batch.rows)
         state = read_states(_cells(batch, columns.state))
         if self._country:  # a code such as WA is a US state only in a US row
             state = state.set(~self._labels(batch, self._country).str.contains(USA).fill_null(True), None)
         table = {
             "id": self._labels(batch, columns.id),
-            "text": self._text(batch),
+            "text": texts.own_words,
             "rating": self._ratings.read(_cells(batch, columns.rating)),
             "date": self._dates.read(_cells(batch, columns.date)),
             "item": self._labels(batch, columns.item),
@@ -205,7 +204,7 @@ class Reader:
             table[EXTRA + short] = extra.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if name in self._decimal else extra
         if self._abroad and PLACE not in table:
             table[PLACE] = self._labels(batch, columns.state).set(state.is_not_null(), None)
-        return pl.DataFrame(table)
+        return pl.DataFrame(table | {AS_WRITTEN: texts.as_written})
 
 
 def _cells(batch: Batch, name: str | None) -> pl.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ..core.annotations import MENTION_SCHEMA
-from ..text.tokens import tokenise
+from ..text.tokens import tokenise_whole
 
 
 def record_from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def _looks_automatic(topic: dict[str, Any]) -> bool:
 
 def mentions_from_format_1(mentions: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """Format 1 kept no sentence boundaries, so the reviews are split once more to find them."""
-    tokens = tokenise(texts)
+    tokens = tokenise_whole(texts)
     review = np.repeat(np.arange(len(tokens), dtype=np.int64), np.diff(tokens.review_clause_start))
     clause_keys = review << 32 | tokens.clause_span[:, 0]
     mention_keys = mentions["review"].to_numpy().astype(np.int64) << 32 | mentions["start"].to_numpy()

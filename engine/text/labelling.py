@@ -8,10 +8,17 @@ import numpy as np
 import polars as pl
 
 from ..core.arrays import Array
+from ..core.ragged import run_sums
 from .corpus import Corpus
 from .tokens import Tokens, tokenise
 
 NO_FOLD = -1
+SIDE_SENTIMENT = 0.7
+"""The least strength of a clause that takes the side of its heading."""
+_WANTING = """more better bigger larger could would should need needs needed wish lack lacking missing no not
+    without too only except besides mehr besser wäre könnte kein keine plus pas manque más mejor
+    falta più manca meer beter"""
+"""Under "Disliked:", a kind word beside one of these is a wish: "more comfortable pillows"."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,22 @@ class Polarity:
         """int8: -1 where a complaint is likelier than not, 1 where praise is, and otherwise 0."""
         sign: Array = (self.praise > 0.5).astype(np.int8) - (self.complaint > 0.5)
         return sign
+
+    def on_sides(self, tokens: Tokens, wording: Array) -> "Polarity":
+        """A clause under "Liked:" is praise and one under "Disliked:" a complaint, unless it plainly says otherwise.
+
+        `wording` is (clauses,): 1 where a clause's own words plainly praise, -1 where they plainly complain, or 0.
+        """
+        side = tokens.side
+        if not side.any():
+            return self
+        wants = run_sums(tokens.types.is_in(_WANTING.split()).to_numpy()[tokens.words], tokens.clause_start) > 0
+        follows = (side != 0) & ((wording != -side) | (wants & (side < 0)))
+        return Polarity(
+            np.where(follows, side < 0, self.complaint),
+            np.where(follows, side > 0, self.praise),
+            np.where(follows, side * np.maximum(side * self.sentiment, SIDE_SENTIMENT), self.sentiment),
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..core.ragged import gather_rows, row_numbers, starts_of
 from ..kernels import tokenise as scan
 from .characters import character_tables
 from .opinions import regroup, spelling_cues
+from .sides import find_sides, sides_at
 from .spellings import SPECIAL, interpret
 
 BATCH_BYTES = 1 << 24
@@ -39,6 +40,8 @@ class Tokens:
     """(reviews + 1,) int64, into the sentences."""
     after_mark: Array
     """(clauses,) bool: False where a contrast word alone began the clause."""
+    side: Array
+    """(clauses,) int8: 1 under a heading such as "Liked:", -1 under one such as "Disliked:", and otherwise 0."""
 
     def __len__(self) -> int:
         return len(self.review_start) - 1
@@ -77,8 +80,8 @@ class Tokens:
         word_start, step = self.review_word_start, 1 << 13
         # In slices, since an index of every word would be twice the size of the words.
         words = [self.words[gather_rows(word_start, rows[at : at + step])[1]] for at in range(0, len(rows) or 1, step)]
-        spans, marks = self.clause_span[clauses], self.after_mark[clauses]
-        return Tokens(self.types, np.concatenate(words), clause_start, spans, sentence_start, review_start, marks)
+        spans, marks, side = self.clause_span[clauses], self.after_mark[clauses], self.side[clauses]
+        return Tokens(self.types, np.concatenate(words), clause_start, spans, sentence_start, review_start, marks, side)
 
     def sample(self, reviews: int) -> "Tokens":
         """At most this many reviews, evenly spread."""
@@ -89,8 +92,15 @@ def tokenise(texts: pl.Series, by_opinion: bool = False) -> Tokens:
     """Split each text into sentences, clauses and words. A null is an empty text.
 
     Clauses end at commas and contrast words or, `by_opinion`, where one opinion ends and the next begins.
+    A heading that gives a passage its side is in no clause.
     """
-    texts = texts.cast(pl.String).fill_null("")
+    texts, passages = find_sides(texts.cast(pl.String).fill_null(""))
+    tokens = tokenise_whole(texts, by_opinion)
+    return replace(tokens, side=sides_at(passages, tokens.clause_review, tokens.clause_span[:, 0]))
+
+
+def tokenise_whole(texts: pl.Series, by_opinion: bool = False) -> Tokens:
+    """The same for texts with no null, but headings are words like any others."""
     text_start = starts_of(texts.str.len_bytes().to_numpy())
     lexicon = _Lexicon()
     parts, done = [], 0
@@ -165,6 +175,7 @@ def _tokenise_batch(data: Array, text_start: Array, lexicon: _Lexicon, by_opinio
         sentence_start[: sentences + 1].copy(),
         review_start,
         after_mark[:clauses].copy(),
+        np.zeros(clauses, np.int8),
     )
 
 
@@ -178,6 +189,7 @@ def _join(parts: Sequence[Tokens], index: dict[str, int]) -> Tokens:
         _chain([part.sentence_start for part in parts]),
         _chain([part.review_start for part in parts]),
         np.concatenate([np.empty(0, bool), *(part.after_mark for part in parts)]),
+        np.zeros(sum(part.clauses for part in parts), np.int8),
     )
 
 

@@ -10,6 +10,8 @@ import polars as pl
 from ...engine.core.errors import InputError
 from ...engine.reading.cells import plain_text
 from ...engine.reading.choices import AmbiguityError
+from ...engine.reading.cleaning.sides import HEADING
+from ...engine.reading.cleaning.steps import clean
 from ...engine.reading.files.records import NOT_A_RECORD
 from ...engine.reading.files.rows import TOO_MANY_CELLS
 from ...engine.reading.files.sources import open_sheet
@@ -30,7 +32,14 @@ def bare(text: str) -> str:
 
 
 def bare_lines(text: str) -> list[str]:
-    return list(filter(None, map(bare, text.split("\n"))))
+    """A stored text's lines, without the headings that the reader gave them."""
+    return list(filter(None, map(bare, re.sub(HEADING, "", text).split("\n"))))
+
+
+def stored_forms(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A file's cells as a stored review may hold them: whole, as earlier releases stored them, and cleaned."""
+    whole = pl.DataFrame([plain_text(column) for column in cells])
+    return whole, pl.DataFrame([clean(column)[0] for column in whole])
 
 
 def bare_values(fault: str, cells: Sequence[str | None]) -> list[str]:
@@ -63,7 +72,11 @@ def _runs(values: list[str]) -> Iterator[str]:
 
 def find_copies(cells: pl.DataFrame, faults: pl.Series, deleted_hashes: pl.Series) -> pl.Series:
     """For each row, whether it holds a line that is among the `telling_hashes` of the deleted reviews."""
-    cells = pl.DataFrame([plain_text(column) for column in cells])
+    whole, cleaned = (_rows_with(form, faults, deleted_hashes) for form in stored_forms(cells))
+    return whole | cleaned
+
+
+def _rows_with(cells: pl.DataFrame, faults: pl.Series, deleted_hashes: pl.Series) -> pl.Series:
     rows = pl.int_range(len(faults), eager=True).alias("row")
     unsplit = rows.filter(faults.is_in(list(_UNSPLIT)))
     runs = [list(_runs(bare_values(faults[at], cells.row(at)))) for at in unsplit]

@@ -16,6 +16,7 @@ from ...engine.reading.identity import GENERATED_ID
 from ...engine.reading.limits import MAX_COLUMNS, MAX_REVIEWS
 from ...engine.reading.names import EXACT, REVIEW_ID, compact
 from ...engine.reading.reader import Reader, open_reviews
+from ...engine.reading.report import without_examples
 from ...engine.reading.scratch import Scratch
 from ...engine.reading.table import EXTRA, SUBRATING, SYNTHETIC
 from ..jobs.attempts import Attempt
@@ -159,7 +160,8 @@ class Import:
         overtaken, report = self.is_overtaken(dataset), self.reader.report
         upload = find(session, Upload, self.upload.id, "upload")
         upload.revision = dataset.revision = dataset.revision + 1
-        upload.report = report.model_dump(mode="json") | self.counts
+        summary = report.model_dump(mode="json") | self.counts
+        upload.report = summary if self._deleted.is_empty() else without_examples(summary)
         upload.fields = self._fields
         dataset.reviews = (
             measure_reviews(session, dataset.id)[0] if overtaken else self._reviews_before + self.counts["added"]

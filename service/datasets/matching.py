@@ -9,7 +9,15 @@ import polars as pl
 from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
-from ...engine.reading.identity import GENERATED_ID, SHORT_AND_ANONYMOUS, SHORT_TEXT
+from ...engine.reading.identity import (
+    AS_WRITTEN,
+    CONTENT,
+    GENERATED_ID,
+    SHORT_AND_ANONYMOUS,
+    SHORT_TEXT,
+    as_written,
+    hash_rows,
+)
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload
 from .deletions import hash_ids
@@ -25,12 +33,17 @@ def outline(table: pl.DataFrame) -> pl.DataFrame:
 
     A `generic` row is short and anonymous, and only its `details`, a hash of its extra columns, may set it apart.
     A `personal` row is long or has an author, so nobody else can have written it.
+    `cleaned` is the fingerprint that a row would have had if it had come with only the customer's words.
     """
+    telling = table.select((pl.col("text") != pl.col(AS_WRITTEN)) & (pl.col("text") != "") & ~SHORT_AND_ANONYMOUS)
+    differ = telling.to_series().arg_true()
+    cleaned = table["fingerprint"].clone().scatter(differ, hash_rows(table[differ], CONTENT))
     characters = pl.col("text").str.len_chars()
-    return table.select(
+    return as_written(table).select(
         "id",
         "has_id",
         "fingerprint",
+        cleaned=cleaned,
         characters=characters.cast(pl.Int64),
         generic=SHORT_AND_ANONYMOUS,
         personal=pl.col("author").is_not_null() | (characters >= SHORT_TEXT),
@@ -47,9 +60,16 @@ def match_rows(
     """
     rows = rows.with_columns(position=pl.int_range(pl.len()))
     stored = _stored_versions(session, dataset, rows)
+    known = pl.concat([stored["fingerprint"], deleted["hash"]]).implode()
+    # A review is still the same once its owner has replied.
+    rows = rows.with_columns(
+        fingerprint=pl.when(pl.col("cleaned").is_in(known) & ~pl.col("fingerprint").is_in(known))
+        .then("cleaned")
+        .otherwise("fingerprint")
+    )
     rows = _match_ids(rows, stored, deleted)
     unmatched = rows.filter(pl.col("match").is_null())["fingerprint"]
-    if unmatched.is_in(pl.concat([stored["fingerprint"], deleted["hash"]]).implode()).any():
+    if unmatched.is_in(known).any():
         rows = _match_content(rows, _candidates(session, dataset, rows, fields, stored, deleted))
     deletions = deleted["deletion"].implode()
     is_new, returns = pl.col("match").is_null(), pl.col("fingerprint").is_in(deleted["hash"].implode())
@@ -73,7 +93,7 @@ def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame) -> 
     query = query.where(*published(dataset.id, dataset.revision))
     if rows.height > MAX_BATCH:
         return read_frame(session, query).sort("key")
-    ids, fingerprints = rows["id"].to_list(), rows["fingerprint"].unique().to_list()
+    ids, fingerprints = rows["id"].to_list(), pl.concat([rows["fingerprint"], rows["cleaned"]]).unique().to_list()
     lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
     query = query.where(Review.dataset_id == dataset.id)
     return pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key").sort("key")
@@ -116,6 +136,8 @@ def _candidates(
     )
     content = rows.select("fingerprint", "generic", "characters").unique("fingerprint")
     found = pl.concat([live, gone], how="diagonal").join(content, on="fingerprint", maintain_order="left")
+    # A stored text can be short only because it was cleaned.
+    found = found.with_columns(details=pl.when("generic").then("details"))
     found = found.filter(pl.col("details").is_null() | pl.col("details").is_in(rows["details"].implode()))
     if found["generic"].any():
         # A deletion blocks a row even if the uploads show no overlap, unless others are likely to write the same words.

@@ -1,12 +1,14 @@
 """What follows when a dataset loses reviews. The request only takes note, and `runs/erasure.py` does the slow part."""
 
-from sqlalchemy import select
+from sqlalchemy import String, cast, select
 from sqlalchemy.orm import Session
 
+from ...engine.reading.report import without_examples
 from ..jobs import jobs
 from ..kit.database import transaction
 from ..tables.datasets import Dataset
 from ..tables.jobs import OPEN, Job
+from ..tables.reviews import Upload
 from .datasets import lock_dataset
 
 
@@ -21,6 +23,9 @@ def note_removal(session: Session, dataset: Dataset) -> None:
     """Call this with the dataset locked, in the transaction that deletes reviews or undoes an upload."""
     dataset.revision += 1
     dataset.deletions += 1
+    quoting = Upload.dataset_id == dataset.id, cast(Upload.report, String).contains('"before"')
+    for upload in session.scalars(select(Upload).where(*quoting)):
+        upload.report = without_examples(upload.report or {})
     request_erasure(session, dataset)
 
 

@@ -12,7 +12,14 @@ from ..tables.reviews import Review
 REWRITTEN_SHARE = 0.1
 """People do rewrite a review from scratch, but not more than this share of an upload's known reviews."""
 
-_COMPARED = {"key": pl.Int64, "text": pl.String, "author": pl.String, "item": pl.String, "date": pl.Date}
+_COMPARED = {
+    "key": pl.Int64,
+    "fingerprint": pl.Int64,
+    "text": pl.String,
+    "author": pl.String,
+    "item": pl.String,
+    "date": pl.Date,
+}
 _COMPARED_CHARACTERS = 1000
 
 
@@ -52,7 +59,8 @@ class SharedIds:
         extended = new.str.contains(old.str.strip_chars_end(".!"), literal=True) | old.str.contains(new, literal=True)
         same_signature = (same("author") & same("date")).fill_null(False) & same("item").fill_null(True)
         reassigned = (~same("author") | ~same("item")).fill_null(False)
-        pairs = changed.join(stored, on="key", suffix="_old", maintain_order="left").filter(~extended, ~same_signature)
+        pairs = changed.join(stored, on="key", suffix="_old", maintain_order="left")
+        pairs = pairs.filter(~same("fingerprint"), ~extended, ~same_signature)
         edited = pl.Series([is_edit(*texts) for texts in pairs.select(old, new).iter_rows()], dtype=pl.Boolean)
         moved = new.is_in(old.implode())
         pairs = pairs.with_columns(unrelated=~edited, reassigned=reassigned, moved=moved)

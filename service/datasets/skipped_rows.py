@@ -8,11 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
-from ...engine.reading.cells import plain_text
 from ..kit import blobs
 from ..tables.blobs import Blob
 from ..tables.reviews import Upload
-from .copies import MARKS, TELLING_LINE, bare_lines, bare_values, find_copies
+from .copies import MARKS, TELLING_LINE, bare_lines, bare_values, find_copies, stored_forms
 
 
 def _prefix(upload: Upload) -> str:
@@ -43,11 +42,6 @@ def remove(session: Session, upload: Upload) -> None:
     blobs.remove(session, _prefix(upload))
 
 
-def _cells(rows: pl.DataFrame) -> list[pl.Series]:
-    """The file's own columns, cleaned as a review's text is."""
-    return [plain_text(column) for column in rows.drop("row", "reason")]
-
-
 def _blank(rows: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
     return pl.DataFrame([column if column.name in ("row", "reason") else column.set(chosen, None) for column in rows])
 
@@ -75,9 +69,12 @@ def forget(session: Session, dataset_id: str, texts: Sequence[str]) -> None:
     kept = select(Blob.name).where(Blob.dataset_id == dataset_id, Blob.name.like("uploads/%/skipped/%"))
     for name in filter(None, session.scalars(kept).all() if reviews else []):
         rows = _read(session, name)
-        cells = pl.DataFrame(_cells(rows))
         whole_row = pl.concat_str(pl.all(), ignore_nulls=True).str.replace_all(MARKS, "").str.to_lowercase()
-        suspects = cells.select(whole_row.str.contains_any(all_lines)).to_series().arg_true()
-        copies = [at for at in suspects if any(_holds(rows["reason"][at], cells.row(at), lines) for lines in reviews)]
+        copies = [
+            at
+            for cells in stored_forms(rows.drop("row", "reason"))
+            for at in cells.select(whole_row.str.contains_any(all_lines)).to_series().arg_true()
+            if any(_holds(rows["reason"][at], cells.row(at), lines) for lines in reviews)
+        ]
         if copies:
             _write(session, dataset_id, name, _blank(rows, pl.int_range(rows.height, eager=True).is_in(copies)))

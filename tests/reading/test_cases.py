@@ -14,8 +14,7 @@ from whystars.engine.core.settings import DEFAULT_ENCODER
 FOLDER = Path(__file__).parent / "cases"
 CASES = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
 WAITING = {
-    "pros_cons_score.csv", "pros_cons_fit.csv", "google_translated.json", "double_encoded.csv",
-    "owner_reply_in_text.csv", "markup.csv", "amazon_page_text.csv", "non_answers.csv",
+    "pros_cons_fit.csv", "google_translated.json", "amazon_page_text.csv", "non_answers.csv",
     "sections.json", "steam_words.csv", "gbk.csv", "cp1251.csv", "japanese_header.csv", "yotpo.csv", "month_year.csv",
     "surveymonkey_first_row.csv",
 }  # fmt: skip

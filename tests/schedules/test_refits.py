@@ -187,7 +187,9 @@ def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):
 def test_reviews_that_only_the_challenger_held_out_do_not_count_against_it(demo):
     reviews = whystars.read_reviews(demo)
     holder = whystars.fit(reviews, chains=1, sweeps=20)
-    marked = holder.reviews.with_columns(held_out=holder.reviews["held_out"].to_numpy() | (np.arange(len(reviews)) % 2 == 0))
+    marked = holder.reviews.with_columns(
+        held_out=holder.reviews["held_out"].to_numpy() | (np.arange(len(reviews)) % 2 == 0)
+    )
     record = holder.record.model_copy(update={"verdict": holder.record.verdict.model_copy(update={"level": "trusted"})})
     guessing = np.where(holder.reviews["held_out"], holder.annotations.predicted, 3)
     challenger = replace(
