@@ -22,6 +22,7 @@ from ..service.kit.errors import (
     SignInError,
     UnavailableError,
 )
+from .field_errors import FieldError, field_errors
 
 API = "/api/v1"
 MEDIA_TYPE = "application/problem+json"
@@ -45,6 +46,7 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause and the remedy.")
+    errors: list[FieldError] = Field([], description="The same for each field at fault, where that is known.")
 
 
 def explain(error: Exception) -> tuple[int, str]:
@@ -52,8 +54,7 @@ def explain(error: Exception) -> tuple[int, str]:
         case WhystarsError():
             return next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500), str(error)
         case RequestValidationError():
-            faults = [f"{'.'.join(map(str, one['loc']))[:200]}: {one['msg']}" for one in error.errors()[:5]]
-            return 422, f"The request is not valid. {'; '.join(faults)}."
+            return 422, " ".join(f"{one.field or 'The request'}: {one.message}" for one in field_errors(error))
         case HTTPException():
             return error.status_code, str(error.detail)
         case ClientDisconnect():
@@ -81,7 +82,9 @@ def answer(request: Request, error: Exception) -> Response:
         response = error_page(request, status, detail)
     else:
         problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-        response = JSONResponse(problem.model_dump(), status, media_type=MEDIA_TYPE)
+        problem.errors = field_errors(error) if isinstance(error, RequestValidationError) else []
+        fields = problem.model_dump(exclude=None if problem.errors else {"errors"})
+        response = JSONResponse(fields, status, media_type=MEDIA_TYPE)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     if isinstance(error, RateLimitError):

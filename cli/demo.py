@@ -15,21 +15,29 @@ from ..service.datasets import datasets, uploads
 from ..service.fits import fits
 from ..service.jobs import jobs
 from ..service.kit.database import transaction
+from ..service.kit.settings import get_settings
 from ..service.tables.datasets import Dataset
 from ..service.tables.jobs import Job
 from .progress import progress_bar
 
 NAME = "Demo: synthetic hotel reviews"
 FILE_NAME = "synthetic-reviews.csv"
+ADDED_FILE = "demo-added"
+"""In the data folder once the demo has been fitted, so that a demo which is deleted stays away."""
 
 
 def _next_job(session: Session) -> Job | None:
     """The job that the demo waits for, started if need be. An interrupted demo thus resumes."""
     dataset = session.scalar(select(Dataset).where(Dataset.synthetic).order_by(Dataset.created_at))
+    added = get_settings().folder() / ADDED_FILE
+    if dataset is None and added.exists():
+        print(f"The demo was deleted, so it is left out. To have it back, remove {added}.", file=sys.stderr)
+        return None
     if dataset is None:
         dataset = datasets.create_dataset(session, NAME, synthetic=True)
         session.commit()
     if dataset.current_fit:
+        added.touch()
         return None
     for job in jobs.list_jobs(session, dataset.id, only_open=True):
         if job.status != "needs_input":

@@ -19,12 +19,16 @@ from ..engine.result.filters import BOUNDS, Filters, is_filter
 from ..engine.result.fit import Fit
 from ..service.datasets import datasets
 from ..service.fits import fits, newer_reviews, reports
+from ..service.gold import corrections
 from ..service.tables.base import now
 from .access import VIEWER, Caller, Db
 from .render import render
 from .view import FitDisplay, Pair, address
 
 SomeReport = TypeVar("SomeReport", bound=Report)
+
+SUBJECTS = ("topic", "topics", "theme", "driver", "against")
+"""The parameters that name a topic or a theme."""
 
 
 class FitContext(FitDisplay):
@@ -79,6 +83,21 @@ class FitContext(FitDisplay):
 
     def here(self, query: Sequence[Pair]) -> str:
         return address(self.request.url.path, query)
+
+    def in_current_fit(self) -> str:
+        """This page in the dataset's current fit, on the same topic or theme if that fit has it too."""
+        current = self.dataset.current_fit or self.id
+        record = reports.fit_record(self.session, current)
+        gone = self.names.keys() - {topic.id for topic in record.topics} - {theme.id for theme in record.themes}
+        path = self.request.url.path.replace(self.id, current, 1)
+        if self.request.path_params.get("theme_id") in gone:
+            path = path.rpartition("/")[0]
+        own = [(name, value) for name, value in self.own if name not in SUBJECTS or value.split(":")[-1] not in gone]
+        return address(path, [*self.filters.to_query(), *own])
+
+    @cached_property
+    def can_correct(self) -> bool:
+        return self.can_edit and corrections.takes_corrections(self.record)
 
     def after_job(self, page: str, fit_id: str = "{id}") -> str:
         """A form's `data-then`: follow its job, then open this page with the filters, by default of the new fit."""

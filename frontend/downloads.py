@@ -22,8 +22,18 @@ def table_file(report: Report, table: str, format: Format, *title: str) -> Respo
 
 
 def frame_file(frame: pl.DataFrame, table: str, format: Format, *title: str) -> Response:
+    frame = _one_number_a_cell(frame)
     data = to_csv(frame) if format == "csv" else to_xlsx({table: frame})
     return attachment(data, *dict.fromkeys([*title[:1], table, *title[1:]]), suffix=format)
+
+
+def _one_number_a_cell(frame: pl.DataFrame) -> pl.DataFrame:
+    """A series of numbers, such as a trace, gets a row for each of them, counted in a column `step`."""
+    series = [name for name, kind in frame.schema.items() if kind == pl.List(pl.Float64)]
+    if len(series) != 1:
+        return frame
+    steps = pl.int_ranges(1, pl.col(series[0]).list.len() + 1)
+    return frame.select(pl.exclude(series), steps.alias("step"), *series).explode("step", *series)
 
 
 def table_route(kind: type[Report]) -> dict[str, Any]:

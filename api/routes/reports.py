@@ -12,6 +12,7 @@ from ...engine.reports.filter_choices import filter_choices
 from ...engine.reports.method import method
 from ...engine.reports.overview import overview
 from ...engine.reports.own_words import topic_words
+from ...engine.reports.scorecards.lookup import column_values
 from ...engine.reports.search import search_reviews
 from ...engine.reports.sentences import sentences
 from ...engine.reports.side_by_side import FitComparison
@@ -40,6 +41,7 @@ add_report(router, "comparison", compare)
 add_report(router, "method", method)
 add_report(router, "coefficients", coefficients)
 add_report(router, "filters", filter_choices)
+add_report(router, "values", column_values)
 
 Fits = Annotated[
     list[str] | None, Query(max_length=reports.SIDE_BY_SIDE, description="By default the latest that succeeded.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 DASH = "–"
 MINUS = "−"
@@ -60,11 +61,12 @@ def period_name(start: date, period: str) -> str:
     )
 
 
-def moment(value: datetime | None) -> str:
+def moment(value: datetime | None, zone: str = "UTC") -> str:
+    """A time with no zone of its own is in UTC."""
     if value is None:
         return DASH
-    utc = value.astimezone(UTC) if value.tzinfo else value
-    return f"{day(utc)}, {utc:%H:%M} UTC"
+    local = value.replace(tzinfo=value.tzinfo or UTC).astimezone(ZoneInfo(zone))
+    return f"{day(local)}, {local:%H:%M %Z}"
 
 
 def duration(seconds: float | None) -> str:

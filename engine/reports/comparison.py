@@ -1,22 +1,32 @@
 """One segment or period against another, with the gap in stars explained topic by topic."""
 
+from datetime import date
+
 import numpy as np
 from pydantic import BaseModel, Field
 
 from ..core.arrays import Array
 from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
-from ..core.formats import signed
+from ..core.formats import percent, signed
+from ..core.record import ThemeKind
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
 from ..result.fit import Fit
 from ..result.selection import origin
 from ..result.theme_view import ThemeId
 from ..result.topic_lookup import shown_indices, topic_index
+from ..stats import design_effects
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
-from ..stats.pooling import Clusters, group_sizes, group_sums
+from ..stats.period_test import PeriodTest
+from ..stats.pooling import Clusters, discoveries, group_sizes, group_sums
 from .grouping import item_numbers
+from .segments import FALSE_DISCOVERY_RATE
 from .theme_gaps import ThemeGap, theme_gaps
+
+MOST_NAMED = 3
+LEAST_PART = 0.005
+"""A smaller part of the gap would be shown as 0.00, and is no reason for it."""
 
 
 class Side(BaseModel):
@@ -36,6 +46,12 @@ class AspectGap(BaseModel):
     other_praise: float
     segment_share: float
     other_share: float
+    complaint_differs: bool = Field(description="Beyond chance, given how many topics there are.")
+    praise_differs: bool
+
+    def rates(self, kind: ThemeKind) -> tuple[float, float]:
+        """The share of reviews with its complaint or praise: the segment's, then the other side's."""
+        return getattr(self, f"segment_{kind}"), getattr(self, f"other_{kind}")
 
 
 class SegmentComparison(Report):
@@ -54,10 +70,12 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
 
     A topic's part of the gap is its effect in stars times the difference in how often the two sides raise it.
     Reviews of one item do not count as independent, unless a side is a single item chosen by name.
+    Topics whose complaints or praise differ beyond chance are marked. Two periods may not overlap.
     The themes that differ most are listed too, or only the one `theme`.
     """
     if not segment:
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
+    _refuse_overlap(segment, other)
     masks = side_masks(fit.reviews, segment, other)
     labels = segment.describe(), other.describe() if other else "the rest"
     for label, mask in zip(labels, masks, strict=True):
@@ -91,6 +109,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         index[own[mask]] = 0
         for kind in ("complaint", "praise", "share"):
             means[f"{name}_{kind}"] = group_sums(index, 1, getattr(whole, kind))[0] / mask.sum()
+    differs = _clear_differences(fit, masks, None if independent else items)
     aspects = [
         AspectGap(
             topic=(topic := fit.record.topics[k]).id,
@@ -98,6 +117,8 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
             colour=topic.colour,
             stars=parts.get(k),
             **{name: min(1.0, float(values[k])) for name, values in means.items()},
+            complaint_differs=differs["complaint"][k],
+            praise_differs=differs["praise"][k],
         )
         for k in shown_indices(fit)
     ]
@@ -108,10 +129,39 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         gap=gap,
         explained=explained,
         unexplained=gap.value - explained.value if gap and explained else None,
-        text=_describe(labels, gap, explained, aspects),
+        text=_describe(labels, gap, explained, aspects) + _describe_complaints(labels, aspects),
         aspects=aspects,
         themes=theme_gaps(fit, masks, None if independent else items, theme),
     )
+
+
+def _refuse_overlap(segment: Filters, other: Filters | None) -> None:
+    """Two periods of the same reviews must share no day, or some reviews would be compared with themselves."""
+    undated = {"date_from": None, "date_to": None}
+    if not other or segment.model_copy(update=undated) != other.model_copy(update=undated):
+        return
+    first = max(side.date_from or date.min for side in (segment, other))
+    last = min(side.date_to or date.max for side in (segment, other))
+    if first <= last and all(side.date_from or side.date_to for side in (segment, other)):
+        shared = Filters(date_from=first if first > date.min else None, date_to=last if last < date.max else None)
+        raise InputError(f"The two periods overlap: {shared.describe()}. End one before the other starts.")
+
+
+def _clear_differences(fit: Fit, masks: tuple[Array, Array], items: Array | None) -> dict[str, Array]:
+    """For complaints and for praise, (topics,) whether the sides differ beyond chance in how often they have it."""
+    sizes = np.array([mask.sum() for mask in masks])
+    rows, side = np.concatenate([np.flatnonzero(mask) for mask in masks]), np.repeat([0, 1], sizes)
+    clusters = Clusters.of(np.zeros_like(side), 1, None if items is None else items[rows])
+    whole, own = origin(fit.annotations)
+    tested = np.zeros((len(fit.record.topics), 1), bool)
+    tested[[k for k in shown_indices(fit) if not fit.record.topics[k].restates_verdict]] = True
+    found = {}
+    for kind in ("complaint", "praise"):
+        values = getattr(whole, kind).take(own[rows], 0)
+        effective = sizes[:, None] / design_effects.of_gaps(clusters, side, values)
+        test = PeriodTest(np.minimum(group_sums(side, 2, values) / sizes[:, None], 1), effective)
+        found[kind] = discoveries(test.p_values[:, None], tested, FALSE_DISCOVERY_RATE / 2)[:, 0]
+    return found
 
 
 def _explain(fit: Fit, rows: Array, side: Array, clusters: Clusters) -> tuple[dict[int, Estimate], Estimate | None]:
@@ -158,11 +208,37 @@ def _describe(
     text = f"Ratings are {abs(gap.value):.2f} stars {'higher' if gap.value > 0 else 'lower'} for {pair}."
     if explained is None:
         return text
-    part = "all of it" if explained.value / gap.value >= 1 else f"{signed(explained.value)} of the {signed(gap.value)}"
-    text += f" What the reviews say accounts for {part}."
+    if abs(explained.value) < LEAST_PART:
+        text += " What the reviews say does not explain it."
+    elif explained.value * gap.value < 0:
+        text += f" What the reviews say does not explain it, and points the other way ({signed(explained.value)})."
+    elif explained.value / gap.value >= 1:
+        text += " What the reviews say accounts for all of it."
+    else:
+        text += f" What the reviews say accounts for {signed(explained.value)} of the {signed(gap.value)}."
     causes = [
         f"{aspect.name} ({signed(aspect.stars.value)})"
         for aspect in aspects
-        if aspect.stars and min(aspect.stars.low * gap.value, aspect.stars.high * gap.value) > 0
+        if aspect.stars and abs(aspect.stars.value) > LEAST_PART
+        if min(aspect.stars.low * gap.value, aspect.stars.high * gap.value) > 0
     ]
-    return f"{text} The clearest reasons: {', '.join(causes[:3])}." if causes else f"{text} No one topic stands out."
+    reasons = ", ".join(causes[:MOST_NAMED])
+    return f"{text} The clearest reasons: {reasons}." if causes else f"{text} No one topic clearly explains it."
+
+
+def _describe_complaints(labels: tuple[str, str], aspects: list[AspectGap]) -> str:
+    """Complaints can differ greatly where the ratings do not, so the clear differences are always told."""
+    clear = [(aspect.name, *aspect.rates("complaint")) for aspect in aspects if aspect.complaint_differs]
+    clear.sort(key=lambda one: (one[1] < one[2], -abs(one[1] - one[2])))
+    return "".join(
+        f" Complaints about {name} are {how_common(own, other)}{f' for {labels[0]}' * (place == 0)}: "
+        f"{percent(own)} of reviews against {percent(other)}."
+        for place, (name, own, other) in enumerate(clear[:MOST_NAMED])
+    )
+
+
+def how_common(own: float, other: float) -> str:
+    """As in "5 times as common". A ratio to almost nothing says little, and one near 1 is hard to read."""
+    if 2 * other <= own <= 20 * other:
+        return f"{own / other:.{int(own < 10 * other)}f}".removesuffix(".0") + " times as common"
+    return "more common" if own > other else "less common"

@@ -21,6 +21,13 @@ USUAL = {
     "0 3 1 * *": "The 1st of each month at 03:00",
     "0 * * * *": "Every hour",
 }
+EVENT_NAMES = {
+    "fit.succeeded": "A fit finishes",
+    "fit.failed": "A fit fails",
+    "fit.promoted": "A fit becomes current",
+    "alert.raised": "A complaint rises or falls",
+    "alert.theme_raised": "A theme rises or falls",
+}
 ZONES = sorted(available_timezones())
 
 
@@ -37,6 +44,7 @@ def schedules_page(request: Request, session: Db, caller: Caller, dataset_id: st
         schedules=[(ScheduleView.of(row), schedule_runs.list_runs(session, row.id)[:SHOWN_RUNS]) for row in rows],
         zones=ZONES,
         usual=USUAL,
+        events={event: EVENT_NAMES.get(event, event) for event in webhooks.EVENTS},
         fit_options=fit_options(),
         webhooks=webhooks.list_webhooks(session) if caller.can("admin") else [],
     )

@@ -4,7 +4,9 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from ...engine.core.errors import InputError
+from ...engine.reports.filter_choices import filter_choices
 from ...engine.reports.subratings import subratings
+from ...service.fits import reports
 from ..access import VIEWER
 from ..context import FitPage
 from ..figures.subratings import profile
@@ -26,7 +28,14 @@ def subratings_page(
     items = {row.item: row.reviews for row in report.profiles}
     if page.filters and len(items) == 2 and len(set(items.values())) == 1:
         del items[None]  # These reviews are those of the one item.
-    item = show if show and show in items else next(filter(None, items), None)
+    item, profiled = show if show and show in items else next(filter(None, items), None), report
+    problem_with_item = None
+    if show and show not in items:  # It is not among the most reviewed, so it gets a report of its own.
+        own = reports.report(page.session, page.id, subratings, page.filters.narrow("item", show))
+        if named := next((row.item for row in own.profiles if row.item), None):
+            item, profiled = named, own
+        else:
+            problem_with_item = f"No review here is of “{show}”. Choose from the list, or widen the filter."
     return page.render(
         "subratings.html",
         tab="subratings",
@@ -35,8 +44,9 @@ def subratings_page(
         items=items,
         benchmark=benchmark,
         item=item,
-        options=[(name, name) for name in items if name],
+        choices=page.report(filter_choices),
+        problem_with_item=problem_with_item,
         scores={(row.item, row.subrating): row for row in report.profiles},
         errors={(row.method, row.subrating): row.rmse for row in report.errors},
-        figure=profile(report, item, list(benchmark.values()), bool(page.filters)) if items else None,
+        figure=profile(profiled, item, list(benchmark.values()), bool(page.filters)) if items else None,
     )

@@ -10,13 +10,25 @@
       content.textContent = "Finding the sentences…";
       panel.showModal();
     }
-    const html = await fetch(url, { headers: { Accept: "text/html" } }).then((answer) => answer.text(), () => "");
+    // The open panel is one step in the history, so that Back closes it, and returns to it from a link within it.
+    history[history.state?.sentences ? "replaceState" : "pushState"]({ sentences: String(url) }, "");
+    const page = await whystars.get(url, "text/html").then(whystars.parse).catch(() => null);
     if (url !== latest) return;
-    const page = new DOMParser().parseFromString(html, "text/html");
-    const part = page.querySelector("#sentences, #problem");
+    const part = page?.querySelector("#sentences, #problem");
     content.replaceChildren(part ?? "The sentences could not be loaded. Reload the page and try again.");
     panel.scrollTop = 0;
     if (!panel.contains(document.activeElement)) panel.querySelector("button").focus();
+  }
+
+  function followHistory() {
+    if (history.state?.sentences) showSentences(history.state.sentences);
+    else panel.close();
+  }
+
+  if (panel) {
+    addEventListener("popstate", followHistory);
+    panel.addEventListener("close", () => !panel.open && history.state?.sentences && history.back());
+    followHistory();
   }
 
   document.addEventListener("sentences", ({ detail }) => {
@@ -46,7 +58,7 @@
     header.ariaSort = rising ? "ascending" : "descending";
   }
 
-  const menu = document.querySelector(".filters details");
+  const openMenu = () => document.querySelector(".filters > details[open]");
 
   document.addEventListener("click", (event) => {
     const { target } = event;
@@ -57,11 +69,18 @@
     }
     if (target === panel) panel.close();
     if (target.matches("thead button")) sortBy(target.parentElement);
-    if (menu?.open && !menu.contains(target)) menu.open = false;
+    if (openMenu()?.contains(target) === false) openMenu().open = false;
+    if (target.matches("[data-print]")) print();
+    // Followed as a link, this would leave #main in the address, which takes the focus again after each reload.
+    if (target.matches(".skip")) {
+      event.preventDefault();
+      document.querySelector("main").focus();
+    }
   });
 
-  menu?.addEventListener("keydown", ({ key }) => {
-    if (key !== "Escape") return;
+  document.addEventListener("keydown", ({ key, target }) => {
+    const menu = openMenu();
+    if (key !== "Escape" || !menu?.contains(target)) return;
     menu.open = false;
     menu.querySelector("summary").focus();
   });

@@ -1,6 +1,6 @@
 // Draws each [data-figure]. Plotly is large, so it loads after the page shows, and only where there is a chart.
 (() => {
-  const plots = [...document.querySelectorAll("[data-figure]")];
+  const plots = () => [...document.querySelectorAll("[data-figure]")];
   const folder = document.documentElement.dataset.static;
   const config = { responsive: true, displayModeBar: false, showSendToCloud: false, scrollZoom: false, topojsonURL: folder };
 
@@ -86,19 +86,21 @@
 
   async function drawAll() {
     await document.fonts.ready; // Plotly measures its labels once.
-    for (const plot of plots) await draw(plot);
+    for (const plot of plots()) if (!plot.firstChild) await draw(plot);
   }
 
-  if (!plots.length) return;
+  if (!plots().length) return;
+  document.addEventListener("renewed", () => window.Plotly && drawAll());
   // Plotly cannot redraw in time for the printer, so the style sheet scales each chart as it is.
   addEventListener("beforeprint", () => {
-    for (const plot of plots) plot.style.setProperty("--width", plot.querySelector("svg")?.getAttribute("width"));
+    for (const plot of plots()) plot.style.setProperty("--width", plot.querySelector("svg")?.getAttribute("width"));
   });
   if (window.Plotly) {
     window.PlotlyGeoAssets = { topojson: { usa_110m: JSON.parse(document.body.dataset.map) } };
     drawAll();
   } else {
     const script = Object.assign(document.createElement("script"), { src: `${folder}plotly.min.js`, onload: drawAll });
+    script.onerror = () => plots().forEach((plot) => (plot.dataset.failed = ""));
     requestAnimationFrame(() => document.head.append(script));
   }
 })();

@@ -58,11 +58,12 @@
     const body = Object.create(null);
     for (const input of inputs) {
       const value = valueOf(input);
-      if (value === undefined) continue;
+      // Boxes of which none is ticked are an empty list. Left out, they would mean the route's default.
+      if (value === undefined && input.type !== "checkbox") continue;
       const path = input.name.replace(/\[]$/, "").split(".");
       const name = path.pop();
       const parent = path.reduce((object, key) => (object[key] ??= Object.create(null)), body);
-      if (input.name.endsWith("[]")) (parent[name] ??= []).push(value);
+      if (input.name.endsWith("[]")) (parent[name] ??= []).push(...(value === undefined ? [] : [value]));
       else parent[name] = value;
     }
     if (!inputs.some((input) => input.type === "file")) return JSON.stringify(body);
@@ -84,22 +85,34 @@
       request.setRequestHeader("X-CSRF-Token", document.querySelector("meta[name=csrf-token]").content);
       if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
       if (bar) request.upload.onprogress = (sent) => Object.assign(bar, { hidden: false, value: sent.loaded / sent.total });
-      request.onerror = () => reject(new Error("The server did not answer. Check that whystars is running, then try again."));
+      request.onerror = () => reject(whystars.unanswered);
       request.onload = () => {
         if (request.status < 400) resolve(request.response ?? {});
-        else reject(new Error(request.response?.detail ?? `The server answered ${request.status}. Try again.`));
+        else if (request.status === 401) whystars.signIn();
+        else reject({ detail: `The server answered ${request.status}. Try again.`, ...request.response });
       };
       request.send(body);
     });
   }
 
-  async function refresh() {
-    const fresh = new DOMParser().parseFromString(await (await fetch(location, { headers: { Accept: "text/html" } })).text(), "text/html");
-    for (const part of document.querySelectorAll("[data-refresh]")) part.replaceWith(fresh.getElementById(part.id) ?? part);
-  }
-
   const fill = (pattern, answer) => pattern.replace(/{(\w+)}/g, (all, name) => (name in answer ? encodeURIComponent(answer[name]) : all));
   const firstAnswers = new WeakMap(); // A second try must not repeat the first call.
+
+  // A secret is shown once, so an earlier one stays on the page, under the name that it was made for.
+  function showSecret(form, secret) {
+    const output = form.querySelector("output");
+    const typed = [...form.querySelectorAll("input:is([type=text], [type=url])")];
+    if (output.textContent && form.querySelector("input, select")) {
+      const earlier = Object.assign(document.createElement("p"), { className: "secret", textContent: output.textContent });
+      output.after(earlier);
+      earlier.dataset.name = output.dataset.name;
+    }
+    output.classList.add("secret");
+    output.dataset.name = typed[0]?.value ?? "";
+    output.textContent = secret.startsWith("/") ? location.origin + secret : secret;
+    output.scrollIntoView({ block: "nearest" });
+    for (const input of typed) input.value = input.defaultValue;
+  }
 
   async function submit(form, submitter) {
     const { api, first, then, show } = form.dataset;
@@ -108,13 +121,11 @@
     const route = fill(api, firstAnswers.get(form) ?? {});
     const answer = await call(route, inputs.filter((input) => !("first" in input.dataset)), form.querySelector("progress"));
     if (show) {
-      const output = form.querySelector("output");
-      output.classList.add("secret");
-      output.textContent = answer[show].startsWith("/") ? location.origin + answer[show] : answer[show];
-      await refresh();
+      showSecret(form, answer[show]);
+      await whystars.refresh();
       form.ariaBusy = null;
     } else if (then) location.assign(fill(then, answer));
-    else location.reload();
+    else await whystars.reload(form);
   }
 
   document.addEventListener("submit", async (event) => {
@@ -122,36 +133,27 @@
     if (!form.dataset.api) return;
     event.preventDefault();
     if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
-    form.querySelector(":scope > [role=alert]")?.remove();
+    whystars.clearProblems(form);
     form.ariaBusy = "true";
     try {
       await submit(form, event.submitter);
     } catch (error) {
-      form.append(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message }));
+      whystars.showProblem(form, error instanceof Error ? { detail: error.message } : error);
       form.ariaBusy = null;
     }
   });
 
+  // A quick answer can arrive between the two clicks of a double click.
+  document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("form[data-api] button:not([type=button])") && event.preventDefault());
+
   // A form stays busy until the next page shows, so that a double click starts one job. The Back button must unlock it.
   addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[aria-busy]") && location.reload());
-
-  // Filters live in the address, so keep empty ones out of it.
-  document.addEventListener("formdata", ({ target, formData }) => {
-    if (target.method !== "get") return;
-    for (const name of new Set(formData.keys())) {
-      if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
-    }
-  }, true);
 
   document.addEventListener("input", ({ target }) => {
     if (target.dataset.otherFor && target.value.trim()) target.form.elements[target.dataset.otherFor].value = OTHER;
   });
 
   document.addEventListener("change", ({ target }) => {
-    if (target.form && "auto" in target.form.dataset) {
-      sessionStorage.setItem("resume", JSON.stringify({ name: target.name, top: scrollY }));
-      target.form.requestSubmit();
-    }
     if (target.type === "file" && target.closest(".drop") && target.files.length) {
       const { name } = target.files[0];
       target.closest(".drop").querySelector("strong").textContent = name;
@@ -159,12 +161,4 @@
       if (title && !title.value) title.value = name.replace(/(\.\w{2,7})+$/, "");
     }
   });
-
-  // A control that reloads the page keeps the focus and its place on the screen.
-  const resume = JSON.parse(sessionStorage.getItem("resume"));
-  sessionStorage.removeItem("resume");
-  if (resume) {
-    document.querySelector(`[data-auto] [name="${CSS.escape(resume.name)}"]:not([type=hidden])`)?.focus({ preventScroll: true });
-    scrollTo(0, resume.top);
-  }
 })();

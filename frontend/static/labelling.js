@@ -29,10 +29,13 @@
       ...question.others.flatMap(([name, aspects]) => [element("dt", name), element("dd", aspects.join(", ") || "Unclassifiable")]),
     );
     for (const box of boxes) box.checked = box === unclassifiable ? question.aspects?.length === 0 : Boolean(question.aspects?.includes(box.value));
+    // On a phone the buttons are a screen below the entry.
+    if (byId("text").getBoundingClientRect().top < 0) (byId("problem").hidden ? form : byId("problem")).scrollIntoView();
   }
 
   function warn(message) {
     Object.assign(byId("problem"), { hidden: !message, textContent: message });
+    if (message) byId("problem").scrollIntoView({ block: "nearest" });
   }
 
   async function send(question, aspects, before) {

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.annotations import LIKELY
 from ...engine.core.errors import InputError
+from ...engine.core.record import Record
 from ...engine.gold.agreement import gold_set
 from ...engine.gold.gold_sets import sentence_spans, split_of
 from ...engine.gold.spelling import with_topic_ids
@@ -70,10 +71,15 @@ class Correctable(SentenceView):
     review_key: int
 
 
+def takes_corrections(record: Record) -> bool:
+    has_aspects = any(topic.is_aspect for topic in record.topics)
+    return has_aspects and model_class(record.settings.model).learns_from_labels == "corrections"
+
+
 def find_sentence(session: Session, fit_id: str, review_id: str, at: int) -> Correctable:
     fit, dataset_id = reports.open_fit(session, fit_id), fits.get_fit(session, fit_id).dataset_id
     asked = [topic.id for topic in fit.record.topics if topic.is_aspect]
-    if model_class(fit.record.settings.model).learns_from_labels != "corrections" or not asked:
+    if not takes_corrections(fit.record):
         raise ConflictError("This fit cannot learn from corrections. Make one with the default model and aspects.")
     rows = (fit.reviews["id"] == review_id).arg_true()
     if rows.is_empty():

@@ -379,3 +379,14 @@ def test_plotly_is_compressed_and_kept_by_the_browser(site):
     [folder] = site.get("/").values("data-static")
     headers = site.service.client(prefix="").get(folder + "plotly.min.js").headers
     assert (headers["Content-Encoding"], "immutable" in headers["Cache-Control"]) == ("gzip", True)
+
+
+def test_the_current_fit_opens_on_the_same_page_and_topic_and_only_a_fit_that_learns_offers_corrections(site):
+    dataset = upload(site.service, as_csv(marked_up_reviews(300)))
+    old = fit(site.service, dataset, aspects={"room": ["room"], "pool": ["pool"]}, topics=4, sweeps=10)
+    current = fit(site.service, dataset, aspects={"room": ["room"]}, topics=3, sweeps=10)
+    for topic, kept in (("room", "&topic=room"), ("pool", "")):
+        links = site.tab("trends", old, state="FL", topic=topic, period="year").values("href")
+        assert f"/fits/{current}/trends?state=FL{kept}&period=year" in links
+    assert "Wrong topic?" in site.tab("sentences", current).text
+    assert "Wrong topic?" not in site.tab("sentences", fit(site.service, dataset, model="lda", sweeps=10)).text

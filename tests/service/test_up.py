@@ -11,8 +11,10 @@ import pytest
 from support.programs import WHYSTARS, Embedded, until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
+from whystars.cli.demo import prepare_demo
 from whystars.service.kit.database import transaction
 from whystars.service.notify import webhooks
+from whystars.service.tables.datasets import Dataset
 
 pytestmark = pytest.mark.system
 
@@ -40,6 +42,17 @@ def test_the_demo_is_fitted_and_marked_when_the_link_is_printed(server):
     [demo] = [dataset for dataset in server.api.get("/datasets").json() if dataset["synthetic"]]
     assert "synthetic" in demo["name"]
     check_main_job(server, demo["id"], demo["current_fit"], demo["reviews"])
+
+
+def test_a_deleted_demo_stays_away(service):
+    dataset = upload(service, demo_csv(200))
+    with transaction() as session:
+        session.get(Dataset, dataset).synthetic = True
+    fit(service, dataset, sweeps=10)
+    prepare_demo(service.run_jobs)
+    service.api.delete(f"/datasets/{dataset}").raise_for_status()
+    prepare_demo(service.run_jobs)
+    assert service.api.get("/datasets").json() == []
 
 
 def test_it_is_closed_until_a_link_is_used(server):

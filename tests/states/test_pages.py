@@ -58,6 +58,7 @@ def test_a_table_is_uploaded_regressed_and_removed(page, visit, measures_file):
     expect(page.get_by_text("not between people")).to_have_count(1)
     check_page(page)
     expect(page.get_by_text("Weighted by standard errors")).to_be_visible()
+    assert "/coefficients.csv" in page.get_by_role("link", name="CSV of What goes with it").get_attribute("href")
 
     page.get_by_text("Choose the topics").click()
     for box in page.locator("[name=topics]").all():
