@@ -36,7 +36,8 @@ def describe(app: FastAPI) -> dict[str, Any]:
     document = copy.deepcopy(app.openapi())
     components = document["components"]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    components["schemas"]["Problem"] = problems.Problem.model_json_schema()
+    schema = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    components["schemas"] |= schema.pop("$defs") | {"Problem": schema}
     for name in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(name, None)
     problem = {"content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
