@@ -16,11 +16,13 @@ OPTIONS: dict[str, tuple[type, str, str]] = {
     "subrating": (list[str], "COL", "A column of sub-ratings, or none. Repeatable."),
     "date": (str, "COL", "The column of dates, or none."),
     "date_order": (str, "dmy|mdy", "Whether 03/04/2026 is day or month first."),
+    "as_of": (str, "DATE", 'The day of the export, for dates such as "3 months ago".'),
     "state": (str, "COL", "The column of US states or addresses, or none."),
     "item": (str, "COL", "The column of what was reviewed, or none."),
     "author": (str, "COL", "The column of who wrote the review, or none."),
     "id": (str, "COL", "The column of review ids, or none."),
     "sheet": (str, "NAME", "A workbook's sheet, a zip's file or a JSON list's key."),
+    "encoding": (str, "NAME", "A text file's encoding, such as windows-1250 or shift_jis."),
 }
 """Each option's type, placeholder and help, by its keyword in `read_reviews`."""
 

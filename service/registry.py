@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .access import sessions
-from .datasets import imports, removals, waiting_uploads
+from .datasets import datasets, imports, removals, waiting_uploads
 from .fits import fits, newer_reviews
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
@@ -38,6 +38,7 @@ CHORES: dict[Chore, float] = {
     database.empty_journal: 30,
     removals.resume_erasures: 600,
     waiting_uploads.stop_overdue: 600,
+    datasets.remove_abandoned: 600,
     blobs.remove_abandoned: 600,
     job_upkeep.prune_jobs: 600,
     processes.forget_silent: 600,

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...service.datasets import datasets
-from ...service.datasets.datasets import DatasetView, NewDataset
+from ...service.datasets.datasets import DatasetName, DatasetView, NewDataset
 from ...service.kit.paging import Page
 from ..listing import listing
 
@@ -11,7 +11,7 @@ router = APIRouter(tags=["datasets"])
 
 @router.post("/datasets", status_code=201, dependencies=[EDITOR])
 def create_dataset(session: Db, body: NewDataset) -> DatasetView:
-    return DatasetView.model_validate(datasets.create_dataset(session, body.name))
+    return DatasetView.model_validate(datasets.create_dataset(session, body.name, provisional=body.provisional))
 
 
 @listing(router, "/datasets", VIEWER)
@@ -25,7 +25,7 @@ def get_dataset(session: Db, dataset_id: str) -> DatasetView:
 
 
 @router.patch("/datasets/{dataset_id}", dependencies=[EDITOR])
-def rename_dataset(session: Db, dataset_id: str, body: NewDataset) -> DatasetView:
+def rename_dataset(session: Db, dataset_id: str, body: DatasetName) -> DatasetView:
     dataset = datasets.get_dataset(session, dataset_id)
     dataset.name = body.name
     return DatasetView.model_validate(dataset)

@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
@@ -75,6 +76,7 @@ def add_reviews(
     body: list[ReviewIn],
     scale: Annotated[str | None, Query(description="Such as `1-10`. The dataset's first ratings fix it.")] = None,
     date_order: DateOrder | None = None,
+    as_of: Annotated[date | None, Query(description='The day from which dates such as "3 months ago" count.')] = None,
     id: Annotated[
         uploads.SharedIdAnswer | None,
         Query(
@@ -84,7 +86,7 @@ def add_reviews(
     source: Annotated[str | None, Query(description=f"{SOURCE} By default, `API`.")] = None,
 ) -> UploadView:
     """Import up to 10,000 reviews at once."""
-    choices = Choices.parse(scale=scale, date_order=date_order)
+    choices = Choices.parse(scale=scale, date_order=date_order, as_of=as_of)
     return UploadView.of(uploads.add_reviews(session, dataset_id, body, choices, id, source))
 
 

@@ -51,8 +51,12 @@ def p_value(value: float | None) -> str:
     return number(value, 3 if value is not None and value < 0.1 else 2)
 
 
-def day(value: date | None) -> str:
-    return DASH if value is None else f"{value.day} {value:%b %Y}"
+def day(value: date | None, precision: str = "day") -> str:
+    """A date, no more finely than it is known."""
+    if value is None:
+        return DASH
+    exact = f"{value.day} {value:%b %Y}"
+    return {"day": exact, "week": f"week of {exact}"}.get(precision) or period_name(value, precision)
 
 
 def period_name(start: date, period: str) -> str:

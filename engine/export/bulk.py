@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..core.arrays import written
+from ..reading.precision import PRECISION, precisions
 from ..result.fit import Fit
 from ..result.theme_naming import with_own_theme_names
 
@@ -36,6 +37,7 @@ def review_scores(fit: Fit) -> pl.DataFrame:
             for k, topic in enumerate(fit.record.topics)
             if not topic.merged_into
         ),
+        *([precisions(fit.reviews)] if PRECISION in fit.reviews.columns else []),
         *([_theme_lists(fit)] if fit.record.themes else []),
     )
 

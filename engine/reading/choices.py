@@ -1,16 +1,30 @@
 """What a user can say about a file, and what the reader asks when a file has two readings."""
 
+import codecs
+import datetime
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_serializer,
+    field_validator,
+)
 
 from ..core.errors import InputError
 
 NONE = "none"
 """Given in place of a column's name: the file has no such column."""
+
+_NO_ENCODINGS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
+"""Python's codecs in which no file is saved."""
 
 Scale = tuple[float, float]
 DateOrder = Literal["dmy", "mdy"]
@@ -29,11 +43,43 @@ class Choices(BaseModel):
     subrating: Names | None = None
     date: str | None = None
     date_order: DateOrder | None = Field(None, description="Whether 03/04/2026 is day first or month first.")
+    as_of: datetime.date | Literal["none"] | None = Field(
+        None,
+        description='The day of the export, for dates such as "3 months ago". `none` leaves them empty.',
+    )
     state: str | None = None
     item: str | None = None
     author: str | None = None
     id: str | None = None
     sheet: str | None = Field(None, description="A workbook's sheet, a zip's file or the key of a JSON list.")
+    encoding: str | None = Field(None, description="A text file's encoding, such as `windows-1250` or `shift_jis`.")
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _read_day(cls, value: Any) -> Any:
+        if isinstance(value, datetime.datetime):
+            return value.date()
+        try:
+            return value if value in (None, NONE) else datetime.date.fromisoformat(str(value))
+        except ValueError:
+            raise ValueError("give a date such as 2026-03-31") from None
+
+    @field_serializer("as_of")
+    def _write_day(self, value: datetime.date | str | None) -> str | None:
+        """Answers are stored as JSON."""
+        return str(value) if value else None
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, value: str | None) -> str | None:
+        try:
+            name = None if value is None else codecs.lookup(value).name
+            "".encode(name or "ascii")  # refuses codecs such as zlib, which give no text
+        except (LookupError, ValueError):
+            name = "undefined"
+        if name in _NO_ENCODINGS:
+            raise ValueError("name an encoding such as utf-8, windows-1250, gbk or shift_jis")
+        return name
 
     @field_validator("scale", mode="before")
     @classmethod

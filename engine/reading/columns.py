@@ -17,7 +17,10 @@ ROLES = ("text", "rating", "date", "item", "author", "state", "id", "subrating")
 GIVEN_SUBRATING = re.compile(r"^(?:sub_?ratings\.|subrating:)", re.IGNORECASE)
 GIVEN_EXTRA = re.compile(r"^extra[.:]")
 
-_RESOURCE_NAME = re.compile(r"accounts/\S+/reviews/\S+")
+REVIEW_PATH = r"^(accounts/[^/\s]+/locations/[^/\s]+)/reviews/\S+$"
+"""Google Business Profile names a review by a path, whose first part names the place."""
+
+_DATE_HINTS = {"updated", "modified", "edited", "day", "month", "unix", "epoch"}
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -48,11 +51,12 @@ def chosen_columns(available: list[str], choices: Choices, usual: Choices) -> di
 
 def _find_date(columns: list[Profile], notes: list[str]) -> list[Profile]:
     def is_date(column: Profile) -> bool:
-        named = column.match(names.DATE) or column.words & {"updated", "day", "month", "unix", "epoch"}
+        named = column.match(names.DATE) or column.words & _DATE_HINTS
         numbers = column.share(lambda cell: (re.fullmatch(r"[\d.,]+", cell) and cell.count(".") < 2) or len(cell) < 8)
         least = 0.3 if column.exactly(names.DATE) else 0.8
+        relative = column.relative_share if named or not names.is_known(column.name) else 0
         return (
-            column.date_share >= least
+            column.date_share + relative >= least
             and bool(named or numbers < 0.5)
             and not column.words & names.NOT_DATE | column.words & {"version"}
         )
@@ -60,6 +64,7 @@ def _find_date(columns: list[Profile], notes: list[str]) -> list[Profile]:
     found = prefer(
         [column for column in columns if is_date(column)],
         lambda column: not column.words & names.OTHER_DATE,
+        lambda column: column.relative_share < 0.5,
         lambda column: column.exactly(names.DATE),
         lambda column: column.filled * 2 > len(column.cells),
         lambda column: column.words & (names.PUBLISHED | names.REVIEW),
@@ -122,11 +127,15 @@ def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
     return starts_again or len(pairs) - pairs.n_unique() > max(len(ids) // 50, pairs.n_unique() > 1)
 
 
+def _holds_paths(column: Profile) -> bool:
+    return column.share(re.compile(REVIEW_PATH).match) == 1
+
+
 def _find_id(sheet: Sheet, columns: list[Profile], body: Profile | None) -> list[Profile]:
     """A column whose ids repeat for different texts is not taken: it names products, or numbers joined files' rows."""
 
     def is_id(column: Profile) -> bool:
-        if not column.filled or not (column.exactly(names.REVIEW_ID) or column.share(_RESOURCE_NAME.fullmatch) == 1):
+        if not column.filled or not (column.exactly(names.REVIEW_ID) or _holds_paths(column)):
             return False
         if column.distinct * 2 < column.filled or column.share(_ROUNDED_BY_EXCEL.fullmatch):
             return False
@@ -144,12 +153,14 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     roles = chosen_columns(sheet.names, choices, usual)
     questions: list[Question] = []
 
+    replies = {*filter(names.is_reply, sheet.names), *names.comments_on_reviews(sheet.names)}
+
     def free() -> list[Profile]:
         taken = {name for columns in roles.values() for name in columns}
         return [
             column
             for name, column in profiles.items()
-            if not (name in taken or names.is_reply(name) or GIVEN_SUBRATING.match(name) or GIVEN_EXTRA.match(name))
+            if not (name in taken or name in replies or GIVEN_SUBRATING.match(name) or GIVEN_EXTRA.match(name))
         ]
 
     def settle(role: str, found: list[Profile]) -> Profile | None:
@@ -173,18 +184,19 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     if body and (titles := [column for column in free() if names_the_item(column, body)]):
         items = prefer(items + titles, lambda column: not column.words & names.ID)
     for column in free():
-        if column.exactly(names.BARE_NAME) and column.filled:
+        if column.exactly(names.BARE_NAME) and column.filled and not _holds_paths(column):
             repeated = column.distinct * 2 <= column.filled
             if repeated or (authors and not items and authors[0].words - names.ID == authors[0].words):
                 items = prefer([*items, column], lambda column: not column.words & names.ID)
             else:
                 authors.append(column)
-    item = settle("item", items)
+    item = settle("item", items or list(filter(_holds_paths, profiles.values())))
     settle("author", authors)
     if "rating" not in roles:
         try:
             found = find_rating(free(), item, sheet.notes)
-            settle("rating", [found] if found else [])
+            rated_titles = [profiles[name] for name in roles.get("text", [])[:-1] if profiles[name].looks_rated]
+            settle("rating", [found] if found else rated_titles)
         except AmbiguityError as error:
             questions += [] if for_scoring or usual.rating == NONE else error.questions
     if "subrating" not in roles:

@@ -1,7 +1,7 @@
 """Dates in the usual spellings. A date stays in the time zone it was written in; Unix times are UTC."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
@@ -9,33 +9,24 @@ import polars as pl
 
 from ..core.errors import InputError
 from .cells import describe_rows, nulls, translate, without_placeholders
-from .choices import DateOrder, ask
+from .choices import NONE, Choices, DateOrder, ask
+from .date_words import Estimate, month_numbers, relative_reader
 from .names import fold
+from .precision import ESTIMATED
 
-_MONTH_NAMES = (
-    "january januar janvier enero gennaio janeiro januari janner",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei maj",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus augusti",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
-_MONTHS = {
-    spelling: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for spelling in (name, name[:3], name[:4], name[:5])
-    if spelling != "jui"
-}
 _TIME = r"(?i)[T\s,]+\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:[+-]\d\d:?(?:\d\d)?)?"
-_YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年년 ]\s?(\d\d?)(?:\s?[-/.月월 ]\s?(\d\d?)|月)?(?![\d/.-]*\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年년 ]\s?(\d\d?)(?:\s?[-/.月월 ]\s?(\d\d?)|[月월])?(?![\d/.-]*\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)(\2|,) ?(\d{4}|\d\d)(?![\d/.-]*\d)")
+_MONTH_AND_YEAR = re.compile(r"[^\W\d]+\.?(?:[-/]| ?['’])\d\d")
+"""Excel's Mar-25. With a space, or with the number first, that would be a day with no year."""
+_BESIDE_A_NUMBER = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th|er|o)?\b\W*(?:(?:de|of) )?([^\W\d]+)|([^\W\d]+)(?=\W*(?:del? )?\d)"
+)
+"""Only such a word can be the month, since many a short word is a month in some language."""
+_NO_MONTH = r"\bago\b(?![ .-]+(de )?\d)|\bout of\b"
+"""English words that are months in Portuguese."""
+_MOST_RELATIVE = 500
+"""At most this many distinct cells are tried as relative dates. A language has about a hundred."""
 _DAY_ZERO = date(1899, 12, 30)
 _UNIX_ZERO = 25569
 EARLIEST = date(1970, 1, 3)
@@ -45,12 +36,17 @@ Readings = tuple[date | None, date | None]
 """A cell read day first, and month first."""
 
 
-def _date(year: str, month: str | int, day: str | int) -> date | None:
+class Month(date):
+    """The first day of a month, for a cell that names no day."""
+
+
+def _date(year: str, month: str | int, day: str | int | None = None) -> date | None:
     full = int(year) + (0 if len(year) == 4 else 2000 if int(year) < 70 else 1900)
     try:
-        return date(full, int(month), int(day)) if 1900 < full < 2200 else None
+        found = Month(full, int(month), 1) if day is None else date(full, int(month), int(day))
     except ValueError:
         return None
+    return found if 1900 < full < 2200 else None
 
 
 def _from_number(cell: str) -> date | None:
@@ -65,18 +61,18 @@ def _from_number(cell: str) -> date | None:
 
 
 def _from_words(cell: str) -> date | None:
-    months = [
-        _MONTHS[word]
-        for word in re.findall(r"[a-z]+", re.sub(r"\bago\b(?![ .-]+(de )?\d)", "", cell))
-        if word in _MONTHS
-    ]
     numbers = re.findall(r"\d+", cell)
-    if not months or not 1 <= len(numbers) <= 2:
+    if len(numbers) == 1 and (len(numbers[0]) == 4 or _MONTH_AND_YEAR.fullmatch(cell)):
+        day, year = None, numbers[0]
+    elif len(numbers) == 2:
+        day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    else:
         return None
-    if len(numbers) == 1:  # a month alone counts from its first day
-        return _date(numbers[0], months[-1], 1) if len(numbers[0]) == 4 else None
-    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    return _date(year, months[-1], day) if len(year) in (2, 4) and len(day) <= 2 else None
+    if len(year) not in (2, 4) or len(day or "") > 2 or re.search(_NO_MONTH, cell):
+        return None
+    words = (after or before for after, before in _BESIDE_A_NUMBER.findall(cell))
+    months = [month_numbers()[word] for word in words if len(word) > 2 and word in month_numbers()]
+    return _date(year, months[-1], day) if months else None
 
 
 @lru_cache(maxsize=65536)
@@ -87,7 +83,7 @@ def readings(cell: str) -> Readings:
     if re.fullmatch(r"\d{5,19}([.,]\d+)?", cell):
         found = _from_number(cell.replace(",", "."))
     elif parts := _YEAR_FIRST.match(cell):
-        found = _date(parts[1], parts[2], parts[3] or 1) if parts[3] or "." not in cell else None
+        found = _date(parts[1], parts[2], parts[3]) if parts[3] or "." not in cell else None
     elif parts := _YEAR_LAST.match(re.sub(r"^[a-z]+[.,:]* ", "", cell)):
         first, mark, second, last_mark, year = parts.groups()
         day_first, month_first = _date(year, second, first), _date(year, first, second)
@@ -95,7 +91,7 @@ def readings(cell: str) -> Readings:
             return day_first, None if day_first else month_first
         return None if last_mark == "," and month_first else day_first, month_first
     elif parts := re.fullmatch(r"(\d\d?)[-/](\d{4})", cell):
-        found = _date(parts[2], parts[1], 1)
+        found = _date(parts[2], parts[1])
     else:
         found = _from_words(cell)
     return found, found
@@ -113,6 +109,10 @@ class Dates:
     notes: tuple[str, ...] = ()
     latest: date = date.max
     """The last day on which a review can have been written."""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    """What each relative date, such as "3 months ago", comes to."""
+    are_exact: bool = True
+    """Whether every date was given to the day."""
 
     def is_possible(self, day: pl.Expr) -> pl.Expr:
         return day.is_between(EARLIEST, self.latest)
@@ -124,7 +124,14 @@ class Dates:
         days = _days(cells)
         both = {cell: readings(cell) for cell in days.drop_nulls().unique()}
         dates = {cell: (mdy or dmy) if self.order == "mdy" else (dmy or mdy) for cell, (dmy, mdy) in both.items()}
-        return translate(days, dates, pl.Date)
+        return translate(days, dates | {cell: found.start for cell, found in self.estimates.items()}, pl.Date)
+
+    def read_precisions(self, cells: pl.Series) -> pl.Series:
+        """The cells of the `PRECISION` column."""
+        days = _days(cells)
+        months = {cell: "month" for cell in days.drop_nulls().unique() if isinstance(readings(cell)[0], Month)}
+        estimated = {cell: ESTIMATED + found.period for cell, found in self.estimates.items()}
+        return translate(days, months | estimated, pl.String)
 
 
 def latest_possible() -> date:
@@ -132,16 +139,40 @@ def latest_possible() -> date:
     return datetime.now(UTC).date() + timedelta(days=1)
 
 
-def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: DateOrder | None) -> Dates:
+def _estimates(
+    name: str, days: pl.Series, unread: list[str], choices: Choices
+) -> tuple[dict[str, Estimate], list[str]]:
+    """The relative dates among the `unread` cells, and notes. If they are most of `days`, their day must be given."""
+    worded = [cell for cell in unread if len(cell) <= 60 and re.search(r"[^\W\d]", cell)][:_MOST_RELATIVE]
+    if not worded or choices.as_of == NONE:
+        return {}, []
+    as_of = choices.as_of if isinstance(choices.as_of, date) else None
+    if as_of and not EARLIEST <= as_of <= latest_possible():
+        raise InputError(f"The file cannot have been exported on {as_of}. Give the day of the export as --as-of.")
+    read = relative_reader(as_of or date.today())
+    found = {cell: estimate for cell in worded if (estimate := read(cell))}
+    if not found:
+        return {}, []
+    said = f"{name!r} has dates such as {next(iter(found))!r}"
+    if as_of:
+        return found, [f"{said}. They were counted back from {as_of}, and are only as exact as their words."]
+    if 2 * days.is_in(list(found)).sum() >= len(days):
+        raise ask("as_of", f"{said}. On which day was the file exported?", [str(date.today()), NONE])
+    return {}, [f"{said}. To read them, give the day of the export with --as-of (as_of in the API)."]
+
+
+def plan_dates(name: str, column: pl.DataFrame, choices: Choices, usual: DateOrder | None) -> Dates:
     """Decide the order of day and month from the whole column. `usual` settles it only if the column cannot."""
     column = column.with_columns(day=_days(column["cell"])).drop_nulls()
-    ambiguous = None
+    order, ambiguous, has_months = choices.date_order, None, False
+    unread = []
     proof: dict[DateOrder, str] = {}
     for cell in column["day"].unique(maintain_order=True):
         day_first, month_first = readings(cell)
+        has_months |= isinstance(day_first, Month)
         if not day_first and not month_first:
-            continue
-        if not day_first or not month_first:
+            unread.append(cell)
+        elif not day_first or not month_first:
             proof.setdefault("dmy" if day_first else "mdy", cell.strip())
         elif day_first != month_first:
             ambiguous = ambiguous or cell.strip()
@@ -154,7 +185,8 @@ def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: 
         if not order:
             mixed = f" It has both {proof['dmy']!r} and {proof['mdy']!r}." if proof else ""
             raise ask("date_order", f"Is {ambiguous!r} in {name!r} day first or month first?{mixed}", ["dmy", "mdy"])
-    dates = Dates(order, latest=latest_possible())
+    estimates, said = _estimates(name, column["day"], unread, choices)
+    dates = Dates(order, latest=latest_possible(), estimates=estimates, are_exact=not (estimates or has_months))
     days = column["day"].unique()
     column = column.join(pl.DataFrame({"day": days, "date": dates.read(days)}), on="day", maintain_order="left")
     emptied = {
@@ -166,4 +198,4 @@ def plan_dates(name: str, column: pl.DataFrame, order: DateOrder | None, usual: 
         for reason, rows in emptied.items()
         if rows.height
     )
-    return replace(dates, notes=tuple(notes))
+    return replace(dates, notes=(*notes, *said))

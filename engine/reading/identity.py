@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import date
 
 import polars as pl
 
+from .precision import PRECISION, without_estimates
 from .table import EXTRA, REVIEW_SCHEMA
 
 SHORT_TEXT = 80
@@ -41,7 +43,8 @@ def hash_rows(table: pl.DataFrame, names: Sequence[str]) -> pl.Series:
 
 
 def as_written(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(text=AS_WRITTEN)
+    """The table as a review is known by: with its whole text, and with no date that was only estimated."""
+    return without_estimates(table).with_columns(text=AS_WRITTEN)
 
 
 class Identities:
@@ -49,6 +52,7 @@ class Identities:
 
     def __init__(self) -> None:
         self._copies: dict[bytes, int] = {}
+        self._estimated: set[tuple[bytes, date]] = set()
 
     def fill(self, table: pl.DataFrame) -> pl.DataFrame:
         """A row that repeats an earlier one, as a scraper's repeated pages do, is left with no id."""
@@ -57,10 +61,20 @@ class Identities:
         positions = table["id"].is_null().arg_true()
         rows = as_written(table)[positions]
         # Other columns, such as a count of likes, change between exports. They count only when little else does.
-        extras = labelled([name for name in table.columns if name.startswith(EXTRA)])
+        extras = labelled([name for name in table.columns if name.startswith(EXTRA) and name != PRECISION])
         content = [*labelled(CONTENT), *(pl.when(SHORT_AND_ANONYMOUS).then(extra) for extra in extras)]
-        ids = []
-        for digest, once in zip(digests(rows, content), rows.select(_WRITTEN_ONCE).to_series(), strict=True):
-            copy = self._copies[digest] = self._copies.get(digest, 0) + 1
-            ids.append(None if once and copy > 1 else f"{digest[:10].hex()}-{copy}")
+        ids: list[str | None] = []
+        # Within one file an estimated date does tell reviews apart.
+        days = table["date"][positions]
+        estimates = days.set(rows["date"].is_not_null(), None).to_list()
+        written_once = rows.with_columns(days).select(_WRITTEN_ONCE).to_series()
+        for digest, once, estimate in zip(digests(rows, content), written_once, estimates, strict=True):
+            copy = self._copies.get(digest, 0) + 1
+            if once and ((digest, estimate) in self._estimated if estimate else copy > 1):
+                ids.append(None)
+                continue
+            if estimate:
+                self._estimated.add((digest, estimate))
+            self._copies[digest] = copy
+            ids.append(f"{digest[:10].hex()}-{copy}")
         return table.with_columns(table["id"].clone().scatter(positions, pl.Series(ids, dtype=pl.String)))

@@ -19,13 +19,13 @@ def check_bytes(size: int) -> None:
         raise LimitError("The file holds more than the limit of 2 GB, uncompressed. Split it into smaller files.")
 
 
-def check_unpacked(size: int, packed: int) -> None:
+def check_unpacked(size: int, packed: int, remedy: str = "Unpack it first") -> None:
     """Refuse a decompression bomb early. Reviews compress about fourfold, and a bomb about a thousandfold."""
     check_bytes(size)
     if size > max(FREE_BYTES, MAX_EXPANSION * packed):
         raise LimitError(
             f"The file unpacks to more than the limit of {MAX_EXPANSION} times its size. "
-            "Unpack it first: the limit is then 2 GB."
+            f"{remedy}: the limit is then 2 GB."
         )
 
 

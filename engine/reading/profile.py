@@ -1,6 +1,7 @@
 """What a sample of a column looks like."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 
@@ -8,8 +9,9 @@ import polars as pl
 
 from . import names
 from .cells import read_text, translate, without_placeholders
+from .date_words import looks_relative
 from .dates import readings
-from .ratings import MISSING_CODES, parse_rating
+from .ratings import MISSING_CODES, labelled_ends, parse_rating
 from .states import read_states
 from .wording import known_label, worded_scale
 
@@ -58,7 +60,8 @@ class Profile:
         if self.distinct <= 11 and self.share(lambda cell: cell.lower() in ("true", "false")) > 0.5:
             return False
         marks = self.share(lambda cell: _NOT_WRITING.match(cell[:300]) or any(readings(cell)) or parse_rating(cell))
-        return marks <= 0.6
+        # Amazon's titles begin with the rating, as in "5.0 out of 5 stars Fast".
+        return marks <= 0.6 or (self.exactly(names.TITLE) and self.distinct > len(self.levels) > 0 and self.length > 5)
 
     @cached_property
     def length(self) -> float:
@@ -69,7 +72,16 @@ class Profile:
     @cached_property
     def is_prose(self) -> bool:
         varied = self.distinct > 11 or self.distinct * 3 > self.filled or self.length >= 6
-        return self.is_writing and self.length >= 3 and varied and self.state_share < 0.5
+        return self.is_writing and self.length >= 3 and varied and self.state_share < 0.5 and self.relative_share < 0.8
+
+    @cached_property
+    def is_boilerplate(self) -> bool:
+        """Whether the cells are one sentence with a few gaps filled in: most of their words are in nearly all."""
+        cells = [set(_WORD.findall(cell)) for cell in self.examples]
+        counts = Counter(word for cell in cells for word in cell).values()
+        return (
+            len(cells) >= 4 and self.length >= 6 and 2 * sum(n for n in counts if n >= 0.6 * len(cells)) > sum(counts)
+        )
 
     @cached_property
     def runs(self) -> int:
@@ -79,10 +91,12 @@ class Profile:
     @cached_property
     def ratings(self) -> pl.Series | None:
         """The sample as ratings, if most of it reads as such."""
-        if self.share(parse_rating) >= 0.7:
+        ends = labelled_ends(self.cells.drop_nulls().unique().to_list()) if self.distinct <= 15 else None
+        labels = ends[0] if ends else {}
+        if self.share(lambda cell: cell in labels or parse_rating(cell)) >= 0.7:
             parsed = ((cell, parse_rating(cell)) for cell in self.cells.drop_nulls().unique())
             values = {cell: rating.value for cell, rating in parsed if rating and rating.value not in MISSING_CODES}
-            return translate(self.cells, values, pl.Float64)
+            return translate(self.cells, values | labels, pl.Float64)
         if self.distinct <= 15 and self.share(known_label) >= 0.7:
             known = worded_scale([cell for cell in self.cells.drop_nulls().unique() if known_label(cell)])
             return translate(self.cells, known[0] if known else {}, pl.Float64)
@@ -97,7 +111,7 @@ class Profile:
         """Whether the cells alone suggest ratings, and not counts, flags or row numbers."""
         if not self.levels or self.ratings is None:
             return False
-        if self.share(lambda cell: re.search(r"(?i)[★⭐]|star|out of|^\d+(\.\d)?/(5|10)$", cell)) > 0.7:
+        if self.share(lambda cell: re.search(r"(?i)[★⭐]|star|out of|^\d+(\.\d)?/(5|10)$|recommend", cell)) > 0.7:
             return True
         ratings = self.ratings.drop_nulls()
         counting = len(ratings) > 2 and bool((ratings.diff().drop_nulls() == 1).all()) and self.levels[0] <= 1
@@ -108,6 +122,11 @@ class Profile:
     @cached_property
     def date_share(self) -> float:
         return self.share(lambda cell: any(readings(cell)))
+
+    @cached_property
+    def relative_share(self) -> float:
+        """Of dates such as "3 months ago"."""
+        return self.share(looks_relative)
 
     @cached_property
     def state_share(self) -> float:

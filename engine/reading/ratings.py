@@ -1,6 +1,7 @@
 """Ratings in their many spellings, and the scale that they are on."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from ..core.errors import InputError
 from .cells import describe_rows, translate, without_placeholders
 from .choices import Choices, Scale, ask, show_scale
 from .names import fold, words
-from .wording import known_label, label_key, worded_scale
+from .wording import known_label, label_key, leaning, worded_scale
 
 MISSING_CODES = (-1, -9, -99, -999, 99, 999)
 MAX_LABELS = 11
@@ -23,6 +24,9 @@ _RATING = re.compile(
     rf"(?:\s*(?:stars?\s*)?(?:/|out of|of|von|sur|de|su|van|av|z|из)\s*({_NUMBER})|\s*(%))?"
     r"(?:\s*[★⭐*星分点점]|[\s:=(–-]+(?!night|day|week|month|year|hour|min|people|person|guest|review|vote)[^\W\d]\D*)?"
 )
+_LABELLED = re.compile(r"(?P<before>[^\W\d]\D*?)[ :=–-]*(?P<last>\d\d?)|(?P<first>\d\d?)[.)]? ?(?P<after>[^\W\d]\D*)")
+_TOP_ABOVE = {2: 5, 3: 5, 4: 5, 6: 7, 8: 10, 9: 10}
+"""Where the ends of a scale are words, its top by the highest number that it has."""
 _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 UNRATED = frozenset(
     {"no rating", "not rated", "unrated", "not applicable", "no answer", "don't know", "not sure", "no opinion"}
@@ -54,7 +58,10 @@ def parse_rating(cell: str) -> Rating | None:
     if trailing := re.fullmatch(r"[^\d(]+\((\d\d?)\)", cell):
         return Rating(float(trailing[1]))
     if not (parts := _RATING.fullmatch(cell)):
-        return None
+        labelled = _LABELLED.fullmatch(cell)
+        if not labelled or leaning(labelled["before"] or labelled["after"]) is None:
+            return None
+        return Rating(float(labelled["last"] or labelled["first"]))
     out_of = 100.0 if parts[3] else float(parts[2].replace(",", ".")) if parts[2] else None
     return Rating(float(parts[1].replace(",", ".")), out_of or None)
 
@@ -91,6 +98,11 @@ def plan_ratings(name: str, column: pl.DataFrame, choices: Choices, usual: Choic
         return Ratings()
     parsed = {cell: rating for cell in counts if (rating := parse_rating(cell))}
     unread = [cell for cell in counts if cell not in parsed]
+    if ends := _named_ends(name, counts, parsed, choices, usual):
+        labels = ends[0]
+        choices = choices.model_copy(update={"scale": ends[1]})
+        parsed |= {cell: Rating(value) for cell, value in labels.items()}
+        unread = [cell for cell in unread if cell not in labels]
     if sum(counts[cell] for cell in unread) * 2 > sum(counts.values()):
         return _worded(name, column, list(counts), choices, usual)
     tops = sorted({rating.out_of for rating in parsed.values() if rating.out_of})
@@ -120,7 +132,48 @@ def plan_ratings(name: str, column: pl.DataFrame, choices: Choices, usual: Choic
         for cells, why in ((unread, "could not be read"), (outside, "are codes for no answer"))
         if cells
     ]
-    return Ratings({cell: value for cell, value in values.items() if scale[0] <= value <= scale[1]}, scale, None, notes)
+    inside = {cell: value for cell, value in values.items() if scale[0] <= value <= scale[1]}
+    return Ratings(inside, scale, ends[0] if ends else None, notes)
+
+
+def labelled_ends(
+    cells: Collection[str], scale: Scale | None = None, side: Callable[[str], int | None] = leaning
+) -> tuple[dict[str, float], Scale] | None:
+    """What the words of a scale such as "Poor", 2, 3, 4, "Excellent" are worth, and that scale. None for any other."""
+    numbers = {rating.value for cell in cells if (rating := parse_rating(cell))} - set(MISSING_CODES)
+    if not numbers or len(cells) > 3 * MAX_LABELS or not (scale or max(numbers) in _TOP_ABOVE):
+        return None
+    top = _TOP_ABOVE.get(int(max(numbers)), 0)
+    sides = {cell: found for cell in cells if not parse_rating(cell) and (found := side(cell)) is not None}
+    from_zero = min(numbers) == 1 or (top == 10 and any("likely" in label_key(cell) for cell in sides))
+    low, high = scale or (0 if from_zero else 1, top)
+    values = {cell: low + (high - low) * (found + 1) / 2 for cell, found in sides.items()}
+    one_word_each = len(set(map(label_key, sides))) == len(set(sides.values()))
+    if not any(sides.values()) or not one_word_each or numbers & set(values.values()):
+        return None
+    return dict(sorted(values.items(), key=lambda pair: pair[1])), (low, high)
+
+
+def _named_ends(
+    name: str, counts: dict[str, int], parsed: dict[str, Rating], choices: Choices, usual: Choices
+) -> tuple[dict[str, float], Scale] | None:
+    """As `labelled_ends`. Two common words that are not known, beside numbers that leave room for both, are asked."""
+    scale = choices.scale or usual.scale
+    words = [cell for cell in counts if cell not in parsed]
+    given = [label_key(label) for label in _listed(choices.labels or usual.labels or [])]
+    sides = dict(zip(given, (-1, 1), strict=True)) if len(given) == 2 else {}
+    if not words:
+        return None
+    if ends := labelled_ends(counts, scale, lambda cell: sides.get(label_key(cell))) or labelled_ends(counts, scale):
+        return ends
+    are_common = len(words) == 2 and 10 * sum(counts[cell] for cell in words) > sum(counts.values())
+    if are_common and labelled_ends(counts, scale, dict(zip(words, (-1, 1), strict=True)).get):
+        raise ask("labels", f"{name!r} has words for the ends of its scale. Which is worst, and which best?", words)
+    return None
+
+
+def _listed(labels: list[str]) -> list[str]:
+    return labels[0].split(",") if len(labels) == 1 else labels
 
 
 def _find_scale(
@@ -201,7 +254,7 @@ def _worded(name: str, column: pl.DataFrame, cells: list[str], choices: Choices,
     keys = {label_key(cell) for cell in cells}
     given = choices.labels or (usual.labels if keys <= set(map(label_key, usual.labels or [])) else None)
     if given:
-        given = given[0].split(",") if len(given) == 1 else given
+        given = _listed(given)
         order = {label_key(label): step for step, label in enumerate(given, 1)}
         steps, count = {cell: float(order[label_key(cell)]) for cell in cells if label_key(cell) in order}, len(given)
         if count < 2 or not steps:
@@ -234,6 +287,8 @@ def plan_subratings(column: pl.DataFrame, scale: Scale | None) -> Ratings:
     values = {cell: rating.value for cell in cells if (rating := parse_rating(cell))}
     if not values and (known := worded_scale([cell for cell in cells if known_label(cell)])):
         return Ratings(known[0])
+    if len(values) < len(cells) and (ends := labelled_ends(cells)):
+        values |= ends[0]
     low, high = scale or (1, 10)
     return Ratings(
         {cell: v for cell, v in values.items() if (v > 0 or v >= low) and (v <= high or v not in MISSING_CODES)}

@@ -1,5 +1,6 @@
 """The one reader behind the library, the command line, uploads and JSON batches."""
 
+import datetime
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,10 +14,11 @@ from ..core.errors import InputError
 from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .cleaning.own_words import Texts, mend_labels, note_changes, read_texts
-from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, find_columns, find_country
+from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, REVIEW_PATH, find_columns, find_country
 from .dates import Dates, plan_dates
 from .files.sources import open_sheet
 from .identity import AS_WRITTEN, CONTENT, Identities, as_written, hash_rows
+from .precision import PRECISION
 from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, tidy_name, unique_names
@@ -45,7 +47,7 @@ class Reader:
                 )
         if columns.date:
             with self._deferring(questions):
-                self._dates = plan_dates(columns.date, sheet.column(columns.date), choices.date_order, usual.date_order)
+                self._dates = plan_dates(columns.date, sheet.column(columns.date), choices, usual.date_order)
         if questions:
             raise AmbiguityError(questions, sheet.preview())
         self._subratings = {
@@ -193,7 +195,7 @@ class Reader:
             "text": texts.own_words,
             "rating": self._ratings.read(_cells(batch, columns.rating)),
             "date": self._dates.read(_cells(batch, columns.date)),
-            "item": self._labels(batch, columns.item),
+            "item": self._labels(batch, columns.item).str.replace(REVIEW_PATH, "$1"),
             "author": self._labels(batch, columns.author),
             "state": state,
         }
@@ -202,6 +204,8 @@ class Reader:
         for name, short in _short_names(columns.extra, GIVEN_EXTRA):
             extra = cells.plain_text(_cells(batch, name))
             table[EXTRA + short] = extra.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if name in self._decimal else extra
+        if not self._dates.are_exact:
+            table[PRECISION] = self._dates.read_precisions(_cells(batch, columns.date))
         if self._abroad and PLACE not in table:
             table[PLACE] = self._labels(batch, columns.state).set(state.is_not_null(), None)
         return pl.DataFrame(table | {AS_WRITTEN: texts.as_written})
@@ -232,7 +236,7 @@ def open_reviews(
 ) -> Iterator[Reader]:
     """Read in batches, in bounded memory. `usual` holds a dataset's scale and its answers for earlier files."""
     usual = usual or Choices()
-    with open_sheet(source, choices.sheet or usual.sheet) as sheet:
+    with open_sheet(source, choices.sheet or usual.sheet, choices.encoding) as sheet:
         if not sheet.height or not sheet.names:
             raise InputError("There are no rows of reviews to read. Give a table with a row for each review.")
         yield Reader(sheet, choices, usual, for_scoring, strict)
@@ -248,11 +252,13 @@ def read_reviews(
     subrating: str | Sequence[str] | None = None,
     date: str | None = None,
     date_order: str | None = None,
+    as_of: str | datetime.date | None = None,
     state: str | None = None,
     item: str | None = None,
     author: str | None = None,
     id: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     for_scoring: bool = False,
 ) -> Reviews:
     """Read reviews from a path, a polars or pandas frame, or a list of dicts.
@@ -267,7 +273,8 @@ def read_reviews(
         return source
     choices = Choices.parse(
         text=text or None, rating=rating, scale=scale, labels=labels or None, subrating=subrating or None, date=date,
-        date_order=date_order, state=state, item=item, author=author, id=id, sheet=sheet,
+        date_order=date_order, as_of=as_of, state=state, item=item, author=author, id=id, sheet=sheet,
+        encoding=encoding,
     )  # fmt: skip
     if for_scoring and isinstance(source, list) and not any(source):
         empty = {"id": [str(row + 1) for row in range(len(source))], "text": [""] * len(source)}

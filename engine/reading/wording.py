@@ -12,6 +12,18 @@ _SCALES = [
     for line in """no, yes
 false, true
 not recommended, recommended
+do not recommend, recommend
+does not recommend, recommends
+doesn't recommend, recommends
+would not recommend, would recommend
+nicht empfohlen, empfohlen
+non recommande, recommande
+no recomendado, recomendado
+nao recomendado, recomendado
+не рекомендую, рекомендую
+不推荐, 推荐
+おすすめしません, おすすめ
+비추천, 추천
 thumbs down, thumbs up
 negative, positive
 negative, neutral, positive
@@ -68,6 +80,18 @@ def known_label(cell: str) -> str | None:
         return key
     close = difflib.get_close_matches(key, [label for label in _KNOWN if abs(len(label) - len(key)) <= 1], 1, 0.9)
     return close[0] if close else None
+
+
+def leaning(cell: str) -> int | None:
+    """-1 for a label from the bad side of a scale, 0 for its middle and 1 for its good side. None if it is unknown."""
+    if label_key(cell).startswith("not at all "):
+        return -1
+    label = known_label(cell)
+    if label is None:
+        return None
+    scale = next((scale for scale in _SCALES if label in scale), [label])
+    side = _BIPOLAR.get(label, 2 * scale.index(label) + 1 - len(scale))
+    return (side > 0) - (side < 0)
 
 
 def worded_scale(cells: Collection[str]) -> tuple[dict[str, float], int] | None:

@@ -15,15 +15,16 @@ from ..core.errors import InputError
 from ..core.formats import day, listed
 from ..core.record import MIN_REVIEWS, Theme, Topic
 from ..core.report import Estimate, Report
+from ..reading.precision import precisions, usual_precision
 from ..reading.table import OWN_SOURCE, SOURCE
 from ..result.fit import Fit
-from ..result.selection import topic_columns
+from ..result.selection import select, topic_columns
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying
 from ..result.topic_lookup import shown_indices
 from ..stats.period_test import PeriodTest, TwoPeriods, beyond_the_season
 from ..stats.pooling import codes, discoveries
 from ..stats.source_mix import site_numbers
-from .dates import Period, Span, moved, usual_span, years_before
+from .dates import Period, Span, month_end, moved, nearest_month_start, usual_span, years_before
 from .grouping import Segments, item_numbers
 
 WINDOW_DAYS = (30, 91, 182, 365)
@@ -121,14 +122,21 @@ def what_changed(
     An alert needs a change like for like: with the same mix of languages, sources and items in both periods. Given
     a year of history, it needs the same change against the same dates a year before, which rules out the season.
 
+    Reviews of which only the year is known are left out. If many name only a month, the periods are whole months.
+
     Topics and the commonest complaint themes are tested, or only the one `theme`.
     """
     if not 0 < level <= 0.5:
         raise InputError(f"The level {level} is no false discovery rate. Give a number above 0, up to 0.5.")
+    if (only_year := precisions(fit.reviews) == "year").any():
+        fit = select(fit, ~only_year.to_numpy())
     themes, dates = asked_themes(fit.record, theme), fit.reviews["date"]
-    spans = _spans(dates.drop_nulls().sort(), start, end, baseline_start, baseline_end)
+    find_spans = _whole_months if usual_precision(fit.reviews) == "month" else _spans
+    spans = find_spans(dates.drop_nulls().sort(), start, end, baseline_start, baseline_end)
     if spans is None:
-        return ChangeReport(level=level, note="These reviews have fewer than two different dates.")
+        is_coarse = only_year.any() or find_spans is _whole_months
+        lack = "are dated too coarsely for these periods" if is_coarse else "have fewer than two different dates"
+        return ChangeReport(level=level, note=f"These reviews {lack}.")
     baseline, recent = (Period.of(span, dates) for span in spans)
     segments = [Segments.of(fit, column) for column in dict.fromkeys(by)]
     if min(baseline.reviews, recent.reviews) < MIN_REVIEWS:
@@ -203,6 +211,23 @@ def _spans(
             "Give periods that start before they end, with the baseline first and no overlap."
         )
     return (baseline_start, baseline_end), (start, end)
+
+
+def _whole_months(
+    dates: pl.Series, start: date | None, end: date | None, baseline_start: date | None, baseline_end: date | None
+) -> tuple[Span, Span] | None:
+    """As `_spans`, for dates that name only a month. Each edge moves to the nearest turn of a month."""
+    months = dates.dt.truncate("1mo")
+    usual = usual_span(months)
+    if usual and not end and (start is None or start <= usual[1]):
+        end = month_end(usual[1])
+    spans = _spans(months, start, end, baseline_start, baseline_end)
+    if spans is None:
+        return None
+    baseline, recent = (
+        (nearest_month_start(first), moved(nearest_month_start(moved(last, 1)), -1)) for first, last in spans
+    )
+    return (baseline, recent) if baseline[0] < baseline[1] and recent[0] < recent[1] else None
 
 
 def _fewest(dates: pl.Series, edges: list[date]) -> int:

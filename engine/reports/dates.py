@@ -1,5 +1,6 @@
 """The span of days that a set of reviews covers, which no stray date may stretch."""
 
+import calendar
 from datetime import date, timedelta
 
 import numpy as np
@@ -69,6 +70,14 @@ def latest_years(dates: pl.Series) -> Period | None:
     starts = (moved(years_before(last, years), 1) for years in range(1, last.year - first.year + 1))
     periods = (Period.of((start, last), dates) for start in starts)
     return next((period for period in periods if needed <= period.reviews < dated), None)
+
+
+def nearest_month_start(day: date) -> date:
+    return (moved(day, 16) if day.day > 15 else day).replace(day=1)
+
+
+def month_end(day: date) -> date:
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1])
 
 
 def years_before(day: date, years: int = 1) -> date:

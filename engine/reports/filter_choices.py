@@ -5,6 +5,7 @@ import datetime
 from pydantic import BaseModel, Field
 
 from ..core.report import Report
+from ..reading.precision import Precision, usual_precision
 from ..reading.table import EXTRA, SOURCE, SYNTHETIC
 from ..result.filters import column_label
 from ..result.fit import Fit
@@ -29,6 +30,7 @@ class FilterChoices(Report):
     reviews: int
     first_date: datetime.date | None = Field(description="Stray dates set neither this nor `last_date`.")
     last_date: datetime.date | None
+    date_precision: Precision = Field("day", description="The coarsest that a tenth or more of the dates have.")
     scale: tuple[float, float] | None
     choices: list[Choice]
     columns: list[Column]
@@ -58,5 +60,11 @@ def filter_choices(fit: Fit) -> FilterChoices:
         choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
     first, last = usual_span(table["date"]) or (None, None)
     return FilterChoices(
-        reviews=table.height, first_date=first, last_date=last, scale=fit.record.scale, choices=choices, columns=columns
+        reviews=table.height,
+        first_date=first,
+        last_date=last,
+        date_precision=usual_precision(table),
+        scale=fit.record.scale,
+        choices=choices,
+        columns=columns,
     )

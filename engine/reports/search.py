@@ -14,6 +14,7 @@ from ..core.arrays import Array
 from ..core.errors import LimitError
 from ..core.paging import Cursor, Limit, page
 from ..core.report import Report
+from ..reading.precision import DatePrecision, with_precisions
 from ..result.fit import Fit
 from ..result.selection import origin
 from ..result.theme_view import ThemeId, focus, shown_themes
@@ -38,6 +39,7 @@ class MarkedReview(BaseModel):
     rating: float | None
     predicted_rating: float | None
     date: datetime.date | None
+    date_precision: DatePrecision = "day"
     item: str | None
     author: str | None
     state: str | None
@@ -96,7 +98,7 @@ def _marked(fit: Fit, rows: Array) -> list[MarkedReview]:
     names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
     columns = [notes.mentions[name].to_numpy() for name in names]
     themed = notes.themed.select("start", "stop", "theme", "sentiment")
-    reviews = fit.reviews[rows, ["id", "text", "rating", "date", "item", "author", "state"]]
+    reviews = with_precisions(fit.reviews, rows, ["id", "text", "rating", "date", "item", "author", "state"])
     themes, marked = shown_themes(fit.record), []
     for row, review in zip(own_rows[rows], reviews.iter_rows(named=True), strict=True):
         own = slice(*notes.mention_start[row : row + 2])

@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..core.paging import Cursor, Limit, page
 from ..core.report import Report
 from ..kernels.evidence import matching_mentions, well_formed
+from ..reading.precision import DatePrecision, with_precisions
 from ..result.filters import Filters, side_masks
 from ..result.fit import Fit
 from ..result.selection import origin, select
@@ -46,6 +47,7 @@ class Sentence(BaseModel):
     after: str
     rating: float | None
     date: datetime.date | None
+    date_precision: DatePrecision = "day"
     item: str | None
     state: str | None
 
@@ -163,7 +165,7 @@ def days(table: pl.DataFrame) -> Array:
 def quote(fit: Fit, rows: Array, review_rows: Array) -> list[Sentence]:
     """The sentences at some of the rows that `mention_rows` gave."""
     mentions = all_mentions(fit)[rows]
-    reviews = fit.reviews[review_rows, ["id", "text", "rating", "date", "item", "state"]]
+    reviews = with_precisions(fit.reviews, review_rows, ["id", "text", "rating", "date", "item", "state"])
     quoted = []
     for mention, review in zip(mentions.iter_rows(named=True), reviews.iter_rows(named=True), strict=True):
         text, topic = review.pop("text"), fit.record.topics[mention["topic"]]

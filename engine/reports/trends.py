@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.report import Estimate, Report
+from ..reading.precision import precisions
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..result.theme_view import ThemeId, focus
@@ -43,6 +44,7 @@ class Trends(Report):
     period: Period
     undated: int = Field(description="Reviews left out because they have no date.")
     stray_dates: int = Field(description="Reviews left out because their date is impossible, or far from all others.")
+    coarse_dates: int = Field(0, description="Reviews left out because only their year is known.")
     periods: list[PeriodRow]
     topics: list[TopicPeriod]
 
@@ -54,7 +56,8 @@ def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: 
     """
     fit, topic = focus(fit, topic, theme)
     indices = asked_indices(fit, topic)
-    dates = fit.reviews["date"]
+    given = fit.reviews["date"]
+    dates = given if period == "year" else given.set(precisions(fit.reviews) == "year", None)
     day, days = codes(dates)
     calendar = pl.Series(days, dtype=pl.Date)
     if span := usual_span(dates):
@@ -83,4 +86,11 @@ def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: 
             shares = {measure: rows[at][k] for measure, rows in found.items()}
             topics.append(TopicPeriod(**when, topic=each.id, name=each.name, **shares))
     strays = dates.count() - int(sizes.sum())
-    return Trends(period=period, undated=dates.null_count(), stray_dates=strays, periods=periods, topics=topics)
+    return Trends(
+        period=period,
+        undated=given.null_count(),
+        stray_dates=strays,
+        coarse_dates=given.count() - dates.count(),
+        periods=periods,
+        topics=topics,
+    )

@@ -18,6 +18,8 @@ FEWEST = 10
 
 def readable_period(choices: FilterChoices) -> Period:
     """The finest period that draws a readable line."""
+    if choices.date_precision == "year":
+        return "year"
     years = (choices.last_date - choices.first_date).days / 365 if choices.first_date and choices.last_date else 0
     if years <= 0.5 or (years <= 5 and choices.reviews >= 12 * years * 2 * FEWEST):
         return "month"

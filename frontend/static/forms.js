@@ -47,6 +47,7 @@
     }
     if (input.dataset.type === "list") return listOf(input.value);
     if (input.value.trim() === "") return undefined;
+    if (input.dataset.type === "lines") return listOf(input.value, "\n");
     if (input.dataset.type === "aspects") return aspectsOf(input.value);
     if (input.dataset.type === "pairs") return Object.fromEntries(listOf(input.value).map(pair));
     if (input.dataset.type === "number" && /^\d+$/.test(input.value)) return Number(input.value);

@@ -88,18 +88,18 @@ def _rows_with(cells: pl.DataFrame, faults: pl.Series, deleted_hashes: pl.Series
     return rows.is_in(found["row"].implode())
 
 
-def file_has_copy(file: IO[bytes], deleted_hashes: pl.Series, table: str | None = None) -> bool:
+def file_has_copy(file: IO[bytes], deleted_hashes: pl.Series, encoding: str | None, table: str | None = None) -> bool:
     """Whether any row holds a deleted review. If it is open which of the file's tables to read, all are searched."""
     if deleted_hashes.is_empty():
         return False
     try:
         file.seek(0)
-        with open_sheet(file, table) as sheet:
+        with open_sheet(file, table, encoding) as sheet:
             return any(find_copies(batch.cells, batch.faults, deleted_hashes).any() for batch in sheet.batches())
     except AmbiguityError as error:
         # Tables within tables cannot be named, so such a file is assumed to hold a copy.
         return table is not None or any(
-            file_has_copy(file, deleted_hashes, name) for name in error.questions[0].choices
+            file_has_copy(file, deleted_hashes, encoding, name) for name in error.questions[0].choices
         )
     except InputError:  # A zip can hold files that are not tables.
         return False

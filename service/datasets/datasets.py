@@ -1,22 +1,36 @@
 """A dataset: a named, growing set of reviews with one current fit."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
-from ..kit.database import find
+from ..kit.database import find, transaction
 from ..kit.names import Name
 from ..kit.paging import Page, page_of
+from ..tables.base import now
 from ..tables.datasets import Dataset
 from ..tables.jobs import OPEN, Job
 
+ABANDONED_AFTER = timedelta(days=1)
+"""Until then a refused file's page still says why, and a slow upload may be on its way."""
 
-class NewDataset(BaseModel):
+_IS_ABANDONED = (
+    Dataset.provisional & (Dataset.revision == 0) & ~exists().where(Job.dataset_id == Dataset.id, Job.status.in_(OPEN))
+)
+
+
+class DatasetName(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Name = Field(examples=["Hotel reviews"])
+
+
+class NewDataset(DatasetName):
+    provisional: bool = Field(
+        False, description="Keep it only if reviews arrive. Until then it is listed only while an import is open."
+    )
 
 
 class DatasetView(BaseModel):
@@ -31,8 +45,8 @@ class DatasetView(BaseModel):
     created_at: datetime
 
 
-def create_dataset(session: Session, name: str, *, synthetic: bool = False) -> Dataset:
-    dataset = Dataset(name=name, synthetic=synthetic)
+def create_dataset(session: Session, name: str, *, synthetic: bool = False, provisional: bool = False) -> Dataset:
+    dataset = Dataset(name=name, synthetic=synthetic, provisional=provisional)
     session.add(dataset)
     session.flush()
     return dataset
@@ -51,7 +65,9 @@ def lock_dataset(session: Session, dataset_id: str) -> Dataset:
 
 
 def list_datasets(session: Session, page: Page | None = None) -> list[Dataset]:
-    return page_of(session, select(Dataset), page, Dataset.created_at, Dataset.id, descending=True)
+    return page_of(
+        session, select(Dataset).where(~_IS_ABANDONED), page, Dataset.created_at, Dataset.id, descending=True
+    )
 
 
 def delete_dataset(session: Session, dataset_id: str) -> None:
@@ -61,3 +77,9 @@ def delete_dataset(session: Session, dataset_id: str) -> None:
     unfinished = select(Job.id).where(Job.dataset_id == dataset.id, Job.status.in_(OPEN))
     session.execute(unfinished.order_by(Job.parent_id.is_not(None), Job.id).with_for_update()).all()
     session.execute(delete(Dataset).where(Dataset.id == dataset.id))
+
+
+def remove_abandoned() -> None:
+    """Delete the provisional datasets that got no reviews."""
+    with transaction() as session:
+        session.execute(delete(Dataset).where(_IS_ABANDONED, Dataset.created_at < now() - ABANDONED_AFTER))

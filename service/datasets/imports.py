@@ -227,7 +227,7 @@ def _ask(attempt: Attempt, upload: Upload, file: IO[bytes], error: InputError) -
     with transaction() as session:
         deletions_before = get_dataset(session, upload.dataset_id).deletions
         deleted = deletions.load_hashes(session, upload.dataset_id)["hash"]
-    if file_has_copy(file, deleted):
+    if file_has_copy(file, deleted, (asked["answers"] or {}).get("encoding")):
         asked |= {"preview": asked["preview"] | {"rows": []}, "has_deleted_review": True}
     with attempt.asking() as session:
         if lock_dataset(session, upload.dataset_id).deletions != deletions_before:

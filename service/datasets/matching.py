@@ -18,6 +18,7 @@ from ...engine.reading.identity import (
     as_written,
     hash_rows,
 )
+from ...engine.reading.precision import without_estimates
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload
 from .deletions import hash_ids
@@ -35,6 +36,7 @@ def outline(table: pl.DataFrame) -> pl.DataFrame:
     A `personal` row is long or has an author, so nobody else can have written it.
     `cleaned` is the fingerprint that a row would have had if it had come with only the customer's words.
     """
+    table = without_estimates(table)
     telling = table.select((pl.col("text") != pl.col(AS_WRITTEN)) & (pl.col("text") != "") & ~SHORT_AND_ANONYMOUS)
     differ = telling.to_series().arg_true()
     cleaned = table["fingerprint"].clone().scatter(differ, hash_rows(table[differ], CONTENT))

@@ -153,7 +153,7 @@ def add_reviews(
     fields = {name: name if any(row[name] is not None for row in rows) else NONE for name in REVIEW_SCHEMA}
     answers = choices.model_dump(exclude_none=True)
     usual = usual_choices(get_dataset(session, dataset_id)).model_copy(update={"subrating": None})
-    named = Choices.model_validate(fields | answers)
+    named = Choices.model_validate(fields | {"as_of": NONE} | answers)
     with open_reviews(rows, named, usual, strict=len(rows) >= SURE_OF_SCALE) as reader, Scratch() as scratch:
         dataset = lock_dataset(session, dataset_id)
         upload = Upload(dataset_id=dataset_id, answers=answers, source=_short_name(source))

@@ -38,7 +38,7 @@ def stop_those_with_new_deletions(dataset_id: str) -> None:
                 deleted = deletions.load_hashes(session, dataset_id, since=upload.created_at)["hash"]
                 if deleted.is_empty() or not blobs.copy_to(session, file_blob(upload.id), file):
                     continue
-            if file_has_copy(file, deleted):
+            if file_has_copy(file, deleted, (upload.answers or {}).get("encoding")):
                 _stop(upload)
 
 

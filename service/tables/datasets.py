@@ -13,6 +13,8 @@ class Dataset(Base):
     name: Mapped[str]
     created_at: Mapped[Created]
     synthetic: Mapped[bool] = mapped_column(default=False)
+    provisional: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether it was made for a file, and is to be kept only if reviews arrive."""
     current_fit: Mapped[str | None]
     reviews: Mapped[int] = mapped_column(default=0)
     revision: Mapped[int] = mapped_column(default=0)

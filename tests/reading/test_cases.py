@@ -13,11 +13,7 @@ from whystars.engine.core.settings import DEFAULT_ENCODER
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
-WAITING = {
-    "pros_cons_fit.csv", "google_translated.json", "amazon_page_text.csv", "non_answers.csv",
-    "sections.json", "steam_words.csv", "gbk.csv", "cp1251.csv", "japanese_header.csv", "yotpo.csv", "month_year.csv",
-    "surveymonkey_first_row.csv",
-}  # fmt: skip
+WAITING = {"pros_cons_fit.csv", "non_answers.csv"}
 """Cases that the reader does not pass yet."""
 
 SIGNS = {

@@ -59,7 +59,7 @@ EXPORTS = {
     "google business profile": {
         "reviewer.displayName": ("author", PEOPLE), "comment": ("text", TEXT), "updateTime": ("", DAYS),
         "starRating": ("rating", spelled("ONE", "TWO", "THREE", "FOUR", "FIVE")), "createTime": ("date", DAYS),
-        "reviewReply.comment": ("", REPLY), "name": ("id", [f"accounts/1/locations/2/reviews/{id}" for id in IDS]),
+        "reviewReply.comment": ("", REPLY), "name": ("id item", [f"accounts/1/locations/2/reviews/{id}" for id in IDS]),
     },
     "play console": {
         "Package Name": ("item", PLACES), "App Version Code": ("", NIGHTS),
@@ -154,7 +154,7 @@ def test_each_column_gets_its_role(export, spell):
     text.seek(0)
     report = read_reviews(text).report
     for role, found in report.columns:
-        expected = [name for name, (its_role, _) in columns.items() if its_role == role]
+        expected = [name for name, (its_role, _) in columns.items() if role in its_role.split()]
         if role != "extra":
             assert found == (expected if isinstance(found, list) else next(iter(expected), None)), role
     assert {name for name, (role, _) in columns.items() if not role} <= set(report.columns.extra)

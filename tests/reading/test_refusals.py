@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import polars as pl
+import pyarrow.parquet
 import pytest
 import xlsxwriter
 
@@ -16,7 +17,7 @@ from whystars.engine.reading import limits, read_reviews
 CLEAN = b"text,rating\nFine.,4\n"
 CAPPED = """
 import resource
-resource.setrlimit(resource.RLIMIT_DATA, (1500 << 20, 1500 << 20))
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 from whystars.cli.app import main
 main()
 """
@@ -101,9 +102,37 @@ def repeated_text_parquet(path):
     pl.select(text=pl.repeat("a" * 1_000_000, 10_000, dtype=pl.Categorical)).write_parquet(path)
 
 
+def dictionary_parquet(path, wrap=lambda texts: texts):
+    """With no Arrow schema in the file, nothing says that the text is repeated."""
+    text = wrap(pyarrow.DictionaryArray.from_arrays([0] * 40_000, ["a" * 45_000]))
+    pyarrow.parquet.write_table(pyarrow.table({"text": text}), path, compression="zstd", store_schema=False)
+
+
+def nested_dictionary_parquet(path):
+    dictionary_parquet(
+        path, lambda texts: pyarrow.ListArray.from_arrays([0, 40_000], pyarrow.StructArray.from_arrays([texts], ["a"]))
+    )
+
+
+def empty_cells_parquet(path):
+    nothing = pyarrow.nulls(4_000_000, pyarrow.string())
+    pyarrow.parquet.write_table(pyarrow.table({f"text{at}": nothing for at in range(8)}), path)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 @pytest.mark.parametrize(
-    "write", [gzip_bomb, endless_line, zip_bomb, sparse_workbook, repeated_text_workbook, repeated_text_parquet]
+    "write",
+    [
+        gzip_bomb,
+        endless_line,
+        zip_bomb,
+        sparse_workbook,
+        repeated_text_workbook,
+        repeated_text_parquet,
+        dictionary_parquet,
+        nested_dictionary_parquet,
+        empty_cells_parquet,
+    ],
 )
 def test_bombs_are_refused_under_a_memory_cap(write, tmp_path):
     write(tmp_path / "bomb")

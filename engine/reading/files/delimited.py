@@ -9,7 +9,8 @@ from itertools import islice
 from typing import TextIO
 
 from .. import limits
-from .rows import HEAD_ROWS, Row, known_names
+from .broken_rows import Row
+from .rows import HEAD_ROWS, is_value, known_names
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"
@@ -37,6 +38,8 @@ def split_rows(text: TextIO, delimiter: str, escape: str | None = None) -> Itera
     while True:
         try:
             for row in csv.reader(lines(), delimiter=delimiter, escapechar=escape, strict=True, skipinitialspace=True):
+                if len(taken) > 1 and _are_rows(taken, delimiter, len(row)):
+                    raise csv.Error("the quote is closed by a later row's")
                 taken.clear()
                 number, size = number + 1, 0
                 yield row
@@ -47,6 +50,14 @@ def split_rows(text: TextIO, delimiter: str, escape: str | None = None) -> Itera
             taken.clear()
             number, size = number + 1, 0
             yield _split_loosely(line, delimiter)
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether the lines of one quoted cell are each a whole row, with a rating or a date in the same column."""
+    if width < 2 or any(line.count(delimiter) < width - 1 for line in lines if line.strip()):
+        return False
+    rows = [_split_loosely(line.rstrip("\r\n"), delimiter) for line in lines if line.strip()]
+    return any(all(len(row) >= width and is_value(row[at]) for row in rows) for at in range(width))
 
 
 def _split_loosely(line: str, delimiter: str) -> Row:

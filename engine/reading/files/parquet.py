@@ -4,23 +4,58 @@ The size is in the file's footer, a `FileMetaData` structure in Thrift's compact
 """
 
 import io
+from collections.abc import Iterator
 from typing import IO, Any
+
+import polars as pl
 
 # Thrift's type codes
 _TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = *range(1, 11), 12
 # Parquet's field numbers
-_ROW_GROUPS, _COLUMN_CHUNKS, _COLUMN_METADATA, _UNCOMPRESSED_SIZE = 4, 1, 3, 6
+_ROW_GROUPS, _COLUMN_CHUNKS, _COLUMN_METADATA, _VALUE_COUNT, _UNCOMPRESSED_SIZE = 4, 1, 3, 5, 6
 
 
 def unpacked_size(file: IO[bytes]) -> int:
-    """In bytes. Raises ValueError if the footer is damaged."""
+    """In bytes, with each dictionary's texts counted once. Raises ValueError if the footer is damaged."""
+    return _total(file, _UNCOMPRESSED_SIZE)
+
+
+def value_count(file: IO[bytes]) -> int:
+    """The cells of all columns, and the items of lists. A run of equal values takes almost no room in the file."""
+    return _total(file, _VALUE_COUNT)
+
+
+def text_sizes(frame: pl.LazyFrame) -> Iterator[int]:
+    """The bytes of each column of text, with every repeat counted.
+
+    Cells that repeat a dictionary's text share it in memory, so measuring them is cheap where cleaning them is not.
+    """
+    for at, dtype in enumerate(frame.collect_schema().dtypes()):
+        for sizes in _sizes(pl.nth(at), dtype):
+            yield frame.select(sizes.cast(pl.Int64).sum()).collect(engine="streaming").item()
+
+
+def _sizes(cells: pl.Expr, dtype: object) -> Iterator[pl.Expr]:
+    if isinstance(dtype, pl.List | pl.Array):
+        yield from _sizes(cells.explode(), dtype.inner)
+    elif isinstance(dtype, pl.Struct):
+        for at, field in enumerate(dtype.fields):
+            yield from _sizes(cells.struct[at], field.dtype)
+    elif dtype in (pl.Categorical, pl.Enum):
+        yield cells.cat.len_bytes()
+    elif dtype in (pl.String, pl.Binary):
+        yield cells.cast(pl.Binary).bin.size()
+
+
+def _total(file: IO[bytes], field: int) -> int:
+    """The sum of one field of every column chunk's metadata."""
     try:
         file.seek(-8, io.SEEK_END)
         length = int.from_bytes(file.read(4), "little")
         file.seek(-8 - length, io.SEEK_END)
         groups = _read_struct(io.BytesIO(file.read(length)))[_ROW_GROUPS]
         chunks = (chunk for group in groups for chunk in group[_COLUMN_CHUNKS])
-        return sum(abs(chunk[_COLUMN_METADATA][_UNCOMPRESSED_SIZE]) for chunk in chunks)
+        return sum(abs(chunk[_COLUMN_METADATA][field]) for chunk in chunks)
     except (OSError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError("the footer cannot be read") from error
 

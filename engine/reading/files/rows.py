@@ -1,5 +1,6 @@
 """Rows of cells, from delimited text or a workbook: find the header, and keep what lies below it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
@@ -9,6 +10,7 @@ from ..dates import readings
 from ..ratings import UNRATED, parse_rating
 from ..sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
 from ..wording import known_label, label_key
+from .broken_rows import Row, mend_rows
 
 HEAD_ROWS = 100
 TOO_MANY_CELLS = "more cells than the header"
@@ -16,41 +18,69 @@ REPEATED_HEADER = "repeated header"
 TOTALS = "row of totals"
 
 _TOTAL_LABELS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
-
-Row = list[str]
+_KINDS_OF_ANSWER = {"Response", "Open-Ended Response"}
+"""What SurveyMonkey writes below a question that has no parts."""
 
 
 def _filled(row: Row) -> Row:
     return [cell for cell in map(str.strip, row) if cell and cell.lower() not in MISSING]
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(parse_rating(cell) or cell.isdigit() or any(readings(cell)) or known_label(cell))
 
 
 def _is_survey_heading(row: Row) -> bool:
     """The last header row that Qualtrics or SurveyMonkey writes."""
-    return any(cell.startswith('{"ImportId"') or cell == "Open-Ended Response" for cell in row)
+    return any(
+        cell.startswith('{"ImportId"') or cell[:30].lower().replace(" ", "-") == "open-ended-response" for cell in row
+    )
 
 
 def known_names(row: Row) -> int:
     """How many usual column names a row has, if it could be a header."""
     cells = _filled(row[: limits.MAX_COLUMNS])
-    known = sum(map(names.is_known, cells))
-    values = known and sum(not names.is_known(cell) and _is_value(cell) for cell in cells)
+    known = len({names.words(cell) for cell in cells if names.is_known(cell)})  # "Answer 1" and "Answer 2" are one
+    values = known and sum(not names.is_known(cell) and is_value(cell) for cell in cells)
     return known if known > values and not _is_survey_heading(cells) else 0
 
 
 def _typed_columns(rows: Sequence[Row]) -> set[int]:
     """The positions of the columns that hold ratings, numbers or dates."""
     columns = (_filled(list(column)) for column in zip_longest(*rows, fillvalue=""))
-    return {at for at, cells in enumerate(columns) if cells and sum(map(_is_value, cells)) >= 0.7 * len(cells)}
+    return {at for at, cells in enumerate(columns) if cells and sum(map(is_value, cells)) >= 0.7 * len(cells)}
 
 
 def _labels_over_values(row: Row, typed: set[int]) -> int:
     """In how many columns of ratings, numbers or dates the row has a word instead. 0 if it has a value in any."""
     cells = _filled([cell for at, cell in enumerate(row) if at in typed])
-    return 0 if any(_is_value(cell) or label_key(cell) in UNRATED for cell in cells) else len(cells)
+    return 0 if any(is_value(cell) or label_key(cell) in UNRATED for cell in cells) else len(cells)
+
+
+def _has_parts_below(row: Row, below: Row) -> bool:
+    """Whether two rows make one header: a question heads several columns, and the row below names each of them."""
+    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip_longest(row, below, fillvalue="")]
+    parts = [at for at, (upper, lower) in enumerate(pairs) if lower and not upper]
+    if not parts or not pairs[0][0] or len(_filled(row)) < 2 or not all(pairs[at - 1][1] for at in parts):
+        return False
+    if any(is_value(lower) for upper, lower in pairs if names.is_known(upper)):
+        return False
+    renamed = [lower for upper, lower in pairs if upper and upper != lower]
+    return _is_survey_heading(below) or known_names(renamed) < known_names(row) >= known_names(below)
+
+
+def _column_names(header: Row, below: Row) -> tuple[Row, Row]:
+    """Each column's name and caption. A part of a grid question is named for itself, with the question as caption."""
+    header, below = (
+        [cell.strip() for cell in row] for row in zip(*zip_longest(header, below, fillvalue=""), strict=True)
+    )
+    found, captions, question = [], [], ""
+    for name, part, next_name, next_part in zip_longest(header, below, header[1:], below[1:], fillvalue=""):
+        heads_a_grid = part and part not in _KINDS_OF_ANSWER and next_part and not next_name
+        question = name if heads_a_grid else "" if name else question
+        found.append(part if heads_a_grid or not name else name)
+        captions.append(question or part)
+    return found, captions
 
 
 def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
@@ -59,14 +89,17 @@ def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
     usual = sorted(widths)[len(widths) * 3 // 4]
     wide = [at for at, width in enumerate(widths) if width >= min(usual, max(2, usual / 2))]
     typed = _typed_columns(rows[len(rows) // 2 :])
-    first_values = next(
-        (at for at in wide if widths[at] >= usual and any(map(_is_value, _filled(rows[at])))), len(rows)
-    )
+    first_values = next((at for at in wide if widths[at] >= usual and any(map(is_value, _filled(rows[at])))), len(rows))
+    for at in range(min(first_values, 30, len(rows) - 2)):
+        if _has_parts_below(rows[at], rows[at + 1]) and (at not in wide or _is_survey_heading(rows[at + 1])):
+            return at, True
     for least in (2, 1):
         for at in wide[:30] if usual > 1 else wide[:3]:
             if known_names(rows[at]) >= least and (least == 2 or at <= first_values):
                 return at, True
     first = wide[0]
+    if _is_survey_heading(rows[first]):
+        return first, True
     if typed:
         return first, _labels_over_values(rows[first], typed) > 0
     return first, all(len(cell.split()) <= 2 and cell[-1] not in ".!" for cell in _filled(rows[first]))
@@ -74,7 +107,7 @@ def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
 
 def _is_more_header(row: Row, header: Row, typed: set[int]) -> bool:
     cells = _filled(row)
-    if _is_survey_heading(cells):
+    if _is_survey_heading(cells) or (_has_parts_below(header, row) and not any(map(is_value, cells))):
         return True
     labels = _labels_over_values(row, typed)
     if not labels:
@@ -121,16 +154,30 @@ def load_rows(sheet: Sheet, grid: Iterable[Row]) -> None:
     ):
         end += 1
     below = rows[start + 1 : end]
-    header = [name.strip() or "".join(below[0][at : at + 1] if below else []) for at, name in enumerate(header)]
+    header, captions = _column_names(header, below[0] if below else [])
     sheet.names = unique_names(header)
-    sheet.captions = dict(zip(sheet.names, below[0], strict=False)) if below else {}
+    sheet.captions = dict(zip(sheet.names, captions, strict=True))
     if not has_header:
         sheet.notes.append("The file has no header, so its columns are named by position.")
     if start or below:
         sheet.notes.append(
             f"The data starts at row {head[min(end, len(head) - 1)][0]}, below a title or further header rows."
         )
-    _load_rows(sheet, chain(head[end:], numbered), rows[start] if has_header and len(header) > 1 else None)
+    body: Iterator[tuple[int, Row]] = chain(head[end:], numbered)
+    # A delimiter at the end of the header, or of every row, adds no column.
+    whole = Counter(len(row) for row in rows[end:] if not any(header[len(row) :])).most_common(1)
+    width = min(whole[0][0], len(header)) if whole else len(header)
+    if width > 1:
+        typed = _typed_columns([row for row in rows[end:] if len(row) >= width])
+        typed |= {at for at, name in enumerate(header) if not whole and names.is_typed(name)}
+        body = mend_rows(body, width, lambda row: _fit(row, typed), sheet.notes)
+    _load_rows(sheet, body, rows[start] if has_header and len(header) > 1 else None)
+
+
+def _fit(row: Row, typed: set[int]) -> int:
+    """In the columns of ratings, numbers or dates, how many more of a row's cells are such values than are words."""
+    cells = _filled([cell for at, cell in enumerate(row) if at in typed])
+    return sum(1 if "\n" not in cell and is_value(cell) else -1 for cell in cells)
 
 
 def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | None) -> None:
@@ -140,7 +187,7 @@ def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | 
         faults: list[str | None] = []
         for number, row in islice(numbered, BATCH_ROWS):
             fault = REPEATED_HEADER if row == header else None
-            if row[0][:12].lower() in _TOTAL_LABELS and all(map(_is_value, _filled(row[1:]))):
+            if row[0][:12].lower() in _TOTAL_LABELS and all(map(is_value, _filled(row[1:]))):
                 fault = TOTALS
             if len(row) != width:
                 if "".join(row[width:]).strip():

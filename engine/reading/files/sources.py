@@ -2,17 +2,17 @@
 
 import gzip
 import io
-import math
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 import polars as pl
 
 from ...core.errors import InputError
@@ -21,26 +21,29 @@ from ..choices import ask
 from ..scratch import Scratch
 from ..sheet import BATCH_ROWS, Sheet, unique_names
 from .delimited import delimited_rows
-from .parquet import unpacked_size
+from .parquet import text_sizes, unpacked_size, value_count
 from .records import load_json, load_records, unwrap
 from .rows import load_rows
 from .workbook import check_workbook, workbook_rows
 
 _FORMATS = "Use CSV, TSV, XLSX, JSON, JSON Lines or Parquet, or a gzip or zip of one."
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_TEXT = f"The file is not text in one encoding. Save it as UTF-8. {_FORMATS}"
-_SAMPLE_BYTES = 1 << 18
+_NOT_A_TABLE = f"The file is not a table. {_FORMATS}"
+_NAME_THE_ENCODING = "name its encoding with --encoding (encoding in the API), or save it as UTF-8"
+_DETECTED_BYTES = 1 << 26
+"""The most that chardet is given, since it holds its input in memory."""
+_CELL_BYTES = 16
+"""What polars needs for a cell of text, however short."""
 _MAX_WRAPPERS = 3
 
 
 @contextmanager
-def open_sheet(source: Any, wanted: str | None = None) -> Iterator[Sheet]:
+def open_sheet(source: Any, wanted: str | None = None, encoding: str | None = None) -> Iterator[Sheet]:
     """Load a path, an open binary file, a polars or pandas frame, or dicts. `wanted` picks one of several tables."""
     with Scratch() as scratch:
         sheet = Sheet(scratch)
         if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-            _load_file(sheet, source, wanted)
+            _load_file(sheet, source, wanted, encoding)
         elif isinstance(source, pl.DataFrame | pl.LazyFrame | pl.Series):
             _load_frame(sheet, (source.to_frame("text") if isinstance(source, pl.Series) else source).lazy())
         elif hasattr(source, "itertuples"):
@@ -89,14 +92,14 @@ def _as_text(column: pl.Series, name: str) -> pl.Series:
     return column.cast(pl.String).alias(name)
 
 
-def _load_file(sheet: Sheet, source: Any, wanted: str | None) -> None:
+def _load_file(sheet: Sheet, source: Any, wanted: str | None, encoding: str | None) -> None:
     try:
         file = _open(source, sheet.scratch)
         limits.check_bytes(_size(file))
         for _ in range(_MAX_WRAPPERS + 1):
             inner = _unpack(file, sheet.scratch, wanted, sheet.notes)
             if inner is None:
-                _load_plain(sheet, file, wanted)
+                _load_plain(sheet, file, wanted, encoding)
                 return
             file = inner
         raise InputError(f"The file is compressed more than {_MAX_WRAPPERS} times over. Unpack it first.")
@@ -163,40 +166,26 @@ def _unpack(file: IO[bytes], scratch: Scratch, wanted: str | None, notes: list[s
             return _copy(member, scratch)
 
 
-def _sample(file: IO[bytes]) -> bytes:
-    """The first block that is not plain ASCII, extended so that it ends on a whole character."""
-    while (data := file.read(_SAMPLE_BYTES)).isascii() and data:
-        pass
-    sample = bytearray(data)
-    while not sample[-2:].isascii() and len(sample) < 16 * _SAMPLE_BYTES and (pair := file.read(2)):
-        sample += pair
-    file.seek(0)
-    return bytes(sample)
-
-
-def _encoding(file: IO[bytes]) -> str:
-    # The library's guess at how natural a text looks can take UTF-8 for Windows-1252. Letting it score only one byte
-    # leaves the choice to which encodings can decode the sample.
-    match = charset_normalizer.from_bytes(
-        _sample(file), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise InputError(_NOT_TEXT)
-    return match.encoding
-
-
 def _load_parquet(sheet: Sheet, file: IO[bytes]) -> None:
+    def check(size: int) -> None:
+        limits.check_unpacked(size, packed, "Save it as CSV")
+
+    packed = _size(file)
     try:
-        limits.check_bytes(unpacked_size(file))
+        check(max(unpacked_size(file), _CELL_BYTES * value_count(file)))
         file.seek(0)
-        _load_frame(sheet, pl.scan_parquet(file))
+        frame = pl.scan_parquet(file)
+        limits.check_columns(len(frame.collect_schema()))
+        for size in accumulate(text_sizes(frame)):
+            check(size)
+        _load_frame(sheet, frame)
     except InputError:
         raise
     except (ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
 
 
-def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
+def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str | None) -> None:
     magic = _magic(file)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         load_rows(sheet, workbook_rows(file, wanted, sheet.notes))
@@ -204,15 +193,21 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
     if magic == b"PAR1":
         _load_parquet(sheet, file)
         return
-    encoding = _encoding(file)
-    if encoding == "cp1252":
-        sheet.notes.append("The file is not UTF-8, and was read as Windows-1252.")
-    text = io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig"), newline="")
+    if not encoding:
+        encoding = chardet.detect(
+            file.read(_DETECTED_BYTES + 1), max_bytes=_DETECTED_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB
+        )["encoding"]
+        if not encoding:
+            raise InputError(_NOT_A_TABLE)
+        if not encoding.lower().startswith(("utf", "ascii")):
+            sheet.notes.append(f"The file was read as {encoding}. If its letters look wrong, {_NAME_THE_ENCODING}.")
+    file.seek(0)
+    text = io.TextIOWrapper(file, "utf-8-sig" if encoding in ("utf-8", "ascii") else encoding, newline="")
     try:
         start = text.read(4096).lstrip()
         text.seek(0)
         if start.count("\0") > 8 or re.match(r"%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf", start, re.IGNORECASE):
-            raise InputError(f"The file is not a table. {_FORMATS}")
+            raise InputError(_NOT_A_TABLE)
         if re.match(r'(```|//|#|/\*).*\s+[\[{]\s*["{]', start):
             raise InputError("The JSON has a comment or a code fence above it. Remove that line.")
         if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
@@ -220,6 +215,6 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None) -> None:
         else:
             load_rows(sheet, delimited_rows(text))
     except UnicodeError as error:
-        raise InputError(_NOT_TEXT) from error
+        raise InputError(f"The file is not all {encoding} text: {_NAME_THE_ENCODING}. {_FORMATS}") from error
     finally:
         text.detach()  # otherwise the wrapper would close the caller's file

@@ -2,7 +2,9 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 from typing import IO
 
@@ -12,7 +14,11 @@ from ...core.errors import InputError, LimitError
 from .. import limits, names
 from ..choices import ask
 from ..sheet import cell_text
-from .rows import Row
+from .broken_rows import Row
+from .number_formats import Format, column_formats, column_number
+
+Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of a merged range's first cell, and of its last."""
 
 _CELL = re.compile(rb"""\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
@@ -46,7 +52,7 @@ def check_workbook(archive: zipfile.ZipFile) -> None:
             width = height = 0
             for piece in _pieces(archive, name, b"row>"):
                 cells = _CELL.findall(piece)
-                width = max([width, *map(_column_number, {letters for letters, _ in cells})])
+                width = max([width, *map(column_number, {letters for letters, _ in cells})])
                 height = max([height, *map(int, {row for _, row in cells})])
                 size += sum(lengths[at] for at in map(int, _SHARED.findall(piece)) if at < len(lengths))
                 limits.check_columns(width)
@@ -54,26 +60,46 @@ def check_workbook(archive: zipfile.ZipFile) -> None:
                 _check_cells(width * height)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
 def _check_cells(count: int) -> None:
     if count > limits.MAX_WORKBOOK_CELLS:
         raise LimitError(f"A sheet spans more than the limit of {limits.MAX_WORKBOOK_CELLS:,} cells. Save it as CSV.")
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _shown(value: object, form: Format) -> str:
+    if form == "percent" and type(value) in (int, float):
+        return f"{100 * value:.12g}%"  # type: ignore[operator]
+    return f"{value:%Y-%m}" if form == "month" and isinstance(value, date) else cell_text(value) or ""
+
+
+def _rows(sheet: CalamineSheet, formats: dict[int, Format], merges: list[Merge]) -> Iterator[Row]:
+    """A merged cell's value is on each of its rows, except those that hold nothing else."""
     if sheet.start is None:
-        return iter([])
-    left = sheet.start[1]
-    rows = ([cell_text(value) or "" for value in row] for row in sheet.iter_rows())
-    return (row[-sheet.width :] if left and any(row) else row if any(row) else [] for row in rows)
+        return
+    left, width = sheet.start[1], sheet.width
+    formats = {column - left: form for column, form in formats.items() if 0 <= column - left < width}
+    starting = defaultdict(list)
+    for (top, column), (bottom, _) in merges:
+        if bottom > top and 0 <= column - left < width:
+            starting[top].append((column - left, bottom))
+    merged: dict[int, tuple[str, int]] = {}
+    for number, whole in enumerate(sheet.iter_rows()):
+        values = whole[-width:]
+        row = [cell_text(value) or "" for value in values]
+        if not any(row):
+            yield []
+            continue
+        for at, form in formats.items():
+            row[at] = _shown(values[at], form)
+        merged.update((at, (row[at], bottom)) for at, bottom in starting.get(number, ()))
+        for at, (cell, bottom) in merged.items():
+            if number <= bottom and not row[at]:
+                row[at] = cell
+        yield row
 
 
 def _likeness(sheet: CalamineSheet) -> int:
     """How much a sheet looks like a table of reviews."""
-    head = list(islice(filter(None, _rows(sheet)), 30))
+    head = list(islice(filter(None, _rows(sheet, {}, [])), 30))
     roles = (names.BODY, names.RATING)
     named = max(
         (sum(any(role.match(cell) == names.EXACT for cell in row) for role in roles) for row in head[:-1]), default=0
@@ -97,8 +123,15 @@ def workbook_rows(file: IO[bytes], wanted: str | None, notes: list[str]) -> Iter
                 if len(shown) > 1 or wanted:
                     raise ask("sheet", "Which sheet of the workbook holds the reviews?", list(likeness))
                 notes.append(f"Of the workbook's {len(likeness)} sheets, only {shown[0]!r} was read.")
-            return _rows(book.get_sheet_by_name(shown[0], load_merged_cells=False)) if shown else iter([])
+            if not shown:
+                return iter([])
+            sheet = book.get_sheet_by_name(shown[0], load_merged_cells=True)
     except CalamineError as error:
         raise InputError(
             f"The workbook cannot be read ({error}). Save it again as XLSX or CSV, without a password."
         ) from error
+    formats = {}
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            formats = column_formats(archive, sheet.name)
+    return _rows(sheet, formats, sheet.merged_cell_ranges)
