@@ -10,8 +10,9 @@ import polars as pl
 from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array
 from ..core.effect_kinds import KINDS, SHARE, costing_kind
-from ..core.record import Topic
+from ..core.record import Effect, Topic
 from ..result.fit import Fit
+from ..sampling.convergence import mixing
 from ..sampling.effects import effects_from_annotations, learnt_from
 from ..stats.pooling import ratio
 
@@ -41,6 +42,7 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
             fit.reviews, fit.record.scale, notes, wanted, fit.record.settings.seed
         )
 
+    effects = _with_own_mixing(effects, draws["stars"], costing_kind(fit.record) is SHARE, set(targets.values()))
     learned = learnt_from(fit.reviews)
     for j, (effect, k) in enumerate(zip(effects, indices, strict=True)):
         if effect.topic in targets.values():
@@ -54,6 +56,17 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
     ]
     record = fit.record.model_copy(update={"topics": topics, "effects": effects})
     return replace(fit, record=record, annotations=notes, draws=draws)
+
+
+def _with_own_mixing(effects: list[Effect], stars: Array, from_chains: bool, grown: set[str]) -> list[Effect]:
+    """R-hat must be of the draws that are shown. Effects that were drawn anew, from the labels, have none."""
+    measured = []
+    for j, effect in enumerate(effects):
+        rhat, ess = (effect.rhat, effect.ess) if from_chains else (None, None)
+        if from_chains and effect.topic in grown:
+            (rhat,), (ess,) = mixing(stars[:, :, [j]])
+        measured.append(effect.model_copy(update={"rhat": rhat, "ess": ess}))
+    return measured
 
 
 def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:

@@ -12,6 +12,7 @@ from ..core.ragged import run_sums
 from ..core.settings import FitSettings
 from ..gold.spelling import with_topic_ids
 from ..models.base import Labelled
+from ..models.registry import model_class
 from ..predictors.valence import Valence, fit_valence
 from ..reading.table import Reviews
 from ..result.fit import Fit
@@ -62,6 +63,8 @@ def prepare(
 
     progress(1.0, "Learning praise from complaint")
     valence = fit_valence(reviews.texts, np.where(levels is None, np.nan, reviews.known_ratings), reviews.scale)
+    # Where the labels will change after sampling, effects drawn in the chains would only be thrown away.
+    relabelled = read or (labels is not None and model_class(settings.model).learns_from_labels == "corrections")
     sampling = SamplingInput(
         settings=settings,
         table=reviews.table.drop("text"),
@@ -71,7 +74,7 @@ def prepare(
         topic_counts=setup.topic_counts,
         training_rows=setup.training_rows,
         levels=levels,
-        polarity=None if read else run_labellers([valence], reviews.texts).polarity.sign,
+        polarity=None if relabelled else run_labellers([valence], reviews.texts).polarity.sign,
         labelled=None if labels is None else _labelled(labels, setup, valence),
     )
     notes = setup.notes + rating_notes

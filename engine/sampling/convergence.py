@@ -35,19 +35,25 @@ class Convergence:
 
 def convergence(draws: Arrays, shown: Array) -> Convergence:
     """`draws` are (chains, draws, ...), and `shown` marks the effects of "stars" that count."""
-    from arviz_stats.base import array_stats  # Slow to import, and scoring never needs it.
-
-    stars = draws["stars"]
-    rhat: list[float | None] = [None] * stars.shape[2]
-    ess = list(rhat)
-    if stars.shape[1] < MIN_DRAWS:
+    rhat, ess = mixing(draws["stars"])
+    if draws["stars"].shape[1] < MIN_DRAWS:
         return Convergence(rhat, ess, None, None, None)
-    for effect in np.flatnonzero(np.ptp(stars, axis=1).min(axis=0) > 0):
-        values = stars[:, :, effect] if len(stars) > 1 else _halves(stars[:, :, effect])
-        rhat[effect], ess[effect] = float(array_stats.rhat(values)), float(array_stats.ess(values))
     worst = max((value for value, counts in zip(rhat, shown, strict=True) if counts and value), default=None)
     least = min((value for value, counts in zip(ess, shown, strict=True) if counts and value), default=None)
     return Convergence(rhat, ess, worst, least, float(share_gaps(draws).max()))
+
+
+def mixing(draws: Array) -> tuple[list[float | None], list[float | None]]:
+    """R-hat and effective sample size of each column of (chains, draws, columns), where they can be told."""
+    from arviz_stats.base import array_stats  # Slow to import, and scoring never needs it.
+
+    rhat: list[float | None] = [None] * draws.shape[2]
+    ess = list(rhat)
+    if draws.shape[1] >= MIN_DRAWS:
+        for column in np.flatnonzero(np.ptp(draws, axis=1).min(axis=0) > 0):
+            values = draws[:, :, column] if len(draws) > 1 else _halves(draws[:, :, column])
+            rhat[column], ess[column] = float(array_stats.rhat(values)), float(array_stats.ess(values))
+    return rhat, ess
 
 
 def share_gaps(draws: Arrays) -> Array:

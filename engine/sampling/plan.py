@@ -202,6 +202,8 @@ class Plan:
         effects = self.given.effect_sampler(model, self.given.training_rows, drivers)
         drawn = list(effects.effects) if effects else model.effects()
         prefix, seed, earlier = "effects-" * given_topics, (settings.seed, 1 + given_topics), None
+        # With the topics held, a tentative one settles as soon as any other.
+        not_awaited = [] if given_topics else self.tentative
         for number, this_round in enumerate(rounds):
             names = [(f"{prefix}round-{number}-{i}", f"{prefix}chain-{i}") for i in range(settings.chains)]
             tasks = [
@@ -213,7 +215,7 @@ class Plan:
             outcomes = self._outcomes(tasks)
             latest = _combine("draws", outcomes, np.stack)
             # No round is spent on a tentative topic. When there are no more rounds, any free topic may be set aside.
-            dispensable = range(len(self.given.aspects), topics) if this_round is rounds[-1] else self.tentative
+            dispensable = range(len(self.given.aspects), topics) if this_round is rounds[-1] else not_awaited
             draws, found = _judged(latest, earlier, effects, [topic for topic, _ in drawn], dispensable)
             earlier = latest
             self.posterior = Posterior(

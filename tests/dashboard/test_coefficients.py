@@ -12,7 +12,7 @@ from support.browser import check_page
 @pytest.fixture(scope="module")
 def fit(up):
     dataset = servers.upload(up, whystars.demo_reviews(800).write_csv().encode())
-    return servers.fit(up, dataset, model="sticky-lda", stickiness="length", topics=5, chains=2, sweeps=200)
+    return servers.fit(up, dataset, model="sticky-lda", stickiness="length", topics=5, chains=2, sweeps=300)
 
 
 def test_the_method_page_gives_coefficients_against_a_chosen_topic(up, fit, page):
@@ -27,6 +27,9 @@ def test_the_method_page_gives_coefficients_against_a_chosen_topic(up, fit, page
     expect(rows.nth(1)).to_contain_text("contrast")
     expect(rows.first).to_contain_text(f"{abs(report['topics'][0]['coefficient']['value']):.2f}")
     expect(page.get_by_role("group", name="Cut points").locator("tbody tr")).to_have_count(4)
+
+    expect(page.get_by_text("The effects are given the fitted topics.")).to_be_visible()
+    expect(page.locator("#convergence thead")).to_contain_text("Stability")
 
     link = page.get_by_label("CSV of Regression on topic shares").get_attribute("href")
     table = csv.DictReader(io.StringIO(api.get(link.removeprefix("/api/v1")).text))

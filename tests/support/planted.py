@@ -88,5 +88,7 @@ def planted_fit(reviews=3000, seed=0, texas=0.25, rise=0.15):
         "stars": rng.normal(list(effects.values()), 0.02, (2, 300, len(effects))),
         "topic_share": np.tile(share.mean(0), (2, 300, 1)),
         "log_likelihood": rng.normal(-1000, 3, (2, 300)),
+        "support": np.full((2, 300, len(effects)), 100),
     }
-    return Fit(record=record, reviews=table, annotations=annotations, draws=draws, scorer=SimpleNamespace(meaning=None))
+    scorer = SimpleNamespace(meaning=None, revises_topics=False)
+    return Fit(record=record, reviews=table, annotations=annotations, draws=draws, scorer=scorer)
