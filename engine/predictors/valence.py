@@ -47,7 +47,8 @@ them.
 """
 TYPICAL_CLAUSE = 6
 POLARITY_THRESHOLD = 0.35
-PLAIN_VALENCE = 1.8
+PLAIN_VALENCE, PLAIN_WORDS = 1.8, 9
+"""How strong and how short a clause must be to contradict a heading such as "Disliked:"."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class Valence:
         complaint, praise = ((sign * sentiment > POLARITY_THRESHOLD).astype(np.float32) for sign in (-1, 1))
         # Ratings give a bare "the location" a sentiment too, so only the lexicon can contradict a heading.
         total = features.lexicon.sum(axis=1)
-        wording = np.sign(total) * (np.abs(total) >= PLAIN_VALENCE) * (total * sentiment > 0)
-        polarity = Polarity(complaint, praise, sentiment).on_sides(texts.tokens, wording)
+        is_plain = (np.abs(total) >= PLAIN_VALENCE) & (total * sentiment > 0) & (features.clause_words <= PLAIN_WORDS)
+        polarity = Polarity(complaint, praise, sentiment).on_sides(texts.tokens, np.sign(total) * is_plain)
         return replace(so_far, polarity=polarity, predicted=predicted)
 
     def without_folds(self) -> "Valence":

@@ -28,15 +28,18 @@ _SUMMING_UP = one_of(
     "overall|all in all|in (?:summary|conclusion|short)|bottom line|otherwise|other than that|insgesamt"
 )
 _AFTER_HEADING = r"(?: ?[:：·]|\?:?\n| ?[-–—] | *\n)"
+_NEVER_A_TITLE = one_of("""
+    pros|cons|positives|negatives|pluses|minuses|likes|dislikes|(?:dis)?advantages|the (?:good|bad)|vorteile|nachteile
+    what (?:i|we|do you) (?:didn't |did not |dis)?like[a-z ]{0,40}|(?:des)?ventajas|points (?:positifs|négatifs)""")
 _HEADINGS = (
-    rf"(?i)(\A|\n)([ *#•-]*(?:the )?(?:{_LIKED}|{_DISLIKED})\**{_AFTER_HEADING})",
+    rf"(?i)(\A|\n)([ *#•-]*(?:the )?(?:{_LIKED}|{_DISLIKED})\** ?[:：·]|[ *#•-]*{_NEVER_A_TITLE}\**{_AFTER_HEADING})",
     rf"(?i)([.!?…。！|;)] *)((?:the )?(?:{_LIKED}|{_DISLIKED}) ?[:：])",
     r"([^\x00\s] *?)((?:Pros|Cons|PROS|CONS|Positives|Negatives) ?:)",
 )
 _CUE = rf"(?i)(?:{_LIKED}|{_DISLIKED})\**{_AFTER_HEADING}"
 _ENDINGS = (
     rf"(?i)([.!?…。！\n] *)({_NEITHER} ?[:：]|{_SUMMING_UP}{EDGE})",
-    r"([^:：\s] *\n *\n\s*)([^\x00\s*•+0-9-])",
+    r"(\n *\n\s*)([^\x00\s*•+0-9-])",
 )
 _HEADING = rf"(?i)\A[ *#•-]*(?:the )?(?:({_LIKED})|{_DISLIKED})\**{_AFTER_HEADING}"
 
@@ -57,7 +60,7 @@ _NEW_THOUGHT = one_of(f"""
     (?:it|this|all|every ?thing|(?:i|we) (?:loved|had|enjoyed|thought)|thought|alles|tout|todo|tutto|tudo){EDGE}
     (?:great|excellent|perfect|awesome|lovely|very|(?-i:The|A|One|We|Staff)){EDGE}""")
 _DENIAL = (
-    rf"(?i)\A[\s*•-]*(?:(?:{BEFORE}|to be honest),? )*(?:{NOTHING}|{_NO_FAULT}|no\.)(?:,? (?:{AFTER}|{_ABOUT_FAULTS}))*"
+    rf"(?i)\A([\s*•-]*(?:(?:{BEFORE}|to be honest),? )*(?:{NOTHING}|{_NO_FAULT}|no\.)(?:,? (?:{AFTER}|{_ABOUT_FAULTS}))*)"
     rf"(?: *(?:[.,;!()…。、\n-]|\z)| {_NEW_THOUGHT})"
 )
 _EXCEPTION = (
@@ -90,10 +93,12 @@ def find_sides(texts: pl.Series) -> tuple[pl.Series, pl.DataFrame]:
     if pieces.is_empty():
         return texts, pieces.select("review", "start", side=pl.lit(0, pl.Int8))
     piece, heading, body, denial = map(pl.col, ("piece", "heading", "body", "denial"))
-    pieces = pieces.with_columns(heading=piece.str.extract(_HEADING, 0))
+    # The first piece is what stands before any heading.
+    pieces = pieces.with_columns(
+        heading=pl.when(~pl.col("review").is_first_distinct()).then(piece.str.extract(_HEADING, 0))
+    )
     pieces = pieces.with_columns(body=piece.str.slice(heading.str.len_chars()))
-    found = body.str.extract(_DENIAL, 0).str.replace(rf"(?i) {_NEW_THOUGHT}\z", "")
-    pieces = pieces.with_columns(denial=pl.when(heading.is_not_null()).then(found))
+    pieces = pieces.with_columns(denial=pl.when(heading.is_not_null()).then(body.str.extract(_DENIAL)))
     blanked = heading.str.len_chars().fill_null(0) + denial.str.len_chars().fill_null(0)
     rest = piece.str.slice(blanked)
     is_liked = heading.str.extract(_HEADING, 1).is_not_null()
@@ -103,6 +108,11 @@ def find_sides(texts: pl.Series) -> tuple[pl.Series, pl.DataFrame]:
         side=pl.when(heading.is_null() | denies | content).then(0).when(is_liked).then(1).otherwise(-1).cast(pl.Int8),
         piece=pl.when(blanked > 0).then(pl.lit("\n").str.pad_end(blanked) + rest).otherwise(piece),
     )
+    # An empty line straight after a heading does not end its passage.
+    after_heading = (
+        heading.is_null() & (heading.is_not_null() & (body.str.strip_chars() == "")).shift() & (pl.col("start") > 0)
+    )
+    pieces = pieces.with_columns(side=pl.when(after_heading).then(pl.col("side").shift()).otherwise("side"))
     whole = pieces.group_by("review", maintain_order=True).agg(piece.str.join())
     return texts.clone().scatter(whole["review"], whole["piece"]), pieces.select("review", "start", "side")
 

@@ -83,7 +83,10 @@ def test_scoring(name, hotel_model):
 def liked_and_disliked_keep_their_sides(fit):
     stars = {row["kind"]: row["stars"] for row in whystars.drivers(fit).to_polars().filter(topic="food").to_dicts()}
     assert whystars.sentences(fit, "food", "complaint").reviews == 27
-    assert stars == pytest.approx({"complaint": -4, "praise": 3}, abs=1)
+    # Each review has exactly one complaint and one praise, so the ratings show only how food differs from the others.
+    others = whystars.drivers(fit).to_polars().filter(pl.col("topic").is_in(["bed", "location", "service"]))
+    gaps = {kind: stars[kind] - others.filter(kind=kind)["stars"].mean() for kind in stars}
+    assert gaps == pytest.approx({"complaint": -4, "praise": 3}, abs=0.5)
     assert fit.record.verdict.level != "unreliable"
 
 

@@ -1,8 +1,11 @@
-"""What sites and scrapers put around a customer's words. To handle another site, add a row."""
+"""What sites and scrapers put around a customer's words. To handle another site, add a row.
+
+A text is searched for habits only if it has one of their hints: plain phrases, in any case, that are quick to find.
+"""
 
 from typing import NamedTuple
 
-from .patterns import one_of
+from .patterns import listed, one_of
 
 
 class Habit(NamedTuple):
@@ -30,7 +33,7 @@ MARKUP = (
     Habit(rf"(?i)</?{_INLINE_TAGS}{_ATTRIBUTES}/?>|\[/?{_INLINE_TAGS}{_FORUM_VALUE}\]"),
 )
 """Only tags that are known by name, so that "<3", "<a bit noisy>" and "[sic]" stay."""
-MARKUP_CUE = r"</[a-zA-Z]|<[a-zA-Z]+ [a-zA-Z-]+=|/>|<!--|<(?:li|hr|div)>|\[/[a-zA-Z]|\[\*\]|\[\["
+MARKUP_HINTS = listed("""</|/>|="|='|src=|href=|<!--|<li>|<hr>|<div>|[/|[*]|[[""")
 
 _TRANSLATED = one_of("""
     [Tt]ranslat|[Üü]bersetz|[Tt]radu|[Tt]radott|[Vv]ertaal|[Oo]vers[ae]t|[Öö]versat|[Kk]äänt|[Kk]äänn|tłumacz|[Pp]řelož
@@ -45,21 +48,20 @@ TRANSLATION = (
     Habit(rf"(?s){_BY_GOOGLE}.*?[(（]{_ORIGINAL}[)）]\s*"),
     Habit(rf"\A{_BY_GOOGLE}"),  # With no original beside it, the translation is all there is.
     Habit(rf"(?s)\n\s*{_BY_GOOGLE}.*|{_BY_GOOGLE}\s*\n.*"),
-    Habit(rf"(?s) {_BY_GOOGLE} .*"),
+    Habit(rf"(?s) {_BY_GOOGLE} [^\p{{Ll}}].*"),
 )
 
-_MORE = "(?:More|more|Mehr|Plus|Más|Altro|Più|Mais|Meer|Mer|Więcej|Ещё|Еще)"
-_READ_MORE = one_of("""
-    (?:Read|Show|See|View) (?:[Mm]ore|[Ll]ess)|(?:READ|SHOW|SEE) (?:MORE|LESS)|Read full review|Full Review
-    See translation
-    (?:Mehr|Weniger) (?:lesen|anzeigen)|Weiterlesen|Lire la suite|(?:Voir|Afficher|Lire) (?:plus|moins)|En savoir plus
-    (?:Leer|Ver|Mostrar) (?:más|menos)|Leggi (?:di più|tutto)|Mostra (?:di più|meno|altro)|(?:Leia|Ler|Ver) mais
-    (?:Lees|Toon) (?:meer|minder)|Meer (?:lezen|weergeven)|Läs mer|Les mer|Læs mere|Czytaj więcej|Читать далее
-    続きを読む|もっと見る|阅读更多|查看更多|더보기""")
+_MORE = listed("More|more|Mehr|Plus|Más|Altro|Più|Mais|Meer|Mer|Więcej|Ещё|Еще")
+_READ_MORE = listed("""
+    Read more|Read More|READ MORE|Read less|Read Less|Show more|Show More|Show less|See more|See More|See less|View more
+    Read full review|Full Review|See translation|Mehr lesen|Mehr anzeigen|Weniger anzeigen|Weiterlesen|Lire la suite
+    Voir plus|Lire plus|Afficher plus|Afficher moins|En savoir plus|Leer más|Ver más|Mostrar más|Mostrar menos
+    Leggi di più|Leggi tutto|Mostra di più|Mostra meno|Leia mais|Ler mais|Ver mais|Lees meer|Meer lezen|Toon meer
+    Läs mer|Les mer|Læs mere|Czytaj więcej|Читать далее|続きを読む|もっと見る|阅读更多|查看更多|더보기""")
 _DAY = r"[^\n]{0,25}[0-9]{4}"
 FURNITURE = (
-    Habit(rf"(\.\.\.|…) ?{_MORE}\z", "$1"),
-    Habit(rf"(?m)(^|[^\pL\pN\s] *|\p{{Ll}}|  ){_READ_MORE} *$", "$1"),
+    Habit(rf"(\.\.\.|…) ?(?:{'|'.join(_MORE)})\z", "$1"),
+    Habit(rf"(?m)(^|[^\pL\pN\s] *|\p{{Ll}}|  )(?:{'|'.join(_READ_MORE)}) *$", "$1"),
     Habit(r"\.\.\.view more|view less\z"),
     Habit(r"\A[✅❎✔️ ]*(?:Trip Verified|Not Verified|Verified Review) *\|"),
     Habit(r"[\[(]This review was collected as part of a promotion\.?[\])]"),
@@ -71,15 +73,22 @@ FURNITURE = (
     _line(r"(?:One|[0-9,]+)(?: (?:out )?of [0-9,]+)? (?:person|people) found this (?:review )?(?:helpful|funny)\.?"),
     _line(r"Was this (?:review )?helpful(?: to you)?\?(?: *(?:Yes|No))*"),
 )
-FURNITURE_CUE = one_of(f"""
-    (?:\\.|…) ?{_MORE}\\z|{_READ_MORE}|view (?:more|less)|Verifi|vérifié|verifica|collected (?:as|by)|not be loaded
-    HTML5
-    Access Review|for free\\n|Report|Reviewed|Date of|found this|Was this""")
+FURNITURE_HINTS = (
+    *(dots + word for dots in ("..", ".. ", "…", "… ") for word in _MORE),
+    *_READ_MORE,
+    *listed("""
+    view less|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by|not be loaded|html5
+    early access|received for free|report abuse|reviewed in|reviewed:|date of|found this h|found this review|was this h
+    was this review"""),
+    "\nReport",
+)
 
 _STARS = "(?i:stars?|Sternen?|étoiles?|estrellas?|stelle|estrelas?|sterren)"
 _OUT_OF_FIVE = rf"(?:(?:Rated )?[0-5][.,][05] (?:out of|von|sur|de|su|van) 5 {_STARS}|5つ星のうち[0-5]\.[05])"
 RATING_ABOVE = (Habit(rf"\A{_OUT_OF_FIVE}(?:\s*\n|\z)"),)
+RATING_ABOVE_HINTS = listed("out of 5 s|von 5 s|sur 5 é|de 5 e|su 5 s|van 5 s|5つ星")
 RATING_IN_TITLE = (
     Habit(rf"\A{_OUT_OF_FIVE}"),
     Habit(rf"(?i)\A(?:[1-5]|one|two|three|four|five|[1-5] out of 5) {_STARS}\z|\A[★☆⭐ ]+\z"),
 )
+RATING_IN_TITLE_HINTS = listed("star|ster|étoile|estrel|stelle|5つ星|★|☆|⭐")

@@ -8,3 +8,8 @@ def one_of(alternatives: str) -> str:
     """A group of alternatives. A line break counts as a bar, and an apostrophe may be of any kind or missing."""
     lines = filter(None, map(str.strip, alternatives.splitlines()))
     return "(?:" + "|".join(lines).replace("'", "['’ ]?") + ")"
+
+
+def listed(phrases: str) -> tuple[str, ...]:
+    """Plain phrases, parted by bars or line breaks."""
+    return tuple(phrase for line in phrases.strip().splitlines() for phrase in line.strip().split("|"))

@@ -5,12 +5,12 @@ only join one that begins in the next sentence. All the phrases are model-writte
 """
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import polars as pl
 
 from .habits import Habit
-from .patterns import EDGE, one_of
+from .patterns import EDGE, listed, one_of
 
 _BUSINESS = one_of("""
     (?:business |store |shop |property |hotel |general )?(?:owner|manager|management)|hotel|property|host|business
@@ -29,7 +29,9 @@ _MARKER = one_of(f"""
     رد من المالك""")
 _WHEN = r"(?: ?[(,·-]? ?(?:[^\s:]+ ){0,4}?(?:ago|vor [^\s:]+ [^\s:]+|[0-9/.-]*[0-9]{4})\)?)"
 _NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
-MARKER_CUE = rf"(?i:{_MARKER})|Re(?:sponse|ply)(?::| from)"
+MARKER_HINTS = listed("""
+    response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van|antwoord van|svar fr
+    właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")
 MARKED = (
     Habit(rf"(?ism)^[ \[(*>-]*{_MARKER}(?:{_WHEN}|[\])*]* ?(?:[:：\n]|[-–—] )).*"),
     Habit(rf"(?is)([.!?…。！|]) *[\[(]?{_MARKER}(?:{_WHEN}|[\])]? ?[:：]).*", "$1"),
@@ -91,13 +93,24 @@ _MOSTLY_A_BUSINESS = one_of(f"""
     to welcome you back
     (?:general manager|director of [a-z]+)\\z""")
 _TELLING, _LIKELY = f"(?i){_ONLY_A_BUSINESS}", f"(?i){_MOSTLY_A_BUSINESS}"
-PHRASE_CUE = f"(?:{_TELLING})|(?:{_LIKELY})"
+PHRASE_HINTS = listed("""
+    you for your|you for th|you for ch|you for s|you for ta|you for re|you for b|you for vi|you for p|you for c
+    you for l|you for w|you for d|you for ra|you for g|much for|thanks for|again for|appreciate your
+    appreciate you t|we value
+    appreciate that you|glad you|glad that you|happy you|pleased you|thrilled you|delighted you|that you enjoyed
+    sorry you|sorry that you|sorry to hear|sorry to read|sorry to learn|to hear you|to hear that you|your recent
+    your feedback|stay with us|kind words|see you|seeing you|welcome you|welcoming you|serve you|serving you|host you
+    we apologi|our apolog|sincere apolog|sincerely apolog|our guests|we strive|on behalf of|forward to your|contact us
+    email us|out to us|contact our|general manager|director of|für ihr|für dein|für die|freut uns|freuen uns|zu dürfen
+    votre|vous accueillir|nous sommes|le temps de|gracias por|grazie|averci scelto|obrigad|agradecemos|voor uw|voor je
+    voor jouw""")
 
 _LOOK_BACK, _SHORT_REPLY = 400, 200
-_SENTENCE_START = re.compile(
-    r"(?:(?<!\b[A-Z])(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSt)(?<!\bDr)[.!?…]+[)\"”]*(?:More)?|\n)\s*"
-    r"|(?<=[a-z0-9)])(?=(?:Thank|We|Our)\b|Thanks)|(?:(?<=[A-Z])|(?<=[a-z] ))(?=Thank [Yy]ou|Thanks for)"
+_BOUNDARY = re.compile(
+    r"[.!?…\nTWO](?:(?<=\n)\s*|(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|St|Dr)\.)(?<!Mrs\.)[.!?…]*[)\"”]*(?:More)?\s*"
+    r"|(?<=[A-Za-z0-9)]T)(?=hank)|(?<=[a-z] T)(?=hank you|hanks for)|(?<=[a-z0-9)]W)(?=e\b)|(?<=[a-z0-9)]O)(?=ur\b))"
 )
+"""The end of a sentence, or the first letter of a reply that follows a review with no full stop."""
 _GREETING = re.compile(
     r"(?:Dear|Hello|Hi|Hey|Greetings|Good (?:[Mm]orning|[Aa]fternoon|[Ee]vening|[Dd]ay)|Sehr geehrter?"
     r"|Lieber?|Hallo|Guten Tag|Ch[eè]re?|Bonjour|Estimad[oa]|Hola|Gentile|Prezad[oa]|Olá|Beste|Geachte)"
@@ -134,8 +147,9 @@ _QUOTING = re.compile(
 def _reply_start(text: str, phrase: int, telling: bool) -> int | None:
     """Where the reply begins that has a phrase at this offset. None if the customer seems to have written it."""
     window = max(phrase - _LOOK_BACK, 0)
-    ends = _SENTENCE_START.finditer(text, window, phrase + len("Thanks for "))
-    starts = [0] * (window == 0) + [end.end() for end in ends if end.end() <= phrase]
+    marks = _BOUNDARY.finditer(text, window, phrase + len("Thanks for "))
+    edges = (mark.start() if mark[0].isalpha() else mark.end() for mark in marks)
+    starts = [0] * (window == 0) + [edge for edge in edges if edge <= phrase]
     if not starts:
         return None
     greeting = _GREETING.search(text, starts[-4:][0], phrase)
@@ -143,11 +157,13 @@ def _reply_start(text: str, phrase: int, telling: bool) -> int | None:
     trails_on = text[start].islower() and text[max(start - 3, 0) : start].rstrip().endswith(("..", "…"))
     if trails_on or _QUOTING.search(text, max(start - 60, 0), start) or _QUOTING.search(text, starts[-1], phrase):
         return None
+    if telling and greeting:
+        return start
     stands_apart = bool(greeting) or _opens_paragraph(text, start)
-    signs = len(_HOSTLY.findall(text, start, start + _LOOK_BACK))
+    signs = len(list(islice(_HOSTLY.finditer(text, start, start + _LOOK_BACK), 3)))
     if not telling:
         return start if stands_apart and signs >= 3 and (greeting or not _GUESTLY.search(text, start)) else None
-    return start if greeting or signs + stands_apart >= (2 if len(text) - start < _SHORT_REPLY else 3) else None
+    return start if signs + stands_apart >= (2 if len(text) - start < _SHORT_REPLY else 3) else None
 
 
 def _opens_paragraph(text: str, start: int) -> bool:
@@ -168,12 +184,11 @@ def _first_sentence(text: str, starts: list[int]) -> int:
 
 def without_unmarked(texts: pl.Series) -> pl.Series:
     """A text that is all reply stays: its writer may only sound like a business."""
+    found = pl.DataFrame({"likely": texts.str.find(_LIKELY), "telling": texts.str.find(_TELLING), "text": texts})
+    found = found.with_row_index().filter(pl.col("likely").is_not_null() | pl.col("telling").is_not_null())
     kept = []
-    for text, *offsets in zip(texts, texts.str.find(_LIKELY), texts.str.find(_TELLING), strict=True):
-        starts = [
-            _reply_start(text, len(text.encode()[:offset].decode()), bool(telling))
-            for telling, offset in enumerate(offsets)
-            if offset is not None
-        ]
-        kept.append(text[: min(filter(None, starts), default=None)])
-    return pl.Series(kept, dtype=pl.String)
+    for _, likely, telling, text in found.iter_rows():
+        offsets = sorted({likely, telling} - {None})
+        starts = (_reply_start(text, len(text.encode()[:at].decode()), at == telling) for at in offsets)
+        kept.append(text[: next(filter(None, starts), None)])
+    return texts.clone().scatter(found["index"], pl.Series(kept, dtype=pl.String))

@@ -15,8 +15,8 @@ Edit = Callable[[pl.Series], pl.Series]
 class Step:
     kind: str
     """What it takes out, as the import report names it."""
-    cue: str
-    """A pattern that is quick to look for, and that every text which needs the step has."""
+    hints: Sequence[str]
+    """Only a text with one of these phrases is edited."""
     edit: Edit
 
 
@@ -34,35 +34,36 @@ def _replace(rows: Sequence[habits.Habit], texts: pl.Series) -> pl.Series:
     return texts
 
 
-def _habits(kind: str, rows: Sequence[habits.Habit], cue: str) -> Step:
-    return Step(kind, cue, partial(_replace, rows))
-
-
-def _mend(texts: pl.Series) -> pl.Series:
-    from ftfy import fix_encoding
-
-    return pl.Series([fix_encoding(text) for text in texts], dtype=pl.String)
+def _habits(kind: str, hints: Sequence[str], rows: Sequence[habits.Habit]) -> Step:
+    return Step(kind, hints, partial(_replace, rows))
 
 
 _SECOND_BYTE = r"[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
-ENCODED_TWICE = Step(
-    "text encoded twice",
-    rf"[Â-ß]{_SECOND_BYTE}|[à-ð]{_SECOND_BYTE}{{2}}|[ÂÃ](?: |\z)|â€"
-    rf"|вЂ|[РС][^\sа-яА-Я][РС]|‚Ä|√[^\s0-9]|[ĂĹ]{_SECOND_BYTE}",
-    _mend,
-)
-REPLY, FURNITURE = "owner's reply", "page furniture"
-REPEATED_RATING, NON_ANSWER = "rating in the title", "non-answer"
+GARBLED = rf"[Â-ßĂĹ]{_SECOND_BYTE}|[à-ð]{_SECOND_BYTE}{{2}}|[ÂÃ](?: |\z)|â€|вЂ|[РС][^\sа-яА-Я][РС]|‚Ä|√[^\s0-9]|„[ÅÇÉ]"
+"""What UTF-8 looks like after being read in a code page of Windows or of the Mac."""
+
+
+def _mend(texts: pl.Series) -> pl.Series:
+    rows = texts.str.contains(GARBLED).arg_true()
+    if not len(rows):
+        return texts
+    from ftfy import fix_encoding
+
+    return texts.clone().scatter(rows, [fix_encoding(text) for text in texts.gather(rows)])
+
+
+ENCODED_TWICE = Step("text encoded twice", [*map(chr, range(0xC2, 0xE9)), *"ëìíðĂĹРСЂ√"], _mend)
+REPLY, REPEATED_RATING, NON_ANSWER = "owner's reply", "rating in the title", "non-answer"
 STEPS = (
     ENCODED_TWICE,
-    _habits("markup", habits.MARKUP, habits.MARKUP_CUE),
-    _habits(REPLY, replies.MARKED, replies.MARKER_CUE),
-    _habits("Google's translation", habits.TRANSLATION, "Google"),
-    Step(REPLY, replies.PHRASE_CUE, replies.without_unmarked),
-    _habits(FURNITURE, habits.FURNITURE, habits.FURNITURE_CUE),
-    _habits(REPEATED_RATING, habits.RATING_ABOVE, r"\A(?:Rated )?[0-5][.,つ]"),
+    _habits("markup", habits.MARKUP_HINTS, habits.MARKUP),
+    _habits(REPLY, replies.MARKER_HINTS, replies.MARKED),
+    _habits("Google's translation", ["Google"], habits.TRANSLATION),
+    Step(REPLY, replies.PHRASE_HINTS, replies.without_unmarked),
+    _habits("page furniture", habits.FURNITURE_HINTS, habits.FURNITURE),
+    _habits(REPEATED_RATING, habits.RATING_ABOVE_HINTS, habits.RATING_ABOVE),
 )
-TITLE_STEPS = (*STEPS, _habits(REPEATED_RATING, habits.RATING_IN_TITLE, r"(?i)\A[0-5★☆⭐]| stars?\z"))
+TITLE_STEPS = (*STEPS, _habits(REPEATED_RATING, habits.RATING_IN_TITLE_HINTS, habits.RATING_IN_TITLE))
 
 
 def clean(texts: pl.Series, steps: Sequence[Step] = STEPS) -> tuple[pl.Series, list[Change]]:
@@ -84,12 +85,17 @@ def apply_changes(texts: pl.Series, changes: Sequence[Change]) -> pl.Series:
     return texts
 
 
+def _hinted(texts: pl.Series, hints: Sequence[str]) -> pl.Series:
+    """For hundreds of phrases, a regular expression is twice as quick as `contains_any`."""
+    return texts.str.contains("(?i-u)" + "|".join(map(pl.escape_regex, hints))).arg_true()
+
+
 def edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
-    """Most texts need no step, so one search for all the cues picks out those that may."""
-    positions = texts.str.contains("|".join(f"(?:{step.cue})" for step in steps)).arg_true()
+    """Most texts need no step, so one search for all their hints picks out those that may."""
+    positions = _hinted(texts, [hint for step in steps for hint in step.hints])
     texts = texts.gather(positions)
     for step in steps if len(positions) else ():
-        rows = texts.str.contains(step.cue).arg_true()
+        rows = _hinted(texts, step.hints)
         if not len(rows):
             continue
         before = texts.gather(rows)
