@@ -25,6 +25,7 @@ FOLDS = WIDTH - 1
 """Lane f of the kernel leaves out fold f. The last lane leaves out nothing, and scores all other reviews."""
 MAX_SLOTS = 1 << 20
 PASSES = 4
+DISLIKED_SALT = np.uint64(0x9E3779B9)
 
 # Prior variances of the weights, for a feature in one review of twenty. Rarer ones get more, as with tf-idf.
 WORD_VARIANCE = 4.0
@@ -114,6 +115,12 @@ class _Features:
         negates = np.fromiter((word in NEGATIONS for word in types), bool, len(types))
         valence = np.fromiter((valences.get(word, 0.0) for word in types), np.float32, len(types))
         negated = valence * np.where(valence > 0, NEGATED_PRAISE, NEGATED_COMPLAINT)
+        if (tokens.side < 0).any():
+            # "The breakfast" says something else under "Disliked:", so there it has weights of its own.
+            is_subject = (valence == 0) & ~negates
+            disliked = np.repeat(tokens.side < 0, np.diff(tokens.clause_start)) & is_subject[words]
+            words, hashes = words + disliked * np.int32(len(types)), np.append(hashes, hashes ^ DISLIKED_SALT)
+            negates, valence, negated = (np.tile(one, 2) for one in (negates, valence, negated))
         self.text = (words, tokens.clause_start, tokens.review_clause_start, hashes, negates)
         self.clauses = np.diff(tokens.review_clause_start)
         self.clause_words = np.diff(tokens.clause_start).astype(np.float32) + 1
