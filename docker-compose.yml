@@ -15,11 +15,17 @@ x-whystars: &whystars
     WHYSTARS_PUBLIC_URL: ${WHYSTARS_PUBLIC_URL:-}
     WHYSTARS_ALLOWED_HOSTS: ${WHYSTARS_ALLOWED_HOSTS:-}
     WHYSTARS_TRUSTED_PROXIES: ${WHYSTARS_TRUSTED_PROXIES:-}
+    WHYSTARS_SECRET_KEY: ${WHYSTARS_SECRET_KEY:-}
+    WHYSTARS_SOURCE_NETWORKS: ${WHYSTARS_SOURCE_NETWORKS:-}
+    WHYSTARS_SMTP_URL: ${WHYSTARS_SMTP_URL:-}
+    WHYSTARS_MAIL_FROM: ${WHYSTARS_MAIL_FROM:-}
     WHYSTARS_THREADS: ${WHYSTARS_THREADS:-}
     WHYSTARS_ENCODER: ${WHYSTARS_ENCODER:-}
   volumes:
     # The compiled kernels and the prepared encoder.
     - kernels:/home/whystars/.cache
+    # The key to sources' secrets, unless WHYSTARS_SECRET_KEY is set.
+    - data:/home/whystars/data
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -93,3 +99,4 @@ services:
 volumes:
   postgres:
   kernels:
+  data:

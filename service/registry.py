@@ -4,17 +4,20 @@ from collections.abc import Callable
 
 from .access import sessions
 from .datasets import datasets, imports, removals, waiting_uploads
+from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Runner
 from .kit import blobs, database, receipts
 from .notify import alerts, webhooks
+from .notify.digests import sending
 from .runs import erasure, fit_jobs, schedule_runs
 
 RUNNER = Runner(
     [
         Kind(imports.ImportJob, imports.run_import, on_end=imports.import_ended),
+        Kind(pulls.PullJob, pulls.run_pull, on_end=pulls.pull_ended, on_thread=True),
         Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
         Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),
         Kind(schedule_runs.ScheduledRunJob, schedule_runs.start_run, on_end=schedule_runs.start_ended),
@@ -24,6 +27,7 @@ RUNNER = Runner(
         Kind(grids.GridCellJob, grids.fit_cell),
         Kind(alerts.AlertsJob, alerts.raise_alerts),
         Kind(webhooks.WebhookJob, webhooks.deliver, on_thread=True),
+        Kind(sending.DigestJob, sending.deliver, on_end=sending.delivery_ended, on_thread=True),
     ]
 )
 
@@ -35,6 +39,8 @@ CHORES: dict[Chore, float] = {
     job_upkeep.note_pace: 0,
     schedule_runs.fire_due_schedules: 0,
     newer_reviews.queue_readings: 0,
+    sending.queue_due_digests: 0,
+    sending.queue_grave_reviews: 0,
     database.empty_journal: 30,
     removals.resume_erasures: 600,
     waiting_uploads.stop_overdue: 600,

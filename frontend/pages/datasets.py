@@ -5,11 +5,13 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ...service.datasets import datasets, deletions, reviews, uploads
 from ...service.datasets.imports import ImportJob
+from ...service.datasets.sources.sources import failing_sources
 from ...service.datasets.uploads import UploadView
 from ...service.fits import fits, reports
 from ...service.fits.fits import FitJob, FitView
 from ...service.jobs import jobs
 from ...service.kit.paging import USUAL_LIMIT, Page
+from ...service.notify.digests.sending import DigestJob
 from ...service.notify.webhooks import WebhookJob
 from ..access import VIEWER, Db
 from ..fit_form import carried_settings, fit_options
@@ -22,7 +24,8 @@ router = APIRouter(dependencies=[VIEWER])
 @router.get("/")
 def datasets_page(request: Request, session: Db) -> HTMLResponse:
     open_jobs = jobs.list_jobs(session, only_open=True)
-    working = [job for job in open_jobs if job.status != "needs_input" and job.kind != WebhookJob.kind]
+    messages = WebhookJob.kind, DigestJob.kind
+    working = [job for job in open_jobs if job.status != "needs_input" and job.kind not in messages]
     return render(request, "datasets.html", datasets=datasets.list_datasets(session), working=working)
 
 
@@ -35,6 +38,7 @@ def dataset_page(request: Request, session: Db, dataset_id: str) -> HTMLResponse
         tab="dataset",
         dataset=datasets.get_dataset(session, dataset_id),
         uploads=[UploadView.of(upload) for upload in uploads.list_uploads(session, dataset_id)],
+        failing_sources=failing_sources(session, dataset_id),
         deletions=deletions.list_deletions(session, dataset_id, Page(limit=USUAL_LIMIT)),
         fits=[FitView.of(row) for row in fits.list_fits(session, dataset_id)],
         working=[job for job in open_jobs if job.kind in (FitJob.kind, ImportJob.kind)],

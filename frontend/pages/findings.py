@@ -9,6 +9,7 @@ from ...engine.reports.drivers import drivers, what_if
 from ...engine.reports.overview import overview
 from ...engine.reports.own_words import topic_words
 from ...engine.reports.topics import topics
+from ...service.datasets.sources.sources import failing_sources
 from ...service.fits.next_settings import pending_aspects
 from ...service.fits.topic_edits import get_edits
 from ...service.fits.unmatched_edits import unmatched_edits
@@ -40,6 +41,7 @@ def overview_page(page: FitPage) -> HTMLResponse:
         "overview.html",
         "overview",
         report=report,
+        failing_sources=failing_sources(page.session, page.dataset.id),
         priority_figure=priority_chart(report.priorities, page.cost, period) if report.priorities else None,
         topic_figure=None if report.priorities else topic_chart(page.report(topics).topics),
     )

@@ -33,7 +33,7 @@ const whystars = (() => {
 
   // The session has ended. What was typed waits in this tab until the page is back.
   function signIn() {
-    const typed = edited().filter(([, { type }]) => !["file", "password"].includes(type));
+    const typed = edited().filter(([, control]) => !control.matches("[type=file], [type=password], [data-secret]"));
     const values = typed.map(([key, control]) => [key, isBox(control) ? control.checked : control.value]);
     sessionStorage.setItem(`draft ${address()}`, JSON.stringify(values));
     location.assign(`/sign-in?${new URLSearchParams({ next: address() })}`);

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import AnyHttpUrl, ByteSize, Field, ValidationError, field_validator
+from pydantic import (
+    AnyHttpUrl,
+    AnyUrl,
+    ByteSize,
+    Field,
+    IPvAnyNetwork,
+    UrlConstraints,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ...engine.core.errors import InputError
@@ -14,6 +23,8 @@ from ...engine.core.settings import DEFAULT_ENCODER
 PREFIX = "WHYSTARS_"
 PORT_FILE = "port"
 """In the data folder: where `whystars up` last listened, for `whystars login`."""
+
+SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps", "smtp+plain"], host_required=True)]
 
 
 class Settings(BaseSettings):
@@ -32,10 +43,14 @@ class Settings(BaseSettings):
     worker_memory: ByteSize | None = None
     encoder: str = DEFAULT_ENCODER
     """The engine reads this variable itself, in `default_encoder`, so that it holds for the library too."""
+    secret_key: str | None = Field(None, min_length=32, repr=False)
+    source_networks: Annotated[list[IPvAnyNetwork], NoDecode] = []
+    smtp_url: SmtpUrl | None = Field(None, repr=False)
+    mail_from: str | None = Field(None, pattern=r"^([^<>@\r\n]*<[!-;=?-~]+@[a-zA-Z0-9.-]+>|[!-;=?-~]+@[a-zA-Z0-9.-]+)$")
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] = "json"
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("allowed_hosts", "source_networks", mode="before")
     @classmethod
     def split_at_commas(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value

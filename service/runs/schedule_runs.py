@@ -1,19 +1,23 @@
 """Fires schedules, once per tick however many schedulers run, and keeps each one's history."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, exists, func, select, union, update
 from sqlalchemy.orm import Session
 
+from ...engine.core.formats import listed
 from ...engine.core.settings import FitSettings
 from ..datasets.datasets import get_dataset
 from ..datasets.reviews import measure_reviews
+from ..datasets.sources import pulls
+from ..datasets.sources.sources import failing_sources
 from ..fits import fits
 from ..fits.next_settings import next_settings
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
+from ..kit.cron import next_run
 from ..kit.database import transaction
 from ..kit.paging import Page, page_of
 from ..notify import webhooks
@@ -24,9 +28,11 @@ from ..tables.fits import FitRow
 from ..tables.jobs import Job
 from ..tables.reviews import Review, Upload, Withdrawal
 from ..tables.schedules import Schedule, ScheduleRun
-from .schedules import get_schedule, next_run
+from .schedules import get_schedule
 
 KEPT_RUNS = 200
+LONGEST_PULLS = timedelta(minutes=30)
+"""A run waits this long for its pulls. A slower one goes on, and the next run fits its reviews."""
 
 
 class ScheduledRunJob(jobs.JobArguments):
@@ -34,6 +40,8 @@ class ScheduledRunJob(jobs.JobArguments):
     queue = "imports"
 
     run: str
+    pulls: list[str] | None = None
+    """The jobs that pull the dataset's sources, once they have been started."""
 
 
 class RunView(BaseModel):
@@ -95,7 +103,12 @@ def start_ended(session: Session, job: Job, arguments: ScheduledRunJob) -> None:
 
 
 def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
-    """Queue the re-fit, or skip it. This is a job because opening the current fit would hold up the scheduler."""
+    """Pull the sources, then queue the re-fit or skip it.
+
+    This is a job because opening the current fit would hold up the scheduler.
+    """
+    if _waits_for_pulls(attempt, arguments):
+        return
     with transaction() as session:
         if (run := session.get(ScheduleRun, arguments.run)) is None:
             return
@@ -107,14 +120,34 @@ def start_run(attempt: Attempt, arguments: ScheduledRunJob) -> None:
     with attempt.finishing() as session:
         if (run := session.get(ScheduleRun, run.id)) is None:
             return
+        run.note = None
         if settings:
             run.fit = fits.request_fit(session, dataset.id, settings, origin="scheduled", previous_id=current)
             return
         run.outcome = "skipped"
         needed = max(schedule.min_new_reviews, 1)
         run.note = f"Reviews added, changed or removed since the current fit: {changed:,}. A run needs {needed:,}."
+        if failing := [source.name for source in failing_sources(session, dataset.id)]:
+            run.note += f" Pulling from {listed(failing)} failed."
         if changed:
             look_for_alerts(session, dataset.id)
+
+
+def _waits_for_pulls(attempt: Attempt, arguments: ScheduledRunJob) -> bool:
+    """Start the pulls, and come back while any is under way. As parts of this job, one failure would end them all."""
+    with attempt.transaction() as session:
+        if (run := session.get(ScheduleRun, arguments.run)) is None:
+            return False
+        if (started := arguments.pulls) is None:
+            started = [job.id for job in pulls.pull_all(session, str(attempt.dataset_id))]
+        under_way = select(Job.id).where(Job.id.in_(started), Job.status.in_(("queued", "running"))).limit(1)
+        waited = now() - (jobs.get_job(session, attempt.job_id).started_at or now())
+        if not session.scalar(under_way) or waited > LONGEST_PULLS:
+            return False
+        run.note = "Pulling reviews from the sources."
+        pause = max(waited.total_seconds() / 10, 1)
+        attempt.retry_in(session, pause, arguments.model_copy(update={"pulls": started}))
+        return True
 
 
 def _changed_reviews(session: Session, dataset: Dataset) -> int:

@@ -1,19 +1,18 @@
 """When a dataset is fitted again. `schedule_runs` does the firing."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Self
-from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
+from cronsim import CronSim
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.core.errors import InputError
 from ...engine.core.settings import FitSettings
 from ...engine.reading.limits import MAX_REVIEWS
 from ..datasets.datasets import get_dataset
 from ..fits.fits import accepted_settings
+from ..kit.cron import check_timezone, next_run
 from ..kit.database import find
 from ..kit.paging import Page, page_of
 from ..tables.base import now
@@ -62,18 +61,6 @@ class ScheduleView(BaseModel):
         return cls.model_validate({name: getattr(row, name, None) for name in cls.model_fields} | values)
 
 
-def next_run(cron: str, timezone: str, after: datetime) -> datetime:
-    """A time of day that the clocks skip runs just after the jump, and one that they repeat runs once."""
-    try:
-        # In the repeated hour, cronsim can offer a time from its first passing.
-        return next(
-            run for time in CronSim(cron, after.astimezone(ZoneInfo(timezone))) if (run := time.astimezone(UTC)) > after
-        )
-    except (CronSimError, ValueError, StopIteration) as error:
-        cause = str(error) or "It never comes round"
-        raise InputError(f"The cron expression cannot be used: {cause}. Write five fields, as in 0 3 * * *.") from error
-
-
 def create_schedule(session: Session, dataset_id: str, new: NewSchedule) -> Schedule:
     row = Schedule(dataset_id=get_dataset(session, dataset_id).id)
     _apply(row, new, set(NewSchedule.model_fields))
@@ -91,8 +78,7 @@ def change_schedule(session: Session, schedule_id: str, change: ScheduleChange) 
 def _apply(row: Schedule, change: ScheduleChange, fields: set[str]) -> None:
     cron = " ".join((change.cron if "cron" in fields else row.cron).split())
     timezone = change.timezone if "timezone" in fields else row.timezone
-    if timezone not in available_timezones():
-        raise InputError(f"There is no time zone {timezone!r}. Use an IANA name, such as America/New_York or UTC.")
+    check_timezone(timezone)
     due = next_run(cron, timezone, now())
     settings = accepted_settings(change.fit) if change.fit else None
     paused = change.paused if "paused" in fields else row.next_run_at is None

@@ -2,7 +2,22 @@
 
 from sqlalchemy import MetaData
 
-from . import blobs, datasets, fits, gold, jobs, keys, measures, reports, reviews, schedules, watch, webhooks  # noqa: F401
+from . import (  # noqa: F401
+    blobs,
+    datasets,
+    digests,
+    fits,
+    gold,
+    jobs,
+    keys,
+    measures,
+    reports,
+    reviews,
+    schedules,
+    sources,
+    watch,
+    webhooks,
+)
 from .base import Base
 
 

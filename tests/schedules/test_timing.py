@@ -9,8 +9,8 @@ from sqlalchemy import update
 
 from support import servers
 from whystars.service.kit import database
+from whystars.service.kit.cron import next_run
 from whystars.service.runs import schedule_runs
-from whystars.service.runs.schedules import next_run
 from whystars.service.tables.base import now
 from whystars.service.tables.jobs import Job
 from whystars.service.tables.schedules import Schedule

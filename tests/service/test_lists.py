@@ -54,12 +54,15 @@ def filled(folder, url=""):
             post(f"{home}/fits")
             post(f"/fits/{fit}/shares")
             ids["webhook_id"] = post("/webhooks", {"url": "http://127.0.0.1/unused"})["id"]
+            post(f"{home}/sources", {"kind": "url", "name": name, "url": "http://127.0.0.1/unused"})
+            ids["digest_id"] = post(f"{home}/digests", {"name": name, "to": ["a@example.com"]})["id"]
             ids["schedule_id"] = post(f"{home}/schedules", {"cron": "0 3 1 1 *"})["id"]
             ids["sample_id"] = post(f"{home}/samples", {"name": name, "size": 30, "seed": 1})["id"]
         for name in NAMES:
             ids["rater_id"] = post(f"/samples/{ids['sample_id']}/raters", {"name": name})["id"]
             post(f"/raters/{ids['rater_id']}/labels", [{"entry": n, "aspects": ["service"]} for n in range(1, 30)])
             post(f"/samples/{ids['sample_id']}/grids")
+            post(f"/digests/{ids['digest_id']}/deliveries", {"test": True})
             post(f"/schedules/{ids['schedule_id']}/runs")
             with transaction() as session:
                 webhooks.announce(session, "fit.failed", {"dataset": dataset})

@@ -1,0 +1,1 @@
+"""Pulling reviews from files at URLs and from review services. `kinds.py` lists them."""

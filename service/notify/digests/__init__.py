@@ -1,0 +1,1 @@
+"""Digests by e-mail and Slack. `sections.py` lists what they say, and `sending.py` sends each once."""

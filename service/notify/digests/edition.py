@@ -1,0 +1,170 @@
+"""What one digest is written from: the filtered fit, and which of its reviews are new to the reader."""
+
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Literal
+from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import BaseModel
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session, aliased
+
+from ....engine.core.arrays import Array
+from ....engine.core.formats import day
+from ....engine.reports.change import ChangeReport, what_changed
+from ....engine.reports.dates import usual_span
+from ....engine.reports.sentences import Polarity, sentences
+from ....engine.result.filters import Filters
+from ....engine.result.fit import Fit
+from ....engine.result.selection import select as select_reviews
+from ....engine.result.theme_naming import with_own_theme_names
+from ....engine.result.theme_view import theme_index
+from ....engine.result.topic_lookup import topic_index
+from ...datasets.datasets import get_dataset
+from ...datasets.reviews import published, read_frame, scale_of
+from ...fits.reports import open_fit, take_snapshot
+from ...kit.settings import PORT_FILE, get_settings
+from ...tables.base import now
+from ...tables.digests import Digest
+from ...tables.reviews import Review, Upload
+from .message import Quote
+
+Every = Literal["day", "week", "month"]
+DAYS = {"day": 1, "week": 7, "month": 30}
+LATE = timedelta(30)
+"""A review that arrives up to this long after its date is still news. An older one is history being imported."""
+
+
+class Told(BaseModel):
+    """What a digest's readers have had. It moves on only when a message has gone, so a failure loses nothing."""
+
+    revision: int
+    """Reviews that came up to this revision of the dataset."""
+    grave: int
+    """Grave reviews up to this number."""
+    grave_in_digest: int
+    """The same, leaving out messages that went at once."""
+    sent_at: datetime | None = None
+    points: dict[str, list[str]] = {}
+    """By section, the keys of the points that it should not present as news again."""
+
+
+class Edition:
+    """Sections read `told`, and note in `telling` what the readers will have had after this message."""
+
+    def __init__(self, session: Session, digest: Digest) -> None:
+        self.session, self.digest = session, digest
+        self.dataset = get_dataset(session, digest.dataset_id)
+        self.filters = Filters.model_validate(digest.filters)
+        self.told = Told.model_validate(digest.told)
+        self.telling = self.told.model_copy(deep=True)
+        self.written_at = now()
+        self.since = self.told.sent_at or self.written_at - timedelta(DAYS[digest.every])
+        self._quoted: set[tuple[str, str]] = set()
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        """Under a filter, themes are named from its reviews alone, since a name is a quote."""
+        if (fit_id := self.dataset.current_fit) is None:
+            return None
+        snapshot = take_snapshot(self.session, fit_id)
+        self.telling.revision = max(self.told.revision, snapshot.revision or 0)
+        fit = open_fit(self.session, fit_id, self.filters, snapshot)
+        return with_own_theme_names(fit) if self.filters and fit.record.themes and fit.reviews.height else fit
+
+    @cached_property
+    def has_arrived(self) -> Array:
+        """(reviews,) bool: it came since the last digest. An edit of a known review does not count."""
+        assert self.fit
+        earlier, earlier_upload = aliased(Review), aliased(Upload)
+        was_known = exists().where(
+            earlier.dataset_id == self.dataset.id,
+            earlier.id == Review.id,
+            earlier_upload.id == earlier.upload_id,
+            earlier_upload.revision <= self.told.revision,
+        )
+        query = select(Review.id).where(*published(self.dataset.id, None), Upload.revision > self.told.revision)
+        return (
+            self.fit.reviews["id"].is_in(read_frame(self.session, query.where(~was_known))["id"].implode()).to_numpy()
+        )
+
+    @cached_property
+    def is_new(self) -> Array:
+        """(reviews,) bool. A first digest takes the last day, week or month, or else the latest that has reviews."""
+        assert self.fit
+        dates, arrived, start = self.fit.reviews["date"], pl.Series(self.has_arrived), self.local_day(self.since)
+        if self.told.sent_at is None:
+            if (span := usual_span(dates)) and span[1] < start:
+                start = span[1] - timedelta(DAYS[self.digest.every] - 1)
+            return (dates >= start).fill_null(arrived).to_numpy()
+        known = usual_span(dates.filter(~arrived))
+        return (arrived & (dates >= min(start, known[1] if known else start) - LATE).fill_null(True)).to_numpy()
+
+    @cached_property
+    def new(self) -> Fit | None:
+        """The new reviews, if there are any."""
+        return select_reviews(self.fit, self.is_new) if self.fit and self.is_new.any() else None
+
+    @cached_property
+    def can_advise(self) -> bool:
+        """With nothing new, advice would only repeat itself."""
+        return bool(self.new and self.new.record.verdict.level != "unreliable")
+
+    @cached_property
+    def changes(self) -> ChangeReport | None:
+        return what_changed(self.fit) if self.fit and self.can_advise else None
+
+    def local_day(self, time: datetime) -> date:
+        return time.astimezone(ZoneInfo(self.digest.timezone)).date()
+
+    def theme_name(self, theme_id: str) -> str:
+        """A digest without quotes names a theme by its topic, unless someone has renamed it."""
+        assert self.fit
+        record = self.fit.record
+        theme = record.themes[theme_index(record, theme_id)]
+        if not theme.named_automatically:
+            return theme.name
+        if self.digest.quotes and theme.name != f"Theme {theme.id}":
+            return f"“{theme.name}”"
+        about = f" about {record.topics[topic_index(self.fit, theme.topic)].name}" if theme.topic else ""
+        return f"One {theme.kind}{about} (theme {theme.id})"
+
+    def quotes(
+        self, fit: Fit, polarity: Polarity, most: int, topic: str | None, theme: str | None = None
+    ) -> list[Quote]:
+        """Typical sentences, from different reviews, that this message has not yet quoted."""
+        found: dict[str, Quote] = {}
+        for one in sentences(fit, topic, polarity, "typical", theme=theme).sentences if self.digest.quotes else []:
+            text = one.before + one.text + one.after
+            if len(found) < most and one.review not in found and (one.review, text) not in self._quoted:
+                self._quoted.add((one.review, text))
+                found[one.review] = Quote(text=text, credit=self.credit(one.rating, one.item, one.date))
+        return list(found.values())
+
+    def credit(self, rating: float | None, item: str | None, written: date | None) -> str:
+        """The place is left out of a digest for one place."""
+        scale = scale_of(self.dataset)
+        stars = f"Rated {rating:g} of {scale[1]:g}" if scale and rating is not None else None
+        return " · ".join(
+            filter(None, [item if len(self.filters.item) != 1 else None, stars, day(written) if written else None])
+        )
+
+    def link(self, page: str = "", filters: Filters | None = None, **query: str | None) -> str | None:
+        """A page of whichever fit is current when the link is followed, with the digest's filter."""
+        pairs = [*(filters or self.filters).to_query(), *((name, one) for name, one in query.items() if one)]
+        return self.dataset_link(f"results/{page}".rstrip("/") + (f"?{urlencode(pairs)}" if pairs else ""))
+
+    def dataset_link(self, page: str) -> str | None:
+        address = dashboard_address()
+        return address and f"{address}/datasets/{self.dataset.id}/{page}"
+
+
+def dashboard_address() -> str | None:
+    """None in a deployment that has not been told its address. Its digests have no links."""
+    settings = get_settings()
+    if settings.public_url:
+        return str(settings.public_url).rstrip("/")
+    port = settings.data_dir.expanduser() / PORT_FILE
+    return f"http://127.0.0.1:{port.read_text().strip()}" if port.is_file() else None
