@@ -18,6 +18,7 @@ _MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
     "december",
 )  # fmt: skip
+_ENGLISH = {name: number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])}
 _AGO = re.compile(
     fold(
         r"\b(?:ago|vor|il y a|hace|fa|há|atrás|geleden|sedan|siden|sitten|temu|před|acum|πριν|назад|тому|önce|قبل|منذ"
@@ -33,8 +34,13 @@ class Estimate(NamedTuple):
     period: str
 
 
+def month_number(word: str) -> int | None:
+    """Of a folded word. English is answered without loading the library."""
+    return _ENGLISH.get(word) or _month_numbers().get(word)
+
+
 @cache
-def month_numbers() -> dict[str, int]:
+def _month_numbers() -> dict[str, int]:
     """By each month's folded names and abbreviations."""
     numbers: dict[str, int] = {}
     for language in LANGUAGES:

@@ -10,7 +10,7 @@ import polars as pl
 from ..core.errors import InputError
 from .cells import describe_rows, nulls, translate, without_placeholders
 from .choices import NONE, Choices, DateOrder, ask
-from .date_words import Estimate, month_numbers, relative_reader
+from .date_words import Estimate, month_number, relative_reader
 from .names import fold
 from .precision import ESTIMATED
 
@@ -70,9 +70,12 @@ def _from_words(cell: str) -> date | None:
         return None
     if len(year) not in (2, 4) or len(day or "") > 2 or re.search(_NO_MONTH, cell):
         return None
+    if len(cell.split()) > 4 and not (len(year) == 4 and year.startswith(("19", "20"))):
+        return None  # A sentence with two numbers in it.
     words = (after or before for after, before in _BESIDE_A_NUMBER.findall(cell))
-    months = [month_numbers()[word] for word in words if len(word) > 2 and word in month_numbers()]
-    return _date(year, months[-1], day) if months else None
+    months = (month_number(word) for word in reversed(list(words)) if len(word) > 2)
+    month = next(filter(None, months), None)
+    return _date(year, month, day) if month else None
 
 
 @lru_cache(maxsize=65536)

@@ -66,6 +66,7 @@ _BIPOLAR = {
     adverb + pole: sign * strength for adverb, strength in _STRENGTHS.items() for pole, sign in _POLES.items()
 } | dict.fromkeys(("neutral", "neither", "undecided", "average", "okay", "fair"), 0)
 _KNOWN = sorted({*_BIPOLAR, *(label for scale in _SCALES for label in scale)})
+_LONGEST = max(map(len, _KNOWN))
 
 
 def label_key(cell: str) -> str:
@@ -76,10 +77,12 @@ def label_key(cell: str) -> str:
 def known_label(cell: str) -> str | None:
     """The known label that a cell spells, with at most one wrong letter: two could be the "un" of "unhappy"."""
     key = re.sub(r"^neither .* nor .*", "neither", re.sub(r"^ok$", "okay", label_key(cell[:60])))
-    if key in _KNOWN:
-        return key
-    close = difflib.get_close_matches(key, [label for label in _KNOWN if abs(len(label) - len(key)) <= 1], 1, 0.9)
-    return close[0] if close else None
+    if key in _KNOWN or len(key) > _LONGEST + 1:
+        return key if key in _KNOWN else None
+    # One wrong letter leaves the start or the end as it was. Asking that first spares difflib most cells.
+    alike = [label for label in _KNOWN if label[:3] == key[:3] or label[-3:] == key[-3:]]
+    alike = [label for label in alike if abs(len(label) - len(key)) <= 1]
+    return next(iter(difflib.get_close_matches(key, alike, 1, 0.9)), None) if alike else None
 
 
 def leaning(cell: str) -> int | None:

@@ -15,25 +15,6 @@ def _joined(lines: Sequence[Numbered]) -> Row:
     return row
 
 
-def _groups(rows: Iterator[Numbered], width: int) -> Iterator[list[Numbered]]:
-    """Runs of lines that have no more cells together than one row has."""
-    group: list[Numbered] = []
-    cells = 0
-    for line in rows:
-        count = len(line[1])
-        if group and (count >= width or cells + count - 1 > width or len(group) >= _MOST_LINES):
-            yield group
-            group = []
-        cells = cells + count - 1 if group else count
-        group.append(line)
-    # What follows the last whole row is more likely a footer than the end of its review.
-    if group and len(group[0][1]) >= width:
-        yield group[:1]
-        yield from ([line] for line in group[1:])
-    elif group:
-        yield group
-
-
 def _describe(numbers: list[int]) -> str:
     more = f" and {len(numbers) - 10:,} more" if len(numbers) > 10 else ""
     return f"row {', '.join(map(str, numbers[:10]))}{more}"
@@ -46,15 +27,31 @@ def mend_rows(rows: Iterator[Numbered], width: int, fit: Callable[[Row], int], n
     leave out a row's last cells when they are empty.
     """
     joined, short = [], []
-    for group in _groups(rows, width):
-        if len(group) > 1 and len(row := _joined(group)) == width and fit(row) > sum(fit(line) for _, line in group):
-            joined.append(group[0][0])
-            yield group[0][0], row
-            continue
-        for line in group:
-            if len(line[1]) < width:
-                short.append(line[0])
-            yield line
+
+    def settle(lines: list[Numbered]) -> list[Numbered]:
+        if len(lines) > 1 and len(row := _joined(lines)) == width and fit(row) > sum(fit(line) for _, line in lines):
+            joined.append(lines[0][0])
+            return [(lines[0][0], row)]
+        short.extend(number for number, line in lines if len(line) < width)
+        return lines
+
+    held: list[Numbered] = []  # Lines that have no more cells together than one row has.
+    cells = 1
+    for line in rows:
+        count = len(line[1])
+        if len(held) == 1 and cells >= width <= count:  # The usual case: one whole row after another.
+            yield held[0]
+            held[0], cells = line, count
+        elif held and (count >= width or cells + count - 1 > width or len(held) >= _MOST_LINES):
+            yield from settle(held)
+            held, cells = [line], count
+        else:
+            held.append(line)
+            cells += count - 1
+    # What follows the last whole row is more likely a footer than the end of its review.
+    if held and len(held[0][1]) >= width:
+        yield held.pop(0)
+    yield from settle(held)
     if joined:
         notes.append(f"A line break outside quotes had split these rows, which were put together: {_describe(joined)}.")
     if short:

@@ -27,10 +27,10 @@ def split_rows(text: TextIO, delimiter: str, escape: str | None = None) -> Itera
     def lines() -> Iterator[str]:
         nonlocal size
         while line := returned.pop() if returned else text.readline(limits.MAX_ROW_CHARACTERS + 1):
-            limits.check_row_length(len(line), number + 1)
             taken.append(line)
             size += len(line)
             if size > limits.MAX_ROW_CHARACTERS:
+                limits.check_row_length(len(line), number + 1)
                 raise csv.Error("the quote is never closed")
             # The csv module would drop a backslash that escapes nothing, as in "either\or".
             yield re.sub(r"\\\\|\\(?=\w)", r"\\\\", line) if escape else line

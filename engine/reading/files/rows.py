@@ -45,10 +45,16 @@ def known_names(row: Row) -> int:
     return known if known > values and not _is_survey_heading(cells) else 0
 
 
+def _mostly_values(cells: Row) -> bool:
+    """Whether 70% of the cells are values. It stops early in a column of text, whose cells are slow to try."""
+    words = (cell for cell in cells if not is_value(cell))
+    return bool(cells) and next(islice(words, 3 * len(cells) // 10, None), None) is None
+
+
 def _typed_columns(rows: Sequence[Row]) -> set[int]:
     """The positions of the columns that hold ratings, numbers or dates."""
     columns = (_filled(list(column)) for column in zip_longest(*rows, fillvalue=""))
-    return {at for at, cells in enumerate(columns) if cells and sum(map(is_value, cells)) >= 0.7 * len(cells)}
+    return {at for at, cells in enumerate(columns) if _mostly_values(cells)}
 
 
 def _labels_over_values(row: Row, typed: set[int]) -> int:
