@@ -10,6 +10,7 @@ from .cells import numbers_rows, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question
 from .finding import find_rating, find_subratings, find_text, names_the_item, prefer
 from .profile import Profile
+from .ratings import parse_rating
 from .report import Columns
 from .sheet import Sheet
 
@@ -195,7 +196,8 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     if "rating" not in roles:
         try:
             found = find_rating(free(), item, sheet.notes)
-            rated_titles = [profiles[name] for name in roles.get("text", [])[:-1] if profiles[name].looks_rated]
+            titles = [profiles[name] for name in roles.get("text", [])[:-1]]
+            rated_titles = [title for title in titles if title.looks_rated and title.share(parse_rating) > 0.7]
             settle("rating", [found] if found else rated_titles)
         except AmbiguityError as error:
             questions += [] if for_scoring or usual.rating == NONE else error.questions

@@ -107,6 +107,7 @@ def find_text(columns: list[Profile]) -> list[Profile]:
     parts = list(dict.fromkeys(parts))
     titles = [column for column in filled if column.exactly(names.TITLE)]
     rest = [column for column in writing if column not in parts and column not in titles]
+    titles = [title for title in titles if not title.is_verdict]
     has_body = any(column.filled and column.exactly(names.BODY) and not column.is_boilerplate for column in rest)
     bodies = [] if has_body else _find_sections(rest)
     bodies = bodies or _find_body(rest, needed=not parts, titled=bool(titles))

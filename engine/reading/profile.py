@@ -107,11 +107,19 @@ class Profile:
         return [] if self.ratings is None else self.ratings.drop_nulls().unique().sort().to_list()
 
     @cached_property
+    def is_verdict(self) -> bool:
+        """Whether it only says "Recommended" or "Not Recommended", as Steam's titles do."""
+        return self.distinct <= 2 and self.share(lambda cell: "recommend" in (known_label(cell) or "")) == 1
+
+    @cached_property
     def looks_rated(self) -> bool:
         """Whether the cells alone suggest ratings, and not counts, flags or row numbers."""
         if not self.levels or self.ratings is None:
             return False
-        if self.share(lambda cell: re.search(r"(?i)[★⭐]|star|out of|^\d+(\.\d)?/(5|10)$|recommend", cell)) > 0.7:
+        if (
+            self.is_verdict
+            or self.share(lambda cell: re.search(r"(?i)[★⭐]|star|out of|^\d+(\.\d)?/(5|10)$", cell)) > 0.7
+        ):
             return True
         ratings = self.ratings.drop_nulls()
         counting = len(ratings) > 2 and bool((ratings.diff().drop_nulls() == 1).all()) and self.levels[0] <= 1

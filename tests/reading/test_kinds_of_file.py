@@ -108,7 +108,9 @@ def test_a_grid_question_over_two_header_rows(kind):
     assert (reviews.report.columns.date, reviews.report.columns.subrating) == ("End Date", parts)
 
 
-@pytest.mark.parametrize("order", ["rating,text,date", "date,rating,text", "rating,author,text,date"])
+@pytest.mark.parametrize(
+    "order", ["rating,text,date", "date,rating,text", "author,date,rating,text", "rating,author,text,date"]
+)
 @pytest.mark.parametrize("text", ["Good room\nbut noisy", "Good room\n\nbad bed\nand noisy"])
 def test_a_line_break_outside_quotes(order, text):
     texts = [*TEXTS[:2], text, *TEXTS[3:]]
@@ -222,6 +224,11 @@ def test_a_rating_that_is_only_in_the_title():
     titles = [f"{stars}.0 out of 5 stars {title}" for stars, title in zip(STARS, TITLES, strict=True)]
     reviews = read_columns({"title": titles, "body": TEXTS})
     assert (reviews.report.columns.text, reviews.table["rating"].to_list()) == (["title", "body"], STARS)
+
+
+def test_a_title_that_is_only_the_verdict():
+    reviews = read_columns({"title": ["Recommended", "Not Recommended"] * 3, "review": TEXTS})
+    assert reviews.table.select("text", "rating").rows() == list(zip(TEXTS, [2, 1] * 3, strict=True))
 
 
 FORM = [f"Worked in the {team} department of this company when writing." for team in TITLES]

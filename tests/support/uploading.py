@@ -8,9 +8,9 @@ from whystars.service.tables import all_tables
 
 
 class Dataset:
-    def __init__(self, service):
+    def __init__(self, service, **more):
         self.service, self.api = service, service.api
-        self.id = self.api.post("/datasets", json={"name": "Hotels"}).json()["id"]
+        self.id = self.api.post("/datasets", json={"name": "Hotels", **more}).json()["id"]
 
     def upload(self, content, status="succeeded", name="a.csv", **data):
         accepted = self.api.post(f"/datasets/{self.id}/uploads", files={"file": (name, content)}, data=data)

@@ -1,7 +1,7 @@
 """Rows of cells, from delimited text or a workbook: find the header, and keep what lies below it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from .. import limits, names
@@ -174,16 +174,23 @@ def load_rows(sheet: Sheet, grid: Iterable[Row]) -> None:
     whole = Counter(len(row) for row in rows[end:] if not any(header[len(row) :])).most_common(1)
     width = min(whole[0][0], len(header)) if whole else len(header)
     if width > 1:
-        typed = _typed_columns([row for row in rows[end:] if len(row) >= width])
-        typed |= {at for at, name in enumerate(header) if not whole and names.is_typed(name)}
-        body = mend_rows(body, width, lambda row: _fit(row, typed), sheet.notes)
+        body = mend_rows(body, width, _fit_among([row for row in rows[end:] if len(row) >= width], header), sheet.notes)
     _load_rows(sheet, body, rows[start] if has_header and len(header) > 1 else None)
 
 
-def _fit(row: Row, typed: set[int]) -> int:
-    """In the columns of ratings, numbers or dates, how many more of a row's cells are such values than are words."""
-    cells = _filled([cell for at, cell in enumerate(row) if at in typed])
-    return sum(1 if "\n" not in cell and is_value(cell) else -1 for cell in cells)
+def _fit_among(whole: list[Row], header: Row) -> Callable[[Row], int]:
+    """Scores a row by the `whole` ones: 1 for each rating, number or date in its column, and -1 for a word there."""
+    typed = _typed_columns(whole) if whole else {at for at, name in enumerate(header) if names.is_typed(name)}
+    spaces = [sum(cell.count(" ") for cell in column) for column in zip(*whole, strict=False)]
+    ends_with_text = bool(spaces) and spaces[-1] > max(spaces[:-1])
+
+    def fit(row: Row) -> int:
+        if len(row) == 1:  # Where the text comes last, this is no review of its own.
+            return -ends_with_text
+        cells = _filled([cell for at, cell in enumerate(row) if at in typed])
+        return sum(1 if "\n" not in cell and is_value(cell) else -1 for cell in cells)
+
+    return fit
 
 
 def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | None) -> None:
