@@ -88,7 +88,7 @@ COUNTS = {
     400: "sweeps",
     404: "status",
     200: "entries",
-    0: "start at crashes failures repeats updated unchanged unrated wordless_reviews unread",
+    0: "start at crashes failures repeats updated unchanged unrated textless wordless_reviews unread",
     20: "stop",
     4: "chains",
     1: "revision rank chain colour entry saved",

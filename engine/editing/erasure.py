@@ -30,7 +30,8 @@ def erase_deleted(fit: Fit, remaining: pl.DataFrame) -> Fit:
     Any new part of a fit that holds words or text has to be cleared here.
     """
     kept = fit.reviews["id"].is_in(remaining["id"].implode()).to_numpy()
-    fit = with_own_theme_names(fit if kept.all() else fit.subset(kept))
+    textless = fit.textless.filter(pl.col("id").is_in(remaining["id"].implode()))
+    fit = replace(with_own_theme_names(fit if kept.all() else fit.subset(kept)), textless=textless)
     record = fit.record.model_copy(update={"removed_reviews": fit.record.removed_reviews + int((~kept).sum())})
     unused = find_unused(chain(_scorer_words(fit.scorer), *map(_topic_words, record.topics)), fit.reviews["text"])
     seeds = {seed.term for seed in parse_seeds({topic.id: topic.seeds for topic in record.topics})}

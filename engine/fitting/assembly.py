@@ -86,7 +86,7 @@ def assemble(
     )
     annotations = scorer.with_subratings(table, tokens, annotations)
     vectors = prepared.read.source.used() if prepared.read else None
-    fit = Fit(record, table, annotations, draws, scorer, vectors)
+    fit = Fit(record, table, annotations, draws, scorer, vectors, textless=reviews.textless)
     record.holdout = _holdout(prepared, fit)
     record.verdict = judge(posterior.convergence, record, rated)
     return with_own_theme_names(fit)

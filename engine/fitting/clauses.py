@@ -9,7 +9,7 @@ from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.holdout import held_out, identity_hashes, text_hashes
 from ..predictors.valence import FOLDS
-from ..reading.table import Reviews
+from ..reading.table import Reviews, split_textless
 from ..text.labelling import NO_FOLD, SplitTexts
 from ..text.tokens import tokenise
 
@@ -22,9 +22,11 @@ is read with what all its copies' ratings teach. No one of them has much say."""
 @dataclass(frozen=True)
 class SplitReviews:
     table: pl.DataFrame
-    """The review table, with a Boolean column `held_out`."""
+    """The reviews with text, with a Boolean column `held_out`."""
     scale: tuple[float, float] | None
     texts: SplitTexts
+    textless: pl.DataFrame
+    """The reviews with only a rating. No stage reads them."""
 
     @property
     def held_out(self) -> Array:
@@ -37,14 +39,14 @@ class SplitReviews:
 
 
 def split_reviews(reviews: Reviews, by_opinion: bool = False) -> SplitReviews:
-    table = reviews.table
+    table, textless = split_textless(reviews.table)
     require_reviews(table.height)
     tested = held_out(identity_hashes(table["id"]))
     if "held_out" in table.columns:
         tested |= table["held_out"].fill_null(False).to_numpy()
     folds = _folds(table["text"], ~tested & table["rating"].is_not_null().to_numpy())
     texts = SplitTexts(table["text"], tokenise(table["text"], by_opinion), folds)
-    return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts)
+    return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts, textless)
 
 
 def _folds(texts: pl.Series, learnt_from: Array) -> Array:

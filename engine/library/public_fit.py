@@ -17,7 +17,7 @@ class Fit(PlainFit):
 
     @classmethod
     def of(cls, fit: PlainFit) -> "Fit":
-        return cls(fit.record, fit.reviews, fit.annotations, fit.draws, fit.scorer, fit.vectors)
+        return cls(fit.record, fit.reviews, fit.annotations, fit.draws, fit.scorer, fit.vectors, textless=fit.textless)
 
     def score(self, source: Any, **columns: Any) -> list[dict[str, Any]]:
         """One result per row of anything that `read_reviews` takes, or per text of a list, in order."""

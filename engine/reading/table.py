@@ -19,6 +19,8 @@ REVIEW_SCHEMA = pl.Schema(
     }
 )
 """Always present, in this order. `id` and `text` are never null. Text columns are joined by line breaks."""
+HAS_TEXT = pl.col("text") != ""
+"""False for a review with only a rating."""
 
 SOURCE = "source"
 """A String column that a table may have: the name of the file or the feed that each review came from."""
@@ -40,6 +42,12 @@ def with_every_column(table: pl.DataFrame) -> pl.DataFrame:
     """The table with an empty column for each optional one that it lacks, as an earlier release's tables do."""
     missing = [pl.lit(None, pl.String).alias(name) for name in (SOURCE,) if name not in table.columns]
     return table.with_columns(missing) if missing else table
+
+
+def split_textless(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The reviews with text, and those with only a rating. Where all have text, nothing is copied."""
+    textless = table.filter(~HAS_TEXT).drop("held_out", "language", strict=False)
+    return table.filter(HAS_TEXT) if textless.height else table, textless
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ class Driver(BaseModel):
     stars: float = Field(description="Against not mentioning the topic. For `share`, per 10 points of share.")
     low: float
     high: float
-    reach: float = Field(description="The share of reviews with this complaint or praise, or the topic's share.")
-    gain: float | None = Field(description="The change in average stars if these mentions stopped.")
+    reach: float = Field(description="The share of the reviews with text that say it, or the topic's share.")
+    gain: float | None = Field(description="The change in the average of all ratings if these mentions stopped.")
     gain_low: float | None
     gain_high: float | None
     reviews: int = Field(description="The rated reviews behind the effect.")
@@ -38,7 +38,8 @@ class Driver(BaseModel):
 
 
 class DriverReport(Report):
-    reviews: int = Field(description="The reviews that reach and gain refer to.")
+    reviews: int = Field(description="The reviews with text, which reach is a share of.")
+    textless: int = Field(0, description="The reviews with only a rating, which count in the average and so in gain.")
     drivers: list[Driver]
     caveat: str = CAVEAT
 
@@ -87,7 +88,7 @@ def drivers(fit: Fit) -> DriverReport:
     hidden = {topic.id for topic in fit.record.topics if topic.hidden}
     rows = _drivers(fit, [k for k, effect in enumerate(fit.record.effects) if effect.topic not in hidden])
     rows.sort(key=lambda row: (not row.supported, -abs(row.reach * row.stars)))
-    return DriverReport(reviews=fit.reviews.height, drivers=rows)
+    return DriverReport(reviews=fit.reviews.height, textless=fit.textless.height, drivers=rows)
 
 
 def what_if(
@@ -113,9 +114,9 @@ def what_if(
         raise InputError(
             f"A change of {change:+.0%} takes the reach of {driver.reach:.1%} outside 0% to 100%. Choose a smaller one."
         )
-    moved = (new_reach - driver.reach) / KINDS[kind].step
+    moved = (new_reach - driver.reach) * fit.written_share / KINDS[kind].step
     low, high = sorted([moved * driver.low, moved * driver.high])
-    ratings = fit.reviews["rating"].drop_nulls().to_numpy()
+    ratings = fit.every_review["rating"].drop_nulls().to_numpy()
     average = new_average = None
     if len(ratings) and fit.record.scale:
         average = float(ratings.mean())
@@ -166,9 +167,9 @@ def _driver(fit: Fit, effect: Effect, column: int, reach: float, stars: float, l
         low=low,
         high=high,
         reach=reach,
-        gain=kind.gain(reach, stars),
-        gain_low=kind.gain(reach, high),
-        gain_high=kind.gain(reach, low),
+        gain=kind.gain(reach * fit.written_share, stars),
+        gain_low=kind.gain(reach * fit.written_share, high),
+        gain_high=kind.gain(reach * fit.written_share, low),
         reviews=reviews,
         supported=reviews >= MIN_REVIEWS,
         note=_shortage(reviews, effect.kind) or (RESTATES if fit.record.topics[column].restates_verdict else None),

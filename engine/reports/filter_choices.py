@@ -27,7 +27,7 @@ class Column(BaseModel):
 
 
 class FilterChoices(Report):
-    reviews: int
+    reviews: int = Field(description="With or without text, like the count of each choice.")
     first_date: datetime.date | None = Field(description="Stray dates set neither this nor `last_date`.")
     last_date: datetime.date | None
     date_precision: Precision = Field("day", description="The coarsest that a tenth or more of the dates have.")
@@ -41,7 +41,7 @@ class FilterChoices(Report):
 
 def filter_choices(fit: Fit) -> FilterChoices:
     """What a filter can choose from: dates, ratings, states, items, sources, languages and the file's own columns."""
-    table = fit.reviews
+    table = fit.every_review
     columns, choices = [], []
     extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     has_own_languages = EXTRA + "language" in map(str.lower, extras)

@@ -39,7 +39,7 @@ Found = tuple[list[Finding], list[str]]
 
 
 def gain_sentence(fit: Fit, group: Sequence[Driver]) -> str:
-    ratings, scale = fit.reviews["rating"].drop_nulls().to_numpy(), fit.record.scale
+    ratings, scale = fit.every_review["rating"].drop_nulls().to_numpy(), fit.record.scale
     gains = sorted(fix.gain for fix in group if fix.gain)
     # Effects come from all reviews, so under a filter such as "five stars" a gain may have no room on the scale.
     if not (gains and scale and len(ratings) and ratings.mean() + gains[-1] <= scale[1]):

@@ -23,6 +23,11 @@ def item_numbers(fit: Fit) -> Array:
     return codes(fit.reviews["item"])[0]
 
 
+def every_item_number(fit: Fit) -> Array:
+    """The same for `fit.every_review`."""
+    return codes(fit.every_review["item"])[0]
+
+
 def _columns(fit: Fit) -> dict[str, str]:
     """The columns that reviews can be grouped by: the name that `by` takes, and the review table's."""
     extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
@@ -41,19 +46,24 @@ class Segments:
     column: str
     values: list[str]
     clusters: Clusters
+    """Of the reviews with text."""
+    every_cluster: Clusters
+    """Of `fit.every_review`, for ratings."""
 
     @staticmethod
     def of(fit: Fit, by: str, inside: Array | None = None) -> "Segments":
-        """`inside` leaves out the reviews where it is false."""
+        """`inside` leaves out the reviews where it is false, and all the textless ones."""
         columns = _columns(fit)
         by = next((name for name, column in columns.items() if column == by), by)
         if by not in columns:
             raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
-        group, values = codes(fit.reviews[columns[by]])
+        group, values = codes(fit.every_review[columns[by]])
         if inside is not None:
-            group = np.where(inside, group, -1)
-        items = None if by == "item" else item_numbers(fit)
-        return Segments(by, columns[by], values, Clusters.of(group, len(values), items))
+            group = np.where(np.pad(inside, (0, fit.textless.height)), group, -1)
+        items, written = None if by == "item" else every_item_number(fit), slice(fit.reviews.height)
+        clusters = Clusters.of(group[written], len(values), None if items is None else items[written])
+        every_cluster = Clusters.of(group, len(values), items) if fit.textless.height else clusters
+        return Segments(by, columns[by], values, clusters, every_cluster)
 
     def name(self, place: int) -> str:
         return value_name(self.column, self.values[place])
@@ -63,11 +73,15 @@ class Segments:
         return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
 
 
-def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int] | None) -> GroupMeans:
-    """Each group's mean, with one column for each topic index. With no topics, the mean rating of all reviews."""
+def rating_means(fit: Fit, segments: Segments) -> GroupMeans:
+    """Each segment's mean rating, over the reviews with and without text."""
+    ratings = fit.every_review["rating"].to_numpy()[:, None]
+    return group_means(segments.every_cluster, np.nan_to_num(ratings), ~np.isnan(ratings))
+
+
+def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int]) -> GroupMeans:
+    """Each group's mean over the reviews with text, with one column for each topic index."""
     ratings = fit.reviews["rating"].to_numpy()[:, None]
-    if topics is None:
-        return group_means(clusters, np.nan_to_num(ratings), ~np.isnan(ratings))
 
     def columns(name: str) -> Array:
         return topic_columns(fit.annotations, name, topics)

@@ -19,7 +19,7 @@ from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import shown_indices
 from ..stats.meta_regression import Regression, left_out_predictions, likelihood_ratio, r_squared, regress
 from ..stats.pooling import GroupMeans, group_means, shrink, totals
-from .grouping import Segments, measure_means
+from .grouping import Segments, measure_means, rating_means
 
 Predictors = Literal["polarity_share", "share", "complaint", "sentiment"]
 Model = Literal["ratings", "aspects"]
@@ -115,7 +115,7 @@ def regress_outside(
     if predictors not in get_args(Predictors):
         raise InputError(f"There are no predictors {predictors!r}. Choose from {', '.join(get_args(Predictors))}.")
     segments = Segments.of(fit, "state")
-    ratings = measure_means(fit, segments.clusters, "rating", None)
+    ratings = rating_means(fit, segments)
     rated = {code: place for place, code in enumerate(segments.values) if ratings.reviews[place, 0]}
     if len(rated) < MIN_STATES:
         raise InputError(

@@ -20,7 +20,7 @@ from ..stats.ties import ties
 from .dates import Period
 from .drivers import Driver
 from .findings import MOST, MOST_NAMED, Finding, Found, gain_sentence, latest_changes, trend_findings
-from .grouping import item_numbers
+from .grouping import every_item_number, item_numbers
 from .priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, theme_ranking, within
 from .segments import segment_estimates
 from .theme_findings import commonest_sentence, theme_fix, theme_trends
@@ -30,8 +30,9 @@ MOST_CHANGES = 2
 
 
 class Overview(Report):
-    reviews: int
-    rating: Estimate | None
+    reviews: int = Field(description="The reviews with text, which reach is a share of.")
+    textless: int = Field(0, description="The reviews with only a rating.")
+    rating: Estimate | None = Field(description="Over all ratings, with or without a text.")
     verdict: Verdict
     synthetic: bool
     period: Period | None = Field(description="The latest reviews, if only those rank the priorities and places.")
@@ -60,10 +61,11 @@ def overview(fit: Fit) -> Overview:
     specific = themes(latest)
     findings, unclear = ([], []) if ranked.note else _findings(worded, latest, ranked, specific.themes)
     no_advice = None if findings else "No complaint or praise comes up often enough in these reviews to advise on."
-    ratings, names = fit.reviews["rating"].to_numpy(), {topic.id: topic.name for topic in fit.record.topics}
+    ratings, names = fit.every_review["rating"].to_numpy(), {topic.id: topic.name for topic in fit.record.topics}
     return Overview(
         reviews=fit.reviews.height,
-        rating=mean_ratings(all_together(item_numbers(fit), ~np.isnan(ratings)), ratings, fit.record.scale)[0],
+        textless=fit.textless.height,
+        rating=mean_ratings(all_together(every_item_number(fit), ~np.isnan(ratings)), ratings, fit.record.scale)[0],
         verdict=fit.record.verdict,
         synthetic=fit.record.synthetic,
         period=ranked.period,
@@ -82,7 +84,8 @@ def _with_themes(priority: Priority, name: str, specific: ThemeReport) -> Priori
 
 
 def _findings(fit: Fit, latest: Fit, ranked: Ranking, specific: Sequence[ThemeRow]) -> Found:
-    reviews = f"reviews since {day(ranked.period.start)}" if ranked.period else "reviews"
+    reviews = "written reviews" if latest.textless.height else "reviews"
+    reviews += f" since {day(ranked.period.start)}" if ranked.period else ""
     fixes = _fixes(latest, ranked, reviews) or _commonest(latest, "complaint", reviews)
     keep = [_keep(ranked.keeps[0], reviews)] if ranked.keeps else _commonest(latest, "praise", reviews)
     for finding in (*fixes, *keep):

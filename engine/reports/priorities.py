@@ -110,7 +110,7 @@ def _ranking(fit: Fit, period: Period | None) -> Ranking:
 
 
 def within(fit: Fit, period: Period | None) -> Fit:
-    return select(fit, period.holds(fit.reviews["date"])) if period else fit
+    return select(fit, period.holds(fit.every_review["date"])) if period else fit
 
 
 def saying_counts(fit: Fit, measure: str) -> Array:

@@ -17,7 +17,7 @@ from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import shown_indices
 from ..stats.intervals import Z
 from ..stats.pooling import GroupMeans, discoveries, shrink
-from .grouping import Measure, Segments, measure_bounds, measure_means
+from .grouping import Measure, Segments, measure_bounds, measure_means, rating_means
 
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -48,7 +48,7 @@ class OverallFigure(BaseModel):
 class SegmentReport(Report):
     by: str
     column: str = Field(description="The name of `by` in the review table and in filters.")
-    reviews: int = Field(description="Reviews that are in a segment.")
+    reviews: int = Field(description="Reviews with text that are in a segment.")
     missing: int = Field(description="Reviews with no value in the column.")
     abroad: int | None = Field(description="Reviews from a place that is no US state. Null unless `by` is state.")
     segments: int
@@ -84,7 +84,7 @@ def segment_estimates(
     estimates: list[SegmentEstimate] = []
     overall: list[OverallFigure] = []
     for each, topics in jobs if segments.values and indices else ():
-        means = measure_means(fit, segments.clusters, each, topics)
+        means = rating_means(fit, segments) if topics is None else measure_means(fit, segments.clusters, each, topics)
         ids = [None] if topics is None else [fit.record.topics[k].id for k in topics]
         estimates += _rows(segments, means, each, ids, measure_bounds(fit, each), limit)
         sums, counts = (means.raw * means.reviews).sum(0), means.reviews.sum(0)

@@ -9,7 +9,7 @@ from ..result.fit import Fit
 from ..result.topic_lookup import shown_indices
 from ..stats.pooling import GroupMeans, shrink, totals
 from .drivers import Driver, drivers
-from .grouping import Measure, Segments, measure_bounds, measure_means
+from .grouping import Measure, Segments, measure_bounds, measure_means, rating_means
 
 
 class TopicSummary(Topic):
@@ -39,6 +39,7 @@ class Summary(Report):
     reviews: int = Field(description="Reviews that the sampler saw: those with words that were not held out.")
     tokens: int
     wordless_reviews: int
+    textless: int = Field(0, description="Reviews with only a rating. They count in mean ratings and gains.")
     chains: int
     sweeps: int = Field(
         description="Per chain, warm-up included. A sweep over part of the reviews counts as that part."
@@ -71,6 +72,7 @@ def summary(fit: Fit) -> Summary:
             for k, topic in enumerate(record.topics)
             if topic.merged_into is None
         ],
+        "textless": fit.textless.height,
         "drivers": drivers(fit).drivers,
         "states": state_summaries(fit),
     }
@@ -90,7 +92,7 @@ def state_summaries(fit: Fit) -> list[StateSummary]:
     measures: list[Measure] = ["share", "mention", "complaint", "sentiment"]
     means = {measure: measure_means(fit, segments.clusters, measure, indices) for measure in measures}
     figures = {measure: estimates(measure, means[measure]) for measure in measures}
-    ratings = estimates("rating", measure_means(fit, segments.clusters, "rating", None))
+    ratings = estimates("rating", rating_means(fit, segments))
     too_few = segments.too_few(means["share"])
     return [
         StateSummary(

@@ -47,7 +47,8 @@ class Coverage(BaseModel):
 
 
 class ThemeReport(Report):
-    reviews: int = Field(description="The reviews that reach and gain refer to.")
+    reviews: int = Field(description="The reviews with text, which reach is a share of.")
+    textless: int = Field(0, description="The reviews with only a rating, which count in the average and so in gain.")
     themes: list[ThemeRow] = Field(description="Complaints, the costliest first. Then praise, the most valuable first.")
     coverage: list[Coverage]
     caveat: str = CAVEAT
@@ -77,7 +78,7 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
         rows.append(
             ThemeRow(
                 **one.model_dump(include={"id", "topic", "kind", "name", "new"}),
-                **_worth(stars, one.kind, reach),
+                **_worth(stars, one.kind, reach * fit.written_share),
                 reviews=counts[k],
                 reach=reach,
                 reach_low=reach_low,
@@ -86,7 +87,7 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
             )
         )
     rows.sort(key=lambda row: (row.kind, (row.gain or 0) * (1 if row.kind == "praise" else -1), -row.reviews))
-    return ThemeReport(reviews=fit.reviews.height, themes=rows, coverage=_coverage(fit, topic))
+    return ThemeReport(reviews=fit.reviews.height, textless=fit.textless.height, themes=rows, coverage=_coverage(fit, topic))
 
 
 def theme_table(fit: Fit) -> pl.DataFrame:

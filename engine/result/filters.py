@@ -157,7 +157,7 @@ class Filters(BaseModel):
     def apply(self, fit: Fit) -> Fit:
         if self.date_from or self.date_to:
             fit = replace(fit, period_is_chosen=True)
-        return select(fit, self.mask(fit.reviews)) if self else fit
+        return select(fit, self.mask(fit.every_review)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:
         lists = {column: getattr(self, column) for column in LISTS}

@@ -1,6 +1,7 @@
 """`Fit`: the one result type of every model."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..core.ragged import row_numbers
 from ..core.record import Record
 from ..meaning.reader import StoredVectors
 from ..reading.items import tell_items_apart, with_given_items
-from ..reading.table import with_every_column
+from ..reading.table import HAS_TEXT, REVIEW_SCHEMA, split_textless, with_every_column
 from ..text.languages import with_languages
 from .scored_reviews import SCORED_FIELDS, ScoredReviews
 from .scorer import Scorer
@@ -23,7 +24,7 @@ class Fit:
     record: Record
     """Topic k of every array is `record.topics[k]`."""
     reviews: pl.DataFrame
-    """The review table, after `tell_items_apart`, with a Boolean column `held_out` and the detected `language`."""
+    """The reviews with text, after `tell_items_apart`, with a Boolean column `held_out` and the detected `language`."""
     annotations: Annotations
     """Row for row with `reviews`."""
     draws: Arrays
@@ -31,27 +32,46 @@ class Fit:
     scorer: Scorer
     vectors: StoredVectors | None = None
     """What the encoder made of the clauses that it read."""
+    textless: pl.DataFrame = field(default_factory=REVIEW_SCHEMA.to_frame, kw_only=True)
+    """The reviews with only a rating. They count in averages and gains, and in nothing that is read from text."""
     period_is_chosen: bool = field(default=False, kw_only=True)
     """Whether a filter has set the reviews' dates. No report then narrows them to the latest."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reviews", with_languages(with_every_column(self.reviews)))
+        object.__setattr__(self, "textless", with_every_column(self.textless))
+
+    @cached_property
+    def every_review(self) -> pl.DataFrame:
+        """`reviews` and then `textless`: all that the average rating is taken over."""
+        return _joined(self.reviews, self.textless)
+
+    @property
+    def written_share(self) -> float:
+        """The share of the ratings that came with a text. Only those can move when a complaint stops."""
+        written = self.reviews["rating"].count()
+        return written / (written + self.textless.height) if self.textless.height else 1.0
 
     def subset(self, rows: Array) -> Self:
-        """The same model over some of its reviews, given as a mask or as rising row numbers."""
+        """The same model over some of its `reviews`, given as a mask or as rising row numbers, and no textless ones."""
         rows = row_numbers(rows)
-        return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows))
+        return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows), textless=self.textless.clear())
 
     def extend(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
         """The same model with more rows of a review table, scored. They do not count as held out.
 
         With `scored`, nothing is read: the rows take their annotations from there, and any that it lacks are left out.
         """
+        table, textless = split_textless(with_given_items(table))
         table = table.filter(scored.has(table)) if scored else table
-        if table.is_empty():
+        if table.is_empty() and textless.is_empty():
             return self
-        parts = [with_given_items(part) for part in (self.reviews, with_languages(table).with_columns(held_out=False))]
-        reviews = tell_items_apart(pl.concat(parts, how="diagonal", rechunk=True))
+        reviews, textless = _told_apart(
+            _joined(with_given_items(self.reviews), with_languages(table).with_columns(held_out=False)),
+            _joined(with_given_items(self.textless), textless),
+        )
+        if table.is_empty():
+            return replace(self, reviews=reviews, textless=textless)
         added = scored.annotations_of(table) if scored else self.scorer.annotate(reviews.tail(table.height))
         annotations = Annotations.concat([self.annotations, added], reviews.height)
         # A fitted review was read without its own rating. A new copy of its text gets the same answers.
@@ -66,30 +86,28 @@ class Fit:
             annotations = replace(
                 annotations.take(np.append(np.arange(fitted), first_copy[fitted:])), subratings=annotations.subratings
             )
-        return replace(self, reviews=reviews, annotations=annotations)
+        return replace(self, reviews=reviews, annotations=annotations, textless=textless)
 
     def follow(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
         """The same model over the rows and columns of this table.
 
         A review keeps its annotations if nothing that they depend on has changed. The others go to `extend`.
         """
-        table = with_given_items(table).drop("language", strict=False)
+        table, textless = split_textless(with_given_items(table).drop("language", strict=False))
         mine, theirs = self._hashes_beside(table)
         places = theirs.with_row_index("place").unique("hash", keep="first")
         place = mine.join(places, on="hash", how="left", maintain_order="left")["place"]
         kept = self.subset(place.is_not_null().to_numpy()) if place.has_nulls() else self
         renewed = table[place.drop_nulls()].with_columns(*kept.reviews.select("held_out", "language"))
         new = table.filter(~theirs["hash"].is_in(mine["hash"].implode()))
-        return (
-            replace(kept, reviews=renewed).extend(new, scored)
-            if new.height
-            else replace(kept, reviews=tell_items_apart(renewed))
-        )
+        if (new.filter(scored.has(new)) if scored else new).is_empty():
+            renewed, textless = _told_apart(renewed, textless)
+        return replace(kept, reviews=renewed, textless=textless).extend(new, scored)
 
     def lacks(self, table: pl.DataFrame) -> pl.Series:
-        """For each row of a review table, whether the fit has no annotations for it."""
+        """For each row of a review table, whether it has a text that the fit has no annotations for."""
         mine, theirs = self._hashes_beside(table)
-        return ~theirs["hash"].is_in(mine["hash"].implode())
+        return ~theirs["hash"].is_in(mine["hash"].implode()) & table.select(HAS_TEXT).to_series()
 
     def _hashes_beside(self, table: pl.DataFrame) -> list[pl.DataFrame]:
         """A `hash` for each of the fit's reviews, and for each of the table's."""
@@ -100,3 +118,13 @@ class Fit:
         record = self.record
         size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
         return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
+
+
+def _joined(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([first, second], how="diagonal", rechunk=False) if second.height else first
+
+
+def _told_apart(reviews: pl.DataFrame, textless: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Both tables after `tell_items_apart`, which must see them together to give an item one name in both."""
+    whole = tell_items_apart(_joined(reviews, textless))
+    return whole[: reviews.height].rechunk(), split_textless(whole[reviews.height :])[1]

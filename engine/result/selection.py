@@ -47,9 +47,18 @@ def origin(notes: Annotations) -> tuple[Annotations, Array]:
 
 
 def select(fit: Fit, mask: Array) -> Fit:
-    """The same as `fit.subset(mask)`, but it keeps the whole fit's annotations alive."""
+    """The same as `fit.subset(mask)`, but it keeps the whole fit's annotations alive.
+
+    A mask over `fit.every_review` selects among the textless reviews too.
+    """
     whole, rows = origin(fit.annotations)
-    return replace(fit, reviews=fit.reviews.filter(pl.Series(mask)), annotations=SelectedAnnotations(whole, rows[mask]))
+    mask, of_textless = np.split(mask, [fit.reviews.height])
+    return replace(
+        fit,
+        reviews=fit.reviews.filter(pl.Series(mask)),
+        annotations=SelectedAnnotations(whole, rows[mask]),
+        textless=fit.textless[np.flatnonzero(of_textless)],
+    )
 
 
 def topic_columns(notes: Annotations, name: str, indices: list[int]) -> Array:

@@ -21,6 +21,7 @@ from ..meaning.themes import ThemeModel
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
+from ..reading.table import HAS_TEXT
 from ..text.vocabulary import Vocabulary
 from .earlier_formats import mentions_from_format_1, record_from_format_1
 from .fit import Fit
@@ -92,12 +93,15 @@ def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
 
 
 def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
-    """Join the parts to their reviews by id. Reviews that `table` lacks drop out."""
+    """Join the parts to their reviews by id. Reviews that `table` lacks drop out, and it gives the textless."""
     rows = pl.read_parquet(parts["rows.parquet"])
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
     mentions = pl.read_parquet(parts["mentions.parquet"]).rechunk()
     themed = pl.read_parquet(parts[THEMED]).rechunk() if record.themes else THEMED_SCHEMA.to_frame()
     annotations = Annotations(mentions, themed=themed, **unpack(parts["rows.npz"]))
+    is_textless = ~HAS_TEXT & ~pl.col("id").is_in(rows["id"].implode())
+    if (textless := table.filter(is_textless)).height:
+        table = table.filter(~is_textless)
     if not table["id"].equals(rows["id"]):
         kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
         record.removed_reviews += rows.height - len(kept)
@@ -107,7 +111,8 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
     reviews = table.hstack(rows.drop("id")).rechunk()  # Earlier releases stored no language, so `Fit` detects it.
     vectors = record_from_arrays(StoredVectors, unpack(parts[VECTORS])) if VECTORS in set(parts) else None
-    return Fit(record, reviews, annotations, unpack(parts["draws.npz"]), scorer_from_parts(parts), vectors)
+    draws, scorer = unpack(parts["draws.npz"]), scorer_from_parts(parts)
+    return Fit(record, reviews, annotations, draws, scorer, vectors, textless=textless)
 
 
 @contextmanager
@@ -127,7 +132,7 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
     with writing_to(folder):
         try:
             with zipfile.ZipFile(draft, "w") as archive:
-                for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.reviews)}).items():
+                for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.every_review)}).items():
                     with archive.open(name, "w", force_zip64=True) as file:
                         write(file)
             draft.replace(target)

@@ -31,7 +31,7 @@ def weight(value: Cacheable) -> int:
         size = ROW_WEIGHT * (100 + sum(len(getattr(value, table) or ()) for table in value.table_names()))
     elif isinstance(value, Fit):
         # A filtered fit keeps the whole fit's annotations alive, however few reviews it has.
-        size = MODEL_WEIGHT + len(origin(value.annotations)[0].share)
+        size = MODEL_WEIGHT + len(origin(value.annotations)[0].share) + value.textless.height // 10
     else:
         size = MODEL_WEIGHT
     return min(size, HEAVIEST)

@@ -45,7 +45,7 @@ def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
 
 
 def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
-    row.version, row.reviews = fit.record.version, fit.reviews.height
+    row.version, row.reviews = fit.record.version, fit.every_review.height
     row.read_revision = row.revision if fit.scorer.meaning else None
     if summary.holdout:
         row.rmse, row.r2 = summary.holdout.rmse, summary.holdout.r2

@@ -69,8 +69,9 @@ def _outdated_fits(session: Session, dataset_id: str) -> list[str]:
 def _erase_from_fit(attempt: Attempt, dataset_id: str, fit_id: str, deletions: int) -> None:
     with transaction() as session:
         fit = open_fit(session, fit_id, snapshot=AS_FITTED)
-        # The record counts removed reviews, so it changes whenever any other part does.
+        # The record counts removed reviews, so it changes whenever any other part does. Textless ones are in none.
         changed = fit.record != results.load_record(session, fit_id)
+        changed |= fit.textless.height != results.load_summary(session, fits.get_fit(session, fit_id)).textless
     if changed:
         described = summary(fit)
         staged = results.stage_parts(dataset_id, forget_meanings(fit), described)

@@ -23,6 +23,11 @@ class Annotated:
     record: Record
     reviews: pl.DataFrame
     annotations: Annotations
+    textless = pl.DataFrame()
+
+    @property
+    def every_review(self):
+        return self.reviews
 
     def with_columns(self, *columns, **named):
         return replace(self, reviews=self.reviews.with_columns(*columns, **named))
