@@ -22,6 +22,7 @@ FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "from": ({"type": "string", "examples": ["2024-01-01"]}, "The first day, or month, of the reviews."),
     "to": ({"type": "string", "examples": ["2024-06"]}, "The last day, or month."),
     "state": (TEXTS, "Any of these states, by code or name."),
+    "country": (TEXTS, "Any of these countries, by code or name, as in `IT` or `Italy`."),
     "item": (TEXTS, f"Any of these items. The file's own columns work the same way, as `{EXTRA}NAME`."),
     "author": (TEXTS, "Any of these authors."),
     "language": (TEXTS, "Any of these detected languages, by code or name, as in `de` or `German`."),

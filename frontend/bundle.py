@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ from ..engine.reports.trends import trends
 from ..engine.result.fit import Fit
 from .assets import assets
 from .figures.drivers import driver_chart, priority_chart
-from .figures.segments import select, state_map
+from .figures.maps import OUTLINES, best_mapped, place_map
+from .figures.segments import select
 from .figures.topics import topic_chart
 from .figures.trends import rating_trend, readable_period, topic_trend
 from .templating import templates
@@ -40,10 +42,10 @@ def report_html(fit: Fit, scope: str = "", title: str = "Why these reviews get t
     A filtered report goes to someone who may see only its reviews, so it holds no word from the others.
     With `download`, the address of that file, it is instead a light page that uses the server's static files.
     """
-    values = {"title": title, "scope": scope, "download": download, "inline": None if download else _inline_assets()}
-    return templates.get_template("report.html").render(
-        values | _contents(with_own_words(fit) if scope else fit), standalone=True
-    )
+    contents = _contents(with_own_words(fit) if scope else fit)
+    inline = None if download else _inline_assets(OUTLINES[contents["place"]])
+    values = {"title": title, "scope": scope, "download": download, "inline": inline}
+    return templates.get_template("report.html").render(values | contents, standalone=True)
 
 
 class ReportPage(Report):
@@ -84,7 +86,7 @@ def _contents(fit: Fit) -> dict[str, Any]:
     quoted = [row.id for row in summary.themes if row.topic and row.supported][:QUOTED_TOPICS] or leading
     course = trends(fit, topic=first, period=readable_period(choices))
     latest = within(fit, summary.period)
-    states = segment_estimates(latest, topic=first, measure="complaint")
+    states = segment_estimates(latest, best_mapped(latest.reviews) or "state", first, "complaint", limit=300)
     mapped = [row for row in select(states, first, "complaint")[0] if not row.too_few]
     return {
         "page": page,
@@ -94,12 +96,13 @@ def _contents(fit: Fit) -> dict[str, Any]:
         "topics": by_topic,
         "praise": themes(latest, kind="praise").themes,
         "first": first,
+        "place": states.column,
         "states": mapped,
         "quotes": _quotes(page, latest, quoted),
         "priority_figure": priority_chart(summary.priorities, page.cost) if summary.priorities else None,
         "driver_figure": driver_chart(effects.drivers) if effects.drivers else None,
         "topic_figure": topic_chart(by_topic.topics),
-        "map_figure": state_map(states, first, "complaint") if len(mapped) > 1 else None,
+        "map_figure": place_map(states, first, "complaint") if len(mapped) > 1 else None,
         "trend_figure": topic_trend(course, first) if first and len(course.periods) > 1 else None,
         "rating_figure": rating_trend(course) if len(course.periods) > 1 else None,
     }
@@ -119,7 +122,7 @@ def _quotes(page: FitDisplay, fit: Fit, leading: list[str]) -> dict[str, list[Se
     return quotes
 
 
-def _inline_assets() -> dict[str, Any]:
+def _inline_assets(outlines: str) -> dict[str, Any]:
     """Styles, scripts and the map, with a policy that lets only these scripts run and nothing reach the network."""
     files = assets()
     font = "data:font/woff2;base64," + base64.b64encode(files["inter.woff2"]).decode()
@@ -129,7 +132,7 @@ def _inline_assets() -> dict[str, Any]:
     return {
         "style": Markup((files["app.css"] + files["parts.css"]).decode().replace("inter.woff2", font)),
         "scripts": [Markup(script) for script in scripts],
-        "map": files["usa_110m.json"].decode(),
+        "map": json.dumps({outlines: json.loads(files[outlines + ".json"])}, separators=(",", ":")),
         "licences": [files[name].decode() for name in files if name.endswith(".LICENSE.txt")],
         "policy": f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:; "
         "font-src data:",

@@ -30,7 +30,7 @@ def _day(meaning: str) -> Any:
 @app.command()
 def states(
     folder: Folder,
-    by: Annotated[str, _option("COL", "state, item, author, language or any other column of the reviews.")] = "state",
+    by: Annotated[str, _option("COL", "state, country, item, author, language, source or another column.")] = "state",
     topic: Annotated[str | None, _option("ID", "One topic.")] = None,
     theme: Theme = None,
     measure: Annotated[str | None, _option("NAME", "mention, share, complaint, praise, sentiment or rating.")] = None,

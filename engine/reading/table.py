@@ -24,6 +24,8 @@ HAS_TEXT = pl.col("text") != ""
 
 SOURCE = "source"
 """A String column that a table may have: the name of the file or the feed that each review came from."""
+COUNTRY = "country"
+"""Another such column: each review's ISO 3166-1 two-letter code."""
 OWN_SOURCE = re.compile(
     r"extra:((review|data)s?[ _.-]?)?(source|platform|channel|site|website|portal)([ _.-]?name)?", re.I
 )
@@ -36,12 +38,6 @@ PLACE = EXTRA + "other place"
 """What the state column said, where that is no US state."""
 SYNTHETIC = EXTRA + "synthetic"
 """Generated reviews have "true" in this column."""
-
-
-def with_every_column(table: pl.DataFrame) -> pl.DataFrame:
-    """The table with an empty column for each optional one that it lacks, as an earlier release's tables do."""
-    missing = [pl.lit(None, pl.String).alias(name) for name in (SOURCE,) if name not in table.columns]
-    return table.with_columns(missing) if missing else table
 
 
 def split_textless(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

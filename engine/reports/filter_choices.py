@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from ..core.report import Report
 from ..reading.precision import Precision, usual_precision
-from ..reading.table import EXTRA, SOURCE, SYNTHETIC
-from ..result.filters import column_label
+from ..reading.table import COUNTRY, EXTRA, SOURCE, SYNTHETIC
+from ..result.filters import column_label, value_name
 from ..result.fit import Fit
 from .dates import usual_span
 
@@ -40,14 +40,16 @@ class FilterChoices(Report):
 
 
 def filter_choices(fit: Fit) -> FilterChoices:
-    """What a filter can choose from: dates, ratings, states, items, sources, languages and the file's own columns."""
+    """What a filter can choose from: dates, ratings, states, countries, items, sources, languages and the file's own columns."""
     table = fit.every_review
     columns, choices = [], []
     extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     has_own_languages = EXTRA + "language" in map(str.lower, extras)
     offers_languages = not has_own_languages and table["language"].drop_nulls().n_unique() > 1
     offers_sources = table[SOURCE].drop_nulls().n_unique() > 1
-    for key in ["state", "item", *extras, *[SOURCE] * offers_sources, *["language"] * offers_languages]:
+    if offers_countries := table[COUNTRY].drop_nulls().n_unique() > 1:
+        extras = [name for name in extras if name.lower() != EXTRA + COUNTRY]
+    for key in ["state", *[COUNTRY] * offers_countries, "item", *extras, *[SOURCE] * offers_sources, *["language"] * offers_languages]:
         counts = table[key].drop_nulls().rename("value").value_counts()
         # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
@@ -57,7 +59,8 @@ def filter_choices(fit: Fit) -> FilterChoices:
         common = counts.top_k(MAX_CHOICES, by=["count", "value"], reverse=[False, True]).sort("value")
         if key == "language":  # Their codes' order is not that of their names.
             common = common.sort("count", descending=True, maintain_order=True)
-        choices += [Choice(column=key, value=value, reviews=count) for value, count in common.iter_rows()]
+        rows = sorted(common.rows(), key=lambda row: value_name(COUNTRY, row[0])) if key == COUNTRY else common.rows()
+        choices += [Choice(column=key, value=value, reviews=count) for value, count in rows]
     first, last = usual_span(table["date"]) or (None, None)
     return FilterChoices(
         reviews=table.height,

@@ -9,7 +9,7 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS
-from ..reading.table import EXTRA, SYNTHETIC
+from ..reading.table import COUNTRY, EXTRA, SYNTHETIC
 from ..result.filters import LISTS, value_name
 from ..result.fit import Fit
 from ..result.selection import topic_columns
@@ -33,6 +33,8 @@ def _columns(fit: Fit) -> dict[str, str]:
     extras = [name for name in fit.reviews.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     # `by="language"` or `by="source"` means the file's own column of that name, where it has one.
     columns = {name: name for name in LISTS if name not in ("language", "source") or EXTRA + name not in extras}
+    if EXTRA + COUNTRY in extras and not fit.every_review[COUNTRY].count():
+        del columns[COUNTRY]
     for name in extras:
         columns[name if name.removeprefix(EXTRA) in columns else name.removeprefix(EXTRA)] = name
     return columns
@@ -69,7 +71,7 @@ class Segments:
         return value_name(self.column, self.values[place])
 
     def too_few(self, means: GroupMeans) -> Array:
-        one_item = (means.clusters < 2) & (self.by == "state" and self.clusters.by_item)
+        one_item = (means.clusters < 2) & (self.column in ("state", COUNTRY) and self.clusters.by_item)
         return np.asarray((means.reviews < MIN_REVIEWS) | one_item)
 
 

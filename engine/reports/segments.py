@@ -23,7 +23,7 @@ FALSE_DISCOVERY_RATE = 0.05
 
 
 class SegmentEstimate(BaseModel):
-    segment: str = Field(description="The column's value. For a state, its two-letter code.")
+    segment: str = Field(description="The column's value. For a state or a country, its two-letter code.")
     name: str
     topic: str | None = Field(description="Null for the rating of all reviews.")
     measure: Measure
@@ -33,7 +33,7 @@ class SegmentEstimate(BaseModel):
     raw: float | None = Field(description="The plain mean of the reviews.")
     reviews: int = Field(description="For sentiment and rating, only those that discuss the topic.")
     items: int | None = Field(description="Null where reviews are not clustered by item.")
-    too_few: bool = Field(description=f"Under {MIN_REVIEWS} reviews, or a state with a single item.")
+    too_few: bool = Field(description=f"Under {MIN_REVIEWS} reviews, or a state or country with a single item.")
     differs: Literal["higher", "lower"] | None = Field(description="From the overall figure, beyond chance.")
 
 
@@ -64,7 +64,7 @@ def segment_estimates(
     limit: Annotated[int, Field(ge=2, le=5000)] = 100,
     theme: ThemeId = None,
 ) -> SegmentReport:
-    """Each topic by state, item, author or any other column, with 95% intervals.
+    """Each topic by state, country, item, author or any other column, with 95% intervals.
 
     The measures are how often the topic comes up (mention), its share of the words, how often it draws a complaint
     or praise, and the sentiment and mean rating of the reviews that discuss it. Small segments are shrunk toward

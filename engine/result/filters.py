@@ -22,6 +22,7 @@ from pydantic import (
 
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..reading.countries import country_names, read_countries
 from ..reading.items import GIVEN_ITEM, given_items, once_labelled
 from ..reading.states import STATE_NAMES, read_states
 from ..reading.table import EXTRA, OWN_SOURCE, SOURCE
@@ -31,7 +32,7 @@ from .selection import select
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
 """The field behind each query parameter that takes one value."""
-LISTS = ("state", "item", "author", "language", "source")
+LISTS = ("state", "country", "item", "author", "language", "source")
 """The columns of every fit's reviews that take several values."""
 PREPOSITIONS = {"author": "by ", "language": "in ", "source": "from "}
 FILE_ENDING = r"(?i)(\.(csv|tsv|txt|xlsx?|jsonl?|ndjson|parquet|gz|zip))+$"
@@ -42,7 +43,7 @@ Values = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if is
 class Filters(BaseModel):
     """A review must pass every condition that is given. Bounds are inclusive, and a list means any of its values.
 
-    A state or a language may be given by code or name, and any value in another letter case.
+    A state, a country or a language may be given by code or name, and any value in another letter case.
     """
 
     model_config = ConfigDict(
@@ -52,6 +53,7 @@ class Filters(BaseModel):
     date_from: datetime.date | None = None
     date_to: datetime.date | None = None
     state: Values = ()
+    country: Values = Field((), description="ISO 3166-1 codes, such as IT.")
     item: Values = ()
     author: Values = ()
     language: Values = Field((), description="As detected in each review's text: ISO 639-1 codes, such as de.")
@@ -66,6 +68,12 @@ class Filters(BaseModel):
         if all(state in STATE_NAMES for state in states):
             return states
         return tuple(code or state for state, code in zip(states, read_states(pl.Series(states)), strict=True))
+
+    @field_validator("country")
+    @classmethod
+    def _as_country_codes(cls, countries: tuple[str, ...]) -> tuple[str, ...]:
+        codes = read_countries(pl.Series(countries, dtype=pl.String))
+        return tuple(code or country for country, code in zip(countries, codes, strict=True))
 
     @field_validator("language")
     @classmethod
@@ -183,8 +191,8 @@ def column_label(column: str) -> str:
 
 
 def value_name(column: str, value: str) -> str:
-    """A state or a language by its name, and any other value as it is."""
-    names: dict[str, str] = {"state": STATE_NAMES, "language": LANGUAGE_NAMES}.get(column, {})
+    """A state, a country or a language by its name, and any other value as it is."""
+    names = country_names() if column == "country" else {"state": STATE_NAMES, "language": LANGUAGE_NAMES}.get(column, {})
     return names.get(value, value)
 
 

@@ -12,8 +12,9 @@ from ..core.arrays import Array, Arrays
 from ..core.ragged import row_numbers
 from ..core.record import Record
 from ..meaning.reader import StoredVectors
+from ..reading.countries import with_countries
 from ..reading.items import tell_items_apart, with_given_items
-from ..reading.table import HAS_TEXT, REVIEW_SCHEMA, split_textless, with_every_column
+from ..reading.table import COUNTRY, HAS_TEXT, REVIEW_SCHEMA, SOURCE, split_textless
 from ..text.languages import with_languages
 from .scored_reviews import SCORED_FIELDS, ScoredReviews
 from .scorer import Scorer
@@ -38,8 +39,8 @@ class Fit:
     """Whether a filter has set the reviews' dates. No report then narrows them to the latest."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "reviews", with_languages(with_every_column(self.reviews)))
-        object.__setattr__(self, "textless", with_every_column(self.textless))
+        object.__setattr__(self, "reviews", with_languages(_with_every_column(self.reviews)))
+        object.__setattr__(self, "textless", _with_every_column(self.textless))
 
     @cached_property
     def every_review(self) -> pl.DataFrame:
@@ -62,7 +63,7 @@ class Fit:
 
         With `scored`, nothing is read: the rows take their annotations from there, and any that it lacks are left out.
         """
-        table, textless = split_textless(with_given_items(table))
+        table, textless = split_textless(with_given_items(_with_every_column(table)))
         table = table.filter(scored.has(table)) if scored else table
         if table.is_empty() and textless.is_empty():
             return self
@@ -118,6 +119,12 @@ class Fit:
         record = self.record
         size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
         return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
+
+
+def _with_every_column(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with the optional columns too. Those of an earlier release lack them."""
+    table = table if COUNTRY in table.columns else with_countries(table)
+    return table if SOURCE in table.columns else table.with_columns(pl.lit(None, pl.String).alias(SOURCE))
 
 
 def _joined(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""One topic and measure by state, as a map, or by any other column, as a ranking."""
+"""One topic and measure by any column, as a ranking, and what maps share with it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,62 +54,11 @@ def evidence(report: SegmentReport, row: SegmentEstimate) -> dict[str, str]:
     return {key: value for key, value in query.items() if value is not None}
 
 
-def state_map(report: SegmentReport, topic: str | None, measure: Measure) -> Figure:
-    """Colours are centred on the overall figure, and reach at least as far as a typical state's interval."""
-    rows, overall = select(report, topic, measure)
-    look, rows = LOOKS[measure], [row for row in rows if row.segment not in TERRITORIES]
-    shown = [row for row in rows if not row.too_few]
-    unseen = sorted(set(STATE_NAMES) - TERRITORIES - {row.segment for row in rows})
-    borders = {"line": {"color": "#8d919b", "width": 0.5}}
-
-    def states(kind: str, rows: list[SegmentEstimate], **more: object) -> Trace:
-        places = {"locationmode": "USA-states", "locations": [row.segment for row in rows]}
-        return {"type": kind, **places, **_pointing(report, rows), "showlegend": False, **more}
-
-    def grey(trace: Trace) -> Trace:
-        flat = {"z": [0] * len(trace["locations"]), "colorscale": [[0, GREY], [1, GREY]], "showscale": False}
-        return trace | flat | {"marker": {"line": {"color": "#fff", "width": 0.75}}}
-
-    no_reviews = {"locations": unseen, "hovertext": [f"<b>{STATE_NAMES[code]}</b><br>No reviews" for code in unseen]}
-    traces = [
-        grey(states("choropleth", [], **no_reviews, customdata=[None] * len(unseen))),
-        grey(states("choropleth", [row for row in rows if row.too_few])),
-    ]
-    if shown and overall:
-        values, lows, highs = _figures(shown)
-        centre, marked = overall.estimate, [row for row in shown if row.differs]
-        typical = median(high - low for low, high in zip(lows, highs, strict=True)) / 2
-        reach = max(typical, 1e-3, *(abs(value - centre) for value in values))
-        ticks = [centre - 0.95 * reach, centre, centre + 0.95 * reach]
-        if measure not in ("sentiment", "rating"):
-            ticks = [min(max(tick, 0), 1) for tick in ticks]
-        bar = {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.7, "thickness": 10, "outlinewidth": 0}
-        bar |= {
-            "tickvals": ticks,
-            "ticktext": [look.show(ticks[0]), f"Overall {look.show(centre)}", look.show(ticks[2])],
-        }
-        scale = [[k / 4, shade] for k, shade in enumerate(look.colours)]
-        colours = {"z": values, "zmin": centre - reach, "zmax": centre + reach, "colorscale": scale, "colorbar": bar}
-        arrows = ["triangle-up" if row.differs == "higher" else "triangle-down" for row in marked]
-        marker = {"symbol": arrows, "size": 11, "color": INK, "line": {"color": "#fff", "width": 1}}
-        traces += [
-            states("choropleth", shown, marker=borders, **colours),
-            states("scattergeo", marked, mode="markers", marker=marker),
-        ]
-    traces = [trace for trace in traces if trace["locations"]]
-    return figure(
-        traces,
-        height=420,
-        geo={"scope": "usa"},
-        margin={"l": 0, "r": 0, "t": 0, "b": 56},
-    )
-
-
 def ranked_segments(report: SegmentReport, topic: str | None, measure: Measure) -> Figure:
     """Estimates with their intervals, highest first, against a line at the overall figure."""
     rows, overall = select(report, topic, measure)
     look, rows = LOOKS[measure], [row for row in rows if row.estimate is not None]
-    values, lows, highs = _figures(rows)
+    values, lows, highs = figures_of(rows)
     shades = {"higher": look.colours[-1], "lower": look.colours[0], None: MUTED}
     symbols = {"higher": "triangle-up", "lower": "triangle-down", None: "circle"}
     trace = {
@@ -124,7 +73,7 @@ def ranked_segments(report: SegmentReport, topic: str | None, measure: Measure) 
             "opacity": 1,
         },
         "error_x": error_bars(values, lows, highs, RULE),
-        **_pointing(report, rows),
+        **pointing(report, rows),
     }
     line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": INK, "width": 1, "dash": "dot"}}
     return figure(
@@ -136,11 +85,11 @@ def ranked_segments(report: SegmentReport, topic: str | None, measure: Measure) 
     )
 
 
-def _figures(rows: list[SegmentEstimate]) -> tuple[list[float], list[float], list[float]]:
+def figures_of(rows: list[SegmentEstimate]) -> tuple[list[float], list[float], list[float]]:
     return [row.estimate or 0 for row in rows], [row.low or 0 for row in rows], [row.high or 0 for row in rows]
 
 
-def _pointing(report: SegmentReport, rows: list[SegmentEstimate]) -> Trace:
+def pointing(report: SegmentReport, rows: list[SegmentEstimate]) -> Trace:
     return {
         "hoverinfo": "text",
         "hovertext": [_hover(row) for row in rows],

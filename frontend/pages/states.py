@@ -16,12 +16,12 @@ from ...engine.reports.segments import segment_estimates
 from ...service.reporting import measures
 from ..access import VIEWER
 from ..context import FitPage
-from ..figures import change, segments
+from ..figures import change, maps, segments
 from ..figures.outside import coefficient_chart, outside_scatter
 
 router = APIRouter(dependencies=[VIEWER])
 
-RANKED = 20
+RANKED, MAPPED = 20, 300
 PREDICTORS = [
     ("polarity_share", "Positive and negative share"),
     ("share", "Share of the words"),
@@ -42,7 +42,7 @@ def map_page(
     columns = {column.key: upper_first(column.label.replace("_", " ")) for column in page.choices.columns}
     if page.whole.reviews["author"].count():
         columns["author"] = "Author"
-    by = by or next(iter(columns), "state")
+    by = by or maps.best_mapped(page.fit.every_review) or next(iter(columns), "state")
     topic = page.subject(topic or "", theme)
     # A theme is all complaint or all praise, so most of a topic's measures would say the same thing.
     offered = [page.themes[topic].kind, "rating"] if page.is_theme(topic) else list(segments.LOOKS)
@@ -52,11 +52,12 @@ def map_page(
         topic = page.first_topic()
     shown_topic = None if measure == "overall" else topic
     shown: Measure = "rating" if measure == "overall" or topic is None else measure
-    every_measure = by == "state" and bool(shown_topic) and not page.is_theme(topic)
+    mapped = by in maps.OUTLINES and (by == "state" or page.whole.every_review[by].count() > 0)
+    every_measure = mapped and bool(shown_topic) and not page.is_theme(topic)
     query = {"by": by, **page.about(shown_topic), "measure": None if every_measure else shown}
-    report = page.report(segment_estimates, **query, limit=100 if by == "state" else RANKED)
+    report = page.report(segment_estimates, **query, limit=MAPPED if mapped else RANKED)
     rows, overall = segments.select(report, shown_topic, shown)
-    draw = segments.state_map if by == "state" else segments.ranked_segments
+    draw = maps.place_map if mapped else segments.ranked_segments
     options = [(key, look.title) for key, look in segments.LOOKS.items() if key in offered]
     options = [(key, title) for key, title in options if page.record.scale or key != "rating"]
     return page.render(
@@ -74,7 +75,9 @@ def map_page(
         rows=rows,
         overall=overall,
         figure=draw(report, shown_topic, shown) if overall else None,
-        export=page.api("states", **query, limit=5000),
+        mapped=mapped,
+        export=page.api("states", **query | {"measure": shown}, limit=5000),
+        export_every_measure=page.api("states", **query, limit=5000),
         segments=segments,
         min_reviews=MIN_REVIEWS,
     )

@@ -3,17 +3,18 @@
 import datetime
 import heapq
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 from sqlalchemy import ColumnElement, Select, delete, func, select
 from sqlalchemy.orm import Session
 
+from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
-from ...engine.reading.table import EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
+from ...engine.reading.table import COUNTRY, EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
 from ..kit import blobs
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
@@ -34,7 +35,7 @@ Label = Annotated[str, Field(max_length=500)]
 
 
 class ReviewIn(BaseModel):
-    """Only `text` is required."""
+    """It needs a `text`, or else a `rating`."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -43,18 +44,26 @@ class ReviewIn(BaseModel):
     )
 
     id: Label | int | None = None
-    text: str
+    text: str | None = None
     rating: StrictFloat | Label | None = None
     date: Label | int | None = None
     item: Label | int | None = None
     author: Label | int | None = None
     state: Label | None = None
+    country: Label | None = Field(None, description="A name or a code. It is also kept as written, in `extra`.")
     subratings: Annotated[dict[Label, FiniteFloat | None], Field(max_length=MAX_COLUMNS)] | None = None
     extra: Annotated[dict[Label, Any], Field(max_length=MAX_COLUMNS)] | None = None
 
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if self.text is None and self.rating is None:
+            raise ValueError("give a text or a rating")
+        self.text = self.text or ""
+        return self
+
     def row(self) -> dict[str, Any]:
-        """The review as a row for the reader, without empty `subratings` or `extra`."""
-        return self.model_dump(exclude={name for name in _NESTED if not getattr(self, name)})
+        """The review as a row for the reader, without an empty `country`, `subratings` or `extra`."""
+        return self.model_dump(exclude={name for name in (COUNTRY, *_NESTED) if not getattr(self, name)})
 
 
 class ReviewView(BaseModel):
@@ -65,6 +74,7 @@ class ReviewView(BaseModel):
     item: str | None
     author: str | None
     state: str | None
+    country: str | None
     source: str = Field(description="The file or the feed that first brought the review.")
     subratings: dict[str, float]
     extra: dict[str, str]
@@ -101,9 +111,9 @@ def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnEleme
 def current_versions(
     session: Session, dataset_id: str, ids: Sequence[str] | None = None, *, as_of: int | None = None
 ) -> pl.DataFrame:
-    """The `id`, `key`, `digest` and `alias` of each review, or of at most `MAX_BATCH` chosen ones."""
+    """The `id`, `key`, `digest`, `alias` and `characters` of each review, or of at most `MAX_BATCH` chosen ones."""
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
-    versions = _versions(session, [Review.digest, Review.alias], *published(dataset_id, as_of), *chosen)
+    versions = _versions(session, [Review.digest, Review.alias, Review.characters], *published(dataset_id, as_of), *chosen)
     return versions.filter(_IS_LATEST).drop("revision")
 
 
@@ -142,7 +152,17 @@ def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: Col
         if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
             parts = rows[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
             table = table.hstack(parts.struct.rename_fields([prefix + name for name in names]).struct.unnest())
-    return table
+    return with_countries(table, _country_columns(session, dataset_id, table))
+
+
+def _country_columns(session: Session, dataset_id: str, table: pl.DataFrame) -> list[str]:
+    """Those of the table's columns that uploads read as countries, the latest upload's first."""
+    query = select(Upload.report["columns"]).where(Upload.dataset_id == dataset_id, Upload.revision.is_not(None))
+    read = session.scalars(query.where(~Upload.undone).order_by(Upload.revision.desc())).all()
+    found = [country_column(table, columns[COUNTRY]) for columns in read if columns.get(COUNTRY)]
+    if any(COUNTRY not in columns for columns in read):  # An earlier release looked for no countries.
+        found.append(find_countries(table.select(pl.selectors.starts_with(EXTRA))))
+    return list(filter(None, dict.fromkeys(found)))
 
 
 def load_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> Reviews:
@@ -169,7 +189,7 @@ def _views(table: pl.DataFrame) -> list[ReviewView]:
 
     return [
         ReviewView(
-            **{name: row[name] for name in (*REVIEW_SCHEMA, SOURCE)},
+            **{name: row[name] for name in (*REVIEW_SCHEMA, COUNTRY, SOURCE)},
             subratings=nested(row, SUBRATING),
             extra=nested(row, EXTRA),
         )

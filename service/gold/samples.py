@@ -72,9 +72,9 @@ class SampleView(BaseModel):
 
 
 def create_sample(session: Session, dataset_id: str, wanted: NewSample) -> Sample:
-    """Every review, or nearly every sentence, has the same chance. At most half of the reviews are drawn."""
+    """Every review with text, or nearly every sentence, has the same chance. At most half of the reviews are drawn."""
     aspects = _aspects(session, dataset_id, wanted)
-    keys = current_versions(session, dataset_id)["key"].to_numpy()
+    keys = current_versions(session, dataset_id).filter(pl.col("characters") > 0)["key"].to_numpy()
     rng = np.random.default_rng(wanted.seed)
     drawn = rng.choice(keys, min(wanted.size, len(keys) // 2), replace=False).tolist()
     found = session.execute(select(Review.key, Review.text).where(Review.key.in_(drawn)).order_by(Review.key)).all()
