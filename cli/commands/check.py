@@ -33,7 +33,8 @@ def check(
 def _describe(report: "ImportReport") -> str:
     from ...engine.reading.choices import show_scale
 
-    lines = {"rows": f"{report.rows:,}", "imported": f"{report.imported:,} ({report.unrated:,} unrated)"}
+    textless = f", {report.textless:,} with only a rating" if report.textless else ""
+    lines = {"rows": f"{report.rows:,}", "imported": f"{report.imported:,} ({report.unrated:,} unrated{textless})"}
     skipped = [
         f"{count:,} for {reason} (row {', '.join(map(str, report.skipped_rows[reason][:10]))}{', ...' * (count > 10)})"
         for reason, count in report.skipped.items()

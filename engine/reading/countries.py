@@ -29,7 +29,25 @@ US United States, America, USA | VA Vatican City, Vatican | VG British Virgin Is
 """
 """What people write and the standard lacks. The first name of each is the one that is shown."""
 _COMMON = {entry.strip()[:2]: entry.strip()[3:].split(", ") for entry in re.split(r"[|\n]", _COMMON_NAMES.strip())}
-_LANGUAGES = ("de", "fr", "es", "it", "pt", "pt_BR", "nl", "pl", "sv", "da", "cs", "ru", "tr", "ja", "ko", "zh_CN", "ar")
+_LANGUAGES = (
+    "de",
+    "fr",
+    "es",
+    "it",
+    "pt",
+    "pt_BR",
+    "nl",
+    "pl",
+    "sv",
+    "da",
+    "cs",
+    "ru",
+    "tr",
+    "ja",
+    "ko",
+    "zh_CN",
+    "ar",
+)
 _HEADINGS = frozenset({"paese", "nazione", "kraj", "ulke", "страна", "nationality", "nation", "countrycode"})
 _LOCALE = re.compile(r"[a-z]{2}[-_]([A-Z]{2})")
 _NOT_NAMIBIA = "na"
@@ -114,4 +132,6 @@ def with_countries(table: pl.DataFrame, columns: Sequence[str] | None = None) ->
     if columns is None:
         columns = list(filter(None, [find_countries(table.select(pl.selectors.starts_with(EXTRA)))]))
     read = [pl.lit(read_countries(table[name])) for name in columns if name in table.columns]
-    return table.with_columns(pl.coalesce(*read, pl.when(pl.col("state").is_not_null()).then(pl.lit("US"))).alias(COUNTRY))
+    return table.with_columns(
+        pl.coalesce(*read, pl.when(pl.col("state").is_not_null()).then(pl.lit("US"))).alias(COUNTRY)
+    )

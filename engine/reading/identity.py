@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from .precision import PRECISION, without_estimates
-from .table import EXTRA, REVIEW_SCHEMA
+from .table import EXTRA, HAS_TEXT, REVIEW_SCHEMA
 
 SHORT_TEXT = 80
 CONTENT = REVIEW_SCHEMA.names()[1:]
@@ -21,8 +21,12 @@ _IS_SHORT = pl.col("text").str.len_chars() < SHORT_TEXT
 SHORT_AND_ANONYMOUS = pl.col("author").is_null() & pl.col("date").is_null() & _IS_SHORT
 """Rows such as a bare "Great!", which two people can well write alike."""
 _NOBODY = r"(?i)^(an? )?(anon\w*|unknown|(\w+ ){0,2}(guest|customer|buyer|user|member|travell?er|patient))$"
-_IS_NAMED = ~pl.col("author").str.contains(_NOBODY).fill_null(True)
-_WRITTEN_ONCE = (_IS_NAMED & pl.col("date").is_not_null()) | (pl.col("author").is_not_null() & ~_IS_SHORT)
+IS_NAMED = ~pl.col("author").str.contains(_NOBODY).fill_null(True)
+_WRITTEN_ONCE = (IS_NAMED & pl.col("date").is_not_null()) | (pl.col("author").is_not_null() & ~_IS_SHORT)
+DISTINCTIVE = pl.when(HAS_TEXT).then(~SHORT_AND_ANONYMOUS).otherwise(IS_NAMED)
+"""Rows that are unlikely to look like another review by chance."""
+_Content = bytes | tuple[bytes, date]
+"""A row's digest, with its date if that is estimated."""
 
 
 def digests(table: pl.DataFrame, columns: list[pl.Expr]) -> list[bytes]:
@@ -52,7 +56,9 @@ class Identities:
 
     def __init__(self) -> None:
         self._copies: dict[bytes, int] = {}
-        self._estimated: set[tuple[bytes, date]] = set()
+        self._rows: list[_Content] = []
+        self._first_row: dict[_Content, int] = {}
+        """Of each content that is written only once."""
 
     def fill(self, table: pl.DataFrame) -> pl.DataFrame:
         """A row that repeats an earlier one, as a scraper's repeated pages do, is left with no id."""
@@ -67,14 +73,27 @@ class Identities:
         # Within one file an estimated date does tell reviews apart.
         days = table["date"][positions]
         estimates = days.set(rows["date"].is_not_null(), None).to_list()
-        written_once = rows.with_columns(days).select(_WRITTEN_ONCE).to_series()
-        for digest, once, estimate in zip(digests(rows, content), written_once, estimates, strict=True):
-            copy = self._copies.get(digest, 0) + 1
-            if once and ((digest, estimate) in self._estimated if estimate else copy > 1):
-                ids.append(None)
-                continue
-            if estimate:
-                self._estimated.add((digest, estimate))
-            self._copies[digest] = copy
-            ids.append(f"{digest[:10].hex()}-{copy}")
+        start, repeats, own = len(self._rows), [], digests(rows, content)
+        self._rows += [(digest, day) if day else digest for digest, day in zip(own, estimates, strict=True)]
+        for row, once in enumerate(rows.with_columns(days).select(_WRITTEN_ONCE).to_series(), start):
+            if once and self._first_row.setdefault(self._rows[row], row) < row:
+                repeats.append(row)
+        # A bare rating looks like many others. It is a repeat only as part of a repeated page.
+        is_bare = (rows["text"] == "").to_list() if repeats else []
+        left_out = {*repeats, *(row for row in self._repeated_runs(repeats, start) if is_bare[row - start])}
+        for row, digest in enumerate(own, start):
+            copy = self._copies[digest] = self._copies.get(digest, 0) + (row not in left_out)
+            ids.append(None if row in left_out else f"{digest[:10].hex()}-{copy}")
         return table.with_columns(table["id"].clone().scatter(positions, pl.Series(ids, dtype=pl.String)))
+
+    def _repeated_runs(self, repeats: list[int], start: int) -> set[int]:
+        """The rows from `start` on that lie around these repeats, and follow the rows around their first copies."""
+        found: set[int] = set()
+        for repeat in repeats:
+            distance = repeat - self._first_row[self._rows[repeat]]
+            for outward in (range(repeat - 1, max(start, distance) - 1, -1), range(repeat, len(self._rows))):
+                for row in outward:
+                    if row in found or self._rows[row] != self._rows[row - distance]:
+                        break
+                    found.add(row)
+        return found

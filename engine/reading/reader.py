@@ -23,7 +23,7 @@ from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
 from .sheet import Batch, Sheet, tidy_name, unique_names
 from .states import USA, read_states
-from .table import EXTRA, PLACE, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
+from .table import EXTRA, HAS_TEXT, PLACE, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
 
 NO_TEXT = "no text"
 TOO_LONG = f"text longer than {limits.MAX_CHARACTERS:,} characters"
@@ -140,6 +140,8 @@ class Reader:
                 f"Rows with the same author, date, rating and text as an earlier row count as one review: {copies:,} "
                 "were such repeats."
             )
+        if self.report.textless == self.report.imported > 0:
+            self.report.notes.append(f"No row has any text in {', '.join(self.report.columns.text)}.")
         if not self.report.imported:
             reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
             raise InputError(
@@ -156,22 +158,25 @@ class Reader:
         return self._sheet.preview()
 
     def _superseded(self) -> pl.Series:
-        """The numbers of the rows that a later importable row with the same id replaces."""
+        """The numbers of the rows that another importable row with the same id replaces: the last with text."""
         column = self.report.columns.id
         if not column or self._for_scoring or not self._sheet.column(column)["cell"].is_duplicated().any():
             return pl.Series(dtype=pl.Int64)
+        rating, text = self.report.columns.rating, self.report.columns.text
         usable = pl.concat(
             pl.DataFrame({"row": batch.rows, "id": self._labels(batch, column), "text": self._texts(batch).own_words})
+            .with_columns(rating=self._ratings.read(_cells(batch, rating)))
             .filter(batch.faults.is_null(), _fault().is_null(), pl.col("id").is_not_null())
-            .drop("text")
-            for batch in self._sheet.batches(list(dict.fromkeys([column, *self.report.columns.text])))
+            .with_columns(HAS_TEXT)
+            for batch in self._sheet.batches(list(dict.fromkeys(filter(None, [column, rating, *text]))))
         )
-        return usable.filter(~pl.col("id").is_last_distinct())["row"]
+        return usable.sort("text", "row").filter(~pl.col("id").is_last_distinct())["row"].sort()
 
     def _count(self, table: pl.DataFrame, skipped: pl.DataFrame) -> None:
         report = self.report
         report.imported += table.height
         report.unrated += table["rating"].null_count()
+        report.textless += (table["text"] == "").sum()
         if skipped.is_empty():
             return
         for reason, rows in skipped.group_by("reason", maintain_order=True).agg("row").rows():
@@ -221,7 +226,7 @@ def _short_names(columns: list[str], prefix: re.Pattern[str]) -> Iterator[tuple[
 
 def _fault() -> pl.Expr:
     return (
-        pl.when(pl.col("text") == "")
+        pl.when(~HAS_TEXT & pl.col("rating").is_null())
         .then(pl.lit(NO_TEXT))
         .when(pl.col("text").str.len_chars() > limits.MAX_CHARACTERS)
         .then(pl.lit(TOO_LONG))

@@ -18,6 +18,7 @@ class Columns(BaseModel):
     item: str | None = None
     author: str | None = None
     state: str | None = None
+    country: str | None = None
     id: str | None = None
     subrating: list[str] = []
     extra: list[str] = []
@@ -39,11 +40,12 @@ class Removal(BaseModel):
 
 
 class ImportReport(BaseModel):
-    """`rows` is `imported` plus the sum of `skipped`. Unrated rows are among the imported."""
+    """`rows` is `imported` plus the sum of `skipped`. Unrated and textless rows are among the imported."""
 
     rows: int = 0
     imported: int = 0
     unrated: int = 0
+    textless: int = Field(0, description="Imported rows with a rating and no text.")
     repeats: int = Field(0, description="Imported rows that are the same review as another row of the file.")
     skipped: dict[str, int] = Field({}, description="How many rows were skipped, by reason.")
     skipped_rows: dict[str, list[int]] = Field({}, description=f"The first {LISTED_ROWS} row numbers, by reason.")

@@ -388,7 +388,9 @@ class _Scope:
         direction: Literal["rose", "fell"] = "rose" if (alike or counted).value > 0 else "fell"
         where = ""
         if segments := self.segments:
-            where = {"state": " in ", "country": " in ", "item": " at "}.get(segments.by, f" for {segments.by} ") + segments.name(s)
+            where = {"state": " in ", "country": " in ", "item": " at "}.get(
+                segments.by, f" for {segments.by} "
+            ) + segments.name(s)
         fair, plain = (f"{each.before:.1%} to {each.after:.1%}" for each in (alike or counted, counted))
         course = f"{fair} of reviews" + (f", like for like ({plain} as counted)" if fair != plain else "")
         what = f"Complaints about {subject.name}"

@@ -40,7 +40,7 @@ class FilterChoices(Report):
 
 
 def filter_choices(fit: Fit) -> FilterChoices:
-    """What a filter can choose from: dates, ratings, states, countries, items, sources, languages and the file's own columns."""
+    """What a filter can choose from: dates, ratings, places, items, sources, languages and the file's own columns."""
     table = fit.every_review
     columns, choices = [], []
     extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
@@ -49,7 +49,14 @@ def filter_choices(fit: Fit) -> FilterChoices:
     offers_sources = table[SOURCE].drop_nulls().n_unique() > 1
     if offers_countries := table[COUNTRY].drop_nulls().n_unique() > 1:
         extras = [name for name in extras if name.lower() != EXTRA + COUNTRY]
-    for key in ["state", *[COUNTRY] * offers_countries, "item", *extras, *[SOURCE] * offers_sources, *["language"] * offers_languages]:
+    for key in [
+        "state",
+        *[COUNTRY] * offers_countries,
+        "item",
+        *extras,
+        *[SOURCE] * offers_sources,
+        *["language"] * offers_languages,
+    ]:
         counts = table[key].drop_nulls().rename("value").value_counts()
         # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):

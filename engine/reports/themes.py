@@ -87,7 +87,9 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
             )
         )
     rows.sort(key=lambda row: (row.kind, (row.gain or 0) * (1 if row.kind == "praise" else -1), -row.reviews))
-    return ThemeReport(reviews=fit.reviews.height, textless=fit.textless.height, themes=rows, coverage=_coverage(fit, topic))
+    return ThemeReport(
+        reviews=fit.reviews.height, textless=fit.textless.height, themes=rows, coverage=_coverage(fit, topic)
+    )
 
 
 def theme_table(fit: Fit) -> pl.DataFrame:

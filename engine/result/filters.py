@@ -192,7 +192,9 @@ def column_label(column: str) -> str:
 
 def value_name(column: str, value: str) -> str:
     """A state, a country or a language by its name, and any other value as it is."""
-    names = country_names() if column == "country" else {"state": STATE_NAMES, "language": LANGUAGE_NAMES}.get(column, {})
+    names = (
+        country_names() if column == "country" else {"state": STATE_NAMES, "language": LANGUAGE_NAMES}.get(column, {})
+    )
     return names.get(value, value)
 
 

@@ -56,7 +56,9 @@ class Fit:
     def subset(self, rows: Array) -> Self:
         """The same model over some of its `reviews`, given as a mask or as rising row numbers, and no textless ones."""
         rows = row_numbers(rows)
-        return replace(self, reviews=self.reviews[rows], annotations=self.annotations.take(rows), textless=self.textless.clear())
+        return replace(
+            self, reviews=self.reviews[rows], annotations=self.annotations.take(rows), textless=self.textless.clear()
+        )
 
     def extend(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
         """The same model with more rows of a review table, scored. They do not count as held out.

@@ -29,7 +29,7 @@ _WORLD = {
 
 
 def best_mapped(reviews: pl.DataFrame) -> str | None:
-    """The column that tells most about where the reviews are: the one that puts most of them outside its largest place."""
+    """The column with the most reviews outside its largest place. None if neither has two places."""
     spread = {column: reviews[column].drop_nulls().unique_counts().sort()[:-1].sum() for column in OUTLINES}
     best = max(spread, key=spread.__getitem__)
     return best if spread[best] else None

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import median
 
 from ...engine.core.formats import counted, number, percent, signed
-from ...engine.reading.states import STATE_NAMES, TERRITORIES
 from ...engine.reports.grouping import Measure
 from ...engine.reports.segments import OverallFigure, SegmentEstimate, SegmentReport
 from .theme import INK, MUTED, RULE, Figure, Trace, error_bars, figure, label, named_rows, opens

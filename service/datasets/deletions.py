@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.reading.identity import CONTENT, GENERATED_ID, SHORT_TEXT, hash_rows
+from ...engine.reading.identity import CONTENT, GENERATED_ID, IS_NAMED, SHORT_TEXT, hash_rows
 from ...engine.reading.table import REVIEW_SCHEMA
 from ..kit.database import find
 from ..kit.paging import Page, page_of
@@ -51,7 +51,11 @@ def record(session: Session, versions: Sequence[Review], current_key: int) -> No
         for one in versions
         for text in _with_and_without_title(one.text)
         for chosen in choices
+        if text
     ]
+    # Without its text, only all of its columns and a name tell a review from others.
+    bare = [{name: getattr(one, name) for name in _OPTIONAL} | {"text": ""} for one in versions]
+    rows += pl.DataFrame(bare, REVIEW_SCHEMA).filter(IS_NAMED).to_dicts()
     ids = pl.Series([current.id, current.alias], dtype=pl.String).drop_nulls()
     hashes = {*hash_rows(pl.DataFrame(rows, REVIEW_SCHEMA), CONTENT), *hash_ids(ids)}
     hashes.update(version.fingerprint for version in versions)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
 from ...engine.reading.choices import NONE, AmbiguityError, Choices, Question, show_scale
-from ...engine.reading.identity import GENERATED_ID
+from ...engine.reading.identity import AS_WRITTEN, DISTINCTIVE, GENERATED_ID
 from ...engine.reading.limits import MAX_COLUMNS, MAX_REVIEWS
 from ...engine.reading.names import EXACT, REVIEW_ID, compact
 from ...engine.reading.reader import Reader, open_reviews
@@ -29,19 +29,22 @@ from ..tables.reviews import Review, Upload
 from . import deletions, skipped_rows
 from .copies import file_has_copy
 from .datasets import get_dataset, lock_dataset
+from .export_columns import REPORT_KEY, ExportColumns
 from .matching import match_rows, outline
 from .reviews import (
     MAX_BATCH,
     current_versions,
     insert_versions,
     measure_reviews,
+    nested_as_json,
     scale_of,
     to_versions,
-    unchanged_prefix,
 )
 from .shared_ids import SharedIds
+from .unchanged import remove_unchanged, save_unchanged
 
 TRIES = 3
+_FLAGS = {"has_id": pl.col("has_id"), "came_without_text": pl.col(AS_WRITTEN) == "", "is_distinctive": DISTINCTIVE}
 
 
 class ImportJob(JobArguments):
@@ -70,6 +73,7 @@ class Import:
         self.upload, self.reader = upload, reader
         self.counts = {"added": 0, "updated": 0, "unchanged": 0, "deleted": 0}
         self.shared_ids = SharedIds(reader.report.rows)
+        self._export = ExportColumns(session, dataset)
         self._revision, self._reviews_before = dataset.revision, dataset.reviews
         self._deleted = deletions.load_hashes(session, dataset.id)
         self._parts = self._read()
@@ -114,8 +118,11 @@ class Import:
         for part in self._parts:
             on_batch()
             outlines.append(outline(part[0]))
+            extra = nested_as_json(part[0], "extra")
+            self._export.observe(session, part[0].select("fingerprint", extra, is_distinctive=DISTINCTIVE))
             waiting.append([scratch.store(frame).load if is_large else frame.clone for frame in part])
-        matches = match_rows(session, dataset, pl.concat(outlines), self._fields, self._deleted)
+        ignored = self._export.no_part_of_identity(self._fields)
+        matches = match_rows(session, dataset, pl.concat(outlines), self._fields, ignored, self._deleted)
         starts = itertools.accumulate((part.height for part in outlines), initial=0)
         self._parts = (
             (load_table().with_columns(matches.slice(start, part.height)), load_skipped())
@@ -123,11 +130,11 @@ class Import:
         )
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Rows to store, each with whether it `has_id` in the upload, and skipped rows."""
+        """Rows to store, with the `_FLAGS` that say how each came, and skipped rows."""
         for table, skipped in self._parts:
             kept = table.filter(~pl.col("is_deleted"))
             self.counts["deleted"] += table.height - kept.height
-            versions = to_versions(kept, self._fields).with_columns(kept["has_id"])
+            versions = to_versions(kept, self._fields).hstack(kept.select(**_FLAGS))
             yield versions, skipped_rows.without_deleted(skipped, self._deleted["hash"])
 
     def store(self, session: Session, versions: pl.DataFrame, skipped: pl.DataFrame, known: pl.DataFrame) -> None:
@@ -136,20 +143,28 @@ class Import:
         found = known[at.clip(0, known.height - 1)] if known.height else known.clear(versions.height)
         exists = (found["id"] == versions["id"]).fill_null(False)
         versions = versions.with_columns(pl.col("alias").fill_null(found["alias"].set(~exists, None)))
-        same = exists & found["digest"].eq_missing(versions["digest"]) & found["alias"].eq_missing(versions["alias"])
+        same = self._is_same(session, versions, found, exists & found["alias"].eq_missing(versions["alias"]))
         for kind, rows in (("added", ~exists), ("updated", exists & ~same), ("unchanged", same)):
             self.counts[kind] += int(rows.sum())
         if self._reviews_before + self.counts["added"] > MAX_REVIEWS:
             raise LimitError(f"The dataset would have more than the limit of {MAX_REVIEWS:,} reviews. Start another.")
         by_id = exists & versions["has_id"]
         self.shared_ids.compare(session, int(by_id.sum()), versions.with_columns(found["key"]).filter(by_id & ~same))
-        insert_versions(session, self.upload, versions.filter(~same).drop("has_id"))
+        insert_versions(session, self.upload, versions.filter(~same).drop(*_FLAGS))
         skipped_rows.save(session, self.upload, skipped)
         if same.any():
-            name = f"{unchanged_prefix(self.upload.id)}{self.counts['unchanged']}"
-            blobs.save(
-                session, self.upload.dataset_id, name, found["key"].filter(same).to_numpy().astype("<i8").tobytes()
-            )
+            save_unchanged(session, self.upload, self.counts["unchanged"], found["key"].filter(same))
+
+    def _is_same(self, session: Session, versions: pl.DataFrame, found: pl.DataFrame, exists: pl.Series) -> pl.Series:
+        """For each row that `exists`, whether it leaves the stored version in `found` as it is."""
+        same = exists & found["digest"].eq_missing(versions["digest"])
+        # An export of ratings alone must not wipe out the texts.
+        lacks_only_text = versions["came_without_text"] & found["rating"].eq_missing(versions["rating"])
+        same |= exists & lacks_only_text & (found["characters"] > 0).fill_null(False)
+        self._export.observe(session, versions)
+        changed = versions.with_columns(found["key"], stored_digest=found["digest"]).filter(exists & ~same)
+        keys = self._export.unchanged_otherwise(session, changed, self._fields)
+        return same | (exists & found["key"].is_in(keys).fill_null(False))
 
     def is_overtaken(self, dataset: Dataset) -> bool:
         return dataset.revision != self._revision
@@ -161,6 +176,7 @@ class Import:
         upload = find(session, Upload, self.upload.id, "upload")
         upload.revision = dataset.revision = dataset.revision + 1
         summary = report.model_dump(mode="json") | self.counts
+        summary |= {"notes": report.notes + self._export.notes(), REPORT_KEY: self._export.changing}
         upload.report = summary if self._deleted.is_empty() else without_examples(summary)
         upload.fields = self._fields
         dataset.reviews = (
@@ -177,7 +193,7 @@ def discard(session: Session, upload: Upload) -> None:
     """Remove what an unpublished import has stored."""
     session.execute(delete(Review).where(Review.upload_id == upload.id))
     skipped_rows.remove(session, upload)
-    blobs.remove(session, unchanged_prefix(upload.id))
+    remove_unchanged(session, upload)
 
 
 def import_ended(session: Session, job: Job, arguments: ImportJob) -> None:

@@ -3,7 +3,7 @@
 A row is matched by its id. Where the row or the stored review came without one, it is matched by its content.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 from sqlalchemy import case, select
@@ -12,29 +12,34 @@ from sqlalchemy.orm import Session
 from ...engine.reading.identity import (
     AS_WRITTEN,
     CONTENT,
+    DISTINCTIVE,
     GENERATED_ID,
+    IS_NAMED,
     SHORT_AND_ANONYMOUS,
     SHORT_TEXT,
     as_written,
     hash_rows,
 )
 from ...engine.reading.precision import without_estimates
+from ...engine.reading.table import EXTRA
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload
 from .deletions import hash_ids
-from .overlap import repeated_keys
-from .reviews import MAX_BATCH, nested_as_json, published, read_frame
+from .overlap import ratings_of_other_exports, repeated_keys, uploads_sharing_texts
+from .reviews import MAX_BATCH, nested_as_json, published, read_frame, unnested
 
 STOCK_PHRASE = 10
 """Deleting an anonymous text shorter than this, such as "Great!", does not block other reviews with that text."""
+_HAD_ID = ~pl.col("id").str.contains(GENERATED_ID) | pl.col("alias").is_not_null().any().over("id")
 
 
 def outline(table: pl.DataFrame) -> pl.DataFrame:
     """What matching needs of a fingerprinted review table, without the text, so that a whole upload fits in memory.
 
-    A `generic` row is short and anonymous, and only its `details`, a hash of its extra columns, may set it apart.
+    A `generic` row is short and anonymous, and only its `details`, its extra columns as JSON, may set it apart.
     A `personal` row is long or has an author, so nobody else can have written it.
-    `cleaned` is the fingerprint that a row would have had if it had come with only the customer's words.
+    `cleaned` is the fingerprint that a row would have had if it had come with only the customer's words, and
+    `bare` the one that it would have had with no text.
     """
     table = without_estimates(table)
     telling = table.select((pl.col("text") != pl.col(AS_WRITTEN)) & (pl.col("text") != "") & ~SHORT_AND_ANONYMOUS)
@@ -46,22 +51,33 @@ def outline(table: pl.DataFrame) -> pl.DataFrame:
         "has_id",
         "fingerprint",
         cleaned=cleaned,
+        bare=hash_rows(table.with_columns(text=pl.lit("")), CONTENT),
+        date="date",
+        named=IS_NAMED,
+        distinctive=DISTINCTIVE,
         characters=characters.cast(pl.Int64),
         generic=SHORT_AND_ANONYMOUS,
-        personal=pl.col("author").is_not_null() | (characters >= SHORT_TEXT),
-        details=pl.when(SHORT_AND_ANONYMOUS).then(nested_as_json(table, "extra").hash()),
+        personal=DISTINCTIVE & (pl.col("author").is_not_null() | (characters >= SHORT_TEXT)),
+        details=pl.when(SHORT_AND_ANONYMOUS).then(nested_as_json(table, "extra")),
     )
 
 
 def match_rows(
-    session: Session, dataset: Dataset, rows: pl.DataFrame, fields: Sequence[str], deleted: pl.DataFrame
+    session: Session,
+    dataset: Dataset,
+    rows: pl.DataFrame,
+    fields: Sequence[str],
+    ignored: Collection[str],
+    deleted: pl.DataFrame,
 ) -> pl.DataFrame:
     """For each row of an upload's `outline`: the `id` and `alias` to store it under, and whether it `is_deleted`.
 
-    `fields` are the upload's sub-rating and extra columns, and `deleted` has the dataset's deletions' hashes.
+    `fields` are the upload's sub-rating and extra columns. The `ignored` ones tell no reviews apart. `deleted` has the
+    dataset's deletions' hashes.
     """
-    rows = rows.with_columns(position=pl.int_range(pl.len()))
+    rows = rows.with_columns(_details(rows["details"], fields, ignored), position=pl.int_range(pl.len()))
     stored = _stored_versions(session, dataset, rows)
+    stored = stored.with_columns(_details(stored["extra"], fields, ignored))
     known = pl.concat([stored["fingerprint"], deleted["hash"]]).implode()
     # A review is still the same once its owner has replied.
     rows = rows.with_columns(
@@ -73,6 +89,8 @@ def match_rows(
     unmatched = rows.filter(pl.col("match").is_null())["fingerprint"]
     if unmatched.is_in(known).any():
         rows = _match_content(rows, _candidates(session, dataset, rows, fields, stored, deleted))
+    if rows.filter(pl.col("match").is_null(), pl.col("characters") > 0)["bare"].is_in(known).any():
+        rows = _match_gained_texts(rows, stored, deleted)
     deletions = deleted["deletion"].implode()
     is_new, returns = pl.col("match").is_null(), pl.col("fingerprint").is_in(deleted["hash"].implode())
     rows = rows.with_columns(
@@ -87,6 +105,15 @@ def match_rows(
     )
 
 
+def _details(extra: pl.Series, fields: Sequence[str], ignored: Collection[str]) -> pl.Series:
+    """A hash of each row's extra columns, which come as JSON. Null where there are none."""
+    if ignored:
+        kept = [name for name in fields if name.startswith(EXTRA) and name.removeprefix(EXTRA) not in ignored]
+        table = pl.DataFrame([extra.alias("given"), *unnested(extra.to_frame("extra"), kept)])
+        extra = table.with_columns(nested_as_json(table, "extra"))["extra"].set(extra.is_null(), None).alias(extra.name)
+    return extra.hash().set(extra.is_null(), None)
+
+
 def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame) -> pl.DataFrame:
     """The versions that can bear on the rows, oldest first. Only the short anonymous ones have their `extra`."""
     is_generic = Review.author.is_(None) & Review.date.is_(None) & (Review.characters < SHORT_TEXT)
@@ -95,7 +122,10 @@ def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame) -> 
     query = query.where(*published(dataset.id, dataset.revision))
     if rows.height > MAX_BATCH:
         return read_frame(session, query).sort("key")
-    ids, fingerprints = rows["id"].to_list(), pl.concat([rows["fingerprint"], rows["cleaned"]]).unique().to_list()
+    ids, fingerprints = (
+        rows["id"].to_list(),
+        pl.concat([rows["fingerprint"], rows["cleaned"], rows["bare"]]).unique().to_list(),
+    )
     lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
     query = query.where(Review.dataset_id == dataset.id)
     return pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key").sort("key")
@@ -126,7 +156,7 @@ def _candidates(
     earlier = select(Upload).where(Upload.dataset_id == dataset.id, Upload.revision <= dataset.revision)
     uploads = list(session.scalars(earlier.order_by(Upload.revision.desc())))
     same_columns = pl.col("upload_id").is_in([one.id for one in uploads if one.fields == list(fields)])
-    details = pl.when(pl.col("extra").is_not_null(), same_columns).then(pl.col("extra").hash())
+    details = pl.when(pl.col("extra").is_not_null(), same_columns).then("extra")
     live = stored.select(
         "key",
         "upload_id",
@@ -134,13 +164,14 @@ def _candidates(
         match="id",
         live=True,
         details=details.last().over("id", "fingerprint"),
-        had_id=~pl.col("id").str.contains(GENERATED_ID) | pl.col("alias").is_not_null().any().over("id"),
+        had_id=_HAD_ID,
     )
-    content = rows.select("fingerprint", "generic", "characters").unique("fingerprint")
+    content = rows.select("fingerprint", "generic", "characters", "distinctive").unique("fingerprint")
     found = pl.concat([live, gone], how="diagonal").join(content, on="fingerprint", maintain_order="left")
     # A stored text can be short only because it was cleaned.
     found = found.with_columns(details=pl.when("generic").then("details"))
     found = found.filter(pl.col("details").is_null() | pl.col("details").is_in(rows["details"].implode()))
+    found = found.filter(~pl.col("key").is_in(ratings_of_other_exports(session, rows, found)))
     if found["generic"].any():
         # A deletion blocks a row even if the uploads show no overlap, unless others are likely to write the same words.
         commonplace = (pl.col("characters") < STOCK_PHRASE) | pl.col("live").any().over("fingerprint")
@@ -155,6 +186,25 @@ def _match_content(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame
     for chosen, among in ((pl.col("has_id"), ~pl.col("had_id")), (~pl.col("has_id"), pl.lit(True))):
         rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_not_null()), "fingerprint", "details")
         rows = _pair(rows, chosen, candidates.filter(among, pl.col("details").is_null()), "fingerprint")
+    return rows
+
+
+def _match_gained_texts(rows: pl.DataFrame, stored: pl.DataFrame, deleted: pl.DataFrame) -> pl.DataFrame:
+    """Match new texts with the reviews that had only a rating, and that the rows no longer have in that form.
+
+    That takes a named author, or else a day that the rows cover in full, in an export that they are seen to repeat.
+    """
+    live = stored.select("upload_id", bare="fingerprint", match="id", had_id=_HAD_ID)
+    candidates = pl.concat([live, deleted.select("had_id", bare="hash", match="deletion")], how="diagonal")
+    candidates = candidates.filter(pl.col("bare").is_in(rows["bare"].implode())).unique(
+        ["match", "bare"], maintain_order=True
+    )
+    repeated = candidates.filter(pl.col("upload_id").is_in(uploads_sharing_texts(rows, stored)))
+    covered = pl.col("date") > pl.col("date").min()
+    for evidence, among in ((pl.col("named"), candidates), (covered, repeated)):
+        gained = evidence & (pl.col("characters") > 0)
+        rows = _pair(rows, gained & pl.col("has_id"), among.filter(~pl.col("had_id")), "bare")
+        rows = _pair(rows, gained & ~pl.col("has_id"), among, "bare")
     return rows
 
 

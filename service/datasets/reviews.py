@@ -5,7 +5,6 @@ import heapq
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 from sqlalchemy import ColumnElement, Select, delete, func, select
@@ -15,7 +14,6 @@ from ...engine.reading.countries import country_column, find_countries, with_cou
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
 from ...engine.reading.table import COUNTRY, EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
-from ..kit import blobs
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
@@ -23,6 +21,7 @@ from ..tables.reviews import Review, Upload, Withdrawal, source_name
 from . import deletions, skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .removals import note_removal
+from .unchanged import unchanged_keys
 
 MAX_BATCH = 10_000
 
@@ -111,9 +110,10 @@ def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnEleme
 def current_versions(
     session: Session, dataset_id: str, ids: Sequence[str] | None = None, *, as_of: int | None = None
 ) -> pl.DataFrame:
-    """The `id`, `key`, `digest`, `alias` and `characters` of each review, or of at most `MAX_BATCH` chosen ones."""
+    """The `id`, `key`, `digest`, `alias`, `characters` and `rating` of each review, or of at most `MAX_BATCH`."""
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
-    versions = _versions(session, [Review.digest, Review.alias, Review.characters], *published(dataset_id, as_of), *chosen)
+    columns = Review.digest, Review.alias, Review.characters, Review.rating
+    versions = _versions(session, columns, *published(dataset_id, as_of), *chosen)
     return versions.filter(_IS_LATEST).drop("revision")
 
 
@@ -147,11 +147,7 @@ def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: Col
     )
     present = set(rows["upload_id"].unique())
     fields = dict.fromkeys(name for upload_id, names in uploads if upload_id in present for name in names or [])
-    table = rows.select(*REVIEW_SCHEMA, SOURCE)
-    for column, (prefix, dtype) in _NESTED.items():
-        if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
-            parts = rows[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
-            table = table.hstack(parts.struct.rename_fields([prefix + name for name in names]).struct.unnest())
+    table = rows.select(*REVIEW_SCHEMA, *unnested(rows, list(fields)), SOURCE)
     return with_countries(table, _country_columns(session, dataset_id, table))
 
 
@@ -209,16 +205,6 @@ def get_review(session: Session, dataset_id: str, review_id: str) -> ReviewView:
     return found[0]
 
 
-def unchanged_prefix(upload_id: str) -> str:
-    return f"uploads/{upload_id}/unchanged/"
-
-
-def unchanged_keys(session: Session, upload_id: str) -> set[int]:
-    """The keys of the stored versions that an upload's rows repeated without a change."""
-    parts = (blobs.load(session, name) or b"" for name in blobs.names(session, unchanged_prefix(upload_id)))
-    return {key for part in parts for key in np.frombuffer(part, "<i8").tolist()}
-
-
 def first_reviews(session: Session, upload: Upload, count: int = 5) -> list[ReviewView]:
     """The first reviews that an upload added or updated, as they were read, or else some that it found stored."""
     own = session.scalars(select(Review.key).where(Review.upload_id == upload.id).order_by(Review.key).limit(count))
@@ -247,6 +233,16 @@ def nested_as_json(table: pl.DataFrame, column: str) -> pl.Expr:
     prefix = _NESTED[column][0]
     fields = [pl.col(name).alias(name.removeprefix(prefix)) for name in table.columns if name.startswith(prefix)]
     return (pl.struct(fields).struct.json_encode() if fields else pl.lit(None, pl.String)).alias(column)
+
+
+def unnested(versions: pl.DataFrame, fields: Sequence[str]) -> list[pl.Series]:
+    """The reverse: these sub-rating and extra columns of a review table, from stored versions."""
+    columns = []
+    for column, (prefix, dtype) in _NESTED.items():
+        if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
+            parts = versions[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
+            columns += parts.struct.rename_fields([prefix + name for name in names]).struct.unnest().get_columns()
+    return columns
 
 
 def to_versions(table: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:

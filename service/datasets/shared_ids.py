@@ -57,13 +57,15 @@ class SharedIds:
 
         new, old = pl.col("text"), pl.col("text_old")
         extended = new.str.contains(old.str.strip_chars_end(".!"), literal=True) | old.str.contains(new, literal=True)
+        both_written, neither_written = (new != "") & (old != ""), (new == "") & (old == "")
         same_signature = (same("author") & same("date")).fill_null(False) & same("item").fill_null(True)
         reassigned = (~same("author") | ~same("item")).fill_null(False)
+        reassigned |= neither_written & (~same("date")).fill_null(False) & ~same("author").fill_null(False)
         pairs = changed.join(stored, on="key", suffix="_old", maintain_order="left")
-        pairs = pairs.filter(~same("fingerprint"), ~extended, ~same_signature)
+        pairs = pairs.filter(~same("fingerprint"), ~(extended & both_written), ~same_signature)
         edited = pl.Series([is_edit(*texts) for texts in pairs.select(old, new).iter_rows()], dtype=pl.Boolean)
-        moved = new.is_in(old.implode())
-        pairs = pairs.with_columns(unrelated=~edited, reassigned=reassigned, moved=moved)
+        moved = new.is_in(old.implode()) & both_written
+        pairs = pairs.with_columns(unrelated=both_written & ~edited, reassigned=reassigned, moved=moved)
         rewritten = pairs.filter(pl.any_horizontal("unrelated", "reassigned", "moved"))
         self._rewritten += rewritten.height
         self._example = self._example or "".join(rewritten["id"].head(1))

@@ -30,7 +30,8 @@ from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .imports import Import, ImportJob, file_blob, usual_choices
 from .removals import note_removal
-from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews, unchanged_keys
+from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
+from .unchanged import unchanged_keys
 
 UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
 SURE_OF_SCALE = 30
