@@ -53,7 +53,7 @@ class FitContext(FitDisplay):
 
     @property
     def reviews(self) -> int:
-        return self.fit.reviews.height
+        return self.fit.every_review.height
 
     @cached_property
     def states(self) -> int:
@@ -63,7 +63,7 @@ class FitContext(FitDisplay):
     def unread(self) -> int:
         """How many new reviews are waiting to be read for meaning."""
         is_behind = fits.awaits_reading(fits.get_fit(self.session, self.id))
-        return max(self.dataset.reviews - self.whole.reviews.height, 0) if is_behind else 0
+        return max(self.dataset.reviews - self.whole.every_review.height, 0) if is_behind else 0
 
     @property
     def stalled_reading(self) -> str | None:

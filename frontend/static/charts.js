@@ -96,7 +96,7 @@
     for (const plot of plots()) plot.style.setProperty("--width", plot.querySelector("svg")?.getAttribute("width"));
   });
   if (window.Plotly) {
-    window.PlotlyGeoAssets = { topojson: { usa_110m: JSON.parse(document.body.dataset.map) } };
+    window.PlotlyGeoAssets = { topojson: JSON.parse(document.body.dataset.map) };
     drawAll();
   } else {
     const script = Object.assign(document.createElement("script"), { src: `${folder}plotly.min.js`, onload: drawAll });
