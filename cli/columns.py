@@ -18,6 +18,7 @@ OPTIONS: dict[str, tuple[type, str, str]] = {
     "date_order": (str, "dmy|mdy", "Whether 03/04/2026 is day or month first."),
     "as_of": (str, "DATE", 'The day of the export, for dates such as "3 months ago".'),
     "state": (str, "COL", "The column of US states or addresses, or none."),
+    "country": (str, "COL", "The column of countries, by name or code, or none."),
     "item": (str, "COL", "The column of what was reviewed, or none."),
     "author": (str, "COL", "The column of who wrote the review, or none."),
     "id": (str, "COL", "The column of review ids, or none."),

@@ -53,7 +53,7 @@ class FitContext(FitDisplay):
 
     @property
     def reviews(self) -> int:
-        return self.fit.every_review.height
+        return self.fit.reviews.height
 
     @cached_property
     def states(self) -> int:

@@ -135,7 +135,7 @@ def _headlines(result: "Fit") -> list[str]:
 
 
 @app.command()
-@column_options("text", "rating", "item", "author", "id", "sheet", "encoding", "as_of")
+@column_options("text", "rating", "country", "item", "author", "id", "sheet", "encoding", "as_of")
 def score(folder: Folder, file: File, **columns: Any) -> None:
     """Print one JSON line per review: its aspects, complaints, praise and predicted rating."""
     from ...engine.reading import read_reviews

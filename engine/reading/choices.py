@@ -48,6 +48,7 @@ class Choices(BaseModel):
         description='The day of the export, for dates such as "3 months ago". `none` leaves them empty.',
     )
     state: str | None = None
+    country: str | None = None
     item: str | None = None
     author: str | None = None
     id: str | None = None

@@ -8,13 +8,14 @@ from ..core.errors import InputError
 from . import names
 from .cells import numbers_rows, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question
+from .countries import find_countries
 from .finding import find_rating, find_subratings, find_text, names_the_item, prefer
 from .profile import Profile
 from .ratings import parse_rating
 from .report import Columns
 from .sheet import Sheet
 
-ROLES = ("text", "rating", "date", "item", "author", "state", "id", "subrating")
+ROLES = ("text", "rating", "date", "item", "author", "state", "country", "id", "subrating")
 GIVEN_SUBRATING = re.compile(r"^(?:sub_?ratings\.|subrating:)", re.IGNORECASE)
 GIVEN_EXTRA = re.compile(r"^extra[.:]")
 
@@ -145,13 +146,15 @@ def _find_id(sheet: Sheet, columns: list[Profile], body: Profile | None) -> list
     return prefer([column for column in columns if is_id(column)], lambda column: len(column.words) > 1)
 
 
-def find_country(sheet: Sheet) -> str | None:
+def find_states_country(sheet: Sheet) -> str | None:
+    """The column that says which country each row's state is in. A reviewer's nationality does not."""
     return next((name for name in sheet.names if names.COUNTRY.match(name) == names.EXACT), None)
 
 
 def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bool) -> tuple[Columns, list[Question]]:
     profiles = {cells.name: Profile(cells, sheet.captions.get(cells.name, "")) for cells in sheet.sample}
     roles = chosen_columns(sheet.names, choices, usual)
+    countries = roles.pop("country", None)  # That column stays among the extra ones, and may hold the states too.
     questions: list[Question] = []
 
     replies = {*filter(names.is_reply, sheet.names), *names.comments_on_reviews(sheet.names)}
@@ -208,6 +211,8 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     extra = [
         name for name in sheet.names if name not in taken and not _is_padding(sheet, profiles[name], bool(roles["id"]))
     ]
+    found_country = find_countries(sheet.sample.select(map(sheet.sample.get_column, extra)))
+    roles["country"] = list(filter(None, [found_country])) if countries is None else countries
     single = {role: roles[role][0] for role in ROLES[1:-1] if roles.get(role)}
     return Columns(text=roles.get("text", []), subrating=roles["subrating"], extra=extra, **single), questions
 

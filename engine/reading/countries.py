@@ -124,14 +124,14 @@ def country_column(table: pl.DataFrame, heading: str) -> str | None:
     return next((name for name in table.columns if name.startswith(EXTRA) and names.compact(name) in wanted), None)
 
 
-def with_countries(table: pl.DataFrame, columns: Sequence[str] | None = None) -> pl.DataFrame:
+def with_countries(table: pl.DataFrame, columns: Sequence[str | None] | None = None) -> pl.DataFrame:
     """A review table with `country`, from the first of these columns to name one. By default a column is looked for.
 
     A review with a US state and no country is from the US.
     """
     if columns is None:
-        columns = list(filter(None, [find_countries(table.select(pl.selectors.starts_with(EXTRA)))]))
-    read = [pl.lit(read_countries(table[name])) for name in columns if name in table.columns]
+        columns = [find_countries(table.select(pl.selectors.starts_with(EXTRA)))]
+    read = [pl.lit(read_countries(table[name])) for name in columns if name]
     return table.with_columns(
         pl.coalesce(*read, pl.when(pl.col("state").is_not_null()).then(pl.lit("US"))).alias(COUNTRY)
     )

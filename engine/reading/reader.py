@@ -14,7 +14,8 @@ from ..core.errors import InputError
 from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .cleaning.own_words import Texts, mend_labels, note_changes, read_texts
-from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, REVIEW_PATH, find_columns, find_country
+from .columns import GIVEN_EXTRA, GIVEN_SUBRATING, REVIEW_PATH, find_columns, find_states_country
+from .countries import country_column, read_countries, with_countries
 from .dates import Dates, plan_dates
 from .files.sources import open_sheet
 from .identity import AS_WRITTEN, CONTENT, Identities, as_written, hash_rows
@@ -53,7 +54,7 @@ class Reader:
         self._subratings = {
             name: plan_subratings(sheet.column(name), self._ratings.scale) for name in columns.subrating
         }
-        self._country, self._abroad = find_country(sheet), False
+        self._country, self._abroad = find_states_country(sheet), False
         notes = [*sheet.notes, *self._ratings.notes, *self._dates.notes]
         if columns.state:
             places = sheet.column(columns.state)
@@ -67,6 +68,11 @@ class Reader:
                 self._abroad = True
             if not names.STATE.match(columns.state):
                 columns.extra.append(columns.state)
+        if columns.country:
+            notes += _unread_countries(sheet, columns.country)
+            columns.extra = list(dict.fromkeys([*columns.extra, columns.country]))
+        # A file with no text at all is more likely misread than meant, unless it adds to a dataset.
+        self._needs_text = choices.text is None and usual.scale is None
         if not columns.rating and not for_scoring and choices.rating is None:
             notes.append("No column of ratings was found.")
         self._decimal = {name for name in columns.extra if cells.has_decimal_commas(sheet.sample.get_column(name))}
@@ -142,6 +148,11 @@ class Reader:
             )
         if self.report.textless == self.report.imported > 0:
             self.report.notes.append(f"No row has any text in {', '.join(self.report.columns.text)}.")
+            if self._needs_text:
+                raise InputError(
+                    f"No row could be imported. {self.report.notes[-1]} "
+                    "Name another column with --text, or name that one to import the ratings alone."
+                )
         if not self.report.imported:
             reasons_seen = "; ".join(f"{reason}: {count:,}" for reason, count in self.report.skipped.items())
             raise InputError(
@@ -176,7 +187,7 @@ class Reader:
         report = self.report
         report.imported += table.height
         report.unrated += table["rating"].null_count()
-        report.textless += (table["text"] == "").sum()
+        report.textless += 0 if self._for_scoring else table.filter(~HAS_TEXT).height
         if skipped.is_empty():
             return
         for reason, rows in skipped.group_by("reason", maintain_order=True).agg("row").rows():
@@ -220,6 +231,13 @@ def _cells(batch: Batch, name: str | None) -> pl.Series:
     return batch.cells.get_column(name) if name else cells.nulls(len(batch.rows))
 
 
+def _unread_countries(sheet: Sheet, column: str) -> list[str]:
+    places = sheet.column(column)
+    given = cells.without_placeholders(places["cell"]).is_not_null()
+    unread = places.filter(given & read_countries(places["cell"]).is_null())
+    return [f"No country was found in {column!r} for: {cells.describe_rows(unread)}."] if unread.height else []
+
+
 def _short_names(columns: list[str], prefix: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     return zip(columns, unique_names(prefix.sub("", name) for name in columns), strict=True)
 
@@ -259,6 +277,7 @@ def read_reviews(
     date_order: str | None = None,
     as_of: str | datetime.date | None = None,
     state: str | None = None,
+    country: str | None = None,
     item: str | None = None,
     author: str | None = None,
     id: str | None = None,
@@ -279,7 +298,7 @@ def read_reviews(
     choices = Choices.parse(
         text=text or None, rating=rating, scale=scale, labels=labels or None, subrating=subrating or None, date=date,
         date_order=date_order, as_of=as_of, state=state, item=item, author=author, id=id, sheet=sheet,
-        encoding=encoding,
+        country=country, encoding=encoding,
     )  # fmt: skip
     if for_scoring and isinstance(source, list) and not any(source):
         empty = {"id": [str(row + 1) for row in range(len(source))], "text": [""] * len(source)}
@@ -288,7 +307,9 @@ def read_reviews(
         )
     with open_reviews(source, choices, for_scoring=for_scoring) as reader:
         tables, skipped = zip(*reader.batches(), strict=True)
-    table = pl.concat(tables, rechunk=True)
+    table, column = pl.concat(tables, rechunk=True), reader.report.columns.country
+    if column or country:
+        table = with_countries(table, [country_column(table, column) if column else None])
     if isinstance(source, str | os.PathLike):
         table = table.with_columns(pl.lit(tidy_name(Path(source).name)).alias(SOURCE))
     return Reviews(table, reader.report.scale, reader.report, pl.concat(skipped))

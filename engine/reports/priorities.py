@@ -89,7 +89,11 @@ def _ranking(fit: Fit, period: Period | None) -> Ranking:
         return bool(saying[KINDS[driver.kind].evidence][topic_index(fit, driver.topic)] >= FEWEST_SAYING)
 
     def advice(candidates: list[Driver]) -> list[Driver]:
-        return [d for d in candidates if is_said(d) and abs(d.reach * d.stars) / KINDS[d.kind].step >= LEAST_STARS]
+        return [
+            d
+            for d in candidates
+            if is_said(d) and abs(d.reach * d.stars) * fit.written_share / KINDS[d.kind].step >= LEAST_STARS
+        ]
 
     costs, fixes = effects.costs(), advice(effects.to_fix(fit.record))
     rivals = _rivals(fit, costs)

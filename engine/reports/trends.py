@@ -16,7 +16,7 @@ from ..result.topic_lookup import asked_indices
 from ..stats.intervals import mean_ratings, rates
 from ..stats.pooling import Clusters, codes, group_sizes
 from .dates import usual_span
-from .grouping import item_numbers
+from .grouping import every_item_number
 
 Period = Literal["month", "quarter", "year"]
 LENGTHS = {"month": "1mo", "quarter": "1q", "year": "1y"}
@@ -25,7 +25,8 @@ LENGTHS = {"month": "1mo", "quarter": "1q", "year": "1y"}
 class PeriodRow(BaseModel):
     start: datetime.date
     end: datetime.date
-    reviews: int
+    reviews: int = Field(description="With or without text.")
+    textless: int = Field(0, description="Those with only a rating.")
     rating: Estimate | None
 
 
@@ -34,7 +35,7 @@ class TopicPeriod(BaseModel):
     end: datetime.date
     topic: str
     name: str
-    reviews: int
+    reviews: int = Field(description="The period's reviews with text, which the figures are shares of.")
     mention: Estimate = Field(description="The share of the period's reviews that discuss the topic.")
     complaint: Estimate
     praise: Estimate
@@ -56,8 +57,9 @@ def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: 
     """
     fit, topic = focus(fit, topic, theme)
     indices = asked_indices(fit, topic)
-    given = fit.reviews["date"]
-    dates = given if period == "year" else given.set(precisions(fit.reviews) == "year", None)
+    table = fit.every_review
+    given = table["date"]
+    dates = given if period == "year" else given.set(precisions(table) == "year", None)
     day, days = codes(dates)
     calendar = pl.Series(days, dtype=pl.Date)
     if span := usual_span(dates):
@@ -67,23 +69,26 @@ def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: 
     ends = pl.Series(starts, dtype=pl.Date).dt.offset_by(LENGTHS[period]).dt.offset_by("-1d")
     sizes = group_sizes(index, len(starts))
 
-    items, ratings = item_numbers(fit), fit.reviews["rating"].to_numpy()
-    clusters = Clusters.of(index, len(starts), items)
+    items, ratings, written = every_item_number(fit), table["rating"].to_numpy(), index[: fit.reviews.height]
+    texts = group_sizes(written, len(starts))
+    among_written = np.append(np.cumsum(texts > 0) - 1, -1)  # A period with only ratings has no rates.
+    clusters = Clusters.of(among_written[written], int((texts > 0).sum()), items[: len(written)])
     found = {
         measure: rates(clusters, topic_columns(fit.annotations, measure, indices))
         for measure in ("mention", "complaint", "praise")
     }
-    if (unrated := np.isnan(ratings)).any():
+    if (unrated := np.isnan(ratings)).any() or fit.textless.height:
         clusters = Clusters.of(np.where(unrated, -1, index), len(starts), items)
     averages = mean_ratings(clusters, ratings, fit.record.scale)
 
     shown = [fit.record.topics[k] for k in indices]
     periods, topics = [], []
     for at, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        when = {"start": start, "end": end, "reviews": int(sizes[at])}
-        periods.append(PeriodRow(**when, rating=averages[at]))
-        for k, each in enumerate(shown):
-            shares = {measure: rows[at][k] for measure, rows in found.items()}
+        when = {"start": start, "end": end, "reviews": int(texts[at])}
+        every = {"reviews": int(sizes[at]), "textless": int(sizes[at] - texts[at])}
+        periods.append(PeriodRow(**when | every, rating=averages[at]))
+        for k, each in enumerate(shown if texts[at] else ()):
+            shares = {measure: rows[among_written[at]][k] for measure, rows in found.items()}
             topics.append(TopicPeriod(**when, topic=each.id, name=each.name, **shares))
     strays = dates.count() - int(sizes.sum())
     return Trends(

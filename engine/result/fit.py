@@ -125,8 +125,12 @@ class Fit:
 
 def _with_every_column(table: pl.DataFrame) -> pl.DataFrame:
     """The table with the optional columns too. Those of an earlier release lack them."""
+    if COUNTRY in table.columns and SOURCE in table.columns:
+        return table
     table = table if COUNTRY in table.columns else with_countries(table)
-    return table if SOURCE in table.columns else table.with_columns(pl.lit(None, pl.String).alias(SOURCE))
+    table = table if SOURCE in table.columns else table.with_columns(pl.lit(None, pl.String).alias(SOURCE))
+    last = pl.selectors.by_name("held_out", "language", require_all=False)
+    return table.select(~last, last)
 
 
 def _joined(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:

@@ -151,14 +151,14 @@ def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: Col
     return with_countries(table, _country_columns(session, dataset_id, table))
 
 
-def _country_columns(session: Session, dataset_id: str, table: pl.DataFrame) -> list[str]:
+def _country_columns(session: Session, dataset_id: str, table: pl.DataFrame) -> list[str | None]:
     """Those of the table's columns that uploads read as countries, the latest upload's first."""
     query = select(Upload.report["columns"]).where(Upload.dataset_id == dataset_id, Upload.revision.is_not(None))
     read = session.scalars(query.where(~Upload.undone).order_by(Upload.revision.desc())).all()
-    found = [country_column(table, columns[COUNTRY]) for columns in read if columns.get(COUNTRY)]
+    found = [country_column(table, name) for name in dict.fromkeys(columns.get(COUNTRY) for columns in read) if name]
     if any(COUNTRY not in columns for columns in read):  # An earlier release looked for no countries.
         found.append(find_countries(table.select(pl.selectors.starts_with(EXTRA))))
-    return list(filter(None, dict.fromkeys(found)))
+    return found
 
 
 def load_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> Reviews:

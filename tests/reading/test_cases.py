@@ -13,7 +13,7 @@ from whystars.engine.core.settings import DEFAULT_ENCODER
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
-WAITING = {"non_answers.csv"}
+WAITING = set()
 """Cases that the reader does not pass yet."""
 
 SIGNS = {

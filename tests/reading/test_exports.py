@@ -172,7 +172,9 @@ def test_the_real_exports(real_data):
         report = json.loads(result.stdout)
         assert report["rows"] == int(case["data_rows"]) == report["imported"] + sum(report["skipped"].values()), case
         non_answers = report["removed"].get("non-answer", {"rows": 0})["rows"] if answer else 0
-        assert report["imported"] - report["unrated"] + non_answers == int(case["usable_rows"]), case
+        assert report["imported"] - report["unrated"] - report["textless"] + non_answers == int(case["usable_rows"]), (
+            case
+        )
         assert report["columns"]["text"] == case["text_columns"].split("|")
         assert report["columns"]["rating"] == case["rating_column"]
         assert report["columns"]["date"] == (case["date_column"] or None)

@@ -170,7 +170,7 @@ def test_batches_on_disk_give_the_same_table(monkeypatch):
 
 
 def test_faulty_rows_are_skipped_with_their_numbers():
-    content = f"text,rating\nGood.,5\n\nToo, many,3\n,2\n{'long ' * 20_001},4\ntext,rating\nUnrated.\n"
+    content = f"text,rating\nGood.,5\n\nToo, many,3\nN/A,\n{'long ' * 20_001},4\ntext,rating\nUnrated.\n"
     reviews = read(content)
     assert reviews.table.select("text", "rating").rows() == [("Good.", 5), ("Unrated.", None)]
     assert reviews.report.skipped_rows == {

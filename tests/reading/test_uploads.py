@@ -33,7 +33,7 @@ def test_stored_reviews_are_the_ones_read(dataset):
     report = dataset.upload(content)
     read = read_reviews(io.BytesIO(content))
     assert report | read.report.model_dump(mode="json") == report
-    assert_frame_equal(dataset.load().table.drop("source"), read.table)
+    assert_frame_equal(dataset.load().table.drop("source", "country"), read.table)
     assert dataset.load().scale == (1, 5)
     with transaction() as session:
         assert measure_reviews(session, dataset.id) == (2, read.table["text"].str.len_chars().sum())
@@ -149,12 +149,12 @@ def test_an_import_that_is_overtaken_starts_again(dataset, monkeypatch):
 
 
 def test_skipped_rows_download_as_inert_text(dataset):
-    upload = dataset.upload("text,rating,city\nFine.,4,Rome\nN/A,3,=1+1\n")
+    upload = dataset.upload("text,rating,city\nFine.,4,Rome\nN/A,,=1+1\n")
     assert (upload["rows"], upload["imported"], upload["skipped_rows"]) == (2, 1, {"no text": [3]})
     download = dataset.api.get(f"/uploads/{upload['id']}/skipped.csv").content.decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(download))) == [
         ["row", "reason", "text", "rating", "city"],
-        ["3", "no text", "N/A", "3", "'=1+1"],
+        ["3", "no text", "N/A", "", "'=1+1"],
     ]
 
 
@@ -165,7 +165,7 @@ def test_a_json_batch(dataset):
     }  # fmt: skip
     report = dataset.post([review, {"text": "Fine."}, {"text": " "}]).json()
     assert (report["rows"], report["imported"], report["unrated"], report["skipped"]) == (3, 2, 1, {"no text": 1})
-    assert dataset.api.get(f"/datasets/{dataset.id}/reviews/a/1").json() == review
+    assert dataset.api.get(f"/datasets/{dataset.id}/reviews/a/1").json() == review | {"country": "US", "source": "API"}
     assert counts(dataset.post([review]).json()) == (0, 0, 1)
     assert dataset.post([{"text": "Fine."}] * 10_001).status_code == 413
     assert dataset.post([{"text": "Fine.", "rating": 7}]).status_code == 422

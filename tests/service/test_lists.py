@@ -33,7 +33,7 @@ def filled(folder, url=""):
             return running.api.post(path, json=body, **options).raise_for_status().json()
 
         table = whystars.demo_reviews(300).select("id", "text", "rating").write_csv()
-        dataset = servers.upload(running, f"{table}a,,3\nb,{NAMES[0]} was rude.,1\n".encode(), NAMES[0])
+        dataset = servers.upload(running, f"{table}a,,\nb,{NAMES[0]} was rude.,1\n".encode(), NAMES[0])
         home, fit = f"/datasets/{dataset}", servers.fit(running, dataset, aspects="hotels", chains=1, sweeps=20)
         ids = {"dataset_id": dataset, "fit_id": fit, "upload_id": running.api.get(f"{home}/uploads").json()[0]["id"]}
         for review in ("b", whystars.demo_reviews(300)["id"][0]):

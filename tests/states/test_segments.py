@@ -134,7 +134,11 @@ def test_any_column_can_segment_and_hidden_topics_stay_out():
 
 @pytest.mark.parametrize(
     ("options", "remedy"),
-    [({"by": "city"}, "state, item, author"), ({"topic": "pool"}, "t0, t1"), ({"measure": "joy"}, "mention, share")],
+    [
+        ({"by": "city"}, "state, country, item, author"),
+        ({"topic": "pool"}, "t0, t1"),
+        ({"measure": "joy"}, "mention, share"),
+    ],
 )
 def test_a_wrong_name_lists_the_right_ones(options, remedy):
     with pytest.raises(InputError, match=remedy):
