@@ -70,7 +70,7 @@ def test_a_stored_fit_follows_them_as_they_come_gain_a_text_and_go(service):
         return report["reviews"], report["textless"]
 
     assert counted() == (300, 100)
-    assert "100 more have only a rating" in pages.get(f"/fits/{fit_id}").text
+    assert "also count the 100 with only a rating" in pages.get(f"/fits/{fit_id}").text
     assert "These reviews have only a rating" in pages.get(f"/fits/{fit_id}?source=bare.csv").text
     dataset.post([{"rating": 1}, {"id": BARE["id"][0], "rating": 5, "text": "A lovely room."}])
     assert counted() == (301, 100)
