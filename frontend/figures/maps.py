@@ -87,7 +87,7 @@ def place_map(report: SegmentReport, topic: str | None, measure: Measure) -> Fig
             places("scattergeo", marked, mode="markers", marker=arrow),
         ]
     traces = [trace for trace in traces if trace["locations"]]
-    return figure(traces, height=420, margin={"l": 0, "r": 0, "t": 0, "b": 56}, **layout)
+    return figure(traces, height=420 if of_states else 540, margin={"l": 0, "r": 0, "t": 0, "b": 56}, **layout)
 
 
 def _colours(rows: list[SegmentEstimate], centre: float, measure: Measure) -> Trace:
@@ -99,6 +99,9 @@ def _colours(rows: list[SegmentEstimate], centre: float, measure: Measure) -> Tr
     if measure not in ("sentiment", "rating"):
         ticks = [min(max(tick, 0), 1) for tick in ticks]
     bar = {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.7, "thickness": 10, "outlinewidth": 0}
-    bar |= {"tickvals": ticks, "ticktext": [look.show(ticks[0]), f"Overall {look.show(centre)}", look.show(ticks[2])]}
+    # An end that was cut at 0% or 100% may lie so near the centre that their labels would collide.
+    labels = {tick: look.show(tick) for tick in ticks if abs(tick - centre) > 0.6 * reach}
+    labels[centre] = f"Overall {look.show(centre)}"
+    bar |= {"tickvals": list(labels), "ticktext": list(labels.values()), "tickangle": 0}
     scale = [[k / 4, shade] for k, shade in enumerate(look.colours)]
     return {"cmin": centre - reach, "cmax": centre + reach, "colorscale": scale, "colorbar": bar}

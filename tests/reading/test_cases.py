@@ -13,8 +13,6 @@ from whystars.engine.core.settings import DEFAULT_ENCODER
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
-WAITING = set()
-"""Cases that the reader does not pass yet."""
 
 SIGNS = {
     "+": lambda sentiment: sentiment > 0.35,
@@ -22,10 +20,6 @@ SIGNS = {
     "not +": lambda sentiment: sentiment is None or sentiment <= 0.35,
     "not -": lambda sentiment: sentiment is None or sentiment >= -0.35,
 }
-
-
-def case(name):
-    return pytest.param(name, marks=[pytest.mark.xfail] * (name in WAITING))
 
 
 def cases_of(command):
