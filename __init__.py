@@ -48,6 +48,8 @@ _MODULES = {
     "read_gold": "gold.agreement",
     "agreement": "gold.agreement",
     "evaluate": "gold.evaluation",
+    "corrected_drivers": "gold.correction",
+    "spot_check": "gold.spot_checks",
     "search_grid": "library.grid",
     "subratings": "reports.subratings",
     "demo_reviews": "demo",

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from markupsafe import Markup
 
 from ..engine.core.report import Report
 from ..engine.export.spreadsheets import to_csv
+from ..engine.gold.spot_checks import SpotScore
 from ..engine.reports.drivers import drivers
 from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.overview import overview
@@ -36,13 +38,19 @@ QUOTED_TOPICS = 3
 QUOTES = 4
 
 
-def report_html(fit: Fit, scope: str = "", title: str = "Why these reviews get their stars", download: str = "") -> str:
+def report_html(
+    fit: Fit,
+    scope: str = "",
+    title: str = "Why these reviews get their stars",
+    download: str = "",
+    checks: Sequence[SpotScore] = (),
+) -> str:
     """The report of a fit, whose filters `scope` puts in words. It is one file that needs no network.
 
     A filtered report goes to someone who may see only its reviews, so it holds no word from the others.
     With `download`, the address of that file, it is instead a light page that uses the server's static files.
     """
-    contents = _contents(with_own_words(fit) if scope else fit)
+    contents = _contents(with_own_words(fit) if scope else fit, checks)
     inline = None if download else _inline_assets(OUTLINES[contents["place"]])
     values = {"title": title, "scope": scope, "download": download, "inline": inline}
     return templates.get_template("report.html").render(values | contents, standalone=True)
@@ -52,9 +60,9 @@ class ReportPage(Report):
     html: str
 
 
-def report_page(fit: Fit, scope: str, title: str, download: str) -> ReportPage:
+def report_page(fit: Fit, scope: str, title: str, download: str, checks: Sequence[SpotScore]) -> ReportPage:
     """The light page as a report, which the server caches like any other."""
-    return ReportPage(html=report_html(fit, scope, title, download))
+    return ReportPage(html=report_html(fit, scope, title, download, checks))
 
 
 def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
@@ -77,9 +85,9 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
         (folder / f"{name}.csv").write_bytes(to_csv(table))
 
 
-def _contents(fit: Fit) -> dict[str, Any]:
+def _contents(fit: Fit, checks: Sequence[SpotScore]) -> dict[str, Any]:
     page, summary, effects, by_topic = FitDisplay(fit.record), overview(fit), drivers(fit), topics(fit)
-    choices = filter_choices(fit)
+    page.checks, choices = checks, filter_choices(fit)
     leading = [row.topic for row in summary.findings if row.topic and row.polarity != "praise"]
     leading = list(dict.fromkeys(leading + [row.topic for row in summary.priorities]))[:QUOTED_TOPICS]
     first = next(iter(leading), None)

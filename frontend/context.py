@@ -9,7 +9,9 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from ..engine.core.errors import InputError
 from ..engine.core.report import Report
+from ..engine.gold.correction import CorrectedDrivers
 from ..engine.reports.dates import Period
 from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.findings import Finding
@@ -20,6 +22,8 @@ from ..engine.result.fit import Fit
 from ..service.datasets import datasets
 from ..service.fits import fits, newer_reviews, reports
 from ..service.gold import corrections
+from ..service.gold.corrected import correct_fit
+from ..service.gold.spot_checks import list_checks
 from ..service.tables.base import now
 from .access import VIEWER, Caller, Db
 from .render import render
@@ -40,6 +44,7 @@ class FitContext(FitDisplay):
         self.whole = reports.open_fit(session, fit_id)
         super().__init__(self.whole.record, fit_id, Filters.from_form(query))
         self.dataset = datasets.get_dataset(session, fits.get_fit(session, fit_id).dataset_id)
+        self.checks = list_checks(session, fit_id, self.record)
         self.choices = reports.report(session, fit_id, filter_choices)
         self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
         """The filters that can have several values."""
@@ -107,6 +112,16 @@ class FitContext(FitDisplay):
     @cached_property
     def ranking(self) -> Ranking:
         return self.report(ranking)
+
+    def corrected(self, period: Period | None = None) -> CorrectedDrivers | None:
+        """If no sample can correct these reviews, `why_uncorrected` then says why."""
+        try:
+            return correct_fit(
+                self.session, self.id, Filters.from_query([*self.filters.to_query(), *self.during(period)])
+            )
+        except InputError as error:
+            self.why_uncorrected = str(error)
+            return None
 
     def first_topic(self) -> str | None:
         """What a page about one topic opens on: the one whose complaints cost most, as on the Overview."""

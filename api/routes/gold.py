@@ -59,7 +59,8 @@ def delete_sample(session: Db, sample_id: str) -> None:
 def download_sample_labels(session: Db, sample_id: str, format: Format) -> Response:
     """Every rater's labels, in the form that `whystars evaluate` reads."""
     sample = samples.get_sample(session, sample_id)
-    labels = samples.labels(session, sample.id).with_columns(pl.col("aspects").list.join(";"))
+    labels = samples.labels(session, sample.id).with_columns(pl.col("aspects", "polarities").list.join(";"))
+    labels = labels if sample.polarity else labels.drop("polarities")
     return frame_file(labels.rename({"review": "review_id"}), "labels", format, sample.name)
 
 

@@ -24,6 +24,7 @@ from ...frontend.bundle import report_html
 from ...frontend.downloads import Format, attachment, file_route, table_file, table_route
 from ...service.fits import reports
 from ...service.fits.fits import get_fit
+from ...service.gold.spot_checks import list_checks
 from ..reporting import add_report, filter_parameters, read_filters
 
 router = APIRouter(tags=["reports"], dependencies=[VIEWER])
@@ -75,5 +76,6 @@ def download_report(request: Request, session: Db, fit_id: str) -> Response:
     """The one-file report, which opens offline and prints."""
     [filters] = read_filters(request)
     title = get_fit(session, fit_id).dataset.name
-    page = report_html(reports.open_fit(session, fit_id, filters), filters.describe(), title)
+    fit = reports.open_fit(session, fit_id, filters)
+    page = report_html(fit, filters.describe(), title, checks=list_checks(session, fit_id, fit.record))
     return attachment(page, title, "report", filters.describe(), suffix="html")

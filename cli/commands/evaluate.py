@@ -28,6 +28,19 @@ def print_agreement(report: "Agreement") -> None:
     print_table(["Gold set", "Entries", "Labels"], [(row.kind, row.entries, row.labels) for row in report.sets])
 
 
+def print_corrected(folder: Path, gold: Path, as_json: bool) -> None:
+    from ...engine.gold.correction import corrected_drivers
+    from ...engine.result.storage import load
+
+    report = corrected_drivers(load(folder), gold)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    print(f"Corrected by {report.entries:,} {report.unit}s (split: {report.split}). Intervals are 95%.\n")
+    rows = [(row.name, row.kind, row.reach_as_read, row.reach, row.gain) for row in report.drivers]
+    print_table(["Topic", "Kind", "Reach as read", "Corrected reach", "Corrected gain"], rows)
+
+
 @app.command()
 def evaluate(
     folder: Folder,
@@ -38,6 +51,13 @@ def evaluate(
     ] = None,
     keywords: Annotated[Path | None, typer.Option(metavar="FILE", help="An aspects file for keyword match.")] = None,
     mistakes: Annotated[int | None, typer.Option(min=0, help="Wrong entries to list: 10, or all in JSON.")] = None,
+    random_sample: Annotated[
+        bool,
+        typer.Option(
+            "--random-sample",
+            help="They are a random sample of its reviews: correct reach and gain instead.",
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Score a fit on labelled sentences or reviews, beside keyword match and the majority label."""
@@ -45,6 +65,9 @@ def evaluate(
     from ...engine.result.storage import load
     from ...engine.text.aspects import read_aspects, seeds_of
 
+    if random_sample:
+        print_corrected(folder, gold, as_json)
+        return
     seeds = seeds_of(read_aspects(keywords)) if keywords else None
     listed = 10 if mistakes is None and not as_json else mistakes
     report = evaluation.evaluate(load(folder), gold, kind=kind, split=split, keywords=seeds, mistakes=listed)
@@ -71,6 +94,9 @@ def evaluate(
     names = list(dict.fromkeys(cell.labelled for cell in report.confusion))
     counts = {(cell.labelled, cell.found): cell.entries for cell in report.confusion}
     print_table(["Labelled \\ found", *names], [(row, *(counts[row, column] for column in names)) for row in names])
+    if report.polarities:
+        scores = [(r.kind, r.aspect or "all", r.labelled, r.precision, r.recall, r.f1) for r in report.polarities]
+        print_table(["Kind", "Aspect", "Labelled", "Precision", "Recall", "F1"], scores)
     if report.agreement:
         print_agreement(report.agreement)
     if report.mistakes:

@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..core.report import Report
 from ..stats.scores import indicators
 from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, read_labels
+from .polarities import POLARITIES, agreed
 
 GoldKind = Literal["inclusive", "full", "partial"]
 GOLD_KINDS: tuple[GoldKind, ...] = get_args(GoldKind)
@@ -44,6 +45,7 @@ def tally(labels: pl.DataFrame) -> pl.DataFrame:
         labels.group_by("entry", maintain_order=True)
         .agg(
             pl.col("review", "text", "split").first(),
+            "polarities",
             raters=pl.len(),
             given=pl.col("aspects").explode().drop_nulls(),
             unclassified=(pl.col("aspects").list.len() == 0).sum(),
@@ -63,17 +65,23 @@ def _with_unanimous(entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def gold_set(labels: pl.DataFrame, kind: GoldKind = "inclusive") -> pl.DataFrame:
-    """One row per entry: entry, review, text, split, aspects.
+    """One row per entry: entry, review, text, split, aspects, polarities.
 
     Inclusive keeps every aspect that any rater gave. Full keeps the entries that all labelled alike. Partial keeps
-    the aspects that all gave, and drops an entry on which they share nothing.
+    the aspects that all gave, and drops an entry on which they share nothing. Complaints and praise are those that
+    any rater found in the inclusive set, and that all found in the others.
     """
     if kind not in GOLD_KINDS:
         raise InputError(f"There is no gold set {kind!r}. Choose from {', '.join(GOLD_KINDS)}.")
     alike = pl.col("any").list.len() == pl.col("all").list.len()
     keep = {"inclusive": pl.lit(True), "full": alike, "partial": alike | (pl.col("all").list.len() > 0)}[kind]
     aspects = pl.col("any" if kind == "inclusive" else "all")
-    return tally(labels).filter(keep).select("entry", "review", "text", "split", aspects=aspects)
+    entries = (
+        tally(labels).filter(keep).select("entry", "review", "text", "split", aspects.alias("aspects"), "polarities")
+    )
+    rows = entries.select("polarities", "aspects").iter_rows()
+    polarities = [agreed(by_rater, names, unanimous=kind != "inclusive") for by_rater, names in rows]
+    return entries.with_columns(polarities=pl.Series(polarities, dtype=POLARITIES))
 
 
 def fleiss_kappa(votes: Array, raters: Array) -> float | None:

@@ -10,16 +10,18 @@ from pydantic import BaseModel, Field
 from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..core.record import LABEL_KINDS
 from ..core.report import Estimate, Report
-from ..models.registry import model_class
 from ..result.fit import Fit
 from ..stats.scores import Counts, count, estimate, indicators, resample
 from .agreement import Agreement, GoldKind, agreement, read_gold
 from .gold_sets import UNCLASSIFIABLE, GoldSource, Split, aspect_names, read_labels
 from .matching import found_aspects, keyword_match, topics_for_aspects
+from .polarities import labelled_as
+from .polarity_scores import PolarityScore, polarity_scores
 from .spelling import aspect_key
 from .stored_labels import locate, stored_mentions
-from .teaching import with_review_ids
+from .teaching import has_learnt, with_review_ids
 
 Method = Literal["model", "keyword match", "majority label"]
 
@@ -80,6 +82,7 @@ class Evaluation(Report):
     confusion: list[Confusion]
     wrong: int = Field(description="Entries with a missed or an extra aspect.")
     mistakes: list[Mistake]
+    polarities: list[PolarityScore] = Field([], description="Complaints and praise, if the labels have polarities.")
 
 
 def evaluate(
@@ -101,7 +104,7 @@ def evaluate(
     With `stored`, the fit's answers are those that it gave in each entry's review, so no encoder is needed. Entries of
     reviews that it lacks are left out.
     """
-    learnt = fit.scorer.learner is not None or model_class(fit.scorer.model).priors_came_from_labels(fit.record.details)
+    learnt = has_learnt(fit)
     split = split or ("test" if learnt else "all")
     labels, unread = read_labels(gold), 0
     if stored:
@@ -113,8 +116,11 @@ def evaluate(
     entries = read_gold(labels, kind)
     truth = indicators(entries["aspects"], names) > 0
     topics = fit.record.topics
-    chances = stored_mentions(fit, entries) if stored else fit.scorer.annotate(entries["text"]).mention
-    mentioned = np.asarray(chances >= LIKELY)
+    read = None if stored else fit.scorer.annotate(entries["text"])
+    mentioned, *opinions = (
+        (getattr(read, one or "mention") if read else stored_mentions(fit, entries, one)) >= LIKELY
+        for one in (None, *LABEL_KINDS)
+    )
 
     test = (entries["split"] == "test").to_numpy()
     one_split = split != "train" and (test.all() or not test.any())
@@ -124,12 +130,13 @@ def evaluate(
             "Name the aspects as the fit does, or label more reviews and leave out the column split."
         )
     matched = topics_for_aspects(topics, mentioned, names, truth, ~test)
-    found = found_aspects(mentioned, matched)
-    if split == "all":
-        found[~test] = found_aspects(mentioned[~test], topics_for_aspects(topics, mentioned, names, truth, test))
-    else:
-        keep = test == (split == "test")
-        entries, truth, found = entries.filter(keep), truth[keep], found[keep]
+    for_training = topics_for_aspects(topics, mentioned, names, truth, test) if split == "all" else matched
+    keep = np.ones_like(test) if split == "all" else test == (split == "test")
+    found, *opinions = (
+        np.where(test[:, None], found_aspects(said, matched), found_aspects(said, for_training))[keep]
+        for said in (mentioned, *opinions)
+    )
+    entries, truth = entries.filter(keep), truth[keep]
     given = {aspect_key(name): words for name, words in (keywords or {}).items()}
     matches = [
         AspectMatch(
@@ -168,6 +175,7 @@ def evaluate(
         confusion=list(_confusion(truth, found, names)),
         wrong=len(wrong),
         mistakes=list(_mistakes(entries, truth, found, names, wrong[:mistakes])),
+        polarities=list(_polarity_scores(entries["polarities"], names, opinions, reviews)),
     )
 
 
@@ -175,6 +183,17 @@ def majority_label(truth: Array) -> Array:
     """The same answer for every entry: the commonest aspect, and any other that most entries have."""
     share = truth.mean(axis=0)
     return np.broadcast_to((share > 0.5) | (np.arange(len(share)) == share.argmax()), truth.shape)
+
+
+def _polarity_scores(
+    polarities: pl.Series, names: list[str], found: list[Array], reviews: Array
+) -> Iterator[PolarityScore]:
+    """On the entries that have polarities. `found` has the fit's complaints, and then its praise."""
+    known = polarities.is_not_null().to_numpy()
+    if polarities.list.len().sum():
+        for kind, said in zip(LABEL_KINDS, found, strict=True):
+            truth = labelled_as(kind, polarities, names)
+            yield from polarity_scores(kind, names, truth[known], said[known], reviews[known])
 
 
 def _method_score(method: Method, counts: Counts, draws: Counts) -> MethodScore:

@@ -11,6 +11,7 @@ from ..core.errors import InputError, LimitError
 from ..core.settings import MAX_TOPICS
 from ..reading.files.sources import read_table
 from ..text.tokens import tokenise
+from .polarities import POLARITIES, from_cells
 from .spelling import with_one_spelling
 
 UNCLASSIFIABLE = "unclassifiable"
@@ -23,6 +24,7 @@ LABEL_SCHEMA = pl.Schema(
         "split": pl.String(),
         "rater": pl.String(),
         "aspects": pl.List(pl.String()),
+        "polarities": POLARITIES,
     }
 )
 """One row per entry and rater. An entry is a sentence or a whole review; no aspects means unclassifiable."""
@@ -50,8 +52,12 @@ def split_aspects(cell: pl.Expr) -> pl.Expr:
 
 
 def read_labels(source: GoldSource) -> pl.DataFrame:
-    """A table with `LABEL_SCHEMA`, from the columns text and aspects, and optionally review_id, rater and split."""
+    """A table with `LABEL_SCHEMA`, from the columns text and aspects, and optionally review_id, rater and split.
+
+    The answers of spot checks are left out. They are no sample of the reviews, and tell of one topic alone.
+    """
     table = _as_table(source)
+    table = table.filter(~_is_answer(table))
     if table.height > MAX_LABELS:
         raise LimitError(f"The labels have {table.height:,} rows; the limit is {MAX_LABELS:,}. Use a sample of them.")
     if table.schema == LABEL_SCHEMA:
@@ -69,18 +75,41 @@ def read_labels(source: GoldSource) -> pl.DataFrame:
     review = pl.coalesce(*first("review_id", "review", "id"), text)
     same_text = pl.concat_str(review, *first("sentence_no"), text, separator="\n", ignore_nulls=True)
     entry = pl.coalesce(*first("entry"), same_text) if first("rater") else pl.int_range(1, pl.len() + 1)
-    cell = pl.col("aspects")
+    polarities = table.select(_joined(table, "polarities")).to_series()
     table = table.select(
         entry=entry.cast(pl.String),
         review=review,
         text=text,
         split=pl.coalesce(*first("split"), review.map_elements(split_of, pl.String)).str.strip_chars(),
         rater=pl.coalesce(*first("rater"), pl.lit("")),
-        aspects=split_aspects(cell.list.join(";") if table.schema["aspects"] == pl.List else cell.cast(pl.String)),
+        aspects=split_aspects(_joined(table, "aspects")),
     )
     table = with_one_spelling(table)
     _check(table)
-    return table
+    given = polarities if polarities.count() else pl.Series([None] * table.height, dtype=pl.String)
+    return table.with_columns(from_cells(given, table["aspects"]))
+
+
+def read_answers(source: GoldSource) -> pl.DataFrame:
+    """The rows that a spot check wrote, which have an `asked`: review, text, aspects and asked."""
+    table = _as_table(source)
+    lists = {name: split_aspects(_joined(table, name)) for name in ("aspects", "asked")}
+    text = _joined(table, "text")
+    answers = table.filter(_is_answer(table), text.is_not_null())
+    return answers.with_columns(review=pl.coalesce(_joined(table, "review_id"), text), text=text, **lists).select(
+        "review", "text", *lists
+    )
+
+
+def _is_answer(table: pl.DataFrame) -> pl.Expr:
+    return _joined(table, "asked").fill_null("").str.strip_chars() != ""
+
+
+def _joined(table: pl.DataFrame, name: str) -> pl.Expr:
+    """A column as text, with semicolons between the items of a list. Null if the table lacks it."""
+    if name not in table.columns:
+        return pl.lit(None, pl.String)
+    return pl.col(name).list.join(";") if table.schema[name] == pl.List else pl.col(name).cast(pl.String)
 
 
 def _as_table(source: Any) -> pl.DataFrame:
@@ -91,8 +120,10 @@ def _as_table(source: Any) -> pl.DataFrame:
 
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return source.lazy().collect()
-    if hasattr(source, "itertuples") and "aspects" in source:
-        source = source.assign(aspects=source["aspects"].map(joined))
+    if hasattr(source, "itertuples"):
+        source = source.assign(
+            **{name: source[name].map(joined) for name in ("aspects", "polarities") if name in source}
+        )
     elif isinstance(source, list | tuple):
         source = [{key: joined(cell) for key, cell in row.items()} if isinstance(row, dict) else row for row in source]
     return read_sheet(source)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from ..models.registry import model_class
 from ..reading.table import Reviews
-from .agreement import read_gold
-from .gold_sets import GoldSource, read_labels
+from ..result.fit import Fit
+from .agreement import gold_set, read_gold
+from .gold_sets import GoldSource, aspect_names, read_answers, read_labels
 
 SHORTEST_CLUE, LONGEST_CLUE = 20, 100
 """The fewest and the most leading characters of a labelled sentence that are used to search for its review."""
@@ -43,9 +45,22 @@ def saw_held_out(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
 
 
 def teach(reviews: Reviews, source: GoldSource) -> tuple[Reviews, pl.DataFrame]:
-    """What a fit may see of these labels: the reviews with the test split held out, and the training split."""
-    labels = read_labels(source)
-    return hold_out(reviews, labels.filter(pl.col("split") == "test")), read_gold(labels, split="train")
+    """What a fit may see of these labels: the reviews with the test split held out, and the training split.
+
+    The answers of spot checks come first, unless they are of test reviews.
+    """
+    labels, answers = read_labels(source), read_answers(source)
+    test = labels.filter(split="test")
+    if answers.is_empty():
+        return hold_out(reviews, test), read_gold(labels, split="train")
+    train = gold_set(labels).filter(split="train")
+    train = train.select("review", "text", "aspects", asked=pl.lit(aspect_names(train), pl.List(pl.String)))
+    return hold_out(reviews, test), pl.concat([answers.join(test, "review", "anti", maintain_order="left"), train])
+
+
+def has_learnt(fit: Fit) -> bool:
+    """Whether the fit learnt from labels, so that only the test split can judge it."""
+    return fit.scorer.learner is not None or model_class(fit.scorer.model).priors_came_from_labels(fit.record.details)
 
 
 def teach_from_spans(reviews: Reviews, spans: pl.DataFrame) -> tuple[Reviews, pl.DataFrame]:

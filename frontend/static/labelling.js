@@ -5,9 +5,12 @@
   const questions = JSON.parse(form.dataset.questions);
   const boxes = [...form.querySelectorAll("[type=checkbox]")];
   const unclassifiable = boxes.at(-1);
+  const menus = [...form.querySelectorAll("select")];
+  const POLARITY_KEYS = { "-": "negative", "+": "positive", "=": "positive", "*": "mixed", ".": "neutral" };
   const comparing = questions.some((question) => question.others.length);
   const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
   let place = 0;
+  let latestMenu;
   let unsaved = 0;
   let saving = Promise.resolve();
 
@@ -29,8 +32,26 @@
       ...question.others.flatMap(([name, aspects]) => [element("dt", name), element("dd", aspects.join(", ") || "Unclassifiable")]),
     );
     for (const box of boxes) box.checked = box === unclassifiable ? question.aspects?.length === 0 : Boolean(question.aspects?.includes(box.value));
+    for (const menu of menus) menu.value = question.polarities?.[menu.dataset.aspect] ?? "";
+    latestMenu = undefined;
+    showMenus();
     // On a phone the buttons are a screen below the entry.
     if (byId("text").getBoundingClientRect().top < 0) (byId("problem").hidden ? form : byId("problem")).scrollIntoView();
+  }
+
+  // Menus and boxes are in the same order. Only a chosen aspect has a polarity.
+  function showMenus() {
+    menus.forEach((menu, at) => (menu.parentElement.hidden = !boxes[at].checked));
+  }
+
+  const shownMenus = () => menus.filter((menu) => !menu.parentElement.hidden);
+
+  // For the aspect that was chosen last, or else the first that lacks one.
+  function setPolarity(value) {
+    const shown = shownMenus();
+    const menu = shown.includes(latestMenu) ? latestMenu : (shown.find((one) => !one.value) ?? shown.at(-1));
+    if (menu) menu.value = value;
+    if (shown.some((one) => !one.value)) latestMenu = undefined;
   }
 
   function warn(message) {
@@ -38,14 +59,14 @@
     if (message) byId("problem").scrollIntoView({ block: "nearest" });
   }
 
-  async function send(question, aspects, before) {
+  async function send(question, answer, before) {
     try {
-      const body = JSON.stringify({ entry: question.entry, aspects });
-      const answer = await fetch(form.dataset.save, { method: "POST", headers: { "Content-Type": "application/json" }, body });
-      if (!answer.ok) throw new Error(answer.status < 500 ? "Reload the page to see why." : "Try again.");
+      const body = JSON.stringify({ entry: question.entry, ...answer });
+      const response = await fetch(form.dataset.save, { method: "POST", headers: { "Content-Type": "application/json" }, body });
+      if (!response.ok) throw new Error(response.status < 500 ? "Reload the page to see why." : "Try again.");
       byId("saving").textContent = unsaved > 1 ? "Saving…" : "Saved";
     } catch (error) {
-      question.aspects = before;
+      Object.assign(question, before);
       byId("saving").textContent = "Not saved";
       warn(`An answer was not saved. ${error instanceof TypeError ? "Check your connection and give it again." : error.message}`);
       show(Math.min(place, questions.indexOf(question)));
@@ -58,19 +79,25 @@
     event.preventDefault();
     const chosen = boxes.filter((box) => box.checked);
     if (!chosen.length) return warn("Choose at least one aspect, or Unclassifiable.");
+    const lacking = shownMenus().find((menu) => !menu.value);
+    if (lacking) return warn(`Say whether ${lacking.dataset.aspect} is a complaint or praise, both or neither.`);
     const question = questions[place];
-    const before = question.aspects;
-    const aspects = chosen.map((box) => box.value).filter(Boolean);
-    question.aspects = aspects;
+    const before = { aspects: question.aspects, polarities: question.polarities };
+    const polarities = Object.fromEntries(shownMenus().map((menu) => [menu.dataset.aspect, menu.value]));
+    const answer = { aspects: chosen.map((box) => box.value).filter(Boolean), polarities };
+    Object.assign(question, answer);
     unsaved += 1;
     byId("saving").textContent = "Saving…";
-    saving = saving.then(() => send(question, aspects, before));
+    saving = saving.then(() => send(question, answer, before));
     warn("");
     show(place + 1);
   });
 
   form.addEventListener("change", ({ target }) => {
+    if (!boxes.includes(target)) return;
     for (const box of boxes) if ((box === unclassifiable) !== (target === unclassifiable)) box.checked = false;
+    latestMenu = menus[boxes.indexOf(target)];
+    showMenus();
   });
 
   document.addEventListener("click", ({ target }) => {
@@ -87,6 +114,7 @@
     if (move) show(place + move);
     else if (form.hidden) return;
     else if (box) box.click();
+    else if (menus.length && event.key in POLARITY_KEYS) setPolarity(POLARITY_KEYS[event.key]);
     else if (event.key === "Enter" && !event.target.closest("a, button")) form.requestSubmit();
     else return;
     event.preventDefault();

@@ -1,7 +1,8 @@
 """An analyst's corrections of single sentences, and all the labels that the next fit learns from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import cast
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,7 @@ from ...engine.core.record import Record
 from ...engine.gold.agreement import gold_set
 from ...engine.gold.gold_sets import sentence_spans, split_of
 from ...engine.gold.spelling import with_topic_ids
+from ...engine.gold.spot_checks import Judgement, taught
 from ...engine.gold.teaching import training_spans
 from ...engine.models.registry import model_class
 from ...engine.result.filters import Filters
@@ -24,7 +26,7 @@ from ..kit.database import find, upsert
 from ..kit.errors import ConflictError, NotFoundError
 from ..kit.paging import Page, page_rows
 from ..tables.base import now
-from ..tables.gold import Correction, Entry, Sample
+from ..tables.gold import Correction, Entry, Sample, SpotCheckRow, SpotSentence
 from ..tables.reviews import Review
 from . import samples
 from .aspects import seeded_topics
@@ -153,11 +155,11 @@ def test_reviews(session: Session, dataset_id: str) -> pl.DataFrame:
 
 
 def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFrame | None:
-    """The training labels and corrections of the reviews as they were at this revision, then every test review.
+    """The spot checks, training labels and corrections of the reviews at this revision, then every test review.
 
     An aspect that names a seeded topic of the current fit, perhaps as the analyst renamed it, becomes its id.
     """
-    rows: list[tuple[object, ...]] = []
+    rows = list(_spot_check_spans(session, dataset_id))
     for sample in session.scalars(select(Sample).where(Sample.dataset_id == dataset_id).order_by(Sample.created_at)):
         query = select(Entry.number, Entry.review_key, Entry.start, Entry.stop).where(Entry.sample_id == sample.id)
         spans = {str(number): span for number, *span in session.execute(query)}
@@ -178,6 +180,24 @@ def label_spans(session: Session, dataset_id: str, revision: int) -> pl.DataFram
     test = test_reviews(session, dataset_id).with_columns(split=pl.lit("test"))
     both = pl.concat([train, test], how="diagonal").drop("key")
     return both if both.height else None
+
+
+def _spot_check_spans(session: Session, dataset_id: str) -> Iterator[tuple[object, ...]]:
+    """A sentence is about a topic if one of its clauses is. That it is not, is known of the judged clause alone."""
+    query = select(SpotCheckRow, SpotSentence, Review.id).select_from(SpotCheckRow).join(SpotSentence).join(Review)
+    query = query.where(SpotCheckRow.dataset_id == dataset_id, SpotSentence.answer.is_not(None))
+    for check, one, review in session.execute(query.order_by(SpotCheckRow.created_at, SpotSentence.number)):
+        if (aspects := taught(cast(Judgement, one.answer), check.topics, is_theme=check.is_theme)) is not None:
+            span = (one.sentence_start, one.sentence_stop) if aspects else (one.start, one.stop)
+            yield review, one.review_key, *span, aspects, check.topics, "train"
+
+
+def singled_out(session: Session, dataset_id: str, besides_fit: str) -> set[str]:
+    """The ids of reviews that may have taught this fit by a correction, or by a spot check of another fit."""
+    corrected = select(Review.id).join(Correction).where(Correction.dataset_id == dataset_id)
+    judged = select(Review.id).join(SpotSentence).join(SpotCheckRow).where(SpotCheckRow.dataset_id == dataset_id)
+    judged = judged.where(SpotCheckRow.fit_id.is_distinct_from(besides_fit), SpotSentence.answer.is_not(None))
+    return {*session.scalars(corrected), *session.scalars(judged)}
 
 
 def usable_labels(session: Session, fit_id: str) -> int:

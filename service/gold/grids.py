@@ -131,7 +131,8 @@ def fit_cell(attempt: Attempt, arguments: GridCellJob) -> None:
         grid = get_grid(session, arguments.grid)
         dataset_id = samples.get_sample(session, grid.sample_id).dataset_id
         reviews = load_reviews(session, dataset_id, as_of=grid.revision)
-        labels = samples.with_entries(session, grid.sample_id, [(n, "", given) for n, given in grid.labels.items()])
+        rows = [(number, "", given, None) for number, given in grid.labels.items()]
+        labels = samples.with_entries(session, grid.sample_id, rows)
         tested = corrections.test_reviews(session, dataset_id)
     settings, number = GridSettings(**grid.settings), arguments.cell
     cells = settings.cells()

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
 from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
+from ...engine.gold.polarities import SIDES, Polarity, parse, written
 from ...engine.gold.spelling import aspect_key
 from ..access.keys import digest
 from ..datasets.datasets import lock_dataset
@@ -41,6 +42,7 @@ class Answer(BaseModel):
 
     entry: int
     aspects: list[str] = Field(description="Empty for unclassifiable.")
+    polarities: dict[str, Polarity] = Field({}, description="One for each aspect, if the sample has `polarity`.")
 
 
 class Saved(BaseModel):
@@ -53,6 +55,7 @@ class Question(BaseModel):
     entry: int
     text: str
     aspects: list[str] | None = Field(description="The rater's answer. Null if there is none yet.")
+    polarities: dict[str, Polarity] | None = None
     others: list[tuple[str, list[str]]] = Field([], description="Only among disagreements: the others' answers.")
 
 
@@ -92,10 +95,10 @@ def remove_rater(session: Session, rater_id: str) -> None:
 
 
 def questions(session: Session, rater: Rater, page: Page | None = None) -> list[Question]:
-    query = select(samples.ENTRY_TEXT, Label.aspects).select_from(Entry).join(Review)
+    query = select(samples.ENTRY_TEXT, Label.aspects, Label.polarities).select_from(Entry).join(Review)
     query = query.outerjoin(Label, (Label.entry_id == Entry.id) & (Label.rater_id == rater.id))
     rows = page_rows(session, query.where(Entry.sample_id == rater.sample_id), page, Entry.number)
-    return [Question(entry=entry, text=text, aspects=aspects) for text, aspects, entry in rows]
+    return [Question(entry=entry, text=text, aspects=aspects, polarities=sides) for text, aspects, sides, entry in rows]
 
 
 def disagreements(session: Session, rater: Rater) -> list[Question]:
@@ -122,10 +125,11 @@ def save_answers(session: Session, rater: Rater, answers: Sequence[Answer]) -> S
         if answer.entry not in ids:
             raise InputError(f"The sample has no entry {answer.entry}; its review may have been deleted. Leave it out.")
         aspects = _known(answer, rater.sample.aspects)
-        rows[answer.entry] = {"rater_id": rater.id, "entry_id": ids[answer.entry], "aspects": aspects}
+        given = {"aspects": aspects, "polarities": _polarities(answer, aspects, rater.sample.polarity)}
+        rows[answer.entry] = {"rater_id": rater.id, "entry_id": ids[answer.entry], **given}
     if rows:
         insert = upsert(Label)
-        changed = ("aspects", "blind_aspects") if rater.blind else ("aspects",)
+        changed = ["aspects", "polarities", *["blind_aspects"] * rater.blind]
         statement = insert.on_conflict_do_update(
             index_elements=["rater_id", "entry_id"], set_={name: insert.excluded[name] for name in changed}
         )
@@ -144,17 +148,35 @@ def _known(answer: Answer, offered: Mapping[str, object]) -> list[str]:
     return [name for name in offered if aspect_key(name) in given]
 
 
+def _polarities(answer: Answer, aspects: list[str], asked: bool) -> dict[str, Polarity] | None:
+    if not asked:
+        if answer.polarities:
+            raise InputError("This sample does not ask for polarities. Leave them out, or draw one that does.")
+        return None
+    given = parse((f"{name}={polarity}" for name, polarity in answer.polarities.items() if name), aspects)
+    if missing := [name for name in aspects if name not in given]:
+        raise InputError(f"Entry {answer.entry} has no polarity for {missing[0]}. Give one of {', '.join(SIDES)}.")
+    return given
+
+
 def sheet(session: Session, rater: Rater) -> pl.DataFrame:
     """The entries with the rater's answers so far, to fill in elsewhere."""
     choices = "; ".join([*rater.sample.aspects, UNCLASSIFIABLE])
     rows = [
-        (one.entry, one.text, None if one.aspects is None else ";".join(one.aspects) or UNCLASSIFIABLE, choices)
+        (
+            one.entry,
+            one.text,
+            None if one.aspects is None else ";".join(one.aspects) or UNCLASSIFIABLE,
+            ";".join(written(one.polarities, one.aspects or []) or []) or None,
+            choices,
+        )
         for one in questions(session, rater)
     ]
-    schema = {"entry": int, "text": str, "aspects": str, "choices": str}
+    schema = {"entry": int, "text": str, "aspects": str, "polarities": str, "choices": str}
     # The letter in front keeps a spreadsheet from reading an id as a number.
     owner = {"sample": pl.lit(f"s{rater.sample_id}"), "rater": pl.lit(f"r{rater.id}")}
-    return pl.DataFrame(rows, schema, orient="row").with_columns(**owner)
+    table = pl.DataFrame(rows, schema, orient="row").with_columns(**owner)
+    return table if rater.sample.polarity else table.drop("polarities")
 
 
 def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
@@ -170,10 +192,16 @@ def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
             f"This sheet was made for another rater, not for {rater.name}. Upload it as that rater, "
             f"or copy its aspects into the sheet of {rater.name}."
         )
-    table = table.select(pl.col("entry").cast(int, strict=False), split_aspects(pl.col("aspects")))
+    sides = pl.col("polarities") if rater.sample.polarity and "polarities" in table.columns else pl.lit("")
+    table = table.select(
+        pl.col("entry").cast(int, strict=False), split_aspects(pl.col("aspects")), sides.alias("sides")
+    )
     if table["entry"].has_nulls() or table["entry"].is_duplicated().any():
         raise InputError("A labelled row has a missing or repeated entry number. Keep the sheet's own numbers.")
-    answers = [Answer(**row) for row in table.head(samples.MAX_ENTRIES + 1).to_dicts()]
+    answers = [
+        Answer(entry=entry, aspects=aspects, polarities=parse((cell or "").split(";"), aspects))
+        for entry, aspects, cell in table.head(samples.MAX_ENTRIES + 1).iter_rows()
+    ]
     if owners.has_nulls():
         _refuse_to_replace(session, rater, answers)
     return save_answers(session, rater, answers)

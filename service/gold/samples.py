@@ -14,6 +14,7 @@ from ...engine.core.errors import InputError
 from ...engine.gold.agreement import Agreement, GoldKind, agreement
 from ...engine.gold.evaluation import Evaluation, evaluate
 from ...engine.gold.gold_sets import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
+from ...engine.gold.polarities import written
 from ...engine.gold.spelling import aspect_key
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.text.aspects import check_aspects, seeds_of
@@ -42,6 +43,7 @@ class NewSample(BaseModel):
     aspects: list[str] | dict[str, list[str]] | None = Field(
         None, description="Aspect ids, or seed words by id. By default, the seeded topics of `fit`."
     )
+    polarity: bool = Field(False, description="Raters also say whether each aspect is a complaint or praise.")
     fit: str | None = Field(None, description="The fit that lends its seed words. By default, the current one.")
     seed: int | None = Field(None, ge=0, lt=2**63, description="Set it to draw the same sample again.")
 
@@ -66,6 +68,7 @@ class SampleView(BaseModel):
     unit: str
     entries: int
     aspects: dict[str, list[str]]
+    polarity: bool
     guidance: str
     raters: list[RaterView]
     created_at: datetime
@@ -74,7 +77,8 @@ class SampleView(BaseModel):
 def create_sample(session: Session, dataset_id: str, wanted: NewSample) -> Sample:
     """Every review with text, or nearly every sentence, has the same chance. At most half of the reviews are drawn."""
     aspects = _aspects(session, dataset_id, wanted)
-    keys = current_versions(session, dataset_id).filter(pl.col("characters") > 0)["key"].to_numpy()
+    revision = get_dataset(session, dataset_id).revision
+    keys = current_versions(session, dataset_id, as_of=revision).filter(pl.col("characters") > 0)["key"].to_numpy()
     rng = np.random.default_rng(wanted.seed)
     drawn = rng.choice(keys, min(wanted.size, len(keys) // 2), replace=False).tolist()
     found = session.execute(select(Review.key, Review.text).where(Review.key.in_(drawn)).order_by(Review.key)).all()
@@ -88,7 +92,8 @@ def create_sample(session: Session, dataset_id: str, wanted: NewSample) -> Sampl
             f"Fits need half of the reviews, which leaves about {len(spans):,} {wanted.unit}s to label. "
             "Ask for fewer, or add reviews."
         )
-    sample = Sample(dataset_id=dataset_id, name=wanted.name, unit=wanted.unit, aspects=aspects)
+    chosen = wanted.model_dump(include={"name", "unit", "polarity"})
+    sample = Sample(dataset_id=dataset_id, aspects=aspects, revision=revision, **chosen)
     session.add(sample)
     session.flush()
     for number, (row, start, stop) in enumerate(rng.permutation(spans)[: wanted.size].tolist(), 1):
@@ -153,15 +158,18 @@ def entries(session: Session, sample_id: str) -> pl.DataFrame:
 
 def labels(session: Session, sample_id: str, *, blind: bool = False) -> pl.DataFrame:
     """Every rater's labels, with `LABEL_SCHEMA`. `blind` gives them as they were before any discussion."""
-    query = select(Entry.number, Rater.name, Label.blind_aspects if blind else Label.aspects).select_from(Label)
+    given = Label.blind_aspects if blind else Label.aspects
+    query = select(Entry.number, Rater.name, given, Label.polarities).select_from(Label)
     query = query.join(Entry).join(Rater, Rater.id == Label.rater_id).where(Entry.sample_id == sample_id)
-    rows = [(str(number), *rest) for number, *rest in session.execute(query.order_by(Rater.created_at))]
+    found = session.execute(query.order_by(Rater.created_at))
+    rows = [(str(number), rater, aspects, written(sides, aspects)) for number, rater, aspects, sides in found]
     return with_entries(session, sample_id, rows)
 
 
 def with_entries(session: Session, sample_id: str, rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
-    """Rows of (entry, rater, aspects) with their text. Entries whose review was deleted drop out."""
-    given = pl.DataFrame(rows, {name: LABEL_SCHEMA[name] for name in ("entry", "rater", "aspects")}, orient="row")
+    """Rows of (entry, rater, aspects, polarities) with their text. Entries whose review was deleted drop out."""
+    schema = {name: LABEL_SCHEMA[name] for name in ("entry", "rater", "aspects", "polarities")}
+    given = pl.DataFrame(rows, schema, orient="row")
     return entries(session, sample_id).join(given, "entry", maintain_order="left_right")
 
 

@@ -51,7 +51,7 @@ def conclude(session: Session, row: FitRow, trial: Trial | None) -> None:
         row.passed_over = "Another fit became current while it ran."
     elif trial and trial.objection:
         row.passed_over = trial.objection
-    elif current and row.verdict == "unreliable" != fits.get_fit(session, current).verdict:
+    elif current and row.verdict == "unreliable" and fits.get_fit(session, current).verdict == "trusted":
         row.passed_over = UNRELIABLE
     else:
         make_current(session, row.dataset_id, row.id)

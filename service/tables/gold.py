@@ -1,8 +1,8 @@
-"""Samples to label, their raters' labels, corrections and grids. They hold offsets into reviews, never text."""
+"""Samples, their labels, corrections, spot checks and grids. They hold offsets into reviews, never text."""
 
 from typing import Annotated, Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from .base import Base, Created, DatasetId, Id
@@ -24,6 +24,10 @@ class Sample(Base):
     aspects: Mapped[dict[str, Any]]
     """Seed words by aspect id."""
     guidance: Mapped[str] = mapped_column(default="")
+    polarity: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether raters also say which aspects are complaints and which are praise."""
+    revision: Mapped[int | None]
+    """The dataset's, when the sample was drawn. The first release did not note it."""
 
 
 class Entry(Base):
@@ -63,6 +67,8 @@ class Label(Base):
     aspects: Mapped[list[str]]
     blind_aspects: Mapped[list[str]]
     """The last answer given before the rater saw the others'."""
+    polarities: Mapped[dict[str, Any] | None]
+    """By aspect, if the sample asks for them."""
 
 
 class Correction(Base):
@@ -78,6 +84,36 @@ class Correction(Base):
     aspects: Mapped[list[str]]
     asked: Mapped[list[str]]
     """The aspects that there were to choose from."""
+
+
+class SpotCheckRow(Base):
+    __tablename__ = "spot_checks"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[DatasetId]
+    fit_id: Mapped[str | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"), index=True)
+    """The only fit that it scores. Its answers go on teaching after that fit is deleted."""
+    created_at: Mapped[Created]
+    subject: Mapped[str]
+    is_theme: Mapped[bool]
+    claim: Mapped[str]
+    parts: Mapped[list[str]]
+    """The subject's id and those that were merged into it."""
+    topics: Mapped[list[str]]
+    """Those that the answers teach."""
+
+
+class SpotSentence(Base):
+    __tablename__ = "spot_sentences"
+
+    check_id: Mapped[str] = mapped_column(ForeignKey("spot_checks.id", ondelete="CASCADE"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    review_key: Mapped[ReviewKey]
+    start: Mapped[int]
+    stop: Mapped[int]
+    sentence_start: Mapped[int]
+    sentence_stop: Mapped[int]
+    answer: Mapped[str | None]
 
 
 class Grid(Base):

@@ -28,8 +28,8 @@ def site(up):
     return up
 
 
-def answer(page, aspects):
-    for key in [KEYS[aspect] for aspect in aspects] or ["0"]:
+def answer(page, aspects, polarity="-"):
+    for key in "".join(KEYS[aspect] + polarity for aspect in aspects) or "0":
         page.keyboard.press(key)
     page.keyboard.press("Enter")
 
@@ -67,6 +67,8 @@ def test_two_raters_from_sampling_to_kappa_and_a_grid(site, page):
     expect(page.get_by_text("Coffee counts as food.")).to_be_visible()
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Choose at least one")
+    answer(page, ["room"], polarity="")
+    expect(page.get_by_role("alert")).to_contain_text("whether room is a complaint")
     check_page(page)
     label_all(page, links[0], rate)
     label_all(page, links[1], lambda text: [aspect for aspect in rate(text) if aspect != "food"])
@@ -86,6 +88,7 @@ def test_two_raters_from_sampling_to_kappa_and_a_grid(site, page):
 
     page.get_by_role("link", name="Score this fit").click()
     expect(page.get_by_role("row", name="Keyword match")).to_be_visible()
+    expect(page.get_by_role("row", name="Complaint All aspects")).to_be_visible()
     check_page(page)
     page.goto(page.url + "?state=ZZ")
     expect(page.get_by_role("heading", name="Nothing to score")).to_be_visible()
@@ -150,6 +153,26 @@ def test_correcting_a_sentence(site, page):
     page.wait_for_url(re.compile(rf"^[^?]*/fits/(?!{site.fit})\w+/gold\?rating_min=1&rating_max=5$"))
     page.get_by_role("link", name="Method").click()
     expect(page.get_by_text("The fit learnt")).to_be_visible()
+
+
+def test_a_spot_check_by_keyboard(site, page):
+    page.goto(site.login_link())
+    page.goto(f"{site.url}/fits/{site.fit}/drivers")
+    table = page.get_by_role("table", name="Drivers", exact=True)
+    row = table.get_by_role("row", name=re.compile("^service.*Praise"))
+    row.get_by_role("link", name="not checked").click()
+    check_page(page)
+    page.get_by_role("button", name="Start").press("Enter")
+    expect(page.locator("#place")).to_have_text("1 of 20")
+    check_page(page)
+    for key in ["ArrowRight", "n", "ArrowLeft", *"y" * 15, *"nnnoo"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", name="75% right")).to_be_visible()
+    page.goto(f"{site.url}/fits/{site.fit}/drivers")
+    expect(row).to_contain_text("75% right (53% to 89%)")
+    page.goto(f"{site.url}/fits/{site.fit}/gold")
+    expect(page.get_by_role("table", name="Spot checks")).to_contain_text("20 of 20")
+    check_page(page)
 
 
 def test_the_subratings_page(site, page):

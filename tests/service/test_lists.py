@@ -38,6 +38,8 @@ def filled(folder, url=""):
         ids = {"dataset_id": dataset, "fit_id": fit, "upload_id": running.api.get(f"{home}/uploads").json()[0]["id"]}
         for review in ("b", whystars.demo_reviews(300)["id"][0]):
             post(f"/fits/{fit}/corrections", {"review": review, "at": 1, "aspects": ["service"]})
+        for topic in ("service", "room"):
+            post(f"/fits/{fit}/spot-checks", {"topic": topic})
         unclear = f"text,{NAMES[0]},stars,score\n" + "".join(f"{NAMES[1]} ok,x,{n},{6 - n}\n" for n in range(1, 6))
         # Not in the dataset with deletions, whose previews are withheld until its erasure has run.
         running.asking = post(
