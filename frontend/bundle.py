@@ -60,7 +60,7 @@ class ReportPage(Report):
     html: str
 
 
-def report_page(fit: Fit, scope: str, title: str, download: str, checks: Sequence[SpotScore]) -> ReportPage:
+def report_page(fit: Fit, scope: str, title: str, download: str, checks: Sequence[SpotScore] = ()) -> ReportPage:
     """The light page as a report, which the server caches like any other."""
     return ReportPage(html=report_html(fit, scope, title, download, checks))
 
