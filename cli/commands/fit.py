@@ -131,7 +131,11 @@ def _headlines(result: "Fit") -> list[str]:
         if one.doubts and not one.hidden
     ]
     fallback = [f"This fit read words alone. {record.encoder_problem}"] if record.encoder_problem else []
-    return [*synthetic, *fallback, *record.notes, *curve, *effects, *specific, *verdict]
+    basis = (
+        f"Shares are of the {result.reviews.height:,} reviews with text. "
+        f"Averages and gains also count the {result.textless.height:,} with only a rating."
+    )
+    return [*synthetic, *fallback, *[basis] * (result.textless.height > 0), *record.notes, *curve, *effects, *specific, *verdict]
 
 
 @app.command()

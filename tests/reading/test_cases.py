@@ -23,7 +23,7 @@ SIGNS = {
 
 
 def cases_of(command):
-    return [case(name) for name in CASES if CASES[name]["command"].startswith(f"whystars {command} ")]
+    return [name for name in CASES if CASES[name]["command"].startswith(f"whystars {command} ")]
 
 
 def fitted(name):
@@ -112,7 +112,7 @@ FITS = {
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("name", [case(name) for name in FITS])
+@pytest.mark.parametrize("name", FITS)
 def test_fitting(name):
     FITS[name](fitted(name))
 
