@@ -1,6 +1,6 @@
 """What sites and scrapers put around a customer's words. To handle another site, add a row.
 
-A text is searched for habits only if it has one of their hints: plain phrases, in any case, that are quick to find.
+A text is searched for habits only if it has one of their hints: plain phrases that are quick to find.
 """
 
 from typing import NamedTuple
@@ -77,7 +77,7 @@ FURNITURE_HINTS = (
     *(dots + word for dots in ("..", ".. ", "…", "… ") for word in _MORE),
     *_READ_MORE,
     *listed("""
-    view less|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by|not be loaded|html5
+    view less|..view more|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by|not be loaded|html5
     early access|received for free|report abuse|reviewed in|reviewed:|date of|found this h|found this review|was this h
     was this review"""),
     "\nReport",

@@ -30,7 +30,7 @@ _MARKER = one_of(f"""
 _WHEN = r"(?: ?[(,·-]? ?(?:[^\s:]+ ){0,4}?(?:ago|vor [^\s:]+ [^\s:]+|[0-9/.-]*[0-9]{4})\)?)"
 _NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
 MARKER_HINTS = listed("""
-    response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van|antwoord van|svar fr
+    Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van|antwoord van|svar fr
     właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")
 MARKED = (
     Habit(rf"(?ism)^[ \[(*>-]*{_MARKER}(?:{_WHEN}|[\])*]* ?(?:[:：\n]|[-–—] )).*"),
@@ -103,7 +103,7 @@ PHRASE_HINTS = listed("""
     we apologi|our apolog|sincere apolog|sincerely apolog|our guests|we strive|on behalf of|forward to your|contact us
     email us|out to us|contact our|general manager|director of|für ihr|für dein|für die|freut uns|freuen uns|zu dürfen
     votre|vous accueillir|nous sommes|le temps de|gracias por|grazie|averci scelto|obrigad|agradecemos|voor uw|voor je
-    voor jouw""")
+    voor jouw|Thanks for""")
 
 _LOOK_BACK, _SHORT_REPLY = 400, 200
 _BOUNDARY = re.compile(

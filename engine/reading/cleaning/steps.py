@@ -9,6 +9,7 @@ import polars as pl
 from . import habits, non_answers, replies
 
 Edit = Callable[[pl.Series], pl.Series]
+_NEVER = r"\z."
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,8 @@ class Step:
     kind: str
     """What it takes out, as the import report names it."""
     hints: Sequence[str]
-    """Only a text with one of these phrases is edited."""
+    """Only a text with one of these phrases is edited. One that begins with a small letter matches at the start of a
+    word, in any case. Any other matches anywhere, as it is spelt."""
     edit: Edit
 
 
@@ -86,8 +88,19 @@ def apply_changes(texts: pl.Series, changes: Sequence[Change]) -> pl.Series:
 
 
 def _hinted(texts: pl.Series, hints: Sequence[str]) -> pl.Series:
-    """For hundreds of phrases, a regular expression is twice as quick as `contains_any`."""
-    return texts.str.contains("(?i-u)" + "|".join(map(pl.escape_regex, hints))).arg_true()
+    """The positions of the texts with a hint. Two small searches are several times quicker than one large one."""
+    text = pl.col("text")
+    plain = text.str.contains(_any_of([hint for hint in hints if hint.isascii()]))
+    accented = pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
+    other = accented.str.contains(_any_of([hint for hint in hints if not hint.isascii()]))
+    return texts.to_frame("text").select((plain | other).arg_true()).to_series()
+
+
+def _any_of(hints: Sequence[str]) -> str:
+    words = [hint for hint in hints if "a" <= hint[0] <= "z"]
+    exact = [pl.escape_regex(hint) for hint in hints if hint not in words]
+    starts = [rf"(?i-u:\b(?:{'|'.join(map(pl.escape_regex, words))}))"] if words else []
+    return "|".join(starts + exact) or _NEVER
 
 
 def edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
