@@ -135,6 +135,7 @@ FALLBACKS: dict[str, Any] = {"integer": 12, "number": 0.14, "boolean": False}
 FORMATS = {"date": "2026-03-31", "date-time": "2026-03-31T03:00:00Z"}
 EMPTY_FIELDS = {
     "Problem.errors",
+    "UploadView.removed",
     *("error", "passed_over", "note", "revoked_at", "merged_into", "next_cursor", "preview", "reasons", "remedies"),
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
