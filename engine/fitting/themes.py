@@ -54,7 +54,7 @@ def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], li
     start = comparable[0].scorer.themes if comparable else None
     model = candidate_themes(opinions, start)
     kept = _worth_keeping(model.match(opinions), sample.annotations, topics)
-    quotable = opinions.table.filter(sample.in_main_language[opinions.table["review"].to_numpy()])
+    quotable = opinions.table.filter(sample.in_main_language[opinions.table["review"].to_numpy()], pl.col("sign") != 0)
     model = replace(
         model.keeping_only(kept["theme"].to_list()),
         name_words=name_words(quoted_clauses(quotable, sample.texts), scorer),

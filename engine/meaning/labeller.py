@@ -71,7 +71,7 @@ class MeaningLabeller:
 
     def label(self, texts: SplitTexts, so_far: Labels) -> Labels:
         meaning, tokens = self.meaning, texts.tokens
-        read = meaning.reader.read(clause_texts(texts.texts, tokens), self.source)
+        read = meaning.reader.read(clause_texts(texts.texts, tokens), self.source, meaning.polarity)
         vectors = centred(read.vectors, meaning.centre)
         by_examples, by_corpus = (
             one.chances(vectors)[read.row] for one in (meaning.from_examples, meaning.from_corpus)
@@ -79,8 +79,9 @@ class MeaningLabeller:
         sampled, readable = sampler_evidence(texts, so_far.topics, meaning.sampled_languages, meaning.sampled_terms)
         mention = _topic_chances(by_examples, by_corpus, folded(sampled, meaning.counts_as), readable, tokens)
         topics = TopicLabels(_every_clause(so_far.topics.units, tokens), mention, _shares(mention, so_far, tokens))
-        polarity = _polarity(meaning.polarity.scores(read.vectors, read.features)[read.row], so_far.polarity, tokens)
-        opinions = meaning.theme_space.opinions(read, tokens, polarity)
+        scores = meaning.polarity.scores(read.vectors, read.features)[read.row]
+        polarity = _polarity(scores, so_far.polarity, tokens)
+        opinions = meaning.theme_space.opinions(read, tokens, polarity, softmax(scores, axis=1)[:, 0])
         meanings = ClauseVectors(read.row, read.hashes, vectors)
         return replace(so_far, topics=topics, polarity=polarity, vectors=meanings, opinions=opinions)
 
@@ -128,9 +129,11 @@ def _polarity(scores: Array, by_words: Polarity, tokens: Tokens) -> Polarity:
     # Words can take the classifier's opinion away, but they are too easily misled to turn it into the opposite.
     on_verdict = np.take_along_axis(shift, scores.argmax(axis=1)[:, None], axis=1)
     scores = scores + np.where(on_verdict < 0, on_verdict * np.abs(TOWARDS_PRAISE), shift)
-    complaint, praise, _ = softmax(scores, axis=1).T
-    tone = _tone_of_other_sentences(praise - complaint, tokens)
-    complaint, praise, _ = softmax(scores + np.minimum(TONE_WEIGHT * tone[:, None] * TOWARDS_PRAISE, 0), axis=1).T
+    chances = softmax(scores, axis=1)
+    tone = _tone_of_other_sentences(chances[:, 1] - chances[:, 0], tokens)
+    toned = softmax(scores + np.minimum(TONE_WEIGHT * tone[:, None] * TOWARDS_PRAISE, 0), axis=1)
+    # What the tone takes from one opinion does not go to the other.
+    complaint, praise, _ = np.minimum(toned, chances).T
     return Polarity(
         _sharpened(complaint, COMPLAINT_THRESHOLD),
         _sharpened(praise * (praise > complaint), PRAISE_THRESHOLD),

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.special import softmax
 
 from ..core.arrays import Array
 from ..core.errors import EncoderUnavailableError
@@ -15,18 +16,24 @@ from ..core.holdout import text_hashes
 from ..core.machine import usable_cores
 from ..core.progress import Progress
 from ..core.settings import default_encoder
+from .clause_classifier import ClauseClassifier
 from .encoder import Encoder, open_encoder
 from .features import Features, features_of
+from .polarity import polarity_model
 from .rowwise import unit
 from .source import is_folder
 from .student import Student, fit_student
 
 ENCODED_CLAUSES = 12_000
-"""The encoder reads all of a corpus's distinct clauses up to this many, and beyond it a sample of this size."""
+"""The encoder reads a sample of this many distinct clauses, to teach the student."""
+DOUBTED_CLAUSES = 12_000
+"""Then it reads about this many that the student leaves in doubt. A corpus with no more than both needs no student."""
 ENCODED_PER_ROOT = 40
 """A very large corpus's sample is this many times the square root of its number of distinct clauses."""
 MOST_ENCODED = 60_000
 EVERY_HASH = 2**64 - 1
+LEAST_STRANGENESS, SURE_COMPLAINT_DOUBT = 0.3, 0.15
+"""The student errs a little on familiar tokens too, and a sure complaint still needs a good vector for its theme."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,8 @@ class Reader:
     last_encoded_hash: int = EVERY_HASH
     """The encoder reads texts whose hash is at most this, and those that are unfamiliar to the student."""
     student: Student | None = None
+    most_doubt: float = np.inf
+    """Past this, the student's reading is not good enough to tell a complaint by."""
 
     def open(self) -> RememberingEncoder:
         """An operator's folder stands in for the encoder that the fit named, if it holds the same weights."""
@@ -110,7 +119,10 @@ class Reader:
             )
         return RememberingEncoder(named, usable_cores())
 
-    def read(self, clauses: pl.Series, source: RememberingEncoder) -> Readings:
+    def read(
+        self, clauses: pl.Series, source: RememberingEncoder, polarity: ClauseClassifier | None = None
+    ) -> Readings:
+        """With `polarity`, the encoder also reads the clauses whose polarity the student leaves in doubt."""
         hashes, first, row = np.unique(text_hashes(clauses), return_index=True, return_inverse=True)
         texts = clauses.gather(first)
         features = features_of(source.encoder, texts.to_list())
@@ -118,8 +130,17 @@ class Reader:
             return Readings(row, hashes, unit(source.encode(texts)), features)
         vectors = self.student.encode(source.encoder, features)
         exact = (hashes <= np.uint64(self.last_encoded_hash)) | self.student.unfamiliar(features)
+        if polarity:
+            exact |= _doubts(self.student, polarity, vectors, features) > self.most_doubt
         vectors[exact] = source.encode(texts.filter(exact))
         return Readings(row, hashes, unit(vectors), features)
+
+
+def _doubts(student: Student, polarity: ClauseClassifier, vectors: Array, features: Features) -> Array:
+    """(texts,): greatest for a text that may or may not be a complaint, in words that the student hardly knows."""
+    complaint = softmax(polarity.scores(unit(vectors), features), axis=1)[:, 0]
+    strangeness = LEAST_STRANGENESS + student.unfamiliar_share(features) / features.scale
+    return np.asarray(strangeness * np.sqrt(complaint * (1 + SURE_COMPLAINT_DOUBT - complaint)))
 
 
 def fit_reader(batches: Iterator[pl.Series], source: RememberingEncoder, progress: Progress) -> Reader:
@@ -128,11 +149,20 @@ def fit_reader(batches: Iterator[pl.Series], source: RememberingEncoder, progres
     for clauses in batches:
         batch = pl.DataFrame({"hash": text_hashes(clauses), "text": clauses}).unique("hash")
         seen.append(batch["hash"])
-        sample = pl.concat([sample, batch]).unique("hash").bottom_k(MOST_ENCODED, by="hash")
-    distinct = pl.concat(seen).n_unique()
-    sample = sample.sort("hash").head(max(ENCODED_CLAUSES, round(ENCODED_PER_ROOT * distinct**0.5)))
-    vectors, encoder = source.encode(sample["text"], progress), source.encoder
-    if sample.height == distinct:
+        sample = pl.concat([sample, batch]).unique("hash").bottom_k(MOST_ENCODED + DOUBTED_CLAUSES, by="hash")
+    distinct, encoder = pl.concat(seen).n_unique(), source.encoder
+    if distinct <= ENCODED_CLAUSES + DOUBTED_CLAUSES:
+        source.encode(sample["text"], progress)
         return Reader(encoder.name, encoder.identity)
-    student = fit_student(encoder, sample["text"].to_list(), vectors.astype(np.float32))
-    return Reader(encoder.name, encoder.identity, sample["hash"][-1], student)
+    size = min(max(ENCODED_CLAUSES, round(ENCODED_PER_ROOT * distinct**0.5)), MOST_ENCODED)
+    sample = sample.sort("hash")
+    taught, others = sample.head(size), sample["text"][size:]
+    vectors = source.encode(taught["text"], lambda done, stage: progress(done / 2, stage))
+    student = fit_student(encoder, taught["text"].to_list(), vectors.astype(np.float32))
+
+    features = features_of(encoder, others.to_list())
+    doubts = _doubts(student, polarity_model(encoder, source.threads), student.encode(encoder, features), features)
+    doubts[student.unfamiliar(features)] = 0  # The encoder reads these in any case.
+    most_doubt = float(np.quantile(doubts, 1 - DOUBTED_CLAUSES / (distinct - size)))
+    source.encode(others.filter(doubts > most_doubt), lambda done, stage: progress((1 + done) / 2, stage))
+    return Reader(encoder.name, encoder.identity, taught["hash"][-1], student, most_doubt)

@@ -61,11 +61,15 @@ class Student:
 
     def unfamiliar(self, features: Features) -> Array:
         """(texts,) bool: those better left to the encoder, such as texts in another language."""
+        return np.asarray(self.unfamiliar_share(features) > MOST_UNFAMILIAR_SHARE)
+
+    def unfamiliar_share(self, features: Features) -> Array:
+        """(texts,): the share of each text's tokens that the student has hardly seen."""
         plain = features.contexts == PLAIN
         rare = plain & ~np.isin(features.tokens, self.familiar_tokens)
         uses = features.weights.copy()
         uses.data[:] = 1
-        return np.asarray(uses @ rare > MOST_UNFAMILIAR_SHARE * (uses @ plain))
+        return np.asarray(uses @ rare / np.maximum(uses @ plain, 1))
 
     def keeping_only(self, used_keys: Array) -> Self:
         """This student without any other token or pair. The maps name no token, and stay."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import scipy  # SciPy loads `cluster` and `spatial` on first use, so scoring never pays for those imports.
 from scipy import sparse
 
@@ -21,41 +22,81 @@ SAME_SUBJECT = 0.8
 """Subjects whose middles have this cosine are one."""
 NEAR_STANDING = 0.6
 """A re-fit adds no subject this near an earlier one, whose clauses it would take."""
-SAME_POINT = {"same fault": 0.58, "other faults": 0.88, "praise": 0.75}
+SAME_POINT = {"same fault": 0.58, "other faults": 0.85, "no clear fault": 0.48, "praise": 0.75}
 """Themes whose middles have this cosine are one."""
+SAME_MERGED_POINT = 0.64
+"""The same for complaints with one fault, after a first merging has made their middles less noisy."""
+PRAISE, NO_CLEAR_FAULT = -1, -2
+"""In place of a fault."""
 MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
 RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
 """A subject with no more clauses than this is seldom several problems, so a lower share will do."""
 LEAST_NAMING_FAULTS = 0.35
-"""No subject is one problem unless this share of its clauses name a fault."""
+"""A subject is not one problem unless this share of its clauses name a fault, or it is an incident."""
+CLOSE_COSINE, INCIDENT_SHARE = 0.5, 0.55
+"""An incident, such as a fire alarm, is a rare subject that is seldom brought up except to complain: of all the clauses
+this close to it, this share are complaints."""
+MOST_FAINT = 0.55
+"""What is more often faint than this is background, such as a patient's own symptoms, and no theme."""
+LEAST_KEYWORD_USES, KEYWORD_SHARE = 3, 0.4
+"""A theme's keyword is used in so many of its clauses, and those are this share of all that use it."""
 GROWTH = 2
 """Themes are drawn up afresh when the reviews have grown or shrunk by this factor, since more reviews part more."""
 
 
 def candidate_themes(opinions: Opinions, earlier: ThemeModel | None = None) -> ThemeModel:
     """Every theme, however small or vague, and no `name_words`. `earlier` themes stand, and new ones join them."""
-    size = len(opinions.signs)
+    signs, size = opinions.signs, int(np.count_nonzero(opinions.signs))
     if earlier and not 1 / GROWTH < size / max(earlier.founded_on, 1) < GROWTH:
         earlier = None
     subjects = _subjects(opinions, earlier.subjects if earlier else None)
     directions = subjects.directions(opinions)
-    subject = subjects.nearest(directions, opinions.signs)
-    placed = subject != NONE
-    subject, fault, directions = subject[placed], plain_faults(opinions)[placed], directions[placed]
-    counts = np.zeros((len(subjects.signs), opinions.faults.shape[1]), np.int64)
+    subject, fault = subjects.nearest(directions, np.where(opinions.may_complain, -1, signs)), plain_faults(opinions)
+    placed, is_faint = (subject != NONE) & (signs != 0), (subject != NONE) & (signs == 0)
+    counts, faint = np.zeros((2, len(subjects.signs), opinions.faults.shape[1]), np.int64)
+    np.add.at(faint, (subject[is_faint], fault[is_faint]), 1)
+    subject, fault, directions = subject[placed], fault[placed], directions[placed]
     np.add.at(counts, (subject, fault), 1)
 
-    part_of, faults = _split_by_fault(counts, subjects.signs)
+    part_of, faults = _split_by_fault(counts, subjects.signs, _mostly_complaints(subjects, opinions))
     parts = unit(_sums(directions, part_of[subject, fault], len(faults)))
-    theme_of = np.append(_same_points(parts, faults, faults == counts.shape[1] - 1), NONE)[part_of]
+    theme_of = np.append(_same_points(parts, faults), NONE)[part_of]
+    theme_of = _merged_again(theme_of, _sums(directions, theme_of[subject, fault]), counts)
+    theme_of[(_totals(theme_of, faint) > MOST_FAINT * _totals(theme_of, faint + counts))[theme_of]] = NONE
     if earlier:
         theme_of = _beside_earlier(theme_of, earlier.theme_of, counts)
     theme, count = theme_of[subject, fault], theme_of.max(initial=NONE) + 1
     chances = _sums(opinions.faults[placed], theme, count)
     usual = chances / chances.max(axis=1, keepdims=True, initial=1e-9)
     middles, founded_on = unit(_sums(directions, theme, count)), earlier.founded_on if earlier else size
-    return ThemeModel(subjects, theme_of, middles, usual, np.empty(0, np.uint64), founded_on)
+    return _with_keywords(ThemeModel(subjects, theme_of, middles, usual, np.empty(0, np.uint64), founded_on), opinions)
+
+
+def _with_keywords(model: ThemeModel, opinions: Opinions) -> ThemeModel:
+    def uses(clauses: pl.DataFrame, *by: str) -> pl.DataFrame:
+        return clauses.select(*by, pl.col("words").list.unique()).explode("words").group_by(*by, "words").len()
+
+    own = uses(model.match(opinions).filter(pl.col("sign") < 0), "theme").filter(pl.col("len") >= LEAST_KEYWORD_USES)
+    found = own.join(uses(opinions.table), on="words").filter(pl.col("len") >= KEYWORD_SHARE * pl.col("len_right"))
+    found = found.sort("theme", "words")
+    return replace(model, keywords=found["words"].to_numpy(), keyword_themes=found["theme"].to_numpy())
+
+
+def _totals(theme_of: Array, counts: Array) -> Array:
+    """By theme, the sum of its cells' counts. The last is that of `NONE`."""
+    totals = np.zeros(theme_of.max(initial=NONE) + 2)
+    np.add.at(totals, theme_of, counts)
+    return totals
+
+
+def _mostly_complaints(subjects: Subjects, opinions: Opinions) -> Array:
+    """(subjects,): whether those who bring it up mostly complain. Many who bring up the pool do not."""
+    own, count = np.flatnonzero(subjects.signs < 0), len(subjects.signs)
+    directions = unit(opinions.places - subjects.centres[0])
+    nearest = np.append(own, count)[nearest_middle(directions, subjects.middles[own], CLOSE_COSINE)]
+    complaints, clauses = (np.bincount(some, minlength=count + 1) for some in (nearest[opinions.signs < 0], nearest))
+    return np.asarray(complaints > INCIDENT_SHARE * clauses)[:-1]
 
 
 def _beside_earlier(theme_of: Array, earlier: Array, counts: Array) -> Array:
@@ -71,8 +112,8 @@ def _beside_earlier(theme_of: Array, earlier: Array, counts: Array) -> Array:
 
 def _subjects(opinions: Opinions, earlier: Subjects | None) -> Subjects:
     """Earlier subjects stay as they are, and come first."""
-    signs, praises = opinions.signs, (opinions.signs > 0).astype(int)
-    centres = _sums(opinions.places, praises, 2) / np.bincount(praises, minlength=2).clip(1)[:, None]
+    signs = opinions.signs
+    centres = np.stack([opinions.places[signs == sign].sum(axis=0) / max((signs == sign).sum(), 1) for sign in SIGNS])
     subjects = earlier or Subjects(centres.astype(np.float32), opinions.places[:0], signs[:0])
     directions = subjects.directions(opinions)
     for sign in SIGNS:
@@ -97,19 +138,19 @@ def _new_subjects(directions: Array, standing: Array, found: Array, sign: int) -
     return np.asarray(middles[nearest_middle(middles, standing, NEAR_STANDING) == NONE])
 
 
-def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
+def _split_by_fault(counts: Array, signs: Array, mostly_complaints: Array) -> tuple[Array, Array]:
     """From (subjects, faults) counts of clauses: the part that each cell belongs to, and each part's fault.
 
     A fault that recurs makes a part of its own. A subject's other clauses join its main fault, if it has one.
     """
-    part_of, faults, no_fault = np.full(counts.shape, NONE), list[int](), counts.shape[1] - 1
+    part_of, faults = np.full(counts.shape, NONE), list[int]()
     for subject in np.flatnonzero(counts.any(axis=1)):
-        named = counts[subject, :no_fault]
-        share = MAIN_FAULT if counts[subject].sum() > RARE_SUBJECT else RARE_MAIN_FAULT
-        has_main = named.max() >= share * named.sum()
-        if (has_main and named.sum() >= LEAST_NAMING_FAULTS * counts[subject].sum()) or signs[subject] > 0:
+        named, size = counts[subject, :-1], counts[subject].sum()
+        share = MAIN_FAULT if size > RARE_SUBJECT else RARE_MAIN_FAULT
+        has_main = named.max() >= share * named.sum() and named.sum() >= LEAST_NAMING_FAULTS * size
+        if has_main or signs[subject] > 0 or (size <= RARE_SUBJECT and mostly_complaints[subject]):
             part_of[subject] = len(faults)
-            faults.append(int(named.argmax()) if signs[subject] < 0 else no_fault)
+            faults.append(PRAISE if signs[subject] > 0 else int(named.argmax()) if has_main else NO_CLEAR_FAULT)
             apart = [fault for fault in np.flatnonzero(named >= LEAST_OWN_FAULT).tolist() if fault != faults[-1]]
         else:
             apart = np.flatnonzero(named >= LEAST_CLUSTER).tolist()
@@ -118,14 +159,30 @@ def _split_by_fault(counts: Array, signs: Array) -> tuple[Array, Array]:
     return part_of, np.array(faults, int)
 
 
-def _same_points(middles: Array, faults: Array, praises: Array) -> Array:
+def _same_points(middles: Array, faults: Array) -> Array:
     """A number for each part, which those that say the same share."""
+    praises, unclear = faults == PRAISE, (faults == NO_CLEAR_FAULT)[:, None] | (faults == NO_CLEAR_FAULT)
     needed = np.select(
-        [praises[:, None] != praises, praises[:, None] & praises, faults[:, None] == faults],
-        [2, SAME_POINT["praise"], SAME_POINT["same fault"]],
+        [
+            praises[:, None] != praises,
+            praises[:, None] & praises,
+            faults[:, None] == faults,
+            unclear,
+        ],
+        [2, SAME_POINT["praise"], SAME_POINT["same fault"], SAME_POINT["no clear fault"]],
         SAME_POINT["other faults"],
     )
     return _clusters(middles @ middles.T - needed, 0)
+
+
+def _merged_again(theme_of: Array, sums: Array, counts: Array) -> Array:
+    by_fault = np.zeros((len(sums) + 1, counts.shape[1]))
+    np.add.at(by_fault, (theme_of, np.arange(counts.shape[1])), counts)
+    named, middles = by_fault[:-1, :-1], unit(sums)
+    same_fault = (named.argmax(axis=1)[:, None] == named.argmax(axis=1)) & np.outer(
+        named.any(axis=1), named.any(axis=1)
+    )
+    return np.append(_clusters(middles @ middles.T - np.where(same_fault, SAME_MERGED_POINT, 2), 0), NONE)[theme_of]
 
 
 def _clusters(likeness: Array, least: float) -> Array:

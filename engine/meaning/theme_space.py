@@ -13,6 +13,7 @@ from scipy import linalg
 from scipy.special import softmax
 
 from ..core.arrays import Array, Arrays, record_arrays, record_from_arrays
+from ..core.holdout import text_hashes
 from ..core.ragged import run_sums, starts_of
 from ..text.clause_texts import IDIOMS
 from ..text.example_clauses import example_groups, example_lines, numbered
@@ -38,6 +39,8 @@ STAND_INS = {
 STAND_IN_WEIGHT = 2.0
 FAULT_FREEDOM, POINTLESS_FREEDOM, PERSON_FREEDOM = 10, 3, 30
 COMMON_WORDS_LEARNT = 3000
+LEAST_FAINT = 0.15
+"""A clause that was taken for neither is a faint complaint if, apart from its review, it has this chance of one."""
 
 
 @dataclass(frozen=True)
@@ -51,24 +54,34 @@ class ThemeSpace:
     is_person: Classifier
     """Of a single word's vector. Its second class is of people's names."""
 
-    def opinions(self, read: Readings, tokens: Tokens, polarity: Polarity) -> Opinions:
+    def opinions(self, read: Readings, tokens: Tokens, polarity: Polarity, sounds_bad: Array) -> Opinions:
+        """`sounds_bad` is each clause's chance of being a complaint, judged apart from its review."""
         signs = polarity.sign
-        clause = np.flatnonzero(signs)
-        rows, row = np.unique(read.row[clause], return_inverse=True)
-        review = tokens.clause_review[clause]
-        spans = np.column_stack([tokens.clause_span[clause], tokens.sentence_spans(clause)])
+        is_faint = (signs == 0) & (sounds_bad >= LEAST_FAINT)
+        spans = np.column_stack([tokens.clause_span, tokens.sentence_spans(np.arange(tokens.clauses))])
         table = pl.DataFrame(
             spans.astype(np.uint32), ["start", "stop", "sentence_start", "sentence_stop"], orient="row"
+        ).with_columns(
+            review=tokens.clause_review,
+            sign=signs,
+            faint=is_faint,
+            words=_word_hashes(tokens),
+            sentiment=polarity.sentiment,
+            pointless=self.is_pointless.chances(read.vectors)[read.row, 1],
         )
-        table = table.with_columns(review=review, sign=signs[clause], sentiment=polarity.sentiment[clause])
-
-        complains = signs[clause] < 0
-        faults, at = np.zeros((len(clause), len(self.faults.linear.bias)), np.float32), read.row[clause[complains]]
+        complains = (signs < 0) | is_faint
+        faults, at = np.zeros((tokens.clauses, len(self.faults.linear.bias)), np.float32), read.row[complains]
         features = Features(read.features.keys, read.features.weights[at], read.features.scale[at])
         faults[complains] = softmax(self.faults.scores(read.vectors[at], features), axis=1)
-        vectors = read.vectors[rows]
-        table = table.with_columns(pointless=self.is_pointless.chances(vectors)[row, 1])
-        return Opinions(table, times(vectors, self.projection)[row], faults)
+        return Opinions(table, times(read.vectors, self.projection)[read.row], faults)
+
+
+def _word_hashes(tokens: Tokens) -> pl.Series:
+    """A list for each clause."""
+    used, word = np.unique(tokens.words, return_inverse=True)
+    clause = np.repeat(np.arange(tokens.clauses), np.diff(tokens.clause_start))
+    words = pl.DataFrame({"clause": clause, "word": text_hashes(tokens.types.gather(used))[word]})
+    return words.group_by("clause", maintain_order=True).agg("word")["word"]
 
 
 def theme_space(encoder: Encoder, threads: int) -> ThemeSpace:

@@ -1,9 +1,10 @@
 """Gives complaints and praise their themes.
 
 A clause goes to the nearest subject, such as the pool. What it finds wrong with that subject then picks the theme.
+A complaint that this leaves without one can still join a theme by using one of its keywords.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,8 @@ SURE_FAULT = 0.4
 FAULT_WEIGHT = 0.2
 """A complaint's likeness to a theme is their cosine, less up to this much if it has some other fault."""
 LEAST_LIKENESS = 0.45
+LEAST_LIKENESS_WITH_KEYWORD, LEAST_LIKENESS_IF_FAINT = 0.27, 0.33
+ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,12 @@ class Subjects:
 
 def nearest_middle(directions: Array, middles: Array, least_cosine: float) -> Array:
     """For each direction, the row of `middles` that is nearest, or `NONE` if none is near."""
-    if not len(middles):
-        return np.full(len(directions), NONE)
-    cosines = times(directions, middles.T)
-    return np.where(cosines.max(axis=1) >= least_cosine, cosines.argmax(axis=1), NONE)
+    nearest = np.full(len(directions), NONE)
+    for start in range(0, len(directions) if len(middles) else 0, ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        cosines = times(directions[rows], middles.T)
+        nearest[rows] = np.where(cosines.max(axis=1) >= least_cosine, cosines.argmax(axis=1), NONE)
+    return nearest
 
 
 def plain_faults(opinions: Opinions) -> Array:
@@ -73,18 +78,33 @@ class ThemeModel:
     """Hashes of the words that a theme's name may use."""
     founded_on: int
     """The number of complaints and praises when the themes were last drawn up afresh."""
+    keywords: Array = field(default_factory=lambda: np.empty(0, np.uint64))
+    """Hashes of words, such as "alarm", that much of the time are used within one theme of complaint."""
+    keyword_themes: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
     def match(self, opinions: Opinions) -> pl.DataFrame:
         """The rows of `opinions.table` that have a theme, with their `theme` and `likeness`."""
-        directions = self.subjects.directions(opinions)
+        directions, table = self.subjects.directions(opinions), opinions.table.with_row_index("row")
+
+        def judged(rows: Array, theme: Array) -> pl.DataFrame:
+            doubt = (opinions.faults[rows] * (1 - self.faults[theme])).sum(axis=1)
+            likeness = (directions[rows] * self.middles[theme]).sum(axis=1) - FAULT_WEIGHT * doubt
+            return table[rows].with_columns(theme=theme.astype(np.int64), likeness=likeness)
+
         subject = self.subjects.nearest(directions, opinions.signs)
         rows = np.flatnonzero(subject != NONE)
         theme = self.theme_of[subject[rows], plain_faults(opinions)[rows]]
-        rows, theme = rows[theme != NONE], theme[theme != NONE]
-        doubt = (opinions.faults[rows] * (1 - self.faults[theme])).sum(axis=1)
-        likeness = (directions[rows] * self.middles[theme]).sum(axis=1) - FAULT_WEIGHT * doubt
-        matched: pl.DataFrame = opinions.table[rows].with_columns(theme=theme, likeness=likeness)
-        return matched.filter(likeness >= LEAST_LIKENESS)
+        by_meaning = judged(rows[theme != NONE], theme[theme != NONE]).filter(pl.col("likeness") >= LEAST_LIKENESS)
+
+        left = table.filter(opinions.may_complain).join(by_meaning, on="row", how="anti")
+        keywords = pl.DataFrame({"words": self.keywords, "theme": self.keyword_themes})
+        uses = left.select("row", "words").explode("words").join(keywords, on="words")
+        least = pl.when("faint").then(LEAST_LIKENESS_IF_FAINT).otherwise(LEAST_LIKENESS_WITH_KEYWORD)
+        by_keyword = judged(uses["row"].to_numpy(), uses["theme"].to_numpy()).filter(pl.col("likeness") >= least)
+        by_keyword = (
+            by_keyword.sort("likeness", "theme").unique("row", keep="last").with_columns(sign=pl.lit(-1, pl.Int8))
+        )
+        return pl.concat([by_meaning, by_keyword]).sort("row")
 
     def label(self, opinions: Opinions) -> pl.DataFrame:
         """The same, with `THEMED_SCHEMA`."""
@@ -94,4 +114,12 @@ class ThemeModel:
         """These themes, numbered afresh."""
         number = np.full(len(self.middles) + 1, NONE, np.int16)
         number[themes] = np.arange(len(themes))
-        return replace(self, theme_of=number[self.theme_of], middles=self.middles[themes], faults=self.faults[themes])
+        has_theme = number[self.keyword_themes] != NONE
+        return replace(
+            self,
+            theme_of=number[self.theme_of],
+            middles=self.middles[themes],
+            faults=self.faults[themes],
+            keywords=self.keywords[has_theme],
+            keyword_themes=number[self.keyword_themes[has_theme]],
+        )

@@ -98,18 +98,23 @@ class ClauseVectors:
 
 @dataclass(frozen=True)
 class Opinions:
-    """The clauses that complain or praise, as themes see them."""
+    """Clauses as themes see them."""
 
     table: pl.DataFrame
-    """Each one's review, span, sentence, sentiment, `sign`, and chance of being `pointless`: a verdict or narrative."""
+    """Each one's review, span, sentence, sentiment, `sign`, hashes of its `words`, and chance of being `pointless`: a
+    verdict or narrative. A `faint` one was not taken for a complaint, but sounds a little like one."""
     places: Array
-    """(opinions, dimensions) float32. Clauses that make one point lie close together."""
+    """(clauses, dimensions) float32. Clauses that make one point lie close together."""
     faults: Array
-    """(opinions, faults) float32: the chances of what a complaint finds wrong. Zeros for praise."""
+    """(clauses, faults) float32: the chances of what it finds wrong. Zeros unless it may complain."""
 
     @property
     def signs(self) -> Array:
         return self.table["sign"].to_numpy()
+
+    @property
+    def may_complain(self) -> Array:
+        return np.asarray((self.signs < 0) | self.table["faint"].to_numpy())
 
     @staticmethod
     def concat(parts: Sequence["Opinions"], first_reviews: Iterable[int]) -> "Opinions":

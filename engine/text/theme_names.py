@@ -1,5 +1,6 @@
 """Names a group of clauses by quoting a short, typical one that names no person."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -11,6 +12,7 @@ from ..core.holdout import text_hashes
 from .clause_texts import bare
 from .example_clauses import example_lines
 from .function_words import NEGATIONS, function_words
+from .lexicon import word_valences
 from .restating import VERDICT_WORDS
 
 WORD = r"\p{L}[\p{L}\p{M}'-]*"
@@ -18,7 +20,7 @@ JAPANESE_WORD = r"\p{Han}+|\p{Katakana}[\p{Katakana}ー]*|\p{Hiragana}+"
 """Japanese has no spaces, but a change of script mostly marks where a word ends."""
 JAPANESE_ENDING = r"^\p{Hiragana}+$"
 LONGEST_QUOTED, LONGEST_NAME = 90, 56
-"""In characters: a clause, and what is left of it without its opening and closing words."""
+"""In characters: a clause that may be quoted, and a name that is not a last resort."""
 OPENING = (
     r"^(?:(?:and|but|also|however|though|although|except|because|so|plus|yet|just|unfortunately|overall|that|as|while"
     r"|und|aber|jedoch|leider|y|pero|aunque|et|mais|cependant|però|porém|maar|и|но|однако"
@@ -26,10 +28,16 @@ OPENING = (
 )
 CLOSING = r",? (?:though|too|as well|at all|however|either|also|here|there)$"
 UNFINISHED = r"\b(?:the|a|an|was|is|were|are|very|and|or|of|to|with|so|be|had|has|not|my|our|bit|in|for|at|but)$"
-VAGUE_OPENING = (
-    r"^(?:he|she|it|they|which|this|his|her|i|we|you|when|if"
-    r"|was|is|were|with|to|for|or|of|at|in|on|like|despite|then|there)\b"
+VAGUE_OPENING = r"^(?:he|she|it|it's|its|they|this|his|her|i|we|you|was|is|were|then|there|all)\b"
+FRAGMENT = (
+    r"^(?:which|who|what|when|where|if|since|once|after|before|until|due|with|to|for|from|or|of|at|in|on|by|like"
+    r"|despite|rather|especially|including|even)\b|\betc$"
 )
+"""A clause that makes no sense without the rest of its sentence."""
+FAULT_WORDS = """small old cold hot thin hard dark too limited closed missing late long far steep tight narrow smell
+    smells noise bugs extra needs"""
+"""Beside the lexicon's negative words, these say what is wrong when they stand in a complaint."""
+ABBREVIATION = re.compile(r"(?i)\b(?:tv|ac|mri|usb|atm|gps|pdf|hdmi|faq|sms|ev)\b")
 TITLE = r"\b(?:dr|mr|mrs|ms|miss|herr|frau|mme|sr|sra)\b"
 TITLED_PERSON = rf"{TITLE}\.? {WORD}|[\p{{Han}}\p{{Katakana}}ー]+(?:さん|様|氏|先生|小姐|女士)"
 """In Japanese and Chinese the title follows the name."""
@@ -54,6 +62,13 @@ def common_words() -> frozenset[str]:
     lines = pl.Series([line for name in ("complaint", "praise") for line in example_lines(name)])
     words = lines.str.replace_all(rf"(?i){TITLE}\.? \w+", "").str.extract_all(WORD).explode().drop_nulls().unique()
     return frozenset(words.filter(words == words.str.to_lowercase())) - people()
+
+
+@cache
+def _opinion_words(sign: int) -> frozenset[str]:
+    """Words that say what was wrong, such as "rude" and "leaked", or with a sign of 1 what was good."""
+    words = frozenset(word for word, valence in word_valences().items() if valence * sign > 0)
+    return words | NEGATIONS | frozenset(FAULT_WORDS.split()) if sign < 0 else words
 
 
 def safe_words(clauses: pl.Series, capitals_mark_names: bool, are_people: Callable[[list[str]], Array]) -> Array:
@@ -102,12 +117,23 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     words = words.with_columns(safe=np.isin(text_hashes(words["word"]), allowed))
     shares = pl.col("share").filter("telling")
     weight = (shares - USUAL_SHARE).sum()
-    judged = words.group_by("clause").agg(pl.col("safe").all(), words=pl.len(), weight=weight, telling=shares.len())
+    judged = words.group_by("clause").agg(
+        pl.col("safe").all(),
+        words=pl.len(),
+        weight=weight,
+        telling=shares.len(),
+        blames=pl.col("word").is_in(_opinion_words(-1)).any(),
+        praises=pl.col("word").is_in(_opinion_words(1)).any(),
+    )
     lower = pl.col("name").str.to_lowercase()
     score = (
         pl.col("likeness")
         + 0.45 * pl.col("weight")
-        + 0.15 * pl.col("sentiment").abs()
+        + 0.25 * pl.col("sentiment").abs()
+        + 0.2 * pl.when(pl.col("sentiment") > 0).then("praises").otherwise("blames")
+        - 0.5 * (pl.col("name").str.len_chars() > LONGEST_NAME)
+        - 0.06 * lower.str.contains(" and ")
+        - 0.4 * lower.str.contains(FRAGMENT)
         - 0.015 * (pl.col("words").cast(int) - IDEAL_WORDS).abs()
         - 0.1 * (pl.col("words") == 1)
         - 0.12 * lower.str.contains(VAGUE_OPENING)
@@ -115,7 +141,6 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     quotable = clauses.join(judged, on="clause").filter(
         "safe",
         pl.col("telling") > 0,
-        pl.col("name").str.len_chars() <= LONGEST_NAME,
         ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}|{TITLED_PERSON}"),
     )
     ranked = (
@@ -123,11 +148,16 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     )
     commonest = (
         words.filter("safe", "telling", ~pl.col("word").is_in(frozenset().union(*function_words().values())))
+        .filter(~pl.col("word").str.ends_with("n't"))
         .unique(["group", "word"])
         .sort("share", "word", descending=True)
     )
     listed = commonest.group_by("group").agg(pl.col("word").head(FALLBACK_WORDS))
-    return {group: [", ".join(some).capitalize()] for group, some in listed.iter_rows()} | dict(ranked.iter_rows())
+    offers = {group: [", ".join(some).capitalize()] for group, some in listed.iter_rows()} | dict(ranked.iter_rows())
+    return {
+        group: [ABBREVIATION.sub(lambda found: found[0].upper(), name) for name in names]
+        for group, names in offers.items()
+    }
 
 
 def _words(clauses: pl.DataFrame) -> pl.DataFrame:

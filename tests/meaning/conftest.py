@@ -44,6 +44,7 @@ def student_fit(reviews):
     """The encoder reads some of the clauses, and its student the rest."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reader, "ENCODED_CLAUSES", 400)
+        patch.setattr(reader, "DOUBTED_CLAUSES", 100)
         patch.setattr(reader, "ENCODED_PER_ROOT", 1)
         return quick_fit(reviews, aspects="hotels")
 

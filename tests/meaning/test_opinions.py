@@ -123,3 +123,10 @@ def test_the_shipped_models_are_those_of_the_examples(monkeypatch):
     for model in (polarity_model, theme_space):
         model(open_encoder(), 1)
     assert sorted(asked) == sorted(path.name for path in built_in.SHIPPED.iterdir())
+
+
+def test_a_happy_review_does_not_turn_a_complaint_into_praise():
+    tokens = tokenise(pl.Series(["Great. " * 30 + "Odd."]))
+    scores = np.log([[0.01, 0.98, 0.01]] * 30 + [[0.7, 0.29, 0.01]])
+    no_words = Polarity(*np.zeros((3, tokens.clauses), np.float32))
+    assert _polarity(scores, no_words, tokens).sign[-1] == 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import softmax
 
 import whystars
 from support.meanings import answers, quick_fit, reviews_of, written_reviews
@@ -24,6 +25,19 @@ def test_the_student_reads_the_clauses_that_the_encoder_has_not(fit, student_fit
     clauses = text_hashes(pl.concat(clause_batches(fit.scorer.split(fit.reviews["text"]))).unique())
     assert np.isin(clauses, fit.vectors.hashes).all()
     assert np.isin(clauses, student_fit.vectors.hashes).mean() < 0.8
+
+
+def test_the_encoder_reads_again_what_the_student_leaves_in_doubt(student_fit, reviews):
+    meaning, clauses = student_fit.scorer.meaning, pl.concat(clause_batches(student_fit.scorer.split(reviews["text"])))
+    source, readers = meaning.reader.open(), (meaning.reader, replace(meaning.reader, most_doubt=np.inf))
+    exact = replace(meaning.reader, student=None).read(clauses, source)
+
+    def error(read):
+        first, second = (softmax(meaning.polarity.scores(one.vectors, one.features), axis=1) for one in (read, exact))
+        return np.abs(first - second)[:, 0].mean()
+
+    twice, once = (error(reader.read(clauses, source, meaning.polarity)) for reader in readers)
+    assert twice < 0.7 * once
 
 
 def test_a_text_gets_the_same_answer_alone_in_any_batch_and_on_any_threads(either_fit, reviews):

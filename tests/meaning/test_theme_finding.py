@@ -1,15 +1,19 @@
 """How themes are found, named and priced, and how they last. All texts are model-written or synthetic."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy import sparse
 
 import whystars
-from support.meanings import quick_fit
+from support.meanings import quick_fit, reviews_of
+from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.levels import rating_levels
+from whystars.engine.meaning.theme_finding import candidate_themes
 from whystars.engine.stats.effects import EffectRegression
-from whystars.engine.text.theme_names import quoted_clauses, tidied
+from whystars.engine.text.theme_names import quoted_clauses, quoted_names, tidied
 
 PROBLEMS = {
     "small pool": ["The pool is tiny.", "The pool was very small.", "Such a small pool.", "Der Pool ist sehr klein."],
@@ -161,3 +165,34 @@ def test_a_japanese_theme_is_named_though_no_clause_recurs_and_never_after_a_per
     assert {f"{name}。" for name in names} & set(small)
     assert any("失礼" in name for name in names)
     assert not any("田中" in name or "鈴木" in name for name in names)
+
+
+def test_a_keyword_brings_in_a_complaint_that_is_told_in_another_way():
+    alarms = ["The fire alarm woke us up.", "The fire alarm ruined our sleep.", "The fire alarm would not stop."] * 8
+    fit = quick_fit(pl.concat([with_problems(1, 300), reviews_of(*((2, text) for text in alarms))], how="diagonal"))
+    story = pl.Series(["We were evacuated in the freezing cold because of a false alarm."])
+    model, opinions = fit.scorer.themes, fit.scorer.read(story)[1].opinions
+    (theme,) = model.label(opinions)["theme"]
+    assert "alarm" in fit.record.themes[theme].name
+    assert (
+        replace(model, keywords=model.keywords[:0], keyword_themes=model.keyword_themes[:0]).label(opinions).is_empty()
+    )
+    assert fit.score(["The alarm clock was ugly."])[0]["themes"] == []
+
+
+@pytest.mark.parametrize(("faint_in_ten", "is_theme"), [(2, True), (7, False)])
+def test_what_is_mostly_faint_is_background_and_no_theme(planted, table, faint_in_ten, is_theme):
+    opinions = planted.scorer.read(table["text"])[1].opinions
+    about_lift = (table["problem"].gather(opinions.table["review"]) == "slow lift") & (opinions.table["sign"] < 0)
+    made_faint = (about_lift & (about_lift.cum_sum() % 10 < faint_in_ten)).fill_null(False)
+    changed = opinions.table.with_columns(faint=made_faint, sign=pl.when(made_faint).then(0).otherwise("sign"))
+    opinions = replace(opinions, table=changed)
+    matched = candidate_themes(opinions).match(opinions)
+    assert about_lift.gather(matched["row"]).any() == is_theme
+
+
+def test_a_name_states_the_fault_and_stands_alone():
+    texts = ["the TV was on", "which the TV was not", "TV etc", "the TV was broken"]
+    clauses = pl.DataFrame({"group": 0, "text": texts, "likeness": 0.8, "sentiment": -0.8})
+    allowed = text_hashes(pl.Series(" ".join(texts).lower().split()))
+    assert quoted_names(clauses, allowed)[0][0] == "The TV was broken"

@@ -67,6 +67,7 @@ def backup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("meaning")
     with pytest.MonkeyPatch.context() as patch, server_settings(folder / "data"):
         patch.setattr("whystars.engine.meaning.reader.ENCODED_CLAUSES", 500)
+        patch.setattr("whystars.engine.meaning.reader.DOUBTED_CLAUSES", 50)
         patch.setattr("whystars.engine.meaning.reader.ENCODED_PER_ROOT", 1)
         schema.migrate()
         service = servers.Service()
