@@ -42,6 +42,8 @@ _MODULES = {
     "review_scores": "export.bulk",
     "posterior_draws": "export.bulk",
     "segment_estimates": "reports.segments",
+    "scorecard": "reports.scorecards.heat_map",
+    "segment_scorecard": "reports.scorecards.one_segment",
     "what_changed": "reports.change",
     "regress_outside": "reports.outside",
     "read_measures": "reading.measures",

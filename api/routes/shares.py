@@ -5,7 +5,7 @@ from ...frontend.access import EDITOR, Db
 from ...service.fits.fits import get_fit
 from ...service.kit.paging import Page
 from ...service.reporting import shares
-from ...service.reporting.shares import DAYS, MAX_DAYS, Share
+from ...service.reporting.shares import DAYS, MAX_DAYS, Share, SharedScorecard
 from ..idempotency import NO_STORE
 from ..listing import listing
 from ..reporting import filter_parameters, public_url, read_filters
@@ -18,6 +18,7 @@ class NewShare(BaseModel):
 
     days: int = Field(DAYS, ge=1, le=MAX_DAYS, description="How long the link works.", examples=[7])
     live: bool = Field(False, description="Follow the current fit, new reviews and edits. By default it is a snapshot.")
+    scorecard: SharedScorecard | None = Field(None, description="Show one segment's scorecard, and not the report.")
 
 
 class CreatedShare(Share):
@@ -29,7 +30,9 @@ def create_share(request: Request, session: Db, fit_id: str, body: NewShare | No
     """A read-only link to the report on the reviews that pass the filter. Whoever has it needs no key."""
     [filters] = read_filters(request)
     wanted = body or NewShare()
-    share, token = shares.create_share(session, fit_id, filters, wanted.days, live=wanted.live)
+    share, token = shares.create_share(
+        session, fit_id, filters, wanted.days, live=wanted.live, scorecard=wanted.scorecard
+    )
     return CreatedShare(**dict(share), url=public_url(request, f"/shared/{token}"))
 
 

@@ -17,6 +17,18 @@ def counted(value: int, noun: str) -> str:
     return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
+def ordinal(value: int) -> str:
+    ending = "th" if value % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(value % 10, "th")
+    return f"{value:,}{ending}"
+
+
+def times_as_common(own: float, other: float) -> str | None:
+    """None for a ratio near 1, which is hard to read, and for one to almost nothing, which says little."""
+    if not 0 < 2 * other <= own <= 20 * other:
+        return None
+    return f"{own / other:.{int(own < 10 * other)}f}".removesuffix(".0") + " times as common"
+
+
 def number(value: float | None, digits: int = 2) -> str:
     return DASH if value is None else f"{value:z,.{digits}f}".replace("-", MINUS)
 
@@ -98,6 +110,8 @@ def tail(text: str, limit: int) -> str:
 FORMATS = (
     count,
     counted,
+    ordinal,
+    times_as_common,
     number,
     signed,
     percent,

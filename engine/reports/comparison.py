@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from ..core.arrays import Array
 from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
-from ..core.formats import percent, signed
+from ..core.formats import percent, signed, times_as_common
 from ..core.record import ThemeKind
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
@@ -20,8 +20,7 @@ from ..stats import design_effects
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
 from ..stats.period_test import PeriodTest
 from ..stats.pooling import Clusters, discoveries, group_sizes, group_sums
-from .grouping import item_numbers
-from .segments import FALSE_DISCOVERY_RATE
+from .grouping import FALSE_DISCOVERY_RATE, item_numbers
 from .theme_gaps import ThemeGap, theme_gaps
 
 MOST_NAMED = 3
@@ -48,6 +47,7 @@ class AspectGap(BaseModel):
     other_share: float
     complaint_differs: bool = Field(description="Beyond chance, given how many topics there are.")
     praise_differs: bool
+    complaint_p_value: float = Field(description="Of this topic alone.", examples=[0.01])
 
     def rates(self, kind: ThemeKind) -> tuple[float, float]:
         """The share of reviews with its complaint or praise: the segment's, then the other side's."""
@@ -109,7 +109,9 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         index[own[mask]] = 0
         for kind in ("complaint", "praise", "share"):
             means[f"{name}_{kind}"] = group_sums(index, 1, getattr(whole, kind))[0] / mask.sum()
-    differs = _clear_differences(fit, masks, None if independent else items)
+    p_values = _rate_p_values(fit, masks, None if independent else items)
+    tested = np.array([[not (topic.hidden or topic.restates_verdict)] for topic in fit.record.topics])
+    differs = {kind: discoveries(p[:, None], tested, FALSE_DISCOVERY_RATE)[:, 0] for kind, p in p_values.items()}
     aspects = [
         AspectGap(
             topic=(topic := fit.record.topics[k]).id,
@@ -119,6 +121,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
             **{name: min(1.0, float(values[k])) for name, values in means.items()},
             complaint_differs=differs["complaint"][k],
             praise_differs=differs["praise"][k],
+            complaint_p_value=p_values["complaint"][k],
         )
         for k in shown_indices(fit)
     ]
@@ -129,7 +132,8 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         gap=gap,
         explained=explained,
         unexplained=gap.value - explained.value if gap and explained else None,
-        text=_describe(labels, gap, explained, aspects) + _describe_complaints(labels, aspects),
+        text=_describe(labels, gap, explained, aspects)
+        + _describe_complaints(labels[0], [one for one in aspects if tested[topic_index(fit, one.topic), 0]]),
         aspects=aspects,
         themes=theme_gaps(fit, masks, None if independent else items, theme),
     )
@@ -147,20 +151,18 @@ def _refuse_overlap(segment: Filters, other: Filters | None) -> None:
         raise InputError(f"The two periods overlap: {shared.describe()}. End one before the other starts.")
 
 
-def _clear_differences(fit: Fit, masks: tuple[Array, Array], items: Array | None) -> dict[str, Array]:
-    """For complaints and for praise, (topics,) whether the sides differ beyond chance in how often they have it."""
+def _rate_p_values(fit: Fit, masks: tuple[Array, Array], items: Array | None) -> dict[str, Array]:
+    """For complaints and for praise, (topics,) the test of whether both sides have it equally often."""
     sizes = np.array([mask.sum() for mask in masks])
     rows, side = np.concatenate([np.flatnonzero(mask) for mask in masks]), np.repeat([0, 1], sizes)
     clusters = Clusters.of(np.zeros_like(side), 1, None if items is None else items[rows])
     whole, own = origin(fit.annotations)
-    tested = np.zeros((len(fit.record.topics), 1), bool)
-    tested[[k for k in shown_indices(fit) if not fit.record.topics[k].restates_verdict]] = True
     found = {}
     for kind in ("complaint", "praise"):
         values = getattr(whole, kind).take(own[rows], 0)
         effective = sizes[:, None] / design_effects.of_gaps(clusters, side, values)
         test = PeriodTest(np.minimum(group_sums(side, 2, values) / sizes[:, None], 1), effective)
-        found[kind] = discoveries(test.p_values[:, None], tested, FALSE_DISCOVERY_RATE / 2)[:, 0]
+        found[kind] = test.p_values
     return found
 
 
@@ -209,9 +211,9 @@ def _describe(
     if explained is None:
         return text
     if abs(explained.value) < LEAST_PART:
-        text += " What the reviews say does not explain it."
+        text += " On balance, what the reviews say does not explain it."
     elif explained.value * gap.value < 0:
-        text += f" What the reviews say does not explain it, and points the other way ({signed(explained.value)})."
+        text += f" On balance, what the reviews say points the other way ({signed(explained.value)})."
     elif explained.value / gap.value >= 1:
         text += " What the reviews say accounts for all of it."
     else:
@@ -226,19 +228,24 @@ def _describe(
     return f"{text} The clearest reasons: {reasons}." if causes else f"{text} No one topic clearly explains it."
 
 
-def _describe_complaints(labels: tuple[str, str], aspects: list[AspectGap]) -> str:
-    """Complaints can differ greatly where the ratings do not, so the clear differences are always told."""
-    clear = [(aspect.name, *aspect.rates("complaint")) for aspect in aspects if aspect.complaint_differs]
-    clear.sort(key=lambda one: (one[1] < one[2], -abs(one[1] - one[2])))
-    return "".join(
-        f" Complaints about {name} are {how_common(own, other)}{f' for {labels[0]}' * (place == 0)}: "
-        f"{percent(own)} of reviews against {percent(other)}."
-        for place, (name, own, other) in enumerate(clear[:MOST_NAMED])
-    )
+def _describe_complaints(label: str, aspects: list[AspectGap]) -> str:
+    """Complaints can differ greatly where the ratings do not, so they are told in either case.
 
-
-def how_common(own: float, other: float) -> str:
-    """As in "5 times as common". A ratio to almost nothing says little, and one near 1 is hard to read."""
-    if 2 * other <= own <= 20 * other:
-        return f"{own / other:.{int(own < 10 * other)}f}".removesuffix(".0") + " times as common"
-    return "more common" if own > other else "less common"
+    One hotel has few reviews. So a multiple of the other side's rate is told, with a warning, on its own test alone.
+    """
+    told = [
+        (aspect, *aspect.rates("complaint"))
+        for aspect in aspects
+        if aspect.complaint_differs
+        or (aspect.complaint_p_value < FALSE_DISCOVERY_RATE and aspect.segment_complaint > 2 * aspect.other_complaint)
+    ]
+    told.sort(key=lambda one: (one[1] < one[2], one[0].complaint_p_value))
+    text = ""
+    for aspect, own, other in told[:MOST_NAMED]:
+        how = times_as_common(own, other) or ("more common" if own > other else "less common")
+        doubt = "" if aspect.complaint_differs else ", which could be chance"
+        text += (
+            f" Complaints about {aspect.name} are {how}{'' if text else f' for {label}'}: "
+            f"{percent(own)} of reviews against {percent(other)}{doubt}."
+        )
+    return text

@@ -9,13 +9,17 @@ from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS
+from ..core.report import Estimate
 from ..reading.table import COUNTRY, EXTRA, SYNTHETIC
 from ..result.filters import LISTS, value_name
 from ..result.fit import Fit
 from ..result.selection import topic_columns
-from ..stats.pooling import Clusters, GroupMeans, codes, group_means
+from ..stats.intervals import Z
+from ..stats.pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
 
 Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
+Direction = Literal["higher", "lower"]
+FALSE_DISCOVERY_RATE = 0.05
 
 
 def item_numbers(fit: Fit) -> Array:
@@ -79,6 +83,32 @@ def rating_means(fit: Fit, segments: Segments) -> GroupMeans:
     """Each segment's mean rating, over the reviews with and without text."""
     ratings = fit.every_review["rating"].to_numpy()[:, None]
     return group_means(segments.every_cluster, np.nan_to_num(ratings), ~np.isnan(ratings))
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    """Each segment's mean, drawn toward the overall one. Arrays are (segments, outcomes)."""
+
+    means: GroupMeans
+    centre: Array
+    low: Array
+    high: Array
+    too_few: Array
+    differs: Array
+    """A `Direction` where the segment differs from the overall mean beyond chance, and otherwise None."""
+
+    @staticmethod
+    def of(segments: Segments, means: GroupMeans, bounds: tuple[float, float]) -> "Shrunk":
+        centre, deviation = shrink(means)
+        too_few, distance = segments.too_few(means), centre - means.overall
+        # A segment is marked only if the test and its interval agree. The test alone controls false discoveries.
+        marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(distance) > Z * deviation)
+        differs = np.where(marked, np.where(distance > 0, "higher", "lower"), np.array(None))
+        centre, low, high = np.clip([centre, centre - Z * deviation, centre + Z * deviation], *bounds)
+        return Shrunk(means, centre, low, high, too_few, differs)
+
+    def estimate(self, place: int, k: int) -> Estimate:
+        return Estimate(value=self.centre[place, k], low=self.low[place, k], high=self.high[place, k])
 
 
 def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int]) -> GroupMeans:

@@ -1,6 +1,6 @@
 """What reviews say in each state, or in each value of any other column."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, get_args
 
 import numpy as np
 import polars as pl
@@ -15,11 +15,8 @@ from ..reading.table import EXTRA, PLACE
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import shown_indices
-from ..stats.intervals import Z
-from ..stats.pooling import GroupMeans, discoveries, shrink
-from .grouping import Measure, Segments, measure_bounds, measure_means, rating_means
-
-FALSE_DISCOVERY_RATE = 0.05
+from ..stats.pooling import GroupMeans
+from .grouping import Direction, Measure, Segments, Shrunk, measure_bounds, measure_means, rating_means
 
 
 class SegmentEstimate(BaseModel):
@@ -34,7 +31,7 @@ class SegmentEstimate(BaseModel):
     reviews: int = Field(description="For sentiment and rating, only those that discuss the topic.")
     items: int | None = Field(description="Null where reviews are not clustered by item.")
     too_few: bool = Field(description=f"Under {MIN_REVIEWS} reviews, or a state or country with a single item.")
-    differs: Literal["higher", "lower"] | None = Field(description="From the overall figure, beyond chance.")
+    differs: Direction | None = Field(description="From the overall figure, beyond chance.")
 
 
 class OverallFigure(BaseModel):
@@ -125,12 +122,9 @@ def _rows(
     bounds: tuple[float, float],
     limit: int,
 ) -> list[SegmentEstimate]:
-    centre, deviation = shrink(means)
-    figures = np.clip([centre, centre - Z * deviation, centre + Z * deviation, means.raw], *bounds)
-    too_few, overall = segments.too_few(means), means.overall
-    # A segment is marked only if the test and its interval agree. The test alone controls false discoveries.
-    marked = discoveries(means.p_values(), ~too_few, FALSE_DISCOVERY_RATE) & (abs(centre - overall) > Z * deviation)
-    differs = np.where(marked, np.where(figures[0] > overall, "higher", "lower"), np.array(None))
+    shrunk = Shrunk.of(segments, means, bounds)
+    centre, too_few, differs = shrunk.centre, shrunk.too_few, shrunk.differs
+    figures = centre, shrunk.low, shrunk.high, np.clip(means.raw, *bounds)
     rows = []
     for k, topic in enumerate(topics):
         if not means.reviews[:, k].any():

@@ -12,7 +12,7 @@ from ..result.fit import Fit
 from ..result.theme_view import asked_themes, reviews_saying
 from ..stats.intervals import gaps, normal_interval
 from ..stats.pooling import Clusters, discoveries, ratio
-from .segments import FALSE_DISCOVERY_RATE
+from .grouping import FALSE_DISCOVERY_RATE
 
 MOST_LISTED = 10
 MOST_TESTED = 30

@@ -4,11 +4,13 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from ...service.fits import fits, reports
+from ...service.kit.errors import NotFoundError
 from ...service.kit.settings import get_settings
 from ...service.reporting import shares
 from ..access import PUBLIC, VIEWER, Db
 from ..bundle import report_html, report_page
 from ..context import FitPage
+from ..shared_scorecard import scorecard_page
 
 router = APIRouter()
 
@@ -29,6 +31,9 @@ def own_report_page(page: FitPage) -> HTMLResponse:
 @router.get("/shared/{token}", dependencies=[PUBLIC])
 def shared_page(session: Db, token: str) -> HTMLResponse:
     share, snapshot = shares.open_share(session, token)
+    if share.scorecard:
+        shown = {"shared": share.scorecard, "applied": share.filters}
+        return HTMLResponse(reports.report(session, share.fit, scorecard_page, share.filters, snapshot, **shown).html)
     title = fits.get_fit(session, share.fit).dataset.name
     values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
     page = reports.report(session, share.fit, report_page, share.filters, snapshot, **values)
@@ -38,6 +43,8 @@ def shared_page(session: Db, token: str) -> HTMLResponse:
 @router.get("/shared/{token}/report.html", dependencies=[PUBLIC])
 def shared_file(session: Db, token: str) -> HTMLResponse:
     share, snapshot = shares.open_share(session, token)
+    if share.scorecard:
+        raise NotFoundError("This link shows one page, and has no file. Print the page to keep it.")
     fit = reports.open_fit(session, share.fit, share.filters, snapshot)
     title = fits.get_fit(session, share.fit).dataset.name
     attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}

@@ -11,7 +11,7 @@
 
   // A control that reloads the page keeps the focus and its place on the screen.
   const resumable = () => [...document.querySelectorAll("main form:not([data-api]) :is(input:not([type=hidden]), select, button)")];
-  const nameOf = (control) => control.name || control.textContent;
+  const nameOf = (control) => `${control.type} ${control.name || control.textContent}`;
 
   function rememberPlace(form) {
     const name = form.contains(document.activeElement) ? nameOf(document.activeElement) : null;

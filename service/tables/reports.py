@@ -48,3 +48,16 @@ class ShareRow(Base):
     created_at: Mapped[Created]
     expires_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
+    scorecard: Mapped[dict[str, Any] | None]
+    """A `SharedScorecard`, if the link shows that and not the report."""
+
+
+class RivalSetRow(Base):
+    __tablename__ = "rival_sets"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[DatasetId]
+    created_at: Mapped[Created]
+    column: Mapped[str]
+    segment: Mapped[str]
+    rivals: Mapped[list[str]]

@@ -89,6 +89,22 @@ def test_every_page_takes_a_theme_and_keeps_its_name_as_text(page, site, visit):
     assert {link: code for link in kinds.values() if (code := pages.get(link).status_code) != 200} == {}
 
 
+def test_the_scorecard_has_themes_across_and_a_sheet_names_them_from_its_own_reviews(page, site, visit):
+    card = site.get("scorecard", by="state")
+    assert (card["across"], card["columns"][0]["id"]) == ("themes", site.get("themes")["themes"][0]["id"])
+    visit("/scorecard?by=state")
+    page.locator("tbody .cell a").first.click()
+    expect(page.get_by_role("dialog").get_by_role("heading")).to_have_text(card["columns"][0]["name"])
+
+    named = 0
+    for state in [row["segment"] for row in card["rows"][:3]]:
+        own = " ".join(demo_reviews(700).filter(state=state).select("title", "text").fill_null("").to_numpy().flat)
+        for fix in site.get("segment-scorecard", by="state", segment=state)["fixes"]:
+            named += len(fix["themes"])
+            assert all(word in own.lower() for one in fix["themes"] for word in re.findall(r"\w+", one["name"].lower()))
+    assert named
+
+
 def test_the_overview_opens_into_themes_and_a_theme_into_its_sentences(page, site, visit):
     overview = site.get("overview")
     visit("")

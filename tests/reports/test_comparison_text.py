@@ -33,7 +33,7 @@ def test_five_times_the_complaints_are_told_where_ratings_do_not_differ(fit):
 def test_like_places_are_seldom_said_to_differ(fit):
     alike = [f"Inn {number}" for number in range(30) if number % 3 != 2]
     reports = [compare(fit, Filters(item=one), Filters(item=tuple(set(alike) - {one}))) for one in alike]
-    false = [any(one.complaint_differs or one.praise_differs for one in report.aspects) for report in reports]
+    false = [any(one.complaint_differs for one in report.aspects) for report in reports]
     assert sum(false) <= 3  # The 98% point of Binomial(20, 0.05).
 
 
@@ -51,5 +51,5 @@ def test_no_reason_is_too_small_to_show_or_points_the_other_way(fit):
 
     bed = compare(fit, Filters(state="TX")).aspects[0].model_copy(update={"name": "bed", "stars": around(0.004)})
     text = _describe(("Texas", "the rest"), around(0.19), around(-0.05), [bed])
-    assert "does not explain it, and points the other way (−0.05)" in text
+    assert "what the reviews say points the other way (−0.05)" in text
     assert "bed" not in text

@@ -58,6 +58,7 @@ def test_a_wrong_type_in_any_argument_is_an_input_error(fit, table, name):
     labels = pl.DataFrame({"text": [f"Rude staff {n}." for n in range(20)], "aspects": "service"})
     right = {"fit": fit, "topic": "service", "segment": {"state": ["CA"]}, "edits": {}, "gold": labels}
     right |= {"source": table, "measures": [], "folder": "model"}
+    right |= {"segment": "Harbour Inn"} if name == "segment_scorecard" else {}
     for wrong in inspect.signature(function).parameters:
         arguments = {one: right.get(one) for one in required(name)} | {wrong: object()}
         with pytest.raises(whystars.InputError, match=rf"{wrong}|from a object"):

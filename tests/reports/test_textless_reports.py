@@ -80,3 +80,12 @@ def test_a_stored_fit_follows_them_as_they_come_gain_a_text_and_go(service):
     dataset.undo(first)
     assert counted() == (301, 1)
     assert service.api.get(f"/fits/{fit_id}/summary").json()["textless"] == 0
+
+
+def test_the_scorecard_takes_ratings_from_all_and_losses_from_the_written(fit, alone):
+    state = WRITTEN["state"].mode()[0]
+    mine, theirs = (whystars.segment_scorecard(one, state, by="state") for one in (fit, alone))
+    assert mine.standing.rating == pytest.approx(EVERY.filter(state=state)["rating"].mean())
+    assert mine.standing.rating - mine.other_rating == pytest.approx(mine.gap.value)
+    assert mine.standing.stars_lost == theirs.standing.stars_lost
+    assert 4 * mine.fixes[0].gain == pytest.approx(theirs.fixes[0].gain)

@@ -1,0 +1,236 @@
+"""The page for one segment's manager: where it stands, what to fix, what it wins and loses on, and what changed.
+
+It may go to someone who should see only this segment's reviews, so its quotes and automatic names come from those.
+"""
+
+from dataclasses import replace
+from datetime import date
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from ...core.effect_kinds import costing_kind
+from ...core.errors import InputError
+from ...core.record import Record, ThemeKind
+from ...core.report import Estimate, Report
+from ...result.filters import Filters
+from ...result.fit import Fit
+from ...result.selection import select
+from ..change import Change, ThemeChange, what_changed
+from ..comparison import SegmentComparison, compare
+from ..dates import Period, usual_span
+from ..grouping import Segments, Shrunk, measure_means
+from ..own_words import with_own_words
+from ..priorities import saying_counts
+from ..sentences import Sentence, sentences
+from ..themes import themes
+from .heat_map import League, ScoreRow, topic_costs
+from .lookup import find_segment
+
+FIXES, THEMES, QUOTES, DIFFERENCES, CHANGES = 3, 3, 2, 4, 3
+"""As many of each as fit on one sheet."""
+MOST_RIVALS = 10
+FEWEST_SAYING = 2
+"""What one review says is not yet a pattern."""
+FEWEST_IN_A_THEME = 3
+"""A theme is named by a quote, and fewer reviews seldom offer a good one."""
+LEAST_LEAD = 0.03
+"""A difference in reach that could be chance is listed only from this size."""
+QUOTABLE = 6
+"""A quote is the newest of this many typical ones, so that it tells of the place as it is now."""
+
+
+class ThemeCount(BaseModel):
+    theme: str
+    name: str = Field(examples=["The staff was rude"])
+    reviews: int = Field(examples=[12])
+
+
+class ToFix(BaseModel):
+    topic: str
+    name: str
+    reviews: int = Field(description="Those of the segment that raise it.", examples=[21])
+    reach: float
+    other_reach: float | None = Field(description="Among the rivals, or the rest.")
+    gain: float | None = Field(description="In average stars if it stopped, from the shrunk reach.")
+    themes: list[ThemeCount] = Field(description="Its commonest complaint themes in this segment.")
+    quotes: list[Sentence]
+
+
+class Difference(BaseModel):
+    topic: str | None
+    theme: str | None
+    name: str
+    kind: ThemeKind
+    segment_reach: float
+    other_reach: float
+    clear: bool = Field(description="Beyond chance.")
+
+
+class RatedPeriod(Period):
+    rating: float | None
+
+
+class SegmentScorecard(Report):
+    by: str
+    column: str = Field(description="The name of `by` in the review table and in filters.")
+    standing: ScoreRow
+    overall: ScoreRow = Field(description="All segments together.")
+    ranked: int = Field(description="The segments with enough reviews for a rank.")
+    first_date: date | None
+    last_date: date | None
+    other_reviews: int = Field(description="Those of the rivals, or of the rest.")
+    other_rating: float | None
+    gap: Estimate | None = Field(description="Its average rating minus theirs.")
+    fixes: list[ToFix] = Field(description="The costliest first.")
+    wins: list[Difference] = Field(description="The clear ones first, topics before themes, complaints before praise.")
+    losses: list[Difference]
+    rivals: list[ScoreRow]
+    baseline: RatedPeriod | None
+    recent: RatedPeriod | None
+    changes: list[Change] = Field(description="The clear changes. With none, the largest, which could be chance.")
+    note: str | None = Field(description="Why no change could be measured.")
+
+
+def segment_scorecard(
+    fit: Fit, segment: str, by: str = "item", rival: Annotated[tuple[str, ...], Field(max_length=MOST_RIVALS)] = ()
+) -> SegmentScorecard:
+    """One row of the scorecard in full, against each `rival`, or else against all other reviews.
+
+    Its quotes, and the automatic names of its topics and themes, come from that segment's reviews alone.
+    """
+    segments = Segments.of(fit, by)
+    place, league = find_segment(segments, segment), League.of(fit, segments)
+    rivals = list(dict.fromkeys(find_segment(segments, name) for name in rival))
+    if place in rivals:
+        raise InputError(f"{segment[:80]!r} cannot be its own rival. Choose another.")
+    inside = segments.clusters.review_groups() == place
+    own = with_own_words(select(fit, segments.every_cluster.review_groups() == place))
+
+    def group(*places: int) -> Filters:
+        return Filters.from_query([(segments.column, segments.values[at]) for at in places])
+
+    versus = None if inside.all() else compare(replace(fit, record=own.record), group(place), group(*rivals))
+    wins, losses = _differences(own.record, versus) if versus else ([], [])
+    first, last = usual_span(own.reviews["date"]) or (None, None)
+    changes = what_changed(own, by=())
+    largest = sorted(changes.overall, key=lambda change: -abs(change.fairest.value))
+    clear = [one for one in changes.theme_alerts if _is_named(one.theme, one.name)]
+    return SegmentScorecard(
+        by=segments.by,
+        column=segments.column,
+        standing=league.row(place),
+        overall=league.overall(),
+        ranked=league.ranked,
+        first_date=first,
+        last_date=last,
+        other_reviews=versus.other.reviews if versus else 0,
+        other_rating=versus.other.rating.value if versus and versus.other.rating else None,
+        gap=versus.gap if versus else None,
+        fixes=_fixes(fit, own, segments, place, versus),
+        wins=wins,
+        losses=losses,
+        rivals=[league.row(at) for at in rivals],
+        baseline=_rated(own, changes.baseline),
+        recent=_rated(own, changes.recent),
+        changes=[*changes.alerts, *map(_as_change, clear)][:CHANGES] or largest[:1],
+        note=changes.note,
+    )
+
+
+def _fixes(fit: Fit, own: Fit, segments: Segments, place: int, versus: SegmentComparison | None) -> list[ToFix]:
+    """Topics are ranked, since one segment has too few reviews to rank hundreds of themes. Themes then say what."""
+    kind, topics = costing_kind(fit.record), own.record.topics
+    saying = saying_counts(own, kind.evidence)
+    sure = [k for k, topic in enumerate(topics) if not (topic.hidden or topic.is_in_doubt)]
+    costs = {k: cost for k, cost in topic_costs(fit).items() if k in sure and saying[k] >= FEWEST_SAYING}
+    if not costs:
+        return []
+    reach = Shrunk.of(segments, measure_means(fit, segments.clusters, kind.name, list(costs)), (0, 1))
+    losses = dict(zip(costs, reach.centre[place] * list(costs.values()), strict=True))
+    plain = dict(zip(costs, reach.means.raw[place], strict=True))
+    theirs = {one.topic: getattr(one, f"other_{kind.name}") for one in versus.aspects} if versus else {}
+    said = sorted(themes(own, kind="complaint").themes, key=lambda row: -row.reviews)
+    said = [row for row in said if row.reviews >= FEWEST_IN_A_THEME and _is_named(row.id, row.name)]
+    fixes: list[ToFix] = []
+    for k in sorted(costs, key=lambda k: -losses[k])[:FIXES]:
+        topic = topics[k].id
+        under = [ThemeCount(theme=one.id, name=one.name, reviews=one.reviews) for one in said if one.topic == topic]
+        fixes.append(
+            ToFix(
+                topic=topic,
+                name=topics[k].name,
+                reviews=saying[k],
+                reach=plain[k],
+                other_reach=theirs.get(topic),
+                gain=losses[k] * own.written_share if kind.has_gain and fit.record.effects else None,
+                themes=under[:THEMES],
+                quotes=_quotes(own, topic, under, [quote for fix in fixes for quote in fix.quotes]),
+            )
+        )
+    return fixes
+
+
+def _quotes(own: Fit, topic: str, under: list[ThemeCount], taken: list[Sentence]) -> list[Sentence]:
+    """One for each leading theme, and the rest for the topic. No review or wording is quoted twice on the page."""
+    chosen: list[Sentence] = []
+    full_marks = own.record.scale[1] if own.record.scale else np.inf  # A complaint that cost nothing convinces nobody.
+    for theme in [*(one.theme for one in under[:QUOTES]), *[None] * QUOTES]:
+        used = {mark for one in (*taken, *chosen) for mark in (one.review, one.text.casefold())}
+        found = sentences(own, topic, "complaint", "typical", theme=theme).sentences
+        fresh = [one for one in found if used.isdisjoint((one.review, one.text.casefold()))][:QUOTABLE]
+        chosen += sorted(fresh, key=lambda one: (one.rating != full_marks, one.date or date.min))[-1:]
+        if len(chosen) == QUOTES:
+            break
+    return chosen
+
+
+def _differences(record: Record, versus: SegmentComparison) -> tuple[list[Difference], list[Difference]]:
+    """The wins, and the losses."""
+    kinds: tuple[ThemeKind, ...] = "complaint", "praise"
+    general = {topic.id for topic in record.topics if topic.restates_verdict}
+    found = [
+        Difference(
+            topic=one.topic,
+            theme=None,
+            name=one.name,
+            kind=kind,
+            segment_reach=one.rates(kind)[0],
+            other_reach=one.rates(kind)[1],
+            clear=getattr(one, f"{kind}_differs"),
+        )
+        for one in versus.aspects
+        for kind in kinds
+        if one.topic not in general
+    ]
+    found += [
+        Difference(**dict(one), clear=True)
+        for one in versus.themes
+        if one.differs and one.topic and _is_named(one.theme, one.name)
+    ]
+
+    def lead(one: Difference) -> float:
+        return (one.segment_reach - one.other_reach) * (1 if one.kind == "praise" else -1)
+
+    least = max(LEAST_LEAD, FEWEST_SAYING / min(versus.segment.reviews, versus.other.reviews))
+    found = [one for one in found if one.clear or abs(lead(one)) >= least]
+    found.sort(key=lambda one: -abs(lead(one)) / np.sqrt(one.segment_reach + one.other_reach))
+    found.sort(key=lambda one: (not one.clear, bool(one.theme), one.kind == "praise"))
+    return [one for one in found if lead(one) > 0][:DIFFERENCES], [one for one in found if lead(one) < 0][:DIFFERENCES]
+
+
+def _is_named(theme: str, name: str) -> bool:
+    """A theme for which the segment's reviews offer no name is known only by its id, which tells a manager nothing."""
+    return name != f"Theme {theme}"
+
+
+def _as_change(change: ThemeChange) -> Change:
+    return Change(**dict(change) | {"topic": change.topic or change.theme})
+
+
+def _rated(own: Fit, period: Period | None) -> RatedPeriod | None:
+    if period is None:
+        return None
+    table = own.every_review
+    return RatedPeriod(**dict(period), rating=table["rating"].filter(period.holds(table["date"])).mean())
