@@ -20,7 +20,7 @@ from ..stats import design_effects
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
 from ..stats.period_test import PeriodTest
 from ..stats.pooling import Clusters, discoveries, group_sizes, group_sums
-from .grouping import FALSE_DISCOVERY_RATE, item_numbers
+from .grouping import FALSE_DISCOVERY_RATE, every_item_number
 from .theme_gaps import ThemeGap, theme_gaps
 
 MOST_NAMED = 3
@@ -76,20 +76,22 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
     if not segment:
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
     _refuse_overlap(segment, other)
-    masks = side_masks(fit.reviews, segment, other)
+    # Ratings are those of every review. All else is read from the reviews with text, which come first.
+    every_mask, written = side_masks(fit.every_review, segment, other), slice(fit.reviews.height)
+    masks = every_mask[0][written], every_mask[1][written]
     labels = segment.describe(), other.describe() if other else "the rest"
     for label, mask in zip(labels, masks, strict=True):
         if not mask.any():
             raise InputError(f"No review is in {label}. Widen that side of the comparison, or the filter.")
 
     # The rated reviews of one side, then those of the other. A review that is on both sides comes twice.
-    ratings, items, scale = fit.reviews["rating"].to_numpy(), item_numbers(fit), fit.record.scale
-    rated = [np.flatnonzero(mask & ~np.isnan(ratings)) for mask in masks]
+    ratings, items, scale = fit.every_review["rating"].to_numpy(), every_item_number(fit), fit.record.scale
+    rated = [np.flatnonzero(mask & ~np.isnan(ratings)) for mask in every_mask]
     rows, side = np.concatenate(rated), np.repeat([0, 1], [len(part) for part in rated])
     # When a side is one chosen item, that item's own level is the very thing to measure, as in a ranking by item.
-    chosen = (mask for mask, filters in zip(masks, (segment, other), strict=True) if filters and filters.item)
+    chosen = (mask for mask, filters in zip(every_mask, (segment, other), strict=True) if filters and filters.item)
     independent = any(np.ptp(items[mask]) == 0 for mask in chosen)
-    cluster_by = None if independent else items[rows]
+    cluster_by, written_items = (None, None) if independent else (items[rows], items[written])
     averages = mean_ratings(Clusters.of(side, 2, cluster_by), ratings[rows], scale)
     sides = [
         Side(label=label, reviews=int(mask.sum()), rating=average)
@@ -109,7 +111,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         index[own[mask]] = 0
         for kind in ("complaint", "praise", "share"):
             means[f"{name}_{kind}"] = group_sums(index, 1, getattr(whole, kind))[0] / mask.sum()
-    p_values = _rate_p_values(fit, masks, None if independent else items)
+    p_values = _rate_p_values(fit, masks, written_items)
     tested = np.array([[not (topic.hidden or topic.restates_verdict)] for topic in fit.record.topics])
     differs = {kind: discoveries(p[:, None], tested, FALSE_DISCOVERY_RATE)[:, 0] for kind, p in p_values.items()}
     aspects = [
@@ -135,7 +137,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         text=_describe(labels, gap, explained, aspects)
         + _describe_complaints(labels[0], [one for one in aspects if tested[topic_index(fit, one.topic), 0]]),
         aspects=aspects,
-        themes=theme_gaps(fit, masks, None if independent else items, theme),
+        themes=theme_gaps(fit, masks, written_items, theme),
     )
 
 
@@ -183,7 +185,8 @@ def _explain(fit: Fit, rows: Array, side: Array, clusters: Clusters) -> tuple[di
     draws, doubt = np.zeros((len(stars), topics + 1)), np.zeros(topics + 1)
     by_review = np.zeros((len(rows), topics + 1), np.float32)
     for kind in dict.fromkeys(kind for _, _, kind in used):
-        values = getattr(whole, kind.name).take(own[rows], 0)
+        values = getattr(whole, kind.name).take(own.take(rows, mode="clip"), 0)
+        values[rows >= len(own)] = 0  # A review with only a rating says nothing.
         first, second = group_sums(side, 2, values) / group_sizes(side, 2)[:, None]
         slopes = np.zeros((len(stars), topics))
         for j, k in ((j, k) for j, k, each in used if each is kind):
