@@ -60,7 +60,8 @@ _NEW_THOUGHT = one_of(f"""
     (?:it|this|all|every ?thing|(?:i|we) (?:loved|had|enjoyed|thought)|thought|alles|tout|todo|tutto|tudo){EDGE}
     (?:great|excellent|perfect|awesome|lovely|very|(?-i:The|A|One|We|Staff)){EDGE}""")
 _DENIAL = (
-    rf"(?i)\A([\s*•-]*(?:(?:{BEFORE}|to be honest),? )*(?:{NOTHING}|{_NO_FAULT}|no\.)(?:,? (?:{AFTER}|{_ABOUT_FAULTS}))*)"
+    rf"(?i)\A([\s*•-]*(?:(?:{BEFORE}|to be honest),? )*(?:{NOTHING}|{_NO_FAULT}|no\.)"
+    rf"(?:,? (?:{AFTER}|{_ABOUT_FAULTS}))*)"
     rf"(?: *(?:[.,;!()…。、\n-]|\z)| {_NEW_THOUGHT})"
 )
 _EXCEPTION = (
