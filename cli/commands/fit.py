@@ -135,7 +135,16 @@ def _headlines(result: "Fit") -> list[str]:
         f"Shares are of the {result.reviews.height:,} reviews with text. "
         f"Averages and gains also count the {result.textless.height:,} with only a rating."
     )
-    return [*synthetic, *fallback, *[basis] * (result.textless.height > 0), *record.notes, *curve, *effects, *specific, *verdict]
+    return [
+        *synthetic,
+        *fallback,
+        *[basis] * (result.textless.height > 0),
+        *record.notes,
+        *curve,
+        *effects,
+        *specific,
+        *verdict,
+    ]
 
 
 @app.command()

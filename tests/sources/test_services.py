@@ -203,3 +203,12 @@ def test_replaced_credentials_are_used_and_an_undone_pull_can_be_read_again(feed
         assert feeds.pull(source, everything=True)["added"] == 25
         feeds.api.delete(f"/sources/{source}").raise_for_status()
         assert len(feeds.reviews()) == 25
+
+
+@pytest.mark.parametrize(("kind", "country"), [(stand_ins.GoogleBusiness, "US"), (stand_ins.AppStore, "GB")])
+def test_a_pull_of_nothing_but_ratings_is_stored_with_its_country(feeds, kind, country):
+    with kind() as remote:
+        remote.reviews = [Posted("bare", "", 2, now())]
+        feeds.pull(feeds.add(remote.source()))
+    review = feeds.api.get(f"{feeds.home}/reviews/bare").json()
+    assert (review["rating"], review["country"]) == (2, country)

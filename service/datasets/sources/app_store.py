@@ -75,5 +75,5 @@ class AppStore(ReviewService):
             date=said["createdDate"][:10],
             item=self.item or self.app,
             author=said.get("reviewerNickname"),
-            extra={"country": said.get("territory")},
+            country=said.get("territory"),
         )

@@ -87,7 +87,7 @@ class GoogleBusiness(ReviewService):
                 item=name,
                 author=None if reviewer.get("isAnonymous") else reviewer.get("displayName"),
                 state=address.get("administrativeArea") if country == "US" else None,
-                extra={"country": country},
+                country=country,
             )
 
         return Feed(key, name, page, read)

@@ -60,11 +60,12 @@ class SourceView(BaseModel):
 
     @classmethod
     def of(cls, row: Source) -> Self:
-        resting = "failing" if row.error else "working" if row.pulled_at else "new"
+        error = (row.job and row.job.error) or row.error
+        resting = "failing" if error else "working" if row.pulled_at else "new"
         busy = {"queued": "pulling", "running": "pulling", "needs_input": "needs_input"}
         status = busy.get(row.job.status, resting) if row.job else resting
         gaps = sorted(map(Gap.model_validate, row.gaps.values()), key=lambda gap: gap.noted_at, reverse=True)
-        error = NEEDS_ANSWER if status == "needs_input" else row.error
+        error = NEEDS_ANSWER if status == "needs_input" else error
         values = {"status": status, "error": error, "job": row.job_id, "gaps": gaps}
         return cls.model_validate({name: getattr(row, name, None) for name in cls.model_fields} | values)
 

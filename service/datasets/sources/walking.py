@@ -138,7 +138,7 @@ class Turn:
                 walk.unreadable += 1
                 continue
             times.append(changed.astimezone())
-            if review.text.strip() or review.rating is not None:
+            if (review.text or "").strip() or review.rating is not None:
                 self.reviews[review.id] = review
         if not walk.pages and page.total is not None:
             walk.total = int(page.total)

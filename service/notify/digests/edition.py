@@ -15,7 +15,7 @@ from ....engine.core.arrays import Array
 from ....engine.core.formats import day
 from ....engine.reports.change import ChangeReport, what_changed
 from ....engine.reports.dates import usual_span
-from ....engine.reports.sentences import Polarity, sentences
+from ....engine.reports.sentences import Polarity, Sentence, sentences
 from ....engine.result.filters import Filters
 from ....engine.result.fit import Fit
 from ....engine.result.selection import select as select_reviews
@@ -33,6 +33,8 @@ from .message import Quote
 
 Every = Literal["day", "week", "month"]
 DAYS = {"day": 1, "week": 7, "month": 30}
+LONGEST_SENTENCE = 160
+"""Of a longer sentence, or of one that has been quoted, only the clause that makes the point is quoted."""
 LATE = timedelta(30)
 """A review that arrives up to this long after its date is still news. An older one is history being imported."""
 
@@ -134,12 +136,25 @@ class Edition:
     def quotes(
         self, fit: Fit, polarity: Polarity, most: int, topic: str | None, theme: str | None = None
     ) -> list[Quote]:
-        """Typical sentences, from different reviews, that this message has not yet quoted."""
+        """Typical clauses, from different reviews, that this message has not yet quoted.
+
+        Those whose rating agrees with them come first, since they are the least likely to have been misread.
+        """
+        if not self.digest.quotes:
+            return []
+        low, high = scale_of(self.dataset) or (0, 0)
+
+        def drawbacks(one: Sentence) -> tuple[bool, bool]:
+            disagrees = one.rating is not None and (one.rating > (low + high) / 2) == (polarity == "complaint")
+            return (one.review, one.before + one.text + one.after) in self._quoted, disagrees
+
         found: dict[str, Quote] = {}
-        for one in sentences(fit, topic, polarity, "typical", theme=theme).sentences if self.digest.quotes else []:
-            text = one.before + one.text + one.after
-            if len(found) < most and one.review not in found and (one.review, text) not in self._quoted:
-                self._quoted.add((one.review, text))
+        for one in sorted(sentences(fit, topic, polarity, "typical", theme=theme).sentences, key=drawbacks):
+            whole = one.before + one.text + one.after
+            clause = "…" * bool(one.before) + one.text.rstrip(",;:") + "…" * any(map(str.isalnum, one.after))
+            text = whole if len(whole) <= LONGEST_SENTENCE and (one.review, whole) not in self._quoted else clause
+            if len(found) < most and one.review not in found and (one.review, clause) not in self._quoted:
+                self._quoted |= {(one.review, whole), (one.review, clause)}
                 found[one.review] = Quote(text=text, credit=self.credit(one.rating, one.item, one.date))
         return list(found.values())
 

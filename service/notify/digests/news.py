@@ -91,7 +91,7 @@ def complaints(edition: Edition) -> Section | None:
 
 
 def praise(edition: Edition) -> Section | None:
-    return _topics(edition, "What they praise", "praise", MOST_PRAISE, quotes=1)
+    return _topics(edition, "What the new reviews praise", "praise", MOST_PRAISE, quotes=1)
 
 
 def _topics(edition: Edition, title: str, polarity: Polarity, most: int, quotes: int) -> Section | None:
@@ -109,6 +109,8 @@ def _topics(edition: Edition, title: str, polarity: Polarity, most: int, quotes:
         for topic in sorted(topics, key=lambda topic: -counts[topic.id])[:most]
         if counts[topic.id]
     ]
+    # A topic whose only clauses have been quoted under another adds nothing.
+    points = [point for point in points if point.quotes or not edition.digest.quotes]
     link = edition.link("sentences", _dated(edition), polarity=polarity)
     return Section(title=title, points=points, link=link) if points else None
 

@@ -91,16 +91,16 @@ def _point(edition: Edition, change: Change, recent: Period, *, is_fresh: bool) 
 
 
 def fix_first(edition: Edition) -> Section | None:
-    """The costliest theme, or else the costliest topic. It changes too slowly for a daily digest."""
+    """The costliest theme, or topic if no theme can be named. It changes too slowly for a daily digest."""
     fit = edition.fit
     if fit is None or not edition.can_advise or edition.digest.every == "day":
         return None
     by_theme = theme_ranking(fit)
-    ranked = by_theme if by_theme.fixes else ranking(fit)
+    ranked = by_theme if by_theme.fixes and edition.digest.quotes else ranking(fit)
     if not ranked.fixes or ranked.fixes[0].kind != "complaint":
         return None
     first, latest = ranked.fixes[0], within(fit, ranked.period)
-    theme = first.topic if by_theme.fixes else None
+    theme = first.topic if ranked is by_theme else None
     names = {fix.topic: edition.theme_name(fix.topic) if theme else upper_first(fix.name) for fix in ranked.fixes}
     tied = next((row.tied_with for row in ranked.priorities if row.topic == first.topic), [])
     since = f" since {day(ranked.period.start)}" if ranked.period else ""
