@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from ...service.fits import fits, reports
+from ...service.gold.spot_checks import list_checks
 from ...service.kit.errors import NotFoundError
 from ...service.kit.settings import get_settings
 from ...service.reporting import shares
@@ -25,7 +26,7 @@ def share_page(page: FitPage) -> HTMLResponse:
 @router.get("/fits/{fit_id}/report", dependencies=[VIEWER])
 def own_report_page(page: FitPage) -> HTMLResponse:
     values = {"scope": page.filters.describe(), "title": page.dataset.name, "download": page.api("report.html")}
-    return HTMLResponse(page.report(report_page, **values).html)
+    return HTMLResponse(page.report(report_page, checks=page.checks, **values).html)
 
 
 @router.get("/shared/{token}", dependencies=[PUBLIC])
@@ -36,7 +37,8 @@ def shared_page(session: Db, token: str) -> HTMLResponse:
         return HTMLResponse(reports.report(session, share.fit, scorecard_page, share.filters, snapshot, **shown).html)
     title = fits.get_fit(session, share.fit).dataset.name
     values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
-    page = reports.report(session, share.fit, report_page, share.filters, snapshot, **values)
+    checks = list_checks(session, share.fit, reports.open_fit(session, share.fit, snapshot=snapshot).record)
+    page = reports.report(session, share.fit, report_page, share.filters, snapshot, checks=checks, **values)
     return HTMLResponse(page.html)
 
 
@@ -48,4 +50,5 @@ def shared_file(session: Db, token: str) -> HTMLResponse:
     fit = reports.open_fit(session, share.fit, share.filters, snapshot)
     title = fits.get_fit(session, share.fit).dataset.name
     attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
-    return HTMLResponse(report_html(fit, share.description, title), headers=attachment)
+    checks = list_checks(session, share.fit, fit.record)
+    return HTMLResponse(report_html(fit, share.description, title, checks=checks), headers=attachment)

@@ -12,7 +12,7 @@ from support.browser import check_page, expect_refusal
 from support.raters import SEEDS, rate
 
 ENTRIES = 40
-HOSTILE = "<img src=x onerror=alert(1)>"
+HOSTILE = "<video src=x onerror=alert(1)>"
 KEYS = {aspect: str(key) for key, aspect in enumerate(SEEDS, 1)}
 
 
