@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
+from ...engine.reading.precision import DatePrecision, precisions, without_estimates
 from ...engine.reading.table import COUNTRY, EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
@@ -70,6 +71,7 @@ class ReviewView(BaseModel):
     text: str
     rating: float | None
     date: datetime.date | None
+    date_precision: DatePrecision = "day"
     item: str | None
     author: str | None
     state: str | None
@@ -186,10 +188,11 @@ def _views(table: pl.DataFrame) -> list[ReviewView]:
     return [
         ReviewView(
             **{name: row[name] for name in (*REVIEW_SCHEMA, COUNTRY, SOURCE)},
+            date_precision=precision,
             subratings=nested(row, SUBRATING),
             extra=nested(row, EXTRA),
         )
-        for row in table.iter_rows(named=True)
+        for row, precision in zip(table.iter_rows(named=True), precisions(table), strict=True)
     ]
 
 
@@ -252,7 +255,7 @@ def to_versions(table: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
         "alias",
         "fingerprint",
         *(nested_as_json(table, column) for column in _NESTED),
-        digest=hash_rows(table, [*REVIEW_SCHEMA, *fields]),
+        digest=hash_rows(without_estimates(table), [*REVIEW_SCHEMA, *fields]),
         characters=pl.col("text").str.len_chars(),
     )
 

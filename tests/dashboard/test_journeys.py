@@ -299,6 +299,28 @@ def test_a_file_with_two_readings_is_previewed_asked_about_and_undone(page, visi
     expect(page.get_by_role("heading", name="april")).to_have_count(0)
 
 
+def test_a_refused_file_leaves_no_dataset_and_the_next_has_its_columns_named(page, visit, up):
+    visit("/")
+    upload(page, b"%PDF-1.7\n", "brochure.pdf")
+    expect(page.get_by_text("No dataset was kept")).to_be_visible()
+    page.get_by_role("link", name="Upload a file").click()
+    expect(heading(page)).to_have_text(re.compile("Datasets|Welcome"))
+    assert "brochure" not in [dataset["name"] for dataset in up.api.get("/datasets").json()]
+
+    page.get_by_text("Name the columns yourself").click()
+    page.get_by_label("Text", exact=True).fill("First, the room\nThen the food")
+    page.get_by_label("Encoding").fill("cp852")
+    content = '"First, the room",Then the food,rating,date\nQuiet.,As in Łódź.,4,3 months ago\n'
+    upload(page, content.encode("cp852"), "survey.csv")
+    expect(heading(page)).to_have_text("Check this file")
+    check_page(page)
+    page.get_by_label("Day of the export").fill("2026-06-18")
+    press(page, "Import")
+    expect(page.get_by_role("cell", name="Quiet. As in Łódź.")).to_be_visible()
+    expect(page.get_by_role("cell", name="Mar 2026", exact=True)).to_be_visible()
+    assert "survey" in [dataset["name"] for dataset in up.api.get("/datasets").json()]
+
+
 def test_a_refused_form_keeps_its_input_and_a_long_fit_can_be_cancelled(page, visit, up):
     visit(f"/datasets/{servers.upload(up, as_csv(marked_up_reviews(1000)))}")
     page.get_by_text("Settings", exact=True).click()

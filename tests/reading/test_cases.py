@@ -118,5 +118,5 @@ def test_fitting(name):
 
 
 def test_every_file_is_a_case_that_runs():
-    run = {"train_hotel.csv", *FITS, *(each.values[0] for each in cases_of("check") + cases_of("score"))}
+    run = {"train_hotel.csv", *FITS, *cases_of("check"), *cases_of("score")}
     assert {path.name for path in FOLDER.glob("*.*")} - {"expected.json", ".gitattributes"} == set(CASES) == run

@@ -1,5 +1,6 @@
 """Dates such as "3 months ago" and Mar-25, from the file to the reports."""
 
+import json
 from datetime import date
 
 import pytest
@@ -71,6 +72,32 @@ def test_reports_are_no_finer_than_the_dates():
     assert (change.recent.start, change.recent.end, change.recent.reviews) == (date(2026, 3, 1), date(2026, 4, 30), 24)
     quoted = {(row.date.year, row.date_precision) for row in whystars.sentences(fit, limit=200).sentences}
     assert quoted == {(2024, "year"), (2026, "month")}
+
+
+def export(*whens, author=True):
+    texts = ["Great!", "The pool was shut all week.", "Kind staff and a quiet room.", "Slow lifts."]
+    rows = (f"{f'Person {n}' if author else ''},4,{texts[n]},{when}\n" for n, when in enumerate(whens))
+    return ("author,rating,text,date\n" + "".join(rows)).encode()
+
+
+@pytest.mark.parametrize("author", [True, False], ids=["signed", "anonymous"])
+def test_a_later_export_doubles_nothing(service, author):
+    dataset = Dataset(service)
+    first = export("2 weeks ago", "3 months ago", "11 months ago", author=author)
+    waiting = dataset.upload(first, "needs_input")
+    dataset.finish(dataset.api.post(f"/uploads/{waiting['id']}/columns", json={"as_of": AS_OF}))
+    later = export("a month ago", "4 months ago", "a year ago", "2 days ago", author=author)
+    waiting = dataset.upload(later, "needs_input")  # The first export's day says nothing of this one's.
+    done = dataset.finish(dataset.api.post(f"/uploads/{waiting['id']}/columns", json={"as_of": "2026-07-20"}))
+    assert counts(done) == (1, 0, 3)
+    table = dataset.load().table
+    assert list(map(str, table["date"])) == ["2026-06-01", "2026-03-01", "2025-07-01", "2026-07-18"]
+
+    path = f"/datasets/{dataset.id}/reviews/{table['id'][1]}"
+    assert dataset.api.get(path).json()["date_precision"] == "month"
+    dataset.api.delete(path)
+    again = dataset.upload(later, columns=json.dumps({"as_of": "2026-08-20"}))
+    assert (again["added"], again["deleted"]) == (0, 1)
 
 
 def test_a_json_batch_is_not_asked(service):
