@@ -118,7 +118,7 @@ def agreement(gold: Gold, as_json: Json = False) -> None:
 
 
 @app.command()
-@column_options("text", "id", "sheet")
+@column_options("text", "id", "sheet", "encoding")
 def grid(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The reviews.")],
     gold: Gold,

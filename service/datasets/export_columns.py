@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.reading import names
 from ...engine.reading.identity import hash_rows
+from ...engine.reading.precision import without_estimates
 from ...engine.reading.table import EXTRA, REVIEW_SCHEMA
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review, Upload
@@ -88,7 +89,7 @@ class ExportColumns:
         stored = changed.select("key").join(stored, on="key", how="left", maintain_order="left")
         as_before = changed.select(*REVIEW_SCHEMA, *unnested(changed, fields))
         as_before = as_before.with_columns(unnested(stored, [EXTRA + name for name in columns]))
-        same = changed.filter(hash_rows(as_before, as_before.columns) == changed["stored_digest"])
+        same = changed.filter(hash_rows(without_estimates(as_before), as_before.columns) == changed["stored_digest"])
         self.passed_over.update(columns if same.height else ())
         return same["key"].to_list()
 

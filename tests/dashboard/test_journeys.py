@@ -275,7 +275,7 @@ def test_a_manager_reads_one_propertys_report_until_its_link_is_revoked(page, vi
 def test_a_file_with_two_readings_is_previewed_asked_about_and_undone(page, visit):
     rows = [f"The {MARKUP} room was fine on day {day} of our stay,{1 + day % 5},0{day}/04/2026" for day in range(1, 10)]
     visit("/")
-    upload(page, "\n".join(["review,rating,date", *rows, ",3,01/04/2026"]).encode(), "<b>april.csv")
+    upload(page, "\n".join(["review,rating,date", *rows, ",,01/04/2026"]).encode(), "<b>april.csv")
     expect(page.get_by_role("cell", name="day 3 of our stay")).to_be_visible()
     check_page(page)
     page.get_by_label("Day first").check()

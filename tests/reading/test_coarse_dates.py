@@ -76,8 +76,8 @@ def test_reports_are_no_finer_than_the_dates():
 
 def export(*whens, author=True):
     texts = ["Great!", "The pool was shut all week.", "Kind staff and a quiet room.", "Slow lifts."]
-    rows = (f"{f'Person {n}' if author else ''},4,{texts[n]},{when}\n" for n, when in enumerate(whens))
-    return ("author,rating,text,date\n" + "".join(rows)).encode()
+    rows = (f"{f'Person {n}' if author else ''},4,{texts[n]},{when},{len(whens)}\n" for n, when in enumerate(whens))
+    return ("author,rating,text,date,exported_at\n" + "".join(rows)).encode()
 
 
 @pytest.mark.parametrize("author", [True, False], ids=["signed", "anonymous"])
