@@ -22,6 +22,7 @@ pytestmark = pytest.mark.system
 TABS = (
     "",
     "themes",
+    "scorecard",
     "drivers",
     "topics",
     "map",
@@ -275,6 +276,7 @@ def test_pages_work_for_every_model(site, model):
     pages = site.tabs(fit_id)
     assert "All drivers" in pages["drivers"].text
     assert "Top words" in pages["topics"].text
+    assert "What changed" in site.tab("scorecard/row", fit_id, segment=ITEM).text
     report = site.service.api.get(f"/fits/{fit_id}/overview").json()
     names, tiles = (
         {row["topic"]: row["name"] for row in report["priorities"]},
@@ -299,6 +301,7 @@ def test_pages_say_what_is_missing_from_bare_text(site):
     assert "Drivers need ratings" in pages["drivers"].text
     assert "no dates" in pages["trends"].text
     assert "Nothing divides these reviews" in pages["compare"].text
+    assert "Nothing to rank" in pages["scorecard"].text
     assert not any("Synthetic" in page.text for page in pages.values())
 
 
