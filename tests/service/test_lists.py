@@ -55,6 +55,7 @@ def filled(folder, url=""):
             post("/keys", {"name": name, "role": "viewer"})
             post(f"{home}/fits")
             post(f"/fits/{fit}/shares")
+            running.api.put(f"{home}/rivals", json={"segment": name, "rivals": ["The Anchor"]}).raise_for_status()
             ids["webhook_id"] = post("/webhooks", {"url": "http://127.0.0.1/unused"})["id"]
             post(f"{home}/sources", {"kind": "url", "name": name, "url": "http://127.0.0.1/unused"})
             ids["digest_id"] = post(f"{home}/digests", {"name": name, "to": ["a@example.com"]})["id"]
