@@ -11,6 +11,7 @@ from whystars.service.datasets.sources import url
 from whystars.service.kit import encryption
 from whystars.service.kit.errors import ConflictError
 from whystars.service.kit.settings import get_settings
+from whystars.service.tables.base import now
 
 HEAD = b"id,text,stars\n"
 
@@ -73,6 +74,18 @@ def test_a_question_about_the_file_is_asked_once(feeds, files):
     files.content += b"Stay 6 was bad,5,1\n"
     assert feeds.pull(source)["added"] == 1
     assert {row["text"]: row["rating"] for row in feeds.reviews().values()}["Stay 6 was bad"] == 1
+
+
+def test_relative_dates_in_a_changed_file_count_from_its_download(feeds, files):
+    files.content = b"author,text,date\nAnn,Fine.,3 months ago\n"
+    source = feeds.add(files.source())
+    feeds.pull(source, "needs_input")
+    [waiting] = feeds.api.get(f"{feeds.home}/uploads").json()
+    feeds.service.wait(feeds.api.post(f"/uploads/{waiting['id']}/columns", json={"as_of": "2025-06-18"}).json()["job"])
+    files.content = b"author,text,date\nAnn,Fine.,a year ago\nBo,Poor.,2 hours ago\n"
+    assert feeds.pull(source)["added"] == 1
+    dates = {row["text"]: str(row["date"]) for row in feeds.reviews().values()}
+    assert dates == {"Fine.": "2025-03-01", "Poor.": str(now().date())}
 
 
 def test_a_sheets_page_is_read_as_its_tab_in_csv():

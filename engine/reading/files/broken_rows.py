@@ -26,7 +26,8 @@ def mend_rows(rows: Iterator[Numbered], width: int, fit: Callable[[Row], int], n
     `fit` scores how well a row's cells suit their columns. A short row alone proves nothing, since some programs
     leave out a row's last cells when they are empty.
     """
-    joined, short = [], []
+    joined: list[int] = []
+    short: list[int] = []
 
     def settle(lines: list[Numbered]) -> list[Numbered]:
         if len(lines) > 1 and len(row := _joined(lines)) == width and fit(row) > sum(fit(line) for _, line in lines):

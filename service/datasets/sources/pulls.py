@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from ....engine.core.errors import WhystarsError
 from ....engine.core.formats import counted, duration
-from ....engine.reading.choices import Choices
+from ....engine.reading.choices import NONE, Choices
 from ....engine.reading.scratch import Scratch
 from ...jobs import jobs
 from ...jobs.attempts import Attempt
@@ -146,6 +146,8 @@ def _pull_file(attempt: Attempt, arguments: PullJob, row: Source, connection: Fi
             file.seek(0)
             staged = blobs.stage(row.dataset_id, file)
         answers = (connection.columns or Choices()).model_dump(exclude_none=True) | row.position.get("answers", {})
+        if known.sha256 and answers.get("as_of", NONE) != NONE:  # The day that was given was an earlier export's.
+            answers["as_of"] = str(now().date())
         with attempt.transaction() as session:
             blobs.publish(session, staged, imports.file_blob(arguments.upload))
             names = {"filename": _upload_name(row), "source": row.name}

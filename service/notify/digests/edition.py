@@ -155,15 +155,20 @@ class Edition:
             text = whole if len(whole) <= LONGEST_SENTENCE and (one.review, whole) not in self._quoted else clause
             if len(found) < most and one.review not in found and (one.review, clause) not in self._quoted:
                 self._quoted |= {(one.review, whole), (one.review, clause)}
-                found[one.review] = Quote(text=text, credit=self.credit(one.rating, one.item, one.date))
+                found[one.review] = Quote(
+                    text=text, credit=self.credit(one.rating, one.item, one.date, one.date_precision)
+                )
         return list(found.values())
 
-    def credit(self, rating: float | None, item: str | None, written: date | None) -> str:
+    def credit(self, rating: float | None, item: str | None, written: date | None, precision: str = "day") -> str:
         """The place is left out of a digest for one place."""
         scale = scale_of(self.dataset)
         stars = f"Rated {rating:g} of {scale[1]:g}" if scale and rating is not None else None
         return " · ".join(
-            filter(None, [item if len(self.filters.item) != 1 else None, stars, day(written) if written else None])
+            filter(
+                None,
+                [item if len(self.filters.item) != 1 else None, stars, day(written, precision) if written else None],
+            )
         )
 
     def link(self, page: str = "", filters: Filters | None = None, **query: str | None) -> str | None:
