@@ -77,7 +77,8 @@ FURNITURE_HINTS = (
     *(dots + word for dots in ("..", ".. ", "…", "… ") for word in _MORE),
     *_READ_MORE,
     *listed("""
-    view less|..view more|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by|not be loaded|html5
+    view less|..view more|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by
+    not be loaded|html5
     early access|received for free|report abuse|reviewed in|reviewed:|date of|found this h|found this review|was this h
     was this review"""),
     "\nReport",

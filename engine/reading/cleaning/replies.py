@@ -30,7 +30,8 @@ _MARKER = one_of(f"""
 _WHEN = r"(?: ?[(,·-]? ?(?:[^\s:]+ ){0,4}?(?:ago|vor [^\s:]+ [^\s:]+|[0-9/.-]*[0-9]{4})\)?)"
 _NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
 MARKER_HINTS = listed("""
-    Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van|antwoord van|svar fr
+    Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van
+    antwoord van|svar fr
     właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")
 MARKED = (
     Habit(rf"(?ism)^[ \[(*>-]*{_MARKER}(?:{_WHEN}|[\])*]* ?(?:[:：\n]|[-–—] )).*"),
