@@ -2,6 +2,7 @@
 
 import html
 import re
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,7 @@ from playwright.sync_api import expect
 from support import servers
 from support.browser import NARROW, check_page, expect_refusal
 from support.marked_up import MARKUP, as_csv
-from support.programs import Embedded
+from support.programs import Embedded, until
 from support.raters import SEEDS
 from whystars.engine.core.settings import DEFAULT_ENCODER
 from whystars.engine.demo.reviews import demo_reviews
@@ -215,3 +216,25 @@ def test_edits_hold_over_a_refit_and_those_with_no_home_are_listed(page, site, v
     check_page(page)
     expect(page.get_by_role("row", name="Merged into “Ours”")).to_contain_text(gone[merged["id"]]["name"])
     assert set(site.get("unmatched-edits", words)) == {renamed["id"], merged["id"], hidden["id"]}
+
+
+def test_a_digest_tells_of_a_complaint_that_is_new_to_its_place_in_that_places_words(site):
+    api, home, today = site.server.api, f"/datasets/{site.dataset}", date.today()
+    said = site.get("sentences", theme=site.complaints[0]["id"], order="typical", limit=6)["sentences"]
+    texts = [one["text"] for one in said if site.complaints[0]["name"].lower() not in one["text"].lower()]
+    reviews = [{"text": text, "rating": 1, "date": str(today)} for text in texts]
+    reviews += [{"text": f"A lovely view from room {n}.", "rating": 5, "date": "2020-01-01"} for n in range(20)]
+    upload = api.post(f"{home}/reviews", json=[one | {"item": "Quiet Inn"} for one in reviews]).json()["id"]
+    until(lambda: not api.get(f"/fits/{site.fit}").json()["awaits_reading"])
+
+    def new_complaint(quotes):
+        digest = {"to": ["a@example.com"], "filters": {"item": "Quiet Inn"}, "quotes": quotes, "paused": True}
+        sections = api.get(f"/digests/{api.post(f'{home}/digests', json=digest).json()['id']}/preview").json()
+        return next(one for one in sections["sections"] if one["title"] == "New complaints")["points"][0]
+
+    quoted, bare = new_complaint(True), new_complaint(False)
+    api.post(f"/uploads/{upload}/undo").raise_for_status()
+    assert quoted["quotes"]
+    for words in [*re.findall("“(.*)”", quoted["title"]), *(quote["text"] for quote in quoted["quotes"])]:
+        assert words.strip("….").lower() in " ".join(texts).lower()
+    assert (bare["title"].startswith("One complaint about"), bare["quotes"]) == (True, [])
