@@ -39,11 +39,16 @@ def test_they_change_no_topic_or_effect_and_thin_out_every_gain(fit, alone):
     assert (ended.average, ended.stars) == pytest.approx((EVERY["rating"].mean(), first.gain))
 
 
-def test_averages_are_the_sites_under_any_filter(fit):
+def test_averages_are_the_sites_under_any_filter(fit, alone):
     state = WRITTEN["state"].mode()[0]
     there = EVERY.filter(state=state)["rating"].mean()
     assert whystars.overview(fit).rating.value == pytest.approx(EVERY["rating"].mean())
     assert whystars.overview(whystars.Filters(state=state).apply(fit)).rating.value == pytest.approx(there)
+    compared, written = (whystars.compare(one, whystars.Filters(state=state)) for one in (fit, alone))
+    assert compared.segment.rating.value == pytest.approx(there)
+    assert (compared.gap.value, compared.explained.value) == pytest.approx(
+        (written.gap.value / 4, written.explained.value / 4)
+    )
     rows = whystars.segment_estimates(fit, measure="rating").estimates
     assert next(row.raw for row in rows if (row.segment, row.topic) == (state, None)) == pytest.approx(there)
 
