@@ -206,10 +206,8 @@ def _matching(table: pl.DataFrame, column: str, values: tuple[str, ...]) -> pl.S
     """
     cells = [table[column], given_items(table)] if column == "item" and GIVEN_ITEM in table.columns else [table[column]]
     if column == SOURCE:
-        cells += [
-            table[SOURCE].str.replace(FILE_ENDING, ""),
-            *table.select(filter(OWN_SOURCE.fullmatch, table.columns)),
-        ]
+        cells.append(table[SOURCE].str.replace(FILE_ENDING, ""))
+        cells += [own for own in table if OWN_SOURCE.fullmatch(own.name)]
     found, missing = pl.repeat(False, table.height, eager=True), set(values)
     for each in cells:
         exact = each.is_in(values).fill_null(False)
