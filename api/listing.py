@@ -38,7 +38,7 @@ def listing(
 
         def read(request: Request, session: Db, page: Page, values: dict[str, Any]) -> Sequence[BaseModel]:
             if filtered:
-                [values["filters"]] = read_filters(request, ["cursor", "limit"])
+                [values["filters"]] = read_filters(request, ["cursor", "limit", *(one.name for one in own)])
             return function(session, page, **values)
 
         def get(

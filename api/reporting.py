@@ -29,6 +29,8 @@ FILTERS: dict[str, tuple[dict[str, Any], str]] = {
     "source": (TEXTS, "Any of these files or feeds, by name."),
     "rating_min": ({"type": "number"}, "The lowest rating."),
     "rating_max": ({"type": "number"}, "The highest rating."),
+    "about": ({"type": "string", "examples": ["pets"]}, "What the reviews are about, by meaning. It needs an encoder."),
+    "strictness": ({"type": "integer", "minimum": 1, "maximum": 5}, "For `about`: from 1, the loosest. By default 3."),
 }
 
 

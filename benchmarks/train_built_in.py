@@ -1,6 +1,6 @@
 """Works out the default encoder's shipped models again, after a change to the examples or to how they are fitted.
 
-Name `polarity` or `themes` to work out only that one.
+Name `polarity`, `themes` or `watch` to work out only that one.
 """
 
 import shutil
@@ -10,9 +10,10 @@ from whystars.engine.core.machine import usable_cores
 from whystars.engine.meaning.built_in import SHIPPED
 from whystars.engine.meaning.encoder import open_encoder
 from whystars.engine.meaning.polarity import polarity_model
+from whystars.engine.meaning.search.watch import watch_model
 from whystars.engine.meaning.theme_space import theme_space
 
-MODELS = {"polarity": polarity_model, "themes": theme_space}
+MODELS = {"polarity": polarity_model, "themes": theme_space, "watch": lambda encoder, _: watch_model(encoder)}
 
 if __name__ == "__main__":
     encoder = open_encoder()

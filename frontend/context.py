@@ -24,7 +24,6 @@ from ..service.fits import fits, newer_reviews, reports
 from ..service.gold import corrections
 from ..service.gold.corrected import correct_fit
 from ..service.gold.spot_checks import list_checks
-from ..service.tables.base import now
 from .access import VIEWER, Caller, Db
 from .render import render
 from .view import FitDisplay, Pair, address
@@ -73,8 +72,7 @@ class FitContext(FitDisplay):
     @property
     def stalled_reading(self) -> str | None:
         """The id of the job that should read them, if it is waiting for the encoder or has broken off."""
-        job = newer_reviews.reading_job(self.session, self.dataset.id)
-        return job.id if job and (job.finished_at or job.run_after > now()) else None
+        return newer_reviews.stalled_job(self.session, self.dataset.id)
 
     def report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         """A report of the filtered fit. It is cached, so leave it unchanged."""

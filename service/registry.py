@@ -10,7 +10,7 @@ from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Runner
 from .kit import blobs, database, receipts
-from .notify import alerts, webhooks
+from .notify import alerts, fit_news, watching, webhooks
 from .notify.digests import sending
 from .runs import erasure, fit_jobs, schedule_runs
 
@@ -26,6 +26,8 @@ RUNNER = Runner(
         Kind(grids.GridJob, grids.share_out),
         Kind(grids.GridCellJob, grids.fit_cell),
         Kind(alerts.AlertsJob, alerts.raise_alerts),
+        Kind(fit_news.FitNewsJob, fit_news.send_fit_news),
+        Kind(watching.WatchJob, watching.run_watch),
         Kind(webhooks.WebhookJob, webhooks.deliver, on_thread=True),
         Kind(sending.DigestJob, sending.deliver, on_end=sending.delivery_ended, on_thread=True),
     ]
@@ -39,6 +41,7 @@ CHORES: dict[Chore, float] = {
     job_upkeep.note_pace: 0,
     schedule_runs.fire_due_schedules: 0,
     newer_reviews.queue_readings: 0,
+    watching.queue_watching: 0,
     sending.queue_due_digests: 0,
     sending.queue_grave_reviews: 0,
     database.empty_journal: 30,

@@ -77,7 +77,7 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         raise InputError("There is nothing to compare. Choose a segment, such as one state, item or period.")
     _refuse_overlap(segment, other)
     # Ratings are those of every review. All else is read from the reviews with text, which come first.
-    every_mask, written = side_masks(fit.every_review, segment, other), slice(fit.reviews.height)
+    every_mask, written = side_masks(fit.every_review, segment, other, fit), slice(fit.reviews.height)
     masks = every_mask[0][written], every_mask[1][written]
     labels = segment.describe(), other.describe() if other else "the rest"
     for label, mask in zip(labels, masks, strict=True):

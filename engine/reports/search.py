@@ -1,12 +1,10 @@
 """Whole reviews, found by their words and topics, with each clause marked."""
 
 import datetime
-import re
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Annotated, Literal
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.annotations import LIKELY
@@ -19,6 +17,7 @@ from ..result.fit import Fit
 from ..result.selection import origin
 from ..result.theme_view import ThemeId, focus, shown_themes
 from ..result.topic_lookup import asked_indices
+from ..text.word_search import Term, rows_with, spans_in, terms_of
 from .sentences import POLARITIES, UNDATED, Polarity, days, mention_rows
 
 MAX_QUERY = 200
@@ -33,6 +32,11 @@ class Mark(BaseModel):
     theme: str | None = Field(None, description="A clause can have a theme and no topic.")
 
 
+class Match(BaseModel):
+    start: int
+    stop: int
+
+
 class MarkedReview(BaseModel):
     id: str
     text: str
@@ -44,6 +48,7 @@ class MarkedReview(BaseModel):
     author: str | None
     state: str | None
     marks: list[Mark]
+    matches: list[Match] = Field([], description="Where the words of the search are, counted as for `marks`.")
 
     def pieces(self) -> list[tuple[str, Mark | None]]:
         """The whole text in order, each piece with its mark if it has one."""
@@ -54,6 +59,18 @@ class MarkedReview(BaseModel):
             done = max(done, mark.stop)
         return [piece for piece in [*pieces, (self.text[done:], None)] if piece[0]]
 
+    def pieces_with_matches(self) -> list[tuple[list[tuple[str, bool]], Mark | None]]:
+        """The same, with each piece cut into runs that say whether they match the search."""
+        edges, start = {edge for match in self.matches for edge in (match.start, match.stop)}, 0
+        pieces = []
+        for text, mark in self.pieces():
+            stop = start + len(text)
+            cuts = pairwise([start, *sorted(edge for edge in edges if start < edge < stop), stop])
+            runs = [(self.text[a:b], any(one.start <= a < one.stop for one in self.matches)) for a, b in cuts]
+            pieces.append((runs, mark))
+            start = stop
+        return pieces
+
 
 class ReviewPage(Report):
     total: int
@@ -63,7 +80,7 @@ class ReviewPage(Report):
 
 def search_reviews(
     fit: Fit,
-    q: Annotated[str, Field(description='Words or "quoted phrases" that must all occur, in any case.')] = "",
+    q: Annotated[str, Field(description='Whole words or "phrases" that must all occur. `rat*` takes any ending.')] = "",
     topic: str | None = None,
     polarity: Polarity | None = None,
     order: Literal["newest", "lowest", "highest"] = "newest",
@@ -81,19 +98,17 @@ def search_reviews(
         subject, topic = focus(fit, topic, theme)
         speakers = mention_rows(subject, asked_indices(subject, topic), polarity)[1]
         wanted = wanted & (np.bincount(speakers, minlength=table.height) > 0)
-    rows = np.flatnonzero(wanted)
-    for wanted in dict.fromkeys(phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', q)):
-        pattern = "(?i)" + r"\s+".join(map(pl.escape_regex, wanted.split()))
-        rows = rows[table["text"].gather(rows).str.contains(pattern).to_numpy()]
+    terms = terms_of(q)
+    rows = rows_with(table["text"], np.flatnonzero(wanted), terms)
     if order == "newest":
         scores = days(table)
     else:
         scores = (table["rating"] * (1 if order == "highest" else -1)).fill_null(UNDATED).to_numpy()
     indices, following = page(scores[rows], lambda at: (table["id"].gather(rows[at]), np.zeros(len(at))), cursor, limit)
-    return ReviewPage(total=len(rows), next_cursor=following, reviews=_marked(fit, rows[indices]))
+    return ReviewPage(total=len(rows), next_cursor=following, reviews=_marked(fit, rows[indices], terms))
 
 
-def _marked(fit: Fit, rows: Array) -> list[MarkedReview]:
+def _marked(fit: Fit, rows: Array, terms: list[Term]) -> list[MarkedReview]:
     (notes, own_rows), topics = origin(fit.annotations), fit.record.topics
     names = ("start", "stop", "topic", "probability", "sentiment", "polarity")
     columns = [notes.mentions[name].to_numpy() for name in names]
@@ -117,5 +132,7 @@ def _marked(fit: Fit, rows: Array) -> list[MarkedReview]:
                 alone = Mark(start=start, stop=stop, topics=[], polarity=themes[k].kind, sentiment=round(sentiment, 4))
                 marks.setdefault(start, alone).theme = themes[k].id
         predicted = None if np.isnan(notes.predicted[row]) else round(float(notes.predicted[row]), 3)
-        marked.append(MarkedReview(**review, predicted_rating=predicted, marks=[marks[at] for at in sorted(marks)]))
+        matches = [Match(start=start, stop=stop) for start, stop in spans_in(review["text"], terms)]
+        ordered = [marks[at] for at in sorted(marks)]
+        marked.append(MarkedReview(**review, predicted_rating=predicted, marks=ordered, matches=matches))
     return marked

@@ -80,7 +80,7 @@ def sentences(
     With the `segment` and `other` of a comparison, they come from one `side` of it. With no `other`, that is the rest.
     """
     if segment:
-        inside, outside = side_masks(fit.reviews, segment, other)
+        inside, outside = side_masks(fit.reviews, segment, other, fit)
         fit = select(fit, inside if side == "segment" else outside)
     fit, topic = focus(fit, topic, theme)
     mentions = all_mentions(fit)

@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     FiniteFloat,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -27,10 +28,12 @@ from ..reading.items import GIVEN_ITEM, given_items, once_labelled
 from ..reading.states import STATE_NAMES, read_states
 from ..reading.table import EXTRA, OWN_SOURCE, SOURCE
 from ..text.languages import LANGUAGE_NAMES
+from .about import USUAL_STRICTNESS, Strictness, checked_question, is_about
 from .fit import Fit
 from .selection import select
 
 BOUNDS = {"from": "date_from", "to": "date_to", "rating_min": "rating_min", "rating_max": "rating_max"}
+BOUNDS |= {"about": "about", "strictness": "strictness"}
 """The field behind each query parameter that takes one value."""
 LISTS = ("state", "country", "item", "author", "language", "source")
 """The columns of every fit's reviews that take several values."""
@@ -61,6 +64,18 @@ class Filters(BaseModel):
     rating_min: FiniteFloat | None = None
     rating_max: FiniteFloat | None = None
     extra: dict[str, Values] = Field({}, description="Values by the name of one of the file's own columns.")
+    about: str | None = Field(None, description="What the reviews are about, by meaning, as in `pets`.")
+    strictness: Strictness | None = None
+
+    @field_validator("about")
+    @classmethod
+    def _as_question(cls, about: str | None) -> str | None:
+        return None if about is None else checked_question(about)
+
+    @field_validator("strictness")
+    @classmethod
+    def _only_with_a_question(cls, strictness: int | None, others: ValidationInfo) -> int | None:
+        return strictness if others.data.get("about") and strictness != USUAL_STRICTNESS else None
 
     @field_validator("state")
     @classmethod
@@ -116,6 +131,7 @@ class Filters(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             wanted = "a date such as 2024-03-31" if str(problem["loc"][0]).startswith("date") else "a number"
+            wanted = "a strictness from 1 to 5" if problem["loc"][0] == "strictness" else wanted
             raise InputError(f"The filter cannot use {problem['input']!r}. Give {wanted}.") from error
 
     @classmethod
@@ -125,13 +141,17 @@ class Filters(BaseModel):
 
     def to_query(self, prefix: str = "") -> list[tuple[str, str]]:
         bounds = [(key, getattr(self, field)) for key, field in BOUNDS.items()]
-        pairs = [(key, str(value).removesuffix(".0")) for key, value in bounds if value is not None]
+        given = ((key, value) for key, value in bounds if value is not None)
+        pairs = [(key, value if isinstance(value, str) else str(value).removesuffix(".0")) for key, value in given]
         pairs += [(column, value) for column, values in self._lists().items() for value in values]
         return [(prefix + key, value) for key, value in pairs]
 
     def narrow(self, column: str, value: str) -> Self:
         """This filter with one value of a column, such as `state` or `extra:NAME`."""
         return self.from_query([*(pair for pair in self.to_query() if pair[0] != column), (column, value)])
+
+    def without_question(self) -> Self:
+        return self.model_copy(update={"about": None, "strictness": None})
 
     def describe(self) -> str:
         """In plain words, such as "Ohio or Texas, from 2024-01-01"."""
@@ -142,10 +162,11 @@ class Filters(BaseModel):
         ]
         low, high = (None if bound is None else f"{bound:g}" for bound in (self.rating_min, self.rating_max))
         parts += [_span("", self.date_from, self.date_to), _span("rated ", low, high)]
+        parts += [f"about “{self.about}”" if self.about else ""]
         return ", ".join(filter(None, parts))
 
-    def mask(self, table: pl.DataFrame) -> Array:
-        """(reviews,) bool. A review that lacks a value fails any condition on it."""
+    def mask(self, table: pl.DataFrame, fit: Fit | None = None) -> Array:
+        """(reviews,) bool. A review that lacks a value fails any condition on it. `about` needs a fit to read with."""
         tests = []
         for column, values in self._lists().items():
             if column not in table.columns:
@@ -160,12 +181,16 @@ class Filters(BaseModel):
         passed = np.ones(table.height, bool)
         for test in tests:
             passed &= test.fill_null(False).to_numpy()
+        if self.about:
+            if fit is None:
+                raise InputError("The filter about cannot be used here. Leave it out.")
+            passed &= is_about(fit, table["text"], self.about, self.strictness or USUAL_STRICTNESS)
         return passed
 
     def apply(self, fit: Fit) -> Fit:
         if self.date_from or self.date_to:
             fit = replace(fit, period_is_chosen=True)
-        return select(fit, self.mask(fit.every_review)) if self else fit
+        return select(fit, self.mask(fit.every_review, fit)) if self else fit
 
     def _lists(self) -> dict[str, tuple[str, ...]]:
         lists = {column: getattr(self, column) for column in LISTS}
@@ -176,10 +201,12 @@ class Filters(BaseModel):
 NO_FILTERS = Filters()
 
 
-def side_masks(table: pl.DataFrame, segment: Filters, other: Filters | None) -> tuple[Array, Array]:
+def side_masks(
+    table: pl.DataFrame, segment: Filters, other: Filters | None, fit: Fit | None = None
+) -> tuple[Array, Array]:
     """The two sides of a comparison. With no `other`, the second is the rest."""
-    inside = segment.mask(table)
-    return inside, other.mask(table) if other else ~inside
+    inside = segment.mask(table, fit)
+    return inside, other.mask(table, fit) if other else ~inside
 
 
 def is_filter(parameter: str) -> bool:

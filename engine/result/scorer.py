@@ -1,5 +1,6 @@
 """A fitted model, ready for any text. It holds no review."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +15,7 @@ from ..core.settings import ModelName
 from ..kernels.labels import likely_mentions, review_chances
 from ..meaning.labeller import Meaning, MeaningLabeller
 from ..meaning.reader import RememberingEncoder
+from ..meaning.search.watch import grave_kinds
 from ..meaning.themes import ThemeModel
 from ..models.labeller import TopicLabeller
 from ..models.registry import model_class
@@ -132,15 +134,23 @@ class Scorer:
                     for topic, (mention, sentiment, complaint, praise) in zip(self.topic_ids, topics, strict=True)
                 },
                 "themes": own_themes,
+                "watch": own_grave,
                 **(self.subratings.fields(subratings) if self.subratings else {"subratings": None}),
             }
-            for review, rating, topics, own_themes, subratings in zip(
-                table["id"], predicted, figures, themes, found.subratings, strict=True
+            for review, rating, topics, own_themes, own_grave, subratings in zip(
+                table["id"], predicted, figures, themes, self._grave_kinds(table["text"]), found.subratings, strict=True
             )
         ]
         for row in table["text"].is_null().arg_true():
             rows[row] = dict.fromkeys(rows[row]) | {"id": rows[row]["id"], "error": UNREAD}
         return rows
+
+    def _grave_kinds(self, texts: pl.Series) -> Sequence[list[str] | None]:
+        """None for a fit from words alone, which cannot tell."""
+        if self.meaning is None:
+            return [None] * len(texts)
+        batches = (texts.slice(start, self.batch_reviews) for start in range(0, len(texts), self.batch_reviews))
+        return [kinds for batch in batches for kinds in grave_kinds(batch, self.meaning.reader.open())]
 
 
 def _annotations(tokens: Tokens, labels: Labels) -> Annotations:

@@ -7,6 +7,8 @@ from fastapi.responses import HTMLResponse
 
 from ...engine.reports.coefficients import coefficients, contrast_topics
 from ...engine.reports.method import method
+from ...engine.reports.questions.answers import ask_sentences, question_of, with_question_marked
+from ...engine.reports.questions.view import QUESTION
 from ...engine.reports.search import search_reviews
 from ...engine.reports.sentences import Order, Seed, sentences
 from ..access import VIEWER
@@ -30,6 +32,8 @@ def sentences_page(
     cursor: str | None = None,
 ) -> HTMLResponse:
     """A whole page, so that its link works anywhere. The panel shows the list from it."""
+    if topic == QUESTION and page.filters.about:
+        return _question_sentences(page, polarity, order, seed, cursor)
     subject = page.subject(topic, theme)
     query: dict[str, Any] = {**page.about(subject), "polarity": _polarity(page, subject, polarity), "order": order}
     query |= {"seed": seed} if order == "random" else {}
@@ -47,6 +51,24 @@ def sentences_page(
     )
 
 
+def _question_sentences(
+    page: FitContext, polarity: Polarity, order: Order, seed: int, cursor: str | None
+) -> HTMLResponse:
+    """Those that are about what the filter `about` asks."""
+    query: dict[str, Any] = {"polarity": polarity or None, "order": order, "seed": seed}
+    asked, page.names[QUESTION] = query | question_of(page.filters), page.filters.about or ""
+    return page.render(
+        "sentences.html",
+        "ask",
+        subject=QUESTION,
+        query=query | {"topic": QUESTION},
+        groups={},
+        both=[],
+        download=page.api("ask-sentences", **asked),
+        report=page.report(ask_sentences, cursor=cursor, **asked),
+    )
+
+
 @router.get("/fits/{fit_id}/reviews")
 def reviews_page(
     page: FitPage,
@@ -58,7 +80,7 @@ def reviews_page(
     review: str | None = None,
     cursor: str | None = None,
 ) -> HTMLResponse:
-    subject = page.subject(topic, theme)
+    subject = "" if topic == QUESTION else page.subject(topic, theme)
     search = {
         "q": q,
         **page.about(subject),
@@ -67,6 +89,8 @@ def reviews_page(
         "review": review,
     }
     report = page.report(search_reviews, cursor=cursor, **search)
+    if page.filters.about:
+        report = with_question_marked(report, page.fit, **question_of(page.filters))
     return page.render("reviews.html", "reviews", subject=subject, search=search, cursor=cursor, report=report)
 
 

@@ -17,6 +17,7 @@ from ..access import VIEWER
 from ..context import FitPage
 from ..figures.drivers import driver_chart, priority_chart
 from ..figures.topics import topic_chart
+from ..watch_list import WatchList
 
 router = APIRouter(dependencies=[VIEWER])
 
@@ -41,6 +42,7 @@ def overview_page(page: FitPage) -> HTMLResponse:
         "overview.html",
         "overview",
         report=report,
+        watch=WatchList(page),
         failing_sources=failing_sources(page.session, page.dataset.id),
         priority_figure=priority_chart(report.priorities, page.cost, period) if report.priorities else None,
         topic_figure=None if report.priorities else topic_chart(page.report(topics).topics),

@@ -26,6 +26,8 @@ EVENT_NAMES = {
     "fit.failed": "A fit fails",
     "fit.promoted": "A fit becomes current",
     "alert.raised": "A complaint rises or falls",
+    "alert.new_theme": "A new complaint appears",
+    "alert.grave_review": "A review joins the watch list",
     "alert.theme_raised": "A theme rises or falls",
 }
 ZONES = sorted(available_timezones())

@@ -5,6 +5,7 @@ Reading for meaning is too slow for a request. Until the job is done, reports sh
 
 import io
 import time
+from collections.abc import Sequence
 from datetime import timedelta
 
 import polars as pl
@@ -50,19 +51,31 @@ def queue_readings() -> None:
     )
     with transaction() as session:
         waiting = [row.dataset_id for row in session.scalars(behind) if awaits_reading(row)]
-        waiting = [dataset_id for dataset_id in waiting if not reading_job(session, dataset_id)]
+    queue_once(ReadingJob(), waiting)
+
+
+def queue_once(job: jobs.JobArguments, dataset_ids: Sequence[str]) -> None:
+    """Queue the job for each dataset that has no `reading_job` of its kind."""
+    with transaction() as session:
+        waiting = [dataset_id for dataset_id in dataset_ids if not reading_job(session, dataset_id, job.kind)]
     for dataset_id in waiting:
         with transaction() as session:
             lock_dataset(session, dataset_id)
-            if not reading_job(session, dataset_id):
-                jobs.enqueue(session, ReadingJob(), dataset_id=dataset_id)
+            if not reading_job(session, dataset_id, job.kind):
+                jobs.enqueue(session, job, dataset_id=dataset_id)
 
 
-def reading_job(session: Session, dataset_id: str) -> Job | None:
+def reading_job(session: Session, dataset_id: str, kind: str = ReadingJob.kind) -> Job | None:
     """A reading job that is open, or that lately failed or was cancelled. Either keeps another from being queued."""
     resting = (Job.status != "succeeded") & (Job.finished_at > now() - REST_AFTER_FAILURE)
-    ours = Job.dataset_id == dataset_id, Job.kind == ReadingJob.kind
+    ours = Job.dataset_id == dataset_id, Job.kind == kind
     return session.scalar(select(Job).where(*ours, or_(Job.status.in_(OPEN), resting)).limit(1))
+
+
+def stalled_job(session: Session, dataset_id: str, kind: str = ReadingJob.kind) -> str | None:
+    """The id of a reading job that is waiting for the encoder, or has broken off."""
+    job = reading_job(session, dataset_id, kind)
+    return job.id if job and (job.finished_at or job.run_after > now()) else None
 
 
 def run_reading(attempt: Attempt, arguments: ReadingJob) -> None:

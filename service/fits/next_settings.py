@@ -1,10 +1,13 @@
 """The settings that carry an analyst's choices from one fit to the next."""
 
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
-from ...engine.core.settings import Aspect, FitSettings
+from ...engine.core.errors import InputError
+from ...engine.core.settings import MAX_TOPICS, Aspect, FitSettings
 from ...engine.editing.edits import changed_aspects, settings_with
 from ...engine.models.registry import model_class
+from ...engine.result.about import checked_question, require_meaning
 from ..tables.fits import FitRow
 from .fits import finished_fit, request_fit
 from .lineage import lasting_settings
@@ -34,3 +37,22 @@ def next_settings(session: Session, fit_id: str) -> FitSettings:
 def refit(session: Session, fit_id: str) -> FitRow:
     dataset_id = finished_fit(session, fit_id).dataset_id
     return request_fit(session, dataset_id, next_settings(session, fit_id), previous_id=fit_id)
+
+
+class NewAspect(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"name": "pets", "about": "pets"}]})
+
+    name: str = Field(description="It becomes the topic's id.")
+    about: str = Field(description="The question, or a sentence that describes the subject.")
+
+
+def refit_with_aspect(session: Session, fit_id: str, new: NewAspect) -> FitRow:
+    """The aspect takes no sentence of a review as an example, since a deletion would not reach it in the settings."""
+    row, fit, name = finished_fit(session, fit_id), open_fit(session, fit_id, snapshot=AS_FITTED), new.name.strip()
+    require_meaning(fit)
+    if any(name.casefold() == topic.id.casefold() for topic in fit.record.topics):
+        raise InputError(f"This fit already has a topic {name[:60]!r}. Choose another name.")
+    aspects = pending_aspects(session, fit_id) | {name: Aspect(about=checked_question(new.about))}
+    settings = settings_with(fit, aspects)
+    settings = settings.model_copy(update={"topics": min(len(fit.record.topics) + 1, MAX_TOPICS)})
+    return request_fit(session, row.dataset_id, lasting_settings(row, settings), previous_id=fit_id)

@@ -1,14 +1,18 @@
-"""Announces the complaints that rose or fell, once each."""
+"""Announces the complaints that rose, fell or are new, once each."""
 
 import hashlib
 import json
-from typing import Any
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from ...engine.reports.change import ThemeChange, what_changed
-from ...engine.result.theme_view import theme_index
+from ...engine.core.formats import counted
+from ...engine.reports.change import ChangeReport, ThemeChange, what_changed
+from ...engine.result.fit import Fit
+from ...engine.result.theme_view import reviews_saying, shown_themes, theme_index
 from ...engine.result.topic_lookup import topic_index
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..fits.fits import awaits_reading, get_fit
@@ -19,11 +23,22 @@ from ..kit.database import transaction
 from ..kit.errors import NotFoundError
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
+from ..tables.watch import GraveRow
 from ..tables.webhooks import RaisedAlert
 from . import webhooks
 
 MOST_WAITS = 8
 """Waits for newer reviews to be read, about a quarter of an hour in all. Alerts then use those read so far."""
+MOST_NEW_THEMES = 5
+"""For one fit. A fit that starts afresh can have dozens."""
+
+
+class _Alert(NamedTuple):
+    event: webhooks.Event
+    subject: tuple[str | None, ...]
+    """What makes it the same as an earlier one."""
+    period_end: date
+    data: dict[str, Any]
 
 
 class AlertsJob(jobs.JobArguments):
@@ -56,44 +71,64 @@ def raise_alerts(attempt: Attempt, _: AlertsJob) -> None:
         attempt.wait("Waiting for newer reviews to be read")
         return
     report = what_changed(fit)
-    if report.recent is None:
-        return
-    periods = report.model_dump(mode="json", include={"recent", "baseline"})
+    alerts = [*_changes(report), *_new_themes(fit)]
     with attempt.finishing() as session:
         if lock_dataset(session, attempt.dataset_id).deletions != deletions:
             look_for_alerts(session, attempt.dataset_id)  # These alerts may hold words of reviews just deleted.
             return
         ours = RaisedAlert.dataset_id == attempt.dataset_id
-        session.execute(delete(RaisedAlert).where(ours, RaisedAlert.period_end < report.recent.start))
+        if report.recent:
+            session.execute(delete(RaisedAlert).where(ours, RaisedAlert.period_end < report.recent.start))
         raised = set(session.scalars(select(RaisedAlert.subject).where(ours)))
-        for change in (*report.alerts, *report.theme_alerts):
-            theme = change.theme if isinstance(change, ThemeChange) else None
-            subject = hashlib.sha256(
-                repr((theme or change.topic, change.by, change.segment, change.direction)).encode()
-            )
-            if subject.hexdigest() not in raised:
-                session.add(
-                    RaisedAlert(
-                        dataset_id=attempt.dataset_id, subject=subject.hexdigest(), period_end=report.recent.end
-                    )
-                )
-                data = {"dataset": attempt.dataset_id, "fit": fit_id} | change.model_dump(mode="json") | periods
-                webhooks.announce(session, "alert.theme_raised" if theme else "alert.raised", data)
+        for alert in alerts:
+            if (subject := hashlib.sha256(repr(alert.subject).encode()).hexdigest()) not in raised:
+                session.add(RaisedAlert(dataset_id=attempt.dataset_id, subject=subject, period_end=alert.period_end))
+                webhooks.announce(session, alert.event, {"dataset": attempt.dataset_id, "fit": fit_id} | alert.data)
+
+
+def _changes(report: ChangeReport) -> Iterator[_Alert]:
+    if report.recent is None:
+        return
+    periods = report.model_dump(mode="json", include={"recent", "baseline"})
+    for change in (*report.alerts, *report.theme_alerts):
+        theme = change.theme if isinstance(change, ThemeChange) else None
+        subject = theme or change.topic, change.by, change.segment, change.direction
+        data = change.model_dump(mode="json") | periods
+        yield _Alert("alert.theme_raised" if theme else "alert.raised", subject, report.recent.end, data)
+
+
+def _new_themes(fit: Fit) -> Iterator[_Alert]:
+    """The commonest complaints that the fit before did not have. Each is announced once for good."""
+    counts = reviews_saying(fit).sum(axis=0)
+    new = [(int(counts[k]), one) for k, one in shown_themes(fit.record).items() if one.new and one.kind == "complaint"]
+    for reviews, theme in sorted(new, key=lambda pair: -pair[0])[:MOST_NEW_THEMES]:
+        if reviews:
+            message = f"“{theme.name}” is a new complaint, made in {counted(reviews, 'review')}."
+            data = {"theme": theme.id, "topic": theme.topic, "name": theme.name, "reviews": reviews, "message": message}
+            yield _Alert("alert.new_theme", (theme.id, "new"), date.max, data)
 
 
 def erase_from_messages(dataset_id: str) -> None:
     """An alert names a topic or theme and a segment, in words that may have come from deleted reviews alone.
 
-    A message that has ended keeps no data. One still to be sent takes the present name, or is cancelled.
+    A message that has ended keeps no data. One still to be sent takes the present name, or is cancelled. A fit's
+    message stays, without its finding.
     """
     with transaction() as session:
         query = select(Job).where(Job.dataset_id == dataset_id, Job.kind == webhooks.WebhookJob.kind)
         messages = [(job, json.loads(webhooks.WebhookJob.of(job).body)) for job in session.scalars(query)]
     for job, body in messages:
-        if body["type"] not in webhooks.ALERTS or body["data"] is None:
+        if body["type"] not in webhooks.FROM_REVIEWS or body["data"] is None:
             continue
         with transaction() as session:
-            data = _reworded(session, body["data"]) if job.status in OPEN else None
+            if body["type"] == "fit.succeeded":
+                data = body["data"] | {"finding": None}
+            elif job.status not in OPEN:
+                data = None
+            elif body["type"] == "alert.grave_review":
+                data = body["data"] if session.get(GraveRow, body["data"]["id"]) else None
+            else:
+                data = _reworded(session, body["data"])
         with transaction() as session:
             if locked := jobs.change(session, job.id, attempt=Job.attempt):
                 locked.arguments = locked.arguments | {"body": json.dumps(body | {"data": data})}
@@ -108,7 +143,7 @@ def _reworded(session: Session, alert: dict[str, Any]) -> dict[str, Any] | None:
         fit = open_fit(session, alert["fit"], snapshot=Snapshot(get_dataset(session, alert["dataset"]).revision))
     except NotFoundError:
         return None
-    if alert["by"] and alert["segment"] not in fit.reviews[alert["by"]]:
+    if alert.get("by") and alert["segment"] not in fit.reviews[alert["by"]]:
         return None
     if "theme" in alert:
         name = fit.record.themes[theme_index(fit.record, alert["theme"])].name

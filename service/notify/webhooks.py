@@ -20,13 +20,23 @@ from ..kit.database import find, transaction
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..tables.base import new_id, now
 from ..tables.datasets import Dataset
-from ..tables.fits import FitRow
 from ..tables.jobs import Job, Status
 from ..tables.webhooks import Webhook
 
-Event = Literal["fit.succeeded", "fit.failed", "fit.promoted", "alert.raised", "alert.theme_raised"]
+Event = Literal[
+    "fit.succeeded",
+    "fit.failed",
+    "fit.promoted",
+    "alert.raised",
+    "alert.theme_raised",
+    "alert.new_theme",
+    "alert.grave_review",
+]
 EVENTS: tuple[Event, ...] = get_args(Event)
-ALERTS: tuple[Event, ...] = "alert.raised", "alert.theme_raised"
+ALERTS: tuple[Event, ...] = "alert.raised", "alert.theme_raised", "alert.new_theme"
+"""What the job in `alerts.py` looks for."""
+FROM_REVIEWS: tuple[Event, ...] = *ALERTS, "alert.grave_review", "fit.succeeded"
+"""Messages that can hold words or details of reviews, which a deletion must take out of them."""
 TIMEOUT_SECONDS = 5
 RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
 ERASURE_WAIT_SECONDS = 10
@@ -134,15 +144,6 @@ def announce(session: Session, event: Event, data: dict[str, Any]) -> None:
         jobs.enqueue(session, arguments, dataset_id=data["dataset"])
 
 
-def announce_fit(session: Session, row: FitRow) -> None:
-    data = {"dataset": row.dataset_id, "fit": row.id, "origin": row.origin}
-    if row.job.status == "succeeded":
-        figures = {name: getattr(row, name) for name in ("verdict", "reviews", "rmse", "r2", "passed_over")}
-        announce(session, "fit.succeeded", data | figures | {"current": row.dataset.current_fit == row.id})
-    elif row.job.status == "failed":
-        announce(session, "fit.failed", data | {"error": row.job.error})
-
-
 def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
     """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
     with transaction() as session:
@@ -151,7 +152,7 @@ def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
         arguments = _stored(session, attempt)
     if row is None:
         return
-    if awaits_erasure and json.loads(arguments.body)["type"] in ALERTS:
+    if awaits_erasure and json.loads(arguments.body)["type"] in FROM_REVIEWS:
         with attempt.transaction() as session:
             attempt.retry_in(session, ERASURE_WAIT_SECONDS, _stored(session, attempt))
         return

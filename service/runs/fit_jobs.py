@@ -35,7 +35,7 @@ from ..jobs.jobs import JobArguments
 from ..kit import blobs
 from ..kit.database import transaction
 from ..kit.settings import get_settings
-from ..notify import alerts, webhooks
+from ..notify import alerts, fit_news
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
 from . import promotion, schedule_runs
@@ -250,7 +250,7 @@ def fit_ended(session: Session, job: Job, arguments: fits.FitJob) -> None:
     """All that follows a fit, whether it succeeded, failed or was cancelled."""
     row = fits.get_fit(session, arguments.fit)
     blobs.remove(session, f"fits/{row.id}/work/")
-    webhooks.announce_fit(session, row)
+    fit_news.announce_fit(session, row)
     alerts.after_fit(session, row)
     promotion.prune(session, row)
     schedule_runs.record_outcome(session, row)

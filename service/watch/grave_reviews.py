@@ -1,14 +1,18 @@
 """The grave reviews that have been found, and what people have done about them."""
 
 import datetime
+import json
 from typing import Any, Literal
 
+import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
 from ...engine.core.grave_kinds import GRAVE_KINDS
 from ...engine.reading.items import tell_items_apart
+from ...engine.reading.precision import PRECISION, DatePrecision, precisions
+from ...engine.reading.table import EXTRA
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.text.languages import with_languages
 from ..datasets.datasets import get_dataset, lock_dataset
@@ -37,6 +41,7 @@ class GraveReview(BaseModel):
     review: str = Field(description="The review's id.")
     quote: str
     date: datetime.date | None
+    date_precision: DatePrecision
     rating: float | None
     item: str | None
     state: str | None
@@ -117,20 +122,24 @@ def _passing(session: Session, dataset_id: str, ids: list[str], filters: Filters
     if not ids:
         return []
     fit_id = current_fit_id(session, dataset_id)
-    if open_fit(session, fit_id).reviews["id"].is_in(ids).sum() == len(ids):
+    fit = open_fit(session, fit_id)
+    if fit.reviews["id"].is_in(ids).sum() == len(ids):
         passed = open_fit(session, fit_id, filters).reviews["id"]
     else:
         table = tell_items_apart(load_reviews(session, dataset_id).table)
         table = with_languages(table.filter(table["id"].is_in(ids)))
-        passed = table["id"].filter(filters.mask(table))
+        passed = table["id"].filter(filters.mask(table, fit))
     return passed.filter(passed.is_in(ids)).to_list()
 
 
 def _view(row: GraveRow, review: Review, sentence: str | None) -> GraveReview:
+    extra = json.loads(review.extra or "{}")
+    given = pl.DataFrame({PRECISION: [extra.get(PRECISION.removeprefix(EXTRA))]}, {PRECISION: pl.String})
     return GraveReview(
         **{name: getattr(row, name) for name in ("id", "number", "kind", "status", "is_news", "found_at")},
         **{name: getattr(review, name) for name in ("date", "rating", "item", "state")},
         name=sentence or GRAVE_KINDS[row.kind],
+        date_precision=precisions(given).item(),
         review=row.review_id,
         quote=review.text[row.start : row.stop],
     )

@@ -19,8 +19,8 @@ from ..tables.reviews import Review
 from ..tables.watch import Watch
 
 MOST_OWN = 20
-HISTORY_REVIEWS, OWN_HISTORY_REVIEWS = 20_000, 1_000
-"""About how many of the newest reviews a watch reads when it begins. A user's own is slower, as it has no screen."""
+HISTORY_REVIEWS = 20_000
+"""About how many of the newest reviews a watch reads when it begins."""
 
 
 class NewWatch(BaseModel):
@@ -81,8 +81,7 @@ def add_watch(session: Session, dataset_id: str, new: NewWatch) -> WatchView:
 
 def begin_watch(session: Session, dataset_id: str, history_revision: int, sentence: str | None = None) -> Watch:
     dates = select(Review.date).where(*published(dataset_id, history_revision), Review.date.is_not(None))
-    newest = OWN_HISTORY_REVIEWS if sentence else HISTORY_REVIEWS
-    start = session.scalar(dates.order_by(Review.date.desc()).offset(newest).limit(1))
+    start = session.scalar(dates.order_by(Review.date.desc()).offset(HISTORY_REVIEWS).limit(1))
     row = Watch(dataset_id=dataset_id, sentence=sentence, history_revision=history_revision, history_start=start)
     session.add(row)
     session.flush()

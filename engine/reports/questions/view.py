@@ -1,0 +1,77 @@
+"""Shows a question as a fit's only topic, so that the reports on a topic serve for it."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ...core.annotations import LIKELY, MENTION_SCHEMA, Annotations
+from ...core.arrays import Array
+from ...core.levels import rating_levels
+from ...core.record import LABEL_KINDS, Effect, Topic
+from ...result.fit import Fit
+from ...sampling.effects import INDEPENDENT_DRAWS
+from ...stats.effects import EffectRegression
+from ...stats.pooling import codes
+
+QUESTION = "?"
+"""The topic's id, which no other topic can have."""
+
+
+def question_as_topic(fit: Fit, question: str, clauses: pl.DataFrame) -> Fit:
+    """A fit of the same reviews, with no effects, whose one topic has these clauses. It cannot score."""
+    mentions = _as_mentions(fit, clauses)
+    review, polarity = mentions["review"].to_numpy(), mentions["polarity"].to_numpy()
+
+    def sums(values: Array) -> Array:
+        return np.bincount(review, values, fit.reviews.height).astype(np.float32)[:, None]
+
+    count, characters = sums(np.ones(len(review))), fit.reviews["text"].gather(review).str.len_chars()
+    annotations = Annotations(
+        mentions,
+        share=sums(((mentions["stop"] - mentions["start"]) / characters).to_numpy()),
+        mention=np.sign(count),
+        praise=np.sign(sums(polarity > 0)),
+        complaint=np.sign(sums(polarity < 0)),
+        sentiment=sums(polarity) / np.maximum(count, 1),
+        predicted=fit.annotations.predicted,
+        subratings=fit.annotations.subratings,
+    )
+    only = {"topics": [Topic(id=QUESTION, name=question, colour=0, words=[])], "effects": [], "themes": []}
+    record = fit.record.model_copy(update=only)
+    return replace(fit, record=record, annotations=annotations, draws={"stars": np.zeros((1, 1, 0))})
+
+
+def with_effects(view: Fit, fit: Fit) -> Fit:
+    """The view with what its complaints and praise are worth, beside those that the reviews make in other clauses."""
+    table, scale, own = fit.reviews, fit.record.scale, view.annotations.mentions
+    rows = np.flatnonzero(table["rating"].is_not_null().to_numpy())
+    if scale is None or not len(rows):
+        return view
+    drivers = [k for k, topic in enumerate(fit.record.topics) if not topic.restates_verdict]
+    others = fit.annotations.mentions.filter(pl.col("probability") >= LIKELY, pl.col("topic").is_in(drivers))
+    others = others.join(own, on=["review", "start"], how="anti").with_columns(topic=pl.col("topic") + 1)
+    opinions = pl.concat([own, others]).filter(pl.col("polarity") != 0)
+    cells = opinions.select(pl.col("review").cast(int), 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0))
+    places, columns = cells.unique().to_numpy().T, 2 + 2 * len(fit.record.topics)
+    present = sparse.csr_array((np.ones(places.shape[1], np.int32), places), (table.height, columns))[rows]
+
+    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
+    random = np.random.default_rng(fit.record.settings.seed)
+    stars = regression.pooled_draws(present, np.arange(columns), INDEPENDENT_DRAWS, random)
+    counts = present.sum(axis=0).tolist()
+    effects = [Effect(topic=QUESTION, kind=kind, reviews=counts[k]) for k, kind in enumerate(LABEL_KINDS)]
+    record = view.record.model_copy(update={"effects": effects})
+    return replace(view, record=record, draws={"stars": stars[None, :, : len(effects)]})
+
+
+def _as_mentions(fit: Fit, clauses: pl.DataFrame) -> pl.DataFrame:
+    """A clause that has a topic takes the polarity that the fit gave it, which drew on its whole review."""
+    key = ["review", "start"]
+    fitted = fit.annotations.mentions.select(*key, fitted="polarity").join(clauses, on=key, how="semi").unique(key)
+    polarity = pl.coalesce("fitted", "polarity")
+    mentions = clauses.join(fitted, on=key, how="left", maintain_order="left").with_columns(
+        topic=0, probability=LIKELY + (1 - LIKELY) * pl.col("likeness"), polarity=polarity, sentiment=polarity
+    )
+    return mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA)

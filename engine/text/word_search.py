@@ -1,0 +1,82 @@
+"""Finds whole words in reviews, whatever their case, accents and style of quotes.
+
+A search becomes regular expressions over the text as it was written, so nothing is copied and offsets hold. polars
+runs them over all reviews, and Python's `re` over those that are shown, so they use only what both understand.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+import polars as pl
+
+from ..core.arrays import Array
+
+ACCENTS = "\u0300-\u036f"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f"
+"""Thai, Lao, Burmese, Khmer, Japanese and Chinese put no space between words, nor Korean before a particle."""
+_SAME = str.maketrans("’‘ʼ`´øłđı‐‑–", "'''''oldi---")
+_EDGE = rf"[\W_{UNSPACED}]"
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or a phrase, as patterns."""
+
+    before: str
+    itself: str
+    after: str
+
+
+def terms_of(search: str) -> list[Term]:
+    """Its words and "quoted phrases". One that ends in * matches any ending."""
+    found = re.findall(r'"([^"]+)"|([^\s"]+)', _folded(re.sub("[“”„«»]", '"', search)))
+    texts = (" ".join((phrase or word.strip(",.;!?'") or word).split()) for phrase, word in found)
+    return [_term(text) for text in dict.fromkeys(texts) if text]
+
+
+def rows_with(texts: pl.Series, rows: Array, terms: list[Term]) -> Array:
+    """Those of the rows whose text has every term."""
+    for term in terms:
+        # The edges slow a search down, so they are tried only where the letters are.
+        for pattern in (term.itself, term.before + term.itself + term.after):
+            rows = rows[texts.gather(rows).str.contains(f"(?i){pattern}").to_numpy()]
+    return rows
+
+
+def spans_in(text: str, terms: list[Term]) -> list[tuple[int, int]]:
+    patterns = (f"(?i){term.before}({term.itself})(?={term.after})" for term in terms)
+    return sorted(found.span(1) for pattern in patterns for found in re.finditer(pattern, text))
+
+
+def _term(text: str) -> Term:
+    stem = text.rstrip("*") or text
+    letters = "".join(map(_any_spelling, re.findall("ss|.", stem)))
+    before, after = (bool(re.match(_EDGE, letter)) for letter in (stem[0], stem[-1]))
+    ending = rf"[^\W_{UNSPACED}]*" * (stem != text and not after)
+    return Term("" if before else f"(?:^|{_EDGE})", letters + ending, "" if after else f"(?:$|{_EDGE})")
+
+
+def _any_spelling(letter: str) -> str:
+    if letter == " ":
+        return r"\s+"
+    if letter == "ss":
+        return f"(?:{_any_spelling('s') * 2}|ß)"
+    spellings = "|".join(map(pl.escape_regex, dict.fromkeys([letter, *_spellings().get(letter, [])])))
+    return f"(?:{spellings})[{ACCENTS}]*"
+
+
+def _folded(text: str) -> str:
+    parted = unicodedata.normalize("NFKD", text.lower().translate(_SAME).replace("ß", "ss"))
+    return unicodedata.normalize("NFC", re.sub(f"[{ACCENTS}]", "", parted))
+
+
+@cache
+def _spellings() -> dict[str, list[str]]:
+    """By plain letter, the accented and the full-width or half-width letters that stand for it."""
+    spellings: dict[str, list[str]] = {}
+    for code in (*range(0x60, 0x530), *range(0x1E00, 0x2020), *range(0xFF00, 0xFFA0)):
+        if (plain := _folded(chr(code))) != chr(code):
+            spellings.setdefault(plain, []).append(chr(code))
+    return spellings
