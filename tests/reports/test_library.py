@@ -41,7 +41,7 @@ def test_every_report_gives_the_same_tables_to_pandas(fit):
     alone = [name for name in FUNCTIONS if required(name) == ["fit"]]
     assert len(alone) >= 12
     for name in alone:
-        result = getattr(whystars, name)(fit, *["service"] * (name == "what_if"))
+        result = getattr(whystars, name)(fit, *["service"] * (name in ("what_if", "spot_check")))
         for table, frame in ({None: result} if isinstance(result, pl.DataFrame) else result.tables()).items():
             converted = result.to_pandas(table) if table else result.to_pandas()
             assert pl.from_pandas(converted).cast(frame.schema).equals(frame), (name, table)
