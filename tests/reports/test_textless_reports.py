@@ -79,9 +79,9 @@ def test_a_stored_fit_follows_them_as_they_come_gain_a_text_and_go(service):
     assert "These reviews have only a rating" in pages.get(f"/fits/{fit_id}?source=bare.csv").text
     dataset.post([{"rating": 1}, {"id": BARE["id"][0], "rating": 5, "text": "A lovely room."}])
     assert counted() == (301, 100)
-    wanted = {"name": "Rooms", "aspects": {"room": ["room"]}, "size": 500, "unit": "review"}
+    wanted = {"aspects": {"room": ["room"]}, "size": 200}
     sample = service.api.post(f"/datasets/{dataset.id}/samples", json=wanted)
-    assert sample.json().get("entries") == 150, sample.text
+    assert "leaves about 150 reviews to label" in sample.text
     dataset.undo(first)
     assert counted() == (301, 1)
     assert service.api.get(f"/fits/{fit_id}/summary").json()["textless"] == 0
