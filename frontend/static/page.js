@@ -31,9 +31,9 @@ const whystars = (() => {
     for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   }
 
-  // The session has ended. What was typed waits in this tab until the page is back.
+  // The session has ended. What was typed waits in this tab until the page is back, but for what may be a secret.
   function signIn() {
-    const typed = edited().filter(([, control]) => !control.matches("[type=file], [type=password], [data-secret]"));
+    const typed = edited().filter(([, control]) => !control.matches("[type=file], [type=password], [type=url], [data-secret]"));
     const values = typed.map(([key, control]) => [key, isBox(control) ? control.checked : control.value]);
     sessionStorage.setItem(`draft ${address()}`, JSON.stringify(values));
     location.assign(`/sign-in?${new URLSearchParams({ next: address() })}`);

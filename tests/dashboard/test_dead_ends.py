@@ -174,6 +174,14 @@ def test_secrets_schedules_and_webhooks(page, go, up, chain):
     up.api.delete(f"/webhooks/{webhook['id']}").raise_for_status()
     assert webhook["events"] == ["fit.failed"]
 
+    page.get_by_label("Address").fill(f"{up.url}/a-secret-path")
+    page.context.clear_cookies()
+    press(page, "Add webhook")
+    expect(page.get_by_label("Your key")).to_be_visible()
+    expect_refusal(page, 401)
+    draft = page.evaluate("JSON.stringify(sessionStorage)")
+    assert ("Mars/Olympus" in draft, "a-secret-path" in draft) == (True, False)
+
 
 def test_a_rater_on_a_phone_sees_the_next_sentence_and_any_error(page, up, chain):
     sample = up.api.post(f"/datasets/{chain.dataset}/samples", json={"size": 10}).json()["id"]
