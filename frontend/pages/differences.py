@@ -12,9 +12,11 @@ from ...engine.reports.filter_choices import FilterChoices, filter_choices
 from ...engine.reports.overview import overview
 from ...engine.reports.trends import Period, trends
 from ...engine.result.filters import Filters
+from ...service.reporting.fixes import fixes_in_view, judged
 from ..access import VIEWER
-from ..context import FitPage
+from ..context import FitContext, FitPage
 from ..figures.comparison import gap_chart
+from ..figures.fixes import with_fixes
 from ..figures.trends import rating_trend, readable_period, topic_trend, volume_trend
 
 router = APIRouter(dependencies=[VIEWER])
@@ -28,6 +30,8 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
         topic = page.first_topic() or ""
     report = page.report(trends, **page.about(topic), period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed, theme=topic) if kind else page.report(what_changed)
+    in_view = fixes_in_view(page.session, page.dataset.id, page.whole, page.filters)
+    fixes = [fix for fix in in_view if _is_about(page, fix.theme or fix.topic or "", topic)]
     return page.render(
         "trends.html",
         "trends",
@@ -35,7 +39,8 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
         topic=topic,
         is_default=is_default,
         kind=kind,
-        topic_figure=topic_trend(report, topic, kind),
+        topic_figure=with_fixes(topic_trend(report, topic, kind), [(fix.start, fix.name) for fix in fixes]),
+        fixes=[judged(page.session, fix, page.id) for fix in fixes],
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),
         finding=page.trend_finding(topic),
@@ -43,6 +48,12 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
         change=next(iter(changes.themes if kind else [one for one in changes.overall if one.topic == topic]), None),
         alerts=changes.theme_alerts if kind else [alert for alert in changes.alerts if alert.topic == topic],
     )
+
+
+def _is_about(page: FitContext, aim: str, shown: str) -> bool:
+    """Whether a fix with this aim belongs on the chart of this topic or theme. A topic's has those of its themes."""
+    aim = page.subject(aim, "")
+    return aim == shown or (page.is_theme(aim) and page.themes[aim].topic == shown)
 
 
 @router.get("/fits/{fit_id}/compare")

@@ -7,6 +7,7 @@ from . import (  # noqa: F401
     datasets,
     digests,
     fits,
+    fixes,
     gold,
     jobs,
     keys,

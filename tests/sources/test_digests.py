@@ -326,3 +326,18 @@ def test_a_password_goes_only_over_trusted_encryption(place, names, tmp_path, mo
 )
 def test_a_digest_that_cannot_work_is_refused(place, fields):
     assert place.api.post(f"/datasets/{place.dataset}/digests", json=fields).status_code == 422
+
+
+def test_the_answer_on_a_fix_is_told_once_and_only_to_its_own_places(place, box):
+    place.add(*(f"{RUDE} on day {n}." for n in range(60)), ago=130)
+    place.add(*(f"A lovely breakfast on day {n}." for n in range(60)), rating=5, ago=0)
+    fix = {"name": "New staff", "topic": "service", "where": {"item": place.name}, "start": days_ago(100)}
+    place.api.post(f"/datasets/{place.dataset}/fixes", json=fix).raise_for_status()
+    assert "Did the fix work?" not in place.preview(place.digest(filters={"item": "Old Inn"}))
+    digest = place.digest()
+    [point] = place.preview(digest)["Did the fix work?"]["points"]
+    assert point["title"].startswith("New staff")
+    assert point["text"].startswith("It worked.")
+    place.send(digest)
+    place.add("Another lovely breakfast.", rating=5)
+    assert "Did the fix work?" not in place.preview(digest)

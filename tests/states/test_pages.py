@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
@@ -87,3 +88,34 @@ def test_the_planted_rise_is_listed_and_opens_its_complaints(page, visit):
     page.get_by_role("button", name="Compare").click()
     page.wait_for_url("**baseline_start=2024-01-01*")
     expect(page.locator("tbody tr").first).to_contain_text("check-in")
+
+
+def test_a_fix_is_recorded_judged_shown_on_trends_and_removed(page, visit, up, fit, chain):
+    start = chain["date"].median().date()
+    visit("trends?topic=cleanliness&state=FL")
+    page.get_by_role("link", name="Did a fix work?").click()
+    page.get_by_label("What was done").fill("<b>New</b> cleaners")
+    page.get_by_label("In place from").fill(str(start))
+    page.get_by_role("button", name="Record the fix").click()
+    expect(page.get_by_role("heading", name="<b>New</b> cleaners")).to_be_visible()
+    expect(page.get_by_text("Cleanliness, at Florida")).to_be_visible()
+    check_page(page)
+
+    dataset = up.api.get(f"/fits/{fit}").json()["dataset_id"]
+    [fix] = up.api.get(f"/datasets/{dataset}/fixes").json()
+    result = up.api.get(f"/fixes/{fix['id']}/result").json()
+    assert result["answer"] != "worked"
+    assert result["reviews_after"] == chain.filter(state="FL").filter(pl.col("date") >= start).height
+    assert up.api.get(f"/fixes/{fix['id']}/result/periods.csv").text.count("\n") == len(result["periods"]) + 1
+    for wrong in ({"topic": "moon"}, {"topic": "service", "where": {"item": "Nowhere Inn"}}):
+        assert up.api.post(f"/datasets/{dataset}/fixes", json={"start": str(start), **wrong}).status_code == 422
+
+    visit("trends?topic=cleanliness&state=TX")
+    expect(page.get_by_role("link", name="<b>New</b> cleaners")).to_have_count(0)
+    visit("trends?topic=cleanliness")
+    wait_for_charts(page)
+    expect(page.locator(".shape-label-text")).to_have_text("<b>New</b> cleaners")
+    page.get_by_role("link", name="<b>New</b> cleaners").click()
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("heading", name="<b>New</b> cleaners")).to_have_count(0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...tables.digests import Occasion
-from . import attention, news, trends
+from . import attention, fixes, news, trends
 from .edition import Edition
 from .message import Message, Section
 
@@ -14,6 +14,7 @@ SECTIONS: list[Callable[[Edition], Section | None]] = [
     news.new_themes,
     trends.worse,
     trends.better,
+    fixes.fixes,
     news.complaints,
     news.praise,
     trends.no_change,

@@ -1,0 +1,130 @@
+"""What some places' reviews would have said in a period, had nothing been done there.
+
+A place's mean in a period is the sum of its lasting level, a passing spell that fades, what all places share in that
+period, and the noise of its reviews. Given the past, a forecast from that model allows for regression to the mean,
+however the places were chosen from that past. The sizes of the levels and spells, and how fast spells fade, are
+unknown: the forecast is a mixture over a grid of them, weighted by how well each explains the reviews.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from ..core.arrays import Array
+from .pooling import ratio
+
+LASTING_SPREADS = 0.03, 0.12, 0.25, 0.4, 0.6, 0.9, 1.4
+PASSING_SPREADS = 0.03, 0.12, 0.22, 0.35, 0.55, 0.85
+"""Standard deviations, in units of `Panel.unit`."""
+FADING_DAYS = 20, 60, 180
+GRID = np.array(list(product(LASTING_SPREADS, PASSING_SPREADS, FADING_DAYS)))
+UNKNOWN_SPREAD = 3
+"""In units: so wide that the reviews alone decide."""
+UNSEEN_SEASON, SEASON_DAYS = 0.12, 90
+"""What all places share, where no untouched place shows it: its spread in units, and how fast it fades."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Reviews by place and period. The last period is the one to forecast at the `fixed` places."""
+
+    edges: Array
+    """(periods + 1,) rising day numbers."""
+    counts: Array
+    """(places, periods)."""
+    means: Array
+    """(places, periods). Zero where there is no review."""
+    fixed: Array
+    """(places,) bool."""
+    concentration: Array
+    """(places,): 1 for one place. For several pooled as one, the sum of their squared shares of its reviews."""
+    noise: Array
+    """(places,): the variance of one review."""
+    swing: Array
+    """(places,): how far a spell or a season moves the place, where the usual is 1."""
+    level: float
+    """The mean of all the reviews before the last period."""
+    unit: float
+
+
+class Forecast(NamedTuple):
+    """A mixture of normals for the mean of the fixed places' reviews. Each array has a value for each component."""
+
+    grid: Array
+    weights: Array
+    means: Array
+    doubts: Array
+    """The variance about the places' true mean."""
+    noise: float
+    """The variance that the reviews add to it."""
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.means)
+
+    def quantile(self, share: float) -> float:
+        spreads = np.sqrt(self.doubts + self.noise)
+        low, high = (self.means - 10 * spreads).min(), (self.means + 10 * spreads).max()
+        return float(
+            optimize.brentq(lambda at: self.weights @ special.ndtr((at - self.means) / spreads) - share, low, high)
+        )
+
+    def log_density(self, seen: float, kept: float = 1.0) -> float:
+        """Of a rate, if the fix has left this share of the events."""
+        variances = kept**2 * self.doubts + kept * self.noise
+        logs = -0.5 * ((seen - kept * self.means) ** 2 / variances + np.log(variances))
+        return float(special.logsumexp(logs, b=self.weights))
+
+
+def forecast(panel: Panel, grid: Array = GRID, weights: Array | None = None) -> Forecast:
+    """`weights` stand in for those that the reviews would give to the rows of `grid`."""
+    seen = panel.counts.astype(float)
+    shares = ratio(seen[:, -1] * panel.fixed, seen[panel.fixed, -1].sum(keepdims=True))
+    noise = float(ratio(shares**2 * panel.noise, seen[:, -1]).sum())
+    seen[panel.fixed, -1] = 0
+    periods = seen.shape[1]
+
+    # (grid, places, periods, periods): the covariance of a place's own true means, and the inverse with noise added.
+    lasting, passing = (panel.unit * grid[:, k, None, None, None] for k in (0, 1))
+    fading = {days: _fading_covariance(panel.edges, days) for days in set(grid[:, 2])}
+    spells = np.stack([fading[days] for days in grid[:, 2]])[:, None] * panel.swing[:, None, None] ** 2
+    own = (lasting**2 + passing**2 * spells) * panel.concentration[:, None, None]
+    roots = np.sqrt(seen / panel.noise[:, None])
+    scaling = roots[:, :, None] * roots[:, None, :]
+    whitened = own * scaling + np.eye(periods)
+    precision = np.linalg.inv(whitened) * scaling
+
+    # What places share: one level, and a shift for each period. The earlier shifts average to zero, or else with the
+    # swings they could stand in for the places' own levels, which would then not be drawn towards the mean.
+    shifts = np.eye(periods) - np.append(seen[:, :-1].sum(axis=0) / seen[:, :-1].sum(), 0)
+    design = np.concatenate([np.ones((len(seen), periods, 1)), panel.swing[:, None, None] * shifts], axis=2)
+    prior = np.diag(np.full(periods + 1, UNKNOWN_SPREAD**2.0))
+    if panel.fixed.all():
+        prior[1:, 1:] = UNSEEN_SEASON**2 * _fading_covariance(panel.edges, SEASON_DAYS)
+    gaps = panel.means - panel.level
+    weighted_design, weighted_gaps = precision @ design, np.einsum("gpst,pt->gps", precision, gaps)
+    information = np.einsum("psa,gpsb->gab", design, weighted_design) + np.linalg.inv(prior * panel.unit**2)
+    pull = np.einsum("psa,gps->ga", design, weighted_gaps)
+    shared = np.linalg.solve(information, pull[..., None])[..., 0]
+    if weights is None:
+        misfit = np.einsum("ps,gps->g", gaps, weighted_gaps) - (pull * shared).sum(axis=1)
+        weights = special.softmax(
+            -0.5 * (misfit + np.linalg.slogdet(whitened)[1].sum(1) + np.linalg.slogdet(information)[1])
+        )
+
+    with_last = own[:, :, -1]
+    left_to_shared = shares @ design[:, -1] - np.einsum("p,gps,gpsa->ga", shares, with_last, weighted_design)
+    means = panel.level + np.einsum("p,gps,gps->g", shares, with_last, weighted_gaps) + (left_to_shared * shared).sum(1)
+    own_doubts = own[:, :, -1, -1] - np.einsum("gps,gpst,gpt->gp", with_last, precision, with_last)
+    shared_doubts = (left_to_shared * np.linalg.solve(information, left_to_shared[..., None])[..., 0]).sum(axis=1)
+    return Forecast(grid, weights, means, own_doubts @ shares**2 + shared_doubts, noise)
+
+
+def _fading_covariance(edges: Array, days: float) -> Array:
+    """Between the periods' means of a process of variance one, whose correlation falls to 1/e in so many days."""
+    lags = np.abs(edges[:, None] - edges) / days
+    twice_integrated, lengths = lags + np.exp(-lags), np.diff(edges) / days
+    return np.asarray(-np.diff(np.diff(twice_integrated, axis=0), axis=1) / np.outer(lengths, lengths))

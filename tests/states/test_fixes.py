@@ -1,0 +1,91 @@
+"""Whether a fix worked. All reviews are synthetic."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from support.fix_data import WEEKS, Chain, look_after, simulate
+from support.state_data import annotated
+from whystars.engine.core.errors import InputError
+from whystars.engine.reports.fixes import Fix, fix_result
+from whystars.engine.stats.forecast import _fading_covariance
+
+START = date(2024, 6, 1)
+SMALL = Chain(places=12, fixed=3, yearly_reviews=200)
+
+
+def test_the_covariance_of_spells_is_the_mean_of_the_daily_one():
+    days = np.arange(0.5, 100)
+    daily, parts = np.exp(-np.abs(days[:, None] - days) / 20), [slice(0, 30), slice(30, 40), slice(40, 100)]
+    means = [[daily[one, other].mean() for other in parts] for one in parts]
+    assert _fading_covariance(np.array([0.0, 30, 40, 100]), 20) == pytest.approx(np.array(means), abs=0.003)
+
+
+def test_the_end_of_a_bad_spell_is_not_credited_to_the_fix():
+    """The plain fall at the worst places is large, and the change against the forecast is none."""
+    plain, changes = [], []
+    for seed in range(60):
+        reviews, complains = simulate(SMALL._replace(passing=0.4), np.random.default_rng(seed))
+        test = look_after(26, reviews, complains)
+        plain.append(test.seen - complains[reviews.fixed & (reviews.day < 0) & (reviews.day >= -56)].mean())
+        changes.append(test.change())
+    values = np.array([change.value for change in changes])
+    error = values.std() / np.sqrt(len(values))
+    assert np.mean(plain) < -10 * error
+    assert abs(values.mean()) < 3 * error
+    assert np.mean([change.low < 0 < change.high for change in changes]) >= 0.87
+
+
+def chain_fit(kept, weeks=WEEKS, **changes):
+    random = np.random.default_rng(0)
+    reviews, complains = simulate(Chain(passing=0, yearly_reviews=500, kept=kept, **changes), random)
+    seen = reviews.day < 7 * weeks
+    names = np.char.add("inn ", reviews.place[seen].astype(str))
+    dates = pl.Series([START + timedelta(int(day)) for day in reviews.day[seen]])
+    fit = annotated(random, complains[seen, None], item=names, date=dates)
+    where = {"item": sorted(set(names[reviews.fixed[seen]].tolist()))}
+    return fit, Fix(topic=fit.record.topics[0].id, where=where, start=START)
+
+
+def test_a_halving_works_and_is_worth_its_stars():
+    result = fix_result(*chain_fit(0.5))
+    assert (result.answer, result.caveat) == ("worked", None)
+    assert result.complaints.low < -result.after < result.complaints.high < 0
+    assert result.stars.low < -result.complaints.value < result.stars.high  # A complaint costs about a star.
+    assert sum(one.reviews for one in result.periods if one.fixed) == result.reviews_before + result.reviews_after
+
+
+def test_a_fix_that_did_nothing_did_not_work():
+    assert fix_result(*chain_fit(1)).answer == "did not work"
+
+
+@pytest.mark.parametrize("weeks", [0, 1])
+def test_too_early_says_how_many_more_reviews_would_tell(weeks):
+    result = fix_result(*chain_fit(0.5, weeks))
+    assert result.answer == "too early"
+    assert 100 < result.more_reviews < 1000
+    assert f"about {result.more_reviews} more reviews" in result.finding
+
+
+def test_with_no_untouched_places_the_answer_is_less_sure_and_says_so():
+    fit, fix = chain_fit(0.5)
+    elsewhere = {"item": sorted(set(fit.reviews["item"]) - set(fix.where.item))}
+    compared, alone = (
+        fix_result(fit, fix, others) for others in ([], [Fix(topic=fix.topic, where=elsewhere, start=START)])
+    )
+    assert (alone.untouched_reviews, "no untouched places" in alone.caveat) == (0, True)
+    assert alone.complaints.high - alone.complaints.low > compared.complaints.high - compared.complaints.low
+
+
+def test_a_fix_with_no_past_gets_no_answer():
+    fit, fix = chain_fit(0.5)
+    result = fix_result(fit, fix.model_copy(update={"start": date(2001, 1, 1)}))
+    assert (result.answer, result.complaints, result.reviews_before) == ("too early", None, 0)
+
+
+@pytest.mark.parametrize("fields", [{}, {"topic": "a", "theme": "h1"}, {"topic": "a", "where": {"rating_max": 2}}])
+def test_a_fix_has_one_aim_and_is_made_at_places(fields):
+    with pytest.raises(InputError):
+        Fix(start=START, **fields)
