@@ -49,6 +49,8 @@ _MODULES = {
     "scorecard": "reports.scorecards.heat_map",
     "segment_scorecard": "reports.scorecards.one_segment",
     "what_changed": "reports.change",
+    "Fix": "reports.fixes",
+    "fix_result": "reports.fixes",
     "regress_outside": "reports.outside",
     "read_measures": "reading.measures",
     "read_gold": "gold.agreement",

@@ -10,10 +10,10 @@ from ...engine.result.filters import Filters
 from ...service.datasets.datasets import get_dataset
 from ...service.fits import reports
 from ...service.fits.fits import current_fit_id
+from ...service.kit.address import dashboard_address
 from ...service.kit.paging import Page
 from ...service.notify.digests import digests, mail
 from ...service.notify.digests.digests import DigestView, NewDigest, Weekday
-from ...service.notify.digests.edition import dashboard_address
 from ...service.notify.digests.formats import as_html
 from ..access import ADMIN, VIEWER, Db
 from ..render import render

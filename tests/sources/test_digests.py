@@ -329,7 +329,8 @@ def test_a_digest_that_cannot_work_is_refused(place, fields):
 
 
 def test_the_answer_on_a_fix_is_told_once_and_only_to_its_own_places(place, box):
-    place.add(*(f"{RUDE} on day {n}." for n in range(60)), ago=130)
+    for ago in (110, 160, 220, 320):
+        place.add(*(f"{RUDE} on day {ago + n}." for n in range(30)), ago=ago)
     place.add(*(f"A lovely breakfast on day {n}." for n in range(60)), rating=5, ago=0)
     fix = {"name": "New staff", "topic": "service", "where": {"item": place.name}, "start": days_ago(100)}
     place.api.post(f"/datasets/{place.dataset}/fixes", json=fix).raise_for_status()

@@ -25,7 +25,7 @@ from ....engine.result.topic_lookup import topic_index
 from ...datasets.datasets import get_dataset
 from ...datasets.reviews import published, read_frame, scale_of
 from ...fits.reports import open_fit, take_snapshot
-from ...kit.settings import PORT_FILE, get_settings
+from ...kit.address import dashboard_address
 from ...tables.base import now
 from ...tables.digests import Digest
 from ...tables.reviews import Review, Upload
@@ -179,12 +179,3 @@ class Edition:
     def dataset_link(self, page: str) -> str | None:
         address = dashboard_address()
         return address and f"{address}/datasets/{self.dataset.id}/{page}"
-
-
-def dashboard_address() -> str | None:
-    """None in a deployment that has not been told its address. Its digests have no links."""
-    settings = get_settings()
-    if settings.public_url:
-        return str(settings.public_url).rstrip("/")
-    port = settings.data_dir.expanduser() / PORT_FILE
-    return f"http://127.0.0.1:{port.read_text().strip()}" if port.is_file() else None
