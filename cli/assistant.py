@@ -124,7 +124,7 @@ def _tool(name: str, route: Json) -> types.Tool:
 
 def _query(arguments: Json) -> Json:
     """`{"extra": {"branch": "Leeds"}}` is asked for as `extra:branch=Leeds`."""
-    query = {}
+    query: Json = {}
     for name, value in arguments.items():
         query |= {f"{name}:{key}": one for key, one in value.items()} if isinstance(value, dict) else {name: value}
     return {name: value for name, value in query.items() if value is not None}
@@ -143,7 +143,7 @@ async def serve(url: str, key: str) -> None:
     """On standard input and output, until the assistant closes them."""
     async with (
         httpx.AsyncClient(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=120) as client,
-        stdio_server() as streams,
+        stdio_server() as (incoming, outgoing),
     ):
         reports = Reports(client)
         server: Server[Any] = Server(
@@ -153,4 +153,4 @@ async def serve(url: str, key: str) -> None:
             on_list_tools=reports.list_tools,
             on_call_tool=reports.call_tool,
         )
-        await server.run(*streams, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -21,7 +21,7 @@ Answer = Literal["worked", "did not work", "too early"]
 EARLIER_EDGES = -365, -180, -90, -30, 0
 """In days from the fix. The latest periods are short, since a bad spell there says most about what comes next."""
 LONGEST_AFTER = 730
-KEPT, KEPT_WEIGHTS = (0.85, 0.7, 0.5, 0.3), (0.1, 0.25, 0.45, 0.2)
+KEPT, KEPT_WEIGHTS = (0.85, 0.7, 0.5, 0.3, 0.1), (0.1, 0.25, 0.45, 0.15, 0.05)
 """The shares of the complaints that a fix which works may leave, and how likely each is taken to be."""
 FOR_SUCCESS, FOR_FAILURE = 12, 10
 KEPT_IF_WORTHWHILE = 2 / 3
@@ -60,7 +60,8 @@ class Followed:
         if is_rate:
             level = unit = (before.sum() + 0.5) / (len(before) + 1)
             own = (sums[:, :-1].sum(1) + STEADYING_REVIEWS * level) / (counts[:, :-1].sum(1) + STEADYING_REVIEWS)
-            noise, swing = own * (1 - own), own / level
+            noise = own * (1 - own)
+            swing = noise / (level * (1 - level))  # As on a logistic scale.
         else:
             spread = max(values.std(), 0.1)
             level, unit = before.mean(), RATING_UNIT * spread

@@ -16,7 +16,7 @@ from scipy import optimize, special
 from ..core.arrays import Array
 from .pooling import ratio
 
-LASTING_SPREADS = 0.03, 0.12, 0.25, 0.4, 0.6, 0.9, 1.4
+LASTING_SPREADS = 0.03, 0.12, 0.25, 0.4, 0.6, 0.9, 1.5, 3
 PASSING_SPREADS = 0.03, 0.12, 0.22, 0.35, 0.55, 0.85
 """Standard deviations, in units of `Panel.unit`."""
 FADING_DAYS = 20, 60, 180
