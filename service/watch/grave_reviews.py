@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from typing import Any, Literal
 
 import polars as pl
@@ -132,6 +133,16 @@ def _passing(session: Session, dataset_id: str, ids: list[str], filters: Filters
     return passed.filter(passed.is_in(ids)).to_list()
 
 
+def _quote(text: str, start: int, stop: int) -> str:
+    """A long sentence was cut by counting characters, so it is cut again between words."""
+    quote = text[start:stop]
+    if start and text[start - 1 : start + 1].isalnum():
+        quote = "…" + re.sub(r"^\w{,20} ", "", quote)
+    if stop < len(text) and text[stop - 1 : stop + 1].isalnum():
+        quote = re.sub(r" \w{,20}$", "", quote) + "…"
+    return quote
+
+
 def _view(row: GraveRow, review: Review, sentence: str | None) -> GraveReview:
     extra = json.loads(review.extra or "{}")
     given = pl.DataFrame({PRECISION: [extra.get(PRECISION.removeprefix(EXTRA))]}, {PRECISION: pl.String})
@@ -141,5 +152,5 @@ def _view(row: GraveRow, review: Review, sentence: str | None) -> GraveReview:
         name=sentence or GRAVE_KINDS[row.kind],
         date_precision=precisions(given).item(),
         review=row.review_id,
-        quote=review.text[row.start : row.stop],
+        quote=_quote(review.text, row.start, row.stop),
     )

@@ -44,7 +44,7 @@ def test_a_new_user_asks_about_pets_and_handles_a_theft(page, tmp_path):
         page.goto(f"{server.url}/fits/{fit}/reviews?q=WÍFI")
         expect(page.locator(".match").first).to_have_text("wifi")
 
-        link = server.api.post(f"/fits/{fit}/shares", params={"about": f"dog {MARKUP}", "strictness": 1})
+        link = server.api.post(f"/fits/{fit}/shares", params={"about": f"our dog, pets, {MARKUP}", "strictness": 1})
         page.goto(link.raise_for_status().json()["url"])
         expect(page.locator("body")).to_contain_text(MARKUP)
         expect(page.locator("[data-planted]")).to_have_count(0)

@@ -35,6 +35,9 @@ LENGTH_WEIGHT = 0.5
 """It also needs more in a long review, which has more chances of a false alarm. This is per log of its clauses."""
 DENIAL_WEIGHT = 6
 """A negation that reads as praise, such as "nobody got ill", is a denial. "No smoke alarm" is a complaint."""
+SUPPOSING = r"\b((check|look|search|inspect)(ed|ing)? (\w+ ){0,3}for|afraid|feared|worried|warned)\b"
+DENYING = r"\b(no|not|none|never|nothing)\b|n't"
+"""Together, as in "we looked for bugs and found none", these make a denial that the encoder does not see."""
 LEAST_ECHO, LIKE_OWN = 0.55, 0.75
 
 
@@ -85,6 +88,8 @@ def find_grave(texts: pl.Series, source: RememberingEncoder) -> pl.DataFrame:
     clauses, praise = np.bincount(review)[review], np.bincount(review, softmax(screened, axis=1)[:, -1])[review]
     doubt = TONE_WEIGHT * praise / (clauses + TONE_DOUBT) + LENGTH_WEIGHT * np.log(clauses)
     passages = passages.with_columns(doubt=doubt).filter(_log_odds(screened).max(1) - doubt >= SCREEN_ODDS)
+
+    passages = passages.filter(~(pl.col("clause").str.contains(SUPPOSING) & pl.col("sentence").str.contains(DENYING)))
 
     def judge(column: str) -> Array:
         read = passages[column]
