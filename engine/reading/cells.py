@@ -26,7 +26,9 @@ _DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|^-?0,|\.\d{3},"
 
 _CELL = pl.first()
 _TIDY = _CELL.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
-_CODED = _CELL.str.contains(_ENTITY + r"|[\u0300-\u036f]")
+_CODED = _ENTITY + r"|[\u0300-\u036f]"
+_UNTIDY = r"&[A-Za-z#]|[<\r\u00a0\u0300-\u036f]|_[xX]000"
+"""Quick to search for, and in every cell that is coded or that needs more tidying than a trim."""
 
 
 def _unless(placeholders: frozenset[str]) -> pl.Expr:
@@ -56,25 +58,27 @@ def _unescape(text: str) -> str:
 
 
 def _decoded(cells: pl.Series) -> pl.Series:
-    if not cells.count() or not (coded := _apply(cells, _CODED)).any():
-        return cells
-    rows = coded.arg_true()
-    return cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)])
+    rows = cells.str.contains(_CODED).arg_true()
+    return cells.clone().scatter(rows, [_unescape(text) for text in cells.gather(rows)]) if len(rows) else cells
 
 
 def plain_text(cells: pl.Series) -> pl.Series:
     """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
-    return _apply(_decoded(cells), _TIDY)
+    if not cells.count():
+        return cells
+    rows = cells.str.contains(_UNTIDY).arg_true()
+    trimmed = cells.str.strip_chars()
+    return trimmed.scatter(rows, _apply(_decoded(cells.gather(rows)), _TIDY)) if len(rows) else trimmed
 
 
 def read_label(cells: pl.Series) -> pl.Series:
     """An id or a name, or null."""
-    return _apply(_decoded(cells), _TIDY, _VALUE)
+    return _apply(plain_text(cells), _VALUE)
 
 
 def read_text(cells: pl.Series, *, alone: bool = False) -> pl.Series:
     """What a reviewer wrote, or null. "None" counts as text only if this column is `alone` in holding text."""
-    return _apply(_decoded(cells), _TIDY, _LONE_TEXT if alone else _TEXT)
+    return _apply(plain_text(cells), _LONE_TEXT if alone else _TEXT)
 
 
 def has_decimal_commas(cells: pl.Series) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 from ..core.errors import InputError
 from . import names
 from .choices import NONE, ask
+from .cleaning.sides import DISLIKED, LIKED, heading_for
 from .profile import Profile
 
 
@@ -63,7 +64,9 @@ def _combines(whole: Profile, parts: list[Profile]) -> bool:
 def _without_combined(columns: list[Profile]) -> list[Profile]:
     """Leave out a column that joins others. The parts say more, such as which words were under "disliked"."""
     roles = (names.TITLE, names.BODY, names.LOOSE_BODY, names.LIKED, names.DISLIKED)
-    parts = [column for column in columns if column.filled and any(map(column.match, roles))][:20]
+    parts = [
+        column for column in columns if column.filled and (any(map(column.match, roles)) or heading_for(column.name))
+    ][:20]
     for whole in sorted((column for column in columns if column.is_prose), key=lambda column: -column.length)[:3]:
         shorter = [part for part in parts if part is not whole and not part.cells.equals(whole.cells)]
         if len(shorter) > 1 and _combines(whole, shorter):
@@ -95,22 +98,42 @@ def names_the_item(title: Profile, body: Profile) -> bool:
     return bare and body.runs >= 8 and title.runs * 4 <= body.runs * title.filled / body.filled
 
 
+def _find_sides(columns: list[Profile]) -> list[Profile]:
+    """The columns of what was liked, then those of what was not. A name such as "best" needs its opposite beside it."""
+    answers = [column for column in columns if not column.words & names.NOT_TEXT]
+    named = [
+        column
+        for role in (names.LIKED, names.DISLIKED)
+        for column in columns
+        if column.exactly(role) or (column.match(role) and column in answers and column.is_prose)
+    ]
+    worded = [c for c in answers if heading_for(c.name) and (c.is_prose or (len(c.words) == 1 and c.distinct > 11))]
+    found = list(dict.fromkeys(named + worded))
+    if len(found) > len(set(named)) and {LIKED, DISLIKED} <= {heading_for(column.name) for column in found}:
+        return sorted(found, key=lambda column: heading_for(column.name) == DISLIKED)
+    return list(dict.fromkeys(named))
+
+
+def _doubt_boilerplate(bodies: list[Profile], columns: list[Profile]) -> None:
+    """Ask if the text would be a sentence that the site fills in, while a nested field has words that vary."""
+    nested = [c for c in columns if "." in c.name and not c.words & (names.NOT_TEXT | names.THING | names.PERSON)]
+    if nested and bodies and all(body.is_boilerplate or body.distinct == 1 < body.filled / 3 for body in bodies):
+        answers = [c.name for c in nested if c not in bodies and c.is_prose and c.distinct > 1 and not c.is_boilerplate]
+        if answers:
+            raise ask("text", "Which column holds the review's text?", [*answers, *(body.name for body in bodies)])
+
+
 def find_text(columns: list[Profile]) -> list[Profile]:
     writing = _without_combined([column for column in columns if column.is_writing])
     filled = [column for column in writing if column.filled]
-    parts = [
-        column
-        for role in (names.LIKED, names.DISLIKED)
-        for column in filled
-        if column.exactly(role) or (column.match(role) and column.is_prose and not column.words & names.NOT_TEXT)
-    ]
-    parts = list(dict.fromkeys(parts))
+    parts = _find_sides(filled)
     titles = [column for column in filled if column.exactly(names.TITLE)]
     rest = [column for column in writing if column not in parts and column not in titles]
     titles = [title for title in titles if not title.is_verdict]
     has_body = any(column.filled and column.exactly(names.BODY) and not column.is_boilerplate for column in rest)
     bodies = [] if has_body else _find_sections(rest)
     bodies = bodies or _find_body(rest, needed=not parts, titled=bool(titles))
+    _doubt_boilerplate(bodies, rest)
     if bodies:
         parts = [part for part in parts if not _repeats(part, bodies[0])]
         titles = [title for title in titles if not _begins_with(bodies[0], title)]

@@ -22,7 +22,7 @@ from ..watch import finding, watches
 from ..watch.grave_reviews import get_grave_review
 from . import webhooks
 
-ANNOUNCED = {"id", "kind", "name", "review", "date", "rating", "item", "state"}
+ANNOUNCED = {"id", "kind", "name", "review", "date", "date_precision", "rating", "item", "state"}
 """A message has no quote, since a webhook gets every event unless its admin chose otherwise."""
 
 

@@ -36,8 +36,11 @@ def test_pages_of_reviews_are_not_merged():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_the_encoding_holds_wherever_its_sample_ends(encoding, monkeypatch):
-    text = "½ … €9 très “ok” " + ("£5" if encoding == "cp1252" else "😊😊")
-    for size in range(10, 80, 2):
-        monkeypatch.setattr(sources, "_SAMPLE_BYTES", size)
-        assert texts(f"text,rating\n{text},4\nFine,3\n", encoding) == [text, "Fine"]
+def test_the_encoding_holds_in_a_file_too_long_to_detect_whole(encoding, monkeypatch):
+    text = "The café wasn’t open and parking cost " + ("£5" if encoding == "cp1252" else "€9 😊😊")
+    signs = "½ … €9 très “ok” £5"
+    assert texts(f"text,rating\n{signs},4\nFine,3\n", encoding) == [signs, "Fine"]
+    expected = ["A plain room"] * 90 + [text] * 40
+    for size in range(500, 508):
+        monkeypatch.setattr(sources, "_DETECTED_BYTES", size)
+        assert texts("text,rating\n" + "".join(f"{one},4\n" for one in expected), encoding) == expected

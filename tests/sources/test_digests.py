@@ -53,10 +53,10 @@ class Place:
     def __init__(self, service, dataset, name):
         self.service, self.api, self.dataset, self.name, self.count = service, service.api, dataset, name, 0
 
-    def add(self, *texts, rating=1, ago=0, item=None):
+    def add(self, *texts, rating=1, ago=0, item=None, date=None):
         ids = [f"{self.name}-{self.count + at}" for at in range(len(texts))]
         self.count += len(texts)
-        shared = {"rating": rating, "date": days_ago(ago), "item": item or self.name}
+        shared = {"rating": rating, "date": date or days_ago(ago), "item": item or self.name}
         reviews = [{"id": id, "text": text} | shared for id, text in zip(ids, texts, strict=True)]
         self.api.post(f"/datasets/{self.dataset}/reviews?scale=1-5", json=reviews).raise_for_status()
         return ids
@@ -220,6 +220,13 @@ def test_grave_reviews_go_at_once_and_are_not_quoted_again(place, box):
     recap = place.preview(at_once)
     assert ("Needs attention now" in recap, len(recap["Still open"]["points"])) == (False, 1)
     assert "zither" in str(place.preview(weekly)["Needs attention now"])
+
+
+def test_a_grave_review_of_a_month_is_given_no_day(place):
+    digest = place.digest()
+    place.add_grave("My zither was stolen.", date="March 2024")
+    [point] = place.preview(digest)["Needs attention now"]["points"]
+    assert point["quotes"][0]["credit"].endswith("Mar 2024") and "1 Mar" not in point["quotes"][0]["credit"]
 
 
 def test_a_due_digest_goes_once_at_its_local_hour_and_an_empty_day_is_skipped(place, box):

@@ -3,7 +3,10 @@
 A text is searched for habits only if it has one of their hints: plain phrases that are quick to find.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import polars as pl
 
 from .patterns import listed, one_of
 
@@ -11,6 +14,12 @@ from .patterns import listed, one_of
 class Habit(NamedTuple):
     pattern: str
     replacement: str = ""
+
+
+def replace(habits: Sequence[Habit], texts: pl.Series) -> pl.Series:
+    for habit in habits:
+        texts = texts.str.replace_all(habit.pattern, habit.replacement)
+    return texts
 
 
 def _line(pattern: str) -> Habit:
@@ -58,10 +67,12 @@ _READ_MORE = listed("""
     Voir plus|Lire plus|Afficher plus|Afficher moins|En savoir plus|Leer más|Ver más|Mostrar más|Mostrar menos
     Leggi di più|Leggi tutto|Mostra di più|Mostra meno|Leia mais|Ler mais|Ver mais|Lees meer|Meer lezen|Toon meer
     Läs mer|Les mer|Læs mere|Czytaj więcej|Читать далее|続きを読む|もっと見る|阅读更多|查看更多|더보기""")
-_DAY = r"[^\n]{0,25}[0-9]{4}"
+_DAY = r"(?:[0-9]{1,2}[a-z.]{0,2} )?(?:\pL{3,10}\.?,? )?(?:[0-9]{1,2}[a-z]{0,2},? )?[0-9/.-]*[0-9]{4}"
+CUT_SHORT = (Habit(rf"(\.\.\.|…) ?(?:{'|'.join(_MORE)})\z", "$1"),)
+CUT_SHORT_HINTS = tuple(dots + word for dots in ("..", ".. ", "…", "… ") for word in _MORE)
 FURNITURE = (
-    Habit(rf"(\.\.\.|…) ?(?:{'|'.join(_MORE)})\z", "$1"),
-    Habit(rf"(?m)(^|[^\pL\pN\s] *|\p{{Ll}}|  )(?:{'|'.join(_READ_MORE)}) *$", "$1"),
+    Habit(rf"(?m)(^|[^\pL\pN\s] *|\p{{Ll}}|  )(?:{'|'.join(_READ_MORE)})[ »›>]*$", "$1"),
+    Habit(rf"(?im)[\[(](?:{'|'.join(_READ_MORE)})[\])]$|(\.\.\.|…) ?read more$", "$1"),
     Habit(r"\.\.\.view more|view less\z"),
     Habit(r"\A[✅❎✔️ ]*(?:Trip Verified|Not Verified|Verified Review) *\|"),
     Habit(r"[\[(]This review was collected as part of a promotion\.?[\])]"),
@@ -74,7 +85,6 @@ FURNITURE = (
     _line(r"Was this (?:review )?helpful(?: to you)?\?(?: *(?:Yes|No))*"),
 )
 FURNITURE_HINTS = (
-    *(dots + word for dots in ("..", ".. ", "…", "… ") for word in _MORE),
     *_READ_MORE,
     *listed("""
     view less|..view more|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by

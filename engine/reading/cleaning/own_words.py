@@ -10,7 +10,7 @@ from ..report import Removal, RemovalExample
 from ..sheet import Batch
 from ..table import EXTRA
 from .sides import heading_for
-from .steps import ENCODED_TWICE, GARBLED, REPLY, STEPS, TITLE_STEPS, Change, Step, apply_changes, clean, edits
+from .steps import REPLY, STEPS, TITLE_STEPS, Change, Step, apply_changes, clean, mend
 
 EXAMPLES = 3
 _CONTEXT, _SHOWN = 40, 200
@@ -56,13 +56,8 @@ def _join(parts: list[pl.Series]) -> pl.Series:
 
 def mend_labels(table: pl.DataFrame) -> pl.DataFrame:
     """A review table with its items, authors and other columns mended, where they were encoded twice."""
-    labels = pl.col("item", "author", f"^{EXTRA}.*$")
-    is_accented = labels.str.len_bytes() > labels.str.len_chars()
-    suspect = table.select(labels.filter(is_accented).str.contains(GARBLED).any()).row(0, named=True)
-    mended = (
-        apply_changes(table[name], list(edits(table[name], [ENCODED_TWICE]))) for name in suspect if suspect[name]
-    )
-    return table.with_columns(mended)
+    labels = table.select("item", "author", f"^{EXTRA}.*$")
+    return table.with_columns(apply_changes(column, changes) for column in labels if (changes := mend(column)))
 
 
 def note_changes(removed: dict[str, Removal], changes: Sequence[Change], rows: pl.Series) -> None:

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from .habits import Habit
+from .habits import Habit, replace
 from .patterns import EDGE, listed, one_of
 
 _BUSINESS = one_of("""
@@ -27,18 +27,39 @@ _MARKER = one_of(f"""
     odpowiedź właściciela|[iİ]şletme sahibinin yanıtı|ответ (?:владельца|компании|продавца|разработчика|отеля)
     オーナーからの返信|(?:商家|店家|酒店|业主|業主|卖家)回[复覆应應]|업체 대표 응답|사장님 (?:답글|댓글)
     رد من المالك""")
-_WHEN = r"(?: ?[(,·-]? ?(?:[^\s:]+ ){0,4}?(?:ago|vor [^\s:]+ [^\s:]+|[0-9/.-]*[0-9]{4})\)?)"
+_AGO = one_of(rf"""
+    (?:ago|fa|atrás|geleden|sedan|siden|temu|önce){EDGE}|назад|[^\s:]{{0,4}}[前전]
+    (?:vor|il y a|hace|há|قبل|منذ) [^\s:]+(?: [^\s:]+)?""")
+_WHEN = rf"(?: ?[(,·-]? ?(?:[^\s:]+ ){{0,4}}?(?:{_AGO}|[0-9/.-]*[0-9]{{4}})\)?)"
 _NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
 MARKER_HINTS = listed("""
     Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van
-    antwoord van|svar fr
+    antwoord van|svar fr|responded to this|replied:|business owner
     właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")
-MARKED = (
+_MARKED = (
     Habit(rf"(?ism)^[ \[(*>-]*{_MARKER}(?:{_WHEN}|[\])*]* ?(?:[:：\n]|[-–—] )).*"),
     Habit(rf"(?is)([.!?…。！|]) *[\[(]?{_MARKER}(?:{_WHEN}|[\])]? ?[:：]).*", "$1"),
     Habit(rf"(?s)Response from the owner(?:{_WHEN}| ?[:\n]).*"),
-    Habit(rf"(?s)\n *(?:(?:Response|Reply) from {_NAME}(?:, [^\n:]{{1,80}})?{_WHEN}? ?[:\n]|(?:Response|Reply):).*"),
+    Habit(rf"(?s)\n[ *>-]*(?:Response|Reply) from {_NAME}(?:, [^\n:]{{1,80}})?{_WHEN}?[ *-]*[:\n].*"),
+    Habit(rf"(?s)\n[ *>-]*(?:(?:Response|Reply):|{_NAME} replied: *\n).*"),
+    Habit(r"(?s)\n(?:[^\n]{1,120}, responded to this review|Comment from [^\n]{1,100}Business Owner *\n).*"),
 )
+_AFTER_MARKER = r"\A[^:\n]{0,60}?(?::| [-–—]) *"
+_TOLD_OF = _AFTER_MARKER + one_of(r"""
+    [\p{Ll}"“\x27‘]|[0-9.]+ ?/ ?(?:5|10)(?:[^/0-9]|\z)
+    (?:Very )?(?:None|Nothing|Fast|Quick|Prompt|Slow|Good|Great|Excellent|Poor|Bad|Terrible|Rude) *(?:[.,\n]|\z)""")
+"""A customer who tells of a response or rates it, as in "Management response: none." """
+_SAID_TO_A_CUSTOMER = (
+    rf"(?i)\A\W*response from the owner|{_AFTER_MARKER}\W?(?:hi|hello|hey|dear|thanks?|sorry|we|please|hallo|danke"
+    rf"|vielen|bonjour|merci|hola|gracias|grazie|obrigad[oa]|bedankt){EDGE}"
+)
+
+
+def without_marked(texts: pl.Series) -> pl.Series:
+    kept = replace(_MARKED, texts)
+    cut = texts.str.slice(kept.str.len_chars()).str.strip_chars_start()
+    return texts.zip_with(cut.str.contains(_TOLD_OF) & ~cut.str.contains(_SAID_TO_A_CUSTOMER), kept)
+
 
 _VERY = "(?:(?:so|very|truly|really|extremely|terribly|sincerely|deeply|absolutely|always|greatly|do) ){0,2}"
 _WE_ARE = "(?:we are|we're|we were|i am|i'm|i was)"
@@ -46,21 +67,22 @@ _THANKS = "(?:thank you|thanks)(?: (?:so|very) much| again| kindly| once again)*
 _KIND = "(?:[a-z0-9-]{3,},? |[0-9] ){0,3}"
 _ONLY_A_BUSINESS = one_of(f"""
     {_THANKS} for (?:your|the|such an?|such|this) {_KIND}(?:review|feedback|rating
-        (?:great|kind|nice|positive) comments){EDGE}
+        (?:great|kind|nice|positive) comments|(?:[45]|five|four)[ -]stars){EDGE}
     {_THANKS} for your (?:[a-z]+ ){{0,2}}(?:comments|stay|visit|business|patronage|loyalty|purchase){EDGE}
     {_THANKS} for (?:taking|finding) (?:the |a |some |a few )?(?:time|moments?
         minutes) (?:out of your [a-z ]{{3,12}})?to (?:review|rate|write|post|leave|share (?:your|this|such|these)
-        complete|submit|detail|comment|provide (?:us|your|feedback)|give us your|let us know|tell us)
+        complete|submit|detail|comment|provide (?:us|your|feedback)|give us your|let us know
+        tell us (?:about your|how your?|what you))
     {_THANKS} for (?:choosing|staying (?:with us|at)|reviewing|dining with us|shopping with us|visiting (?:us|our)
         being our guest)
     {_THANKS} for (?:sharing|posting|leaving|completing|writing|submitting|providing) (?:us )?(?:with )?(?:your|a|the
         this|such|our) {_KIND}(?:review|feedback|comments|survey|kind words|thoughts)
     {_THANKS} for (?:sharing your (?:recent )?experience
         bringing (?:this|these|your)[a-z ]{{0,20}} to (?:our|my) attention)
-    (?:we|i) {_VERY}(?:appreciate|value) (?:your {_KIND}(?:review|feedback|comments|business|patronage|loyalty)
+    (?:we|i) {_VERY}(?:appreciate|value) (?:your {_KIND}(?:review|feedback|comments|business|patronage)
         (?:that )?you (?:taking|took) the time to (?:review|write|share|post|leave|detail))
     (?:{_WE_ARE}|so) {_VERY}(?:glad|happy|pleased|delighted|thrilled|excited|ecstatic|sorry|disappointed
-        saddened) (?:to (?:hear|know|learn|read|see) )?(?:that )?(?:you (?:[a-z]+ly )?(?:enjoyed|loved|liked
+        saddened) (?:to (?:hear|know|learn|read|see) )?(?:that )?(?:you (?:[a-z]+ly )?(?:enjoyed|loved?|liked
         had (?:an?|such)|found|chose|experienced|did not|didn't|were (?:able|not|happy|pleased|satisfied|disappointed))
         your (?:stay|visit|experience|room|order|meal))
     {_WE_ARE} {_VERY}(?:glad|happy|pleased|delighted|thrilled|sorry) to (?:hear|learn|read) (?:about|of
@@ -74,7 +96,8 @@ _ONLY_A_BUSINESS = one_of(f"""
     (?:see|seeing|have|having) you (?:[a-z]+ ){{0,2}}(?:on|during|for) your next
     pleasure (?:to have|having|hosting|to host) you (?:as (?:our|a) guest|stay|with us|here)
     please (?:contact|e-?mail|reach out to|write to) (?:us (?:at|via|directly|so)|our (?:support|customer)|me directly)
-    dank[e ,a-zü]{{0,20}} für (?:ihre?|deine?|die) (?:[a-zäöü]+ ){{0,2}}(?:bewertung|feedback|rezension|rückmeldung)
+    dank[e ,a-zü]{{0,20}} für (?:ihre?|deine?|die) (?:[a-zäöü]+ ){{0,2}}(?:bewertung|feedback|rezension)
+    dank[e ,a-zü]{{0,20}} für (?:ihre|deine) (?:(?:positive|nette|offene|ehrliche|ausführliche) )?rückmeldung
     (?:es freut uns|wir freuen uns)(?: sehr)?(?: zu hören)?,? dass (?:sie|ihnen|es ihnen)
     sie (?:[a-zäöü]+ ){{0,5}}begrü(?:ß|ss)en zu dürfen
     (?:merci|remercions) (?:beaucoup |infiniment )?(?:pour|de) (?:votre|ce|cet) (?:[a-zéè]+ )?(?:avis|commentaire
@@ -108,8 +131,9 @@ PHRASE_HINTS = listed("""
 
 _LOOK_BACK, _SHORT_REPLY = 400, 200
 _BOUNDARY = re.compile(
-    r"[.!?…\nTWO](?:(?<=\n)\s*|(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|St|Dr)\.)(?<!Mrs\.)[.!?…]*[)\"”]*(?:More)?\s*"
-    r"|(?<=[A-Za-z0-9)]T)(?=hank)|(?<=[a-z] T)(?=hank you|hanks for)|(?<=[a-z0-9)]W)(?=e\b)|(?<=[a-z0-9)]O)(?=ur\b))"
+    r"[.!?…\nTWODHYP](?:(?<=\n)\s*|(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|St|Dr)\.)(?<!Mrs\.)[.!?…]*[)\"”]*(?:More)?\s*"
+    r"|(?<=[A-Za-z0-9)]T)(?=hank)|(?<=[a-z] T)(?=hank you|hanks for)"
+    r"|(?<=[a-z0-9)][WODHYP])(?=(?:e|ur|n behalf|ear|ello|i|our|lease)\b))"
 )
 """The end of a sentence, or the first letter of a reply that follows a review with no full stop."""
 _GREETING = re.compile(
@@ -118,7 +142,7 @@ _GREETING = re.compile(
     r"(?: [^\s,:!]+){0,4} ?[,:!\n]|Dear \w+"
 )
 _HOSTLY = re.compile(
-    r"(?i)\b"
+    r"(?i)\b(?=\w)"
     + one_of("""
     your (?:\\w+ )?(?:stay|visit|review|feedback|comments?|experience|words|expectations|concerns?|business|return
         order)
@@ -137,7 +161,8 @@ _GUESTLY = re.compile(
     r"|(?:i|we)(?: will|'ll| would)? (?:\w+ly )?(?:be back|return|recommend|stay)"
     r"|your hospitality|(?:helping|making) (?:me|us)|for us)\b"
 )
-"""Words that a business would not use."""
+"""Words that a business would seldom use."""
+_NEVER_A_BUSINESS = re.compile(r"\bI (?:(?:love|hate) (?:it|this)|uninstalled|bought|ordered|paid|booked|stayed)\b")
 _QUOTING = re.compile(
     r"(?i)\b(?:said|says?|saying|told|wrote|replied|responded|response|reply|e-?mail|letter|note|card|sign"
     r"|message|not even|never|without)\b[^.!?]*(?:\.\.+ ?[^.!?]*)?\W(?-i:(?<![.!?]))$"
@@ -157,6 +182,8 @@ def _reply_start(text: str, phrase: int, telling: bool) -> int | None:
     start = greeting.start() if greeting else _first_sentence(text, starts)
     trails_on = text[start].islower() and text[max(start - 3, 0) : start].rstrip().endswith(("..", "…"))
     if trails_on or _QUOTING.search(text, max(start - 60, 0), start) or _QUOTING.search(text, starts[-1], phrase):
+        return None
+    if _NEVER_A_BUSINESS.search(text, phrase):
         return None
     if telling and greeting:
         return start

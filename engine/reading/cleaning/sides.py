@@ -16,12 +16,13 @@ def _words(spaced: str) -> frozenset[str]:
 _GOOD = names.LIKED.core | _words(
     """good best enjoy enjoyed love loved strengths advantages highlights gut gefallen positifs forts aime plus
     ventajas gusto positivos positivi piaciuto vantaggi pluspunten positief voordelen zalety плюсы достоинства
-    优点 良い点 장점"""
+    优点 良い点 장점 well mejor bueno pregi plusy artıları artılar 優點 良かった点 좋았던 좋은점 الإيجابيات المميزات"""
 )
 _BAD = names.DISLIKED.core | _words(
     """bad worst hate hated weaknesses disadvantages drawbacks downsides better schlecht verbessern
     verbesserungsvorschlage negatifs faibles ameliorer desventajas mejorar negativos negativi contro svantaggi
-    migliorare minpunten negatief nadelen wady минусы недостатки 缺点 悪い点"""
+    migliorare minpunten negatief nadelen wady минусы недостатки 缺点 悪い点 wrong peor malo kontra
+    difetti minusy eksileri eksiler 缺點 悪かった点 改善点 단점 아쉬운 아쉬웠던 السلبيات العيوب"""
 )
 _NEGATIONS = _words("not didn didnt don dont least nicht pas moins menos non meno niet")
 _PREPOSITIONS = _words("pro con contra plus")

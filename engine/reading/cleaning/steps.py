@@ -9,7 +9,6 @@ import polars as pl
 from . import habits, non_answers, replies
 
 Edit = Callable[[pl.Series], pl.Series]
-_NEVER = r"\z."
 
 
 @dataclass(frozen=True)
@@ -17,8 +16,7 @@ class Step:
     kind: str
     """What it takes out, as the import report names it."""
     hints: Sequence[str]
-    """Only a text with one of these phrases is edited. One that begins with a small letter matches at the start of a
-    word, in any case. Any other matches anywhere, as it is spelt."""
+    """Only a text with one of these phrases is edited. ASCII letters match in either case, and others as spelt."""
     edit: Edit
 
 
@@ -30,38 +28,36 @@ class Change:
     after: pl.Series
 
 
-def _replace(rows: Sequence[habits.Habit], texts: pl.Series) -> pl.Series:
-    for habit in rows:
-        texts = texts.str.replace_all(habit.pattern, habit.replacement)
-    return texts
-
-
 def _habits(kind: str, hints: Sequence[str], rows: Sequence[habits.Habit]) -> Step:
-    return Step(kind, hints, partial(_replace, rows))
+    return Step(kind, hints, partial(habits.replace, rows))
 
 
 _SECOND_BYTE = r"[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
-GARBLED = rf"[Â-ßĂĹ]{_SECOND_BYTE}|[à-ð]{_SECOND_BYTE}{{2}}|[ÂÃ](?: |\z)|â€|вЂ|[РС][^\sа-яА-Я][РС]|‚Ä|√[^\s0-9]|„[ÅÇÉ]"
+_GARBLED = rf"[Â-ßĂĹ]{_SECOND_BYTE}|[à-ð]{_SECOND_BYTE}{{2}}|[ÂÃ](?: |\z)|â€|вЂ|[РС][^\sа-яА-Я][РС]|‚Ä|√[^\s0-9]|„[ÅÇÉ]"
 """What UTF-8 looks like after being read in a code page of Windows or of the Mac."""
 
 
-def _mend(texts: pl.Series) -> pl.Series:
-    rows = texts.str.contains(GARBLED).arg_true()
+def mend(texts: pl.Series) -> list[Change]:
+    """The change, if there is one, that mends the texts which were encoded twice."""
+    rows = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
+    rows = rows.filter(texts.gather(rows).str.contains(_GARBLED)) if len(rows) else rows
     if not len(rows):
-        return texts
+        return []
     from ftfy import fix_encoding
 
-    return texts.clone().scatter(rows, [fix_encoding(text) for text in texts.gather(rows)])
+    before = texts.gather(rows)
+    after = pl.Series([fix_encoding(text).strip() for text in before])
+    differs = after != before
+    return [Change("text encoded twice", *(part.filter(differs) for part in (rows, before, after)))] * differs.any()
 
 
-ENCODED_TWICE = Step("text encoded twice", [*map(chr, range(0xC2, 0xE9)), *"ëìíðĂĹРСЂ√"], _mend)
 REPLY, REPEATED_RATING, NON_ANSWER = "owner's reply", "rating in the title", "non-answer"
 STEPS = (
-    ENCODED_TWICE,
     _habits("markup", habits.MARKUP_HINTS, habits.MARKUP),
-    _habits(REPLY, replies.MARKER_HINTS, replies.MARKED),
+    Step(REPLY, replies.MARKER_HINTS, replies.without_marked),
     _habits("Google's translation", ["Google"], habits.TRANSLATION),
     Step(REPLY, replies.PHRASE_HINTS, replies.without_unmarked),
+    _habits("page furniture", habits.CUT_SHORT_HINTS, habits.CUT_SHORT),
     _habits("page furniture", habits.FURNITURE_HINTS, habits.FURNITURE),
     _habits(REPEATED_RATING, habits.RATING_ABOVE_HINTS, habits.RATING_ABOVE),
 )
@@ -70,7 +66,10 @@ TITLE_STEPS = (*STEPS, _habits(REPEATED_RATING, habits.RATING_IN_TITLE_HINTS, ha
 
 def clean(texts: pl.Series, steps: Sequence[Step] = STEPS) -> tuple[pl.Series, list[Change]]:
     """The texts without what the steps take out, and what each step changed. A text with nothing left is null."""
-    changes = list(edits(texts, steps))
+    if not texts.count():
+        return texts, []
+    changes = mend(texts)
+    changes += _edits(apply_changes(texts, changes), steps)
     texts = apply_changes(texts, changes)
     short = (texts.str.len_bytes() <= non_answers.LONGEST).arg_true()
     empty = short.filter(texts.gather(short).str.contains(non_answers.NON_ANSWER)) if len(short) else short
@@ -87,33 +86,25 @@ def apply_changes(texts: pl.Series, changes: Sequence[Change]) -> pl.Series:
     return texts
 
 
-def _hinted(texts: pl.Series, hints: Sequence[str]) -> pl.Series:
-    """The positions of the texts with a hint. Two small searches are several times quicker than one large one."""
-    text = pl.col("text")
-    plain = text.str.contains(_any_of([hint for hint in hints if hint.isascii()]))
-    accented = pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
-    other = accented.str.contains(_any_of([hint for hint in hints if not hint.isascii()]))
-    return texts.to_frame("text").select((plain | other).arg_true()).to_series()
+def _find_hints(texts: pl.Series, steps: Sequence[Step]) -> pl.DataFrame:
+    """Each `hint` that a text has, in lower case, with that text's `row`. One search finds those of all the steps."""
+    hints = list(dict.fromkeys(hint for step in steps for hint in step.hints))
+    found = texts.str.extract_many(hints, ascii_case_insensitive=True, overlapping=True)
+    table = found.to_frame("hint").with_row_index("row").filter(found.list.len() > 0).explode("hint")
+    return table.with_columns(pl.col("hint").str.to_lowercase())
 
 
-def _any_of(hints: Sequence[str]) -> str:
-    words = [hint for hint in hints if "a" <= hint[0] <= "z"]
-    exact = [pl.escape_regex(hint) for hint in hints if hint not in words]
-    starts = [rf"(?i-u:\b(?:{'|'.join(map(pl.escape_regex, words))}))"] if words else []
-    return "|".join(starts + exact) or _NEVER
-
-
-def edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
-    """Most texts need no step, so one search for all their hints picks out those that may."""
-    positions = _hinted(texts, [hint for step in steps for hint in step.hints])
-    texts = texts.gather(positions)
-    for step in steps if len(positions) else ():
-        rows = _hinted(texts, step.hints)
-        if not len(rows):
+def _edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
+    found = _find_hints(texts, steps)
+    seen = set(found["hint"].unique())
+    texts = texts.clone()
+    for step in steps:
+        if not (hints := seen.intersection(map(str.lower, step.hints))):
             continue
+        rows = found["row"].filter(found["hint"].is_in(list(hints))).unique(maintain_order=True)
         before = texts.gather(rows)
         after = step.edit(before).str.strip_chars()
         if (differs := after != before).any():
             rows, after = rows.filter(differs), after.filter(differs)
-            yield Change(step.kind, positions.gather(rows), before.filter(differs), after)
+            yield Change(step.kind, rows, before.filter(differs), after)
             texts.scatter(rows, after)

@@ -5,24 +5,28 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import TextIO
 
+import polars as pl
+
 from .. import limits
+from ..sheet import Sheet
 from .broken_rows import Row
-from .rows import HEAD_ROWS, is_value, known_names
+from .regular import regular_blocks
+from .rows import HEAD_ROWS, is_value, known_names, load_rows
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"
 _HEAD_CHARACTERS = 200_000
 
 
-def split_rows(text: TextIO, delimiter: str, escape: str | None = None) -> Iterator[Row]:
-    """Split text into rows. A quote that does not close properly is plain text, and swallows no later row."""
+def split_rows(text: TextIO, delimiter: str, escape: str | None = None, number: int = 0) -> Iterator[Row]:
+    """Split the text below row `number`. A quote that does not close properly is plain text, and swallows no row."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_ROW_CHARACTERS))
     taken: list[str] = []
     returned: list[str] = []
-    number = size = 0
+    size = 0
 
     def lines() -> Iterator[str]:
         nonlocal size
@@ -82,12 +86,24 @@ def _evidence(head: str, delimiter: str) -> tuple[int, float, int]:
     return named, count / len(rows), width
 
 
-def delimited_rows(text: TextIO) -> Iterator[Row]:
+def _hides_rows(table: pl.DataFrame, delimiter: str) -> bool:
+    """Whether a quoted cell of the table holds what are really rows of their own."""
+    broken = table.filter(pl.any_horizontal(pl.all().str.contains("[\r\n]")))
+    marks = pl.sum_horizontal(pl.all().str.count_matches(delimiter, literal=True))
+    for row in broken.filter(marks >= table.width - 1).iter_rows():
+        written = io.StringIO(newline="")
+        csv.writer(written, delimiter=delimiter).writerow(row)
+        written.seek(0)
+        if _are_rows(list(written), delimiter, table.width):
+            return True
+    return False
+
+
+def load_delimited(sheet: Sheet, text: TextIO) -> None:
     head = text.read(_HEAD_CHARACTERS)
     text.seek(0)
     if declared := re.match(r'"?sep=([,;\t|])"?[,;]*[\r\n]', head):
         text.readline()
-        yield []
         delimiter = declared[1]
     else:
         evidence = {delimiter: _evidence(head, delimiter) for delimiter in _DELIMITERS}
@@ -99,4 +115,16 @@ def delimited_rows(text: TextIO) -> Iterator[Row]:
         if (not named and share < 0.6) or (lone_name and named < 2 and share < 0.9):
             delimiter = _WHOLE_LINE
     backslashes = re.search(rf'\\"[^"\r\n{re.escape(delimiter)}]', head) and not re.search(r'\w""|""\w', head)
-    yield from split_rows(text, delimiter, "\\" if backslashes else None)
+
+    def read_again(width: int) -> Iterator[pl.DataFrame | Iterator[Row]]:
+        text.seek(0)
+        done = 0
+        for table in takewhile(lambda table: not _hides_rows(table, delimiter), regular_blocks(text, delimiter, width)):
+            yield table
+            done += table.height
+        yield split_rows(text, delimiter, number=done)
+
+    rows = split_rows(text, delimiter, "\\" if backslashes else None, number=bool(declared))
+    if declared:
+        rows = chain([[]], rows)
+    load_rows(sheet, rows, None if declared or backslashes else read_again)

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, dropwhile, islice, zip_longest
+
+import polars as pl
 
 from .. import limits, names
 from ..cells import MISSING
@@ -20,6 +22,9 @@ TOTALS = "row of totals"
 _TOTAL_LABELS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
 _KINDS_OF_ANSWER = {"Response", "Open-Ended Response"}
 """What SurveyMonkey writes below a question that has no parts."""
+
+ReadAgain = Callable[[int], Iterator[pl.DataFrame | Iterator[Row]]]
+"""A quicker way through a grid, from its first row: tables while its rows have the given width, then the other rows."""
 
 
 def _filled(row: Row) -> Row:
@@ -128,10 +133,10 @@ def _is_more_header(row: Row, header: Row, typed: set[int]) -> bool:
     )
 
 
-def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
+def _numbered(rows: Iterable[Row], first: int = 1) -> Iterator[tuple[int, Row]]:
     """Number the rows as a spreadsheet does, and drop the empty ones."""
     empty = 0
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(rows, first):
         if row and (row[0].strip() or len(row) == 1 or "".join(row).strip()):
             if len(row) > limits.MAX_COLUMNS:
                 limits.check_columns(len(row) if "".join(row[limits.MAX_COLUMNS :]).strip() else 0)
@@ -142,7 +147,7 @@ def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
             limits.check_rows(empty)
 
 
-def load_rows(sheet: Sheet, grid: Iterable[Row]) -> None:
+def load_rows(sheet: Sheet, grid: Iterable[Row], read_again: ReadAgain | None = None) -> None:
     numbered = _numbered(grid)
     head = list(islice(numbered, HEAD_ROWS))
     rows = [row for _, row in head]
@@ -173,9 +178,54 @@ def load_rows(sheet: Sheet, grid: Iterable[Row]) -> None:
     # A delimiter at the end of the header, or of every row, adds no column.
     whole = Counter(len(row) for row in rows[end:] if not any(header[len(row) :])).most_common(1)
     width = min(whole[0][0], len(header)) if whole else len(header)
+    header_row = rows[start] if has_header and len(header) > 1 else None
+    if read_again and len(head) == HEAD_ROWS and width == len(header) > 1:
+        body = _load_tables(sheet, read_again(width), head[end][0], header_row)
     if width > 1:
         body = mend_rows(body, width, _fit_among([row for row in rows[end:] if len(row) >= width], header), sheet.notes)
-    _load_rows(sheet, body, rows[start] if has_header and len(header) > 1 else None)
+    _load_rows(sheet, body, header_row)
+
+
+def _load_tables(
+    sheet: Sheet, parts: Iterator[pl.DataFrame | Iterator[Row]], first: int, header: Row | None
+) -> Iterator[tuple[int, Row]]:
+    """Load the tables from row `first` on, and return the rows that remain.
+
+    Those begin with the tables' last row, since the line below it may be the end of its text.
+    """
+    held, number = pl.DataFrame(), 1
+    for part in parts:
+        if not isinstance(part, pl.DataFrame):
+            break
+        held = pl.concat([held, part]) if held.width else part
+        above = min(max(first - number, 0), held.height)
+        held, number = held[above:], number + above
+        ready = max(held.height - 1, 0)
+        ready = ready // BATCH_ROWS * BATCH_ROWS or ready  # Whole batches, unless the rows are too long for that.
+        _load_table(sheet, held[:ready], number, header)
+        held, number = held[ready:], number + ready
+    ready = max(held.height - 1, 0)
+    _load_table(sheet, held[:ready], number, header)
+    rest = _numbered(chain(map(list, held[ready:].iter_rows()), part), number + ready)
+    return dropwhile(lambda row: row[0] < first, rest)
+
+
+def _load_table(sheet: Sheet, table: pl.DataFrame, number: int, header: Row | None) -> None:
+    """`number` is that of the table's first row."""
+    opening = pl.first().str.strip_chars()
+    is_labelled = opening.str.head(12).str.to_lowercase().is_in(list(_TOTAL_LABELS))
+    if header:
+        is_labelled |= (opening == header[0].strip()) & (pl.nth(1).str.strip_chars() == header[1].strip())
+    for part in table.iter_slices(BATCH_ROWS):
+        blank = part.filter(opening == "").filter(pl.all_horizontal(pl.all().str.strip_chars() == ""))
+        if blank.height or part.select(is_labelled.any()).item():
+            rows = ([cell.lstrip(" ") for cell in row] for row in part.iter_rows())
+            _load_rows(sheet, _numbered(rows, number), header)
+        else:
+            sheet.add(
+                range(number, number + part.height), [None] * part.height, map(pl.Series.alias, part, sheet.names)
+            )
+        number += part.height
 
 
 def _fit_among(whole: list[Row], header: Row) -> Callable[[Row], int]:

@@ -20,7 +20,7 @@ from .. import limits
 from ..choices import ask
 from ..scratch import Scratch
 from ..sheet import BATCH_ROWS, Sheet, unique_names
-from .delimited import delimited_rows
+from .delimited import load_delimited
 from .parquet import text_sizes, unpacked_size, value_count
 from .records import load_json, load_records, unwrap
 from .rows import load_rows
@@ -185,6 +185,14 @@ def _load_parquet(sheet: Sheet, file: IO[bytes]) -> None:
         raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
 
 
+def _past_ascii(file: IO[bytes]) -> bytes:
+    """The whole file if chardet can hold it, or else its first part with more than ASCII, which any code page fits."""
+    part = file.read(_DETECTED_BYTES + 1)
+    while len(part) > _DETECTED_BYTES and part.isascii() and b"\0" not in part:
+        part = file.read(_DETECTED_BYTES + 1)
+    return part
+
+
 def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str | None) -> None:
     magic = _magic(file)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -194,9 +202,8 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str
         _load_parquet(sheet, file)
         return
     if not encoding:
-        encoding = chardet.detect(
-            file.read(_DETECTED_BYTES + 1), max_bytes=_DETECTED_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB
-        )["encoding"]
+        era = chardet.EncodingEra.MODERN_WEB
+        encoding = chardet.detect(_past_ascii(file), max_bytes=_DETECTED_BYTES, encoding_era=era)["encoding"]
         if not encoding:
             raise InputError(_NOT_A_TABLE)
         if not encoding.lower().startswith(("utf", "ascii")):
@@ -213,7 +220,7 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str
         if re.match(r'\{\s*["}]|\[\s*([\[{"\]]|null|$)', start):
             load_json(sheet, text, wanted)
         else:
-            load_rows(sheet, delimited_rows(text))
+            load_delimited(sheet, text)
     except UnicodeError as error:
         raise InputError(f"The file is not all {encoding} text: {_NAME_THE_ENCODING}. {_FORMATS}") from error
     finally:

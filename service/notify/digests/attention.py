@@ -48,7 +48,7 @@ def _open_between(edition: Edition, after: int, last: int) -> list[GraveReview]:
 
 
 def _point(edition: Edition, grave: GraveReview, *, quoted: bool) -> Point:
-    credit = edition.credit(grave.rating, grave.item, grave.date)
+    credit = edition.credit(grave.rating, grave.item, grave.date, grave.date_precision)
     if quoted:
         return Point(title=grave.name, quotes=[Quote(text=grave.quote, credit=credit)])
     return Point(title=grave.name, text=credit)
