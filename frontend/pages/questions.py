@@ -1,6 +1,7 @@
 """The Ask page: any question, such as "pets", answered from the reviews that are about it."""
 
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
@@ -33,7 +34,7 @@ def ask_page(page: FitPage) -> HTMLResponse:
     mapped = maps.best_mapped(reports.open_fit(page.session, page.id, rest).every_review)
     by = mapped or next((key for key in ("item", *keys) if key in keys), None)
     measure: Measure = "complaint" if answer.complaints else "mention"
-    place_query = {"by": by, "measure": measure}
+    place_query: dict[str, Any] = {"by": by, "measure": measure}
     places = among(ask_places, **asked, **place_query, limit=300 if mapped else RANKED) if by else None
     draw = maps.place_map if mapped else segments.ranked_segments
     return page.render(
