@@ -28,7 +28,15 @@ def test_a_skipped_time_runs_after_the_jump_and_a_repeated_one_runs_once():
     assert runs_after("30 1 * * *", datetime(2027, 11, 6, tzinfo=UTC), 3) == ["06 05:30", "07 05:30", "08 06:30"]
 
 
-@given(minutes=st.integers(0, 240), cron=st.sampled_from(["30 1 * * *", "*/20 * * * *", "0 * * * *"]))
+def test_six_fields_meet_a_change_of_the_clocks_as_five_do():
+    assert runs_after("15 30 2 * * *", datetime(2027, 3, 13, tzinfo=UTC), 3) == ["13 07:30", "14 07:00", "15 06:30"]
+    assert runs_after("15 30 1 * * *", datetime(2027, 11, 6, tzinfo=UTC), 3) == ["06 05:30", "07 05:30", "08 06:30"]
+    jump = datetime(2027, 3, 14, 7, tzinfo=UTC)
+    for now_at, next_at in [(-1, 15), (5, 15), (15, 45)]:
+        assert next_run("15,45 30 2 * * *", NEW_YORK, jump + timedelta(0, now_at)) == jump + timedelta(0, next_at)
+
+
+@given(minutes=st.integers(0, 240), cron=st.sampled_from(["30 1 * * *", "*/20 * * * *", "0 * * * *", "*/7 * * * * *"]))
 def test_the_next_run_is_always_ahead_through_the_repeated_hour(minutes, cron):
     moment = datetime(2027, 11, 7, 4, tzinfo=UTC) + timedelta(minutes=minutes)
     assert timedelta(0) < next_run(cron, NEW_YORK, moment) - moment <= timedelta(hours=25 if cron[0] == "3" else 1)
