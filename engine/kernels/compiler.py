@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 
+from ..core.machine import writable_cache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SHARED_MODULES = ("compiler", "lanes", "lane_math", "random", "normal", "units", "batches")
@@ -22,7 +24,7 @@ def cache_folder() -> Path:
         if path.stem in SHARED_MODULES:
             digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("whystars")
-    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+    return writable_cache(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
 
 
 CACHE_FOLDER = cache_folder()

@@ -5,16 +5,14 @@ import io
 import math
 from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 
 import polars as pl
-import psutil
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
 from ...engine.core.errors import EncoderUnavailableError, LimitError
-from ...engine.core.machine import usable_cores
+from ...engine.core.machine import usable_cores, usable_memory
 from ...engine.core.settings import FitSettings
 from ...engine.fitting.lineage import Lineage
 from ...engine.fitting.meaning import CHECKPOINT, wanted_encoder
@@ -41,7 +39,6 @@ from ..tables.jobs import OPEN, Job
 from . import promotion, schedule_runs
 
 GB = 2**30
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 UNATTENDED = ("scheduled", "replacement")
 """The origins of fits that nobody is watching, which must not go from meaning to words alone by themselves."""
 
@@ -58,13 +55,7 @@ class SamplingJob(JobArguments):
 
 
 def worker_memory() -> int:
-    """The setting, or else the smaller of the machine's memory and the container's limit."""
-    if stated := get_settings().worker_memory:
-        return stated
-    limits = [psutil.virtual_memory().total]
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(CGROUP_LIMIT.read_text()))
-    return min(limits)
+    return get_settings().worker_memory or usable_memory()
 
 
 def worker_threads() -> int:
