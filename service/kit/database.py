@@ -18,6 +18,16 @@ from .settings import get_settings
 
 Row = TypeVar("Row", bound=Base)
 
+OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING."""
+POSTGRES_OPTIONS = {
+    "connect_timeout": 5,
+    # Otherwise a database in SQL_ASCII answers in bytes, and SQLAlchemy fails before the encoding is checked.
+    "client_encoding": "utf8",
+    # A pooler such as pgbouncer can run each transaction on another connection, which lacks our prepared statements.
+    "prepare_threshold": None,
+}
+
 
 def database_url() -> URL:
     settings = get_settings()
@@ -39,9 +49,14 @@ def database_url() -> URL:
 def get_engine() -> Engine:
     url = database_url()
     embedded = url.get_backend_name() == "sqlite"
+    if embedded and sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and whystars needs 3.35 or later. "
+            "Use a newer Python or system, or set WHYSTARS_DATABASE_URL to a Postgres database."
+        )
     engine = create_engine(
         url,
-        connect_args={"timeout": 60} if embedded else {"connect_timeout": 5},
+        connect_args={"timeout": 60} if embedded else POSTGRES_OPTIONS,
         pool_pre_ping=not embedded,
         # A request keeps its connection while it waits for a thread, so a capped pool can deadlock.
         max_overflow=-1,
@@ -52,7 +67,13 @@ def get_engine() -> Engine:
 
 
 def _set_up_postgres(connection: Any, _: object) -> None:
-    """Blobs are stored much faster with lz4, where the server has it."""
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        connection.close()
+        raise InputError(
+            f"The database's encoding is {encoding}, and reviews need UTF8. Make one with "
+            "`createdb --encoding UTF8 --template template0 NAME`, and name it in WHYSTARS_DATABASE_URL."
+        )
+    # Blobs are stored much faster with lz4, where the server has it.
     connection.execute(
         "SELECT set_config(name, 'lz4', false) FROM pg_settings "
         "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
@@ -70,10 +91,24 @@ def is_embedded() -> bool:
 
 
 def empty_journal() -> None:
-    """Empty SQLite's write-ahead log, whose old pages hold deleted text. A log in use is left for the next run."""
-    if is_embedded():
-        with closing(sqlite3.connect(str(database_url().database), timeout=0.1)) as connection:
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    """Empty SQLite's write-ahead log, whose old pages hold deleted text. A log in use is left for the next run.
+
+    Up to SQLite 3.51.2, a checkpoint that races a write can corrupt the database: sqlite.org/wal.html#walresetbug.
+    A TRUNCATE checkpoint is no guard, since it goes on without the write lock if it cannot get it. So one connection
+    holds that lock while another checkpoints. The next write then starts the log afresh, and cuts off its old pages.
+    """
+    if not is_embedded():
+        return
+    connect = functools.partial(sqlite3.connect, str(database_url().database), timeout=0.1, isolation_level=None)
+    with closing(connect()) as writer, closing(connect()) as copier:
+        try:
+            writer.executescript("PRAGMA wal_autocheckpoint=0; PRAGMA journal_size_limit=0; BEGIN IMMEDIATE")
+            copier.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            writer.execute("ROLLBACK")
+            writer.execute("PRAGMA user_version=0")  # A write that changes nothing.
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
 
 
 def new_session() -> Session:
