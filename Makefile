@@ -33,6 +33,7 @@ types: .venv/.test
 	$(BIN)/mypy
 
 $(BIN)/python:
+	@$(PYTHON) -I cli/platforms.py
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python

@@ -139,7 +139,7 @@ EMPTY_FIELDS = {
     *("error", "passed_over", "note", "revoked_at", "merged_into", "next_cursor", "preview", "reasons", "remedies"),
     *("notes", "questions", "others", "skipped", "skipped_rows", "missing_seeds", "stage", "seconds_left"),
     *("next_try_at", "previous_id", "labels", "implied_subratings", "stickiness", "polarity_words", "details"),
-    *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result"),
+    *("topic_curve", "topic_changes", "CreatedWebhook.last_tried_at", "CreatedWebhook.last_result", "disabled_at"),
     *("tied_with", "tied_themes", "could_be", "Finding.column", "Finding.value", "encoder_problem", "Filters.language"),
 }
 """Fields that are null or empty after a successful first fit with the default settings."""

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from ..frontend.access import PUBLIC, VIEWER
 from ..service.jobs.broker import check_broker
-from ..service.kit.errors import UnavailableError
 from ..service.kit.schema import check_schema
 from . import metrics
 from .openapi import describe
@@ -30,10 +29,7 @@ async def health() -> Probe:
 def readiness() -> Probe:
     """The database answers and is migrated, and the broker answers."""
     check_schema()
-    try:
-        check_broker()
-    except Exception as error:
-        raise UnavailableError("The broker is not answering. Check it and WHYSTARS_BROKER_URL.") from error
+    check_broker()
     return Probe(status="ready")
 
 

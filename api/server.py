@@ -6,12 +6,16 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 import structlog
 import uvicorn
 
 from ..engine.core.errors import InputError
+from ..service.jobs import lookout
 from ..service.kit.settings import get_settings
+
+ROUTES = Path("/proc/net/route")
 
 log = structlog.get_logger()
 
@@ -37,13 +41,26 @@ def serve(listener: socket.socket, on_ready: Callable[[], None] = lambda: None) 
         log_config=None,
         access_log=False,
         server_header=False,
-        forwarded_allow_ips=get_settings().trusted_proxies,
+        forwarded_allow_ips=trusted_proxies(),
         timeout_graceful_shutdown=3,
     )
     log.info("api ready", port=listener.getsockname()[1])
     _tune_interpreter()
     on_ready()
+    threading.Thread(target=lookout.keep_looking, daemon=True).start()
     uvicorn.Server(config).run([listener])
+
+
+def trusted_proxies() -> list[str]:
+    """`gateway` stands for the default gateway. Under Docker, a proxy on the host seems to come from there."""
+    names = get_settings().trusted_proxies.replace(",", " ").split()
+    return [address for name in names for address in (_gateways() if name == "gateway" else [name])]
+
+
+def _gateways() -> list[str]:
+    """Linux lists each route as its interface, destination, gateway and more, with addresses in hexadecimal."""
+    routes = [line.split() for line in ROUTES.read_text().splitlines()] if ROUTES.exists() else []
+    return [socket.inet_ntoa(int(route[2], 16).to_bytes(4, sys.byteorder)) for route in routes if route[1] == "0" * 8]
 
 
 def _tune_interpreter() -> None:

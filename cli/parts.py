@@ -17,8 +17,9 @@ def run_workers(queues: Sequence[str]) -> None:
     """Each queue has a worker of its own, so that a long fit never holds up an import."""
     if len(queues) == 1:
         from ..worker.app import run_worker
+        from ..worker.slot import Slot
 
-        run_worker(queues[0])
+        run_worker(Slot(queues[0]))
     else:
         with until_stopped(queues) as children:
             children.start()

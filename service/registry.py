@@ -8,7 +8,7 @@ from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
-from .jobs.runner import Kind, Runner
+from .jobs.runner import Kind, Lane, Runner
 from .kit import blobs, database, receipts
 from .notify import alerts, fit_news, watching, webhooks
 from .notify.digests import sending
@@ -17,7 +17,7 @@ from .runs import erasure, fit_jobs, schedule_runs
 RUNNER = Runner(
     [
         Kind(imports.ImportJob, imports.run_import, on_end=imports.import_ended),
-        Kind(pulls.PullJob, pulls.run_pull, on_end=pulls.pull_ended, on_thread=True),
+        Kind(pulls.PullJob, pulls.run_pull, on_end=pulls.pull_ended, lane=lambda _: Lane("pulls")),
         Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
         Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),
         Kind(schedule_runs.ScheduledRunJob, schedule_runs.start_run, on_end=schedule_runs.start_ended),
@@ -28,8 +28,8 @@ RUNNER = Runner(
         Kind(alerts.AlertsJob, alerts.raise_alerts),
         Kind(fit_news.FitNewsJob, fit_news.send_fit_news),
         Kind(watching.WatchJob, watching.run_watch),
-        Kind(webhooks.WebhookJob, webhooks.deliver, on_thread=True),
-        Kind(sending.DigestJob, sending.deliver, on_end=sending.delivery_ended, on_thread=True),
+        Kind(webhooks.WebhookJob, webhooks.deliver, lane=webhooks.lane_of),
+        Kind(sending.DigestJob, sending.deliver, on_end=sending.delivery_ended, lane=lambda _: Lane("digests")),
     ]
 )
 

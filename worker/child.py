@@ -8,27 +8,29 @@ import threading
 import time
 
 from ..service.kit.logs import set_up_logging
-from . import app
+from .app import run_worker
+from .slot import Slot
 
 HAND_BACK_SECONDS = 3
 
 
-def end_with_parent() -> None:
+def end_with_parent(slot: Slot) -> None:
     os.read(0, 1)
-    app.stopping.value = True
+    slot.stop()
     deadline = time.monotonic() + HAND_BACK_SECONDS
-    while app.busy.value and time.monotonic() < deadline:
+    while slot.busy and time.monotonic() < deadline:
         time.sleep(0.05)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":
     gc.set_threshold(20_000)  # As in the whystars command: frequent searches for garbage slow the imports to come.
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    slot = Slot(sys.argv[1])
+    threading.Thread(target=end_with_parent, args=[slot], daemon=True).start()
     set_up_logging()
     if sys.argv[1] == "scheduler":
         from .scheduler import run_scheduler  # It loads numba, which a worker may do only after it forks.
 
         run_scheduler()
     else:
-        app.run_worker(sys.argv[1])
+        run_worker(slot)

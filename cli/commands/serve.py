@@ -3,9 +3,13 @@
 import contextlib
 import enum
 import os
+import platform
 from typing import Annotated
 
 import typer
+
+from ...engine.core.errors import InputError
+from ..platforms import NO_WINDOWS
 
 app = typer.Typer()
 
@@ -18,10 +22,16 @@ class Queue(enum.StrEnum):
     fits = enum.auto()
 
 
+def refuse_windows() -> None:
+    if platform.system() == "Windows":
+        raise InputError(NO_WINDOWS)
+
+
 def start_part() -> None:
     from ...service.kit.logs import set_up_logging
     from ...service.kit.schema import check_schema
 
+    refuse_windows()
     set_up_logging()
     check_schema()
 
@@ -33,6 +43,7 @@ def up(
     host: Host = "127.0.0.1",
 ) -> None:
     """Run the API, the dashboard, the workers and the scheduler, with data in WHYSTARS_DATA_DIR."""
+    refuse_windows()
     os.environ.setdefault("WHYSTARS_LOG_LEVEL", "warning")
     os.environ.setdefault("WHYSTARS_LOG_FORMAT", "text")
     from ..parts import run_everything

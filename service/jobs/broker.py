@@ -1,6 +1,7 @@
 """The Celery app. A message holds only a job's id: it wakes a worker, and the database row is the truth."""
 
 import functools
+import ssl
 import time
 import uuid
 from pathlib import Path
@@ -12,6 +13,7 @@ from kombu import Exchange, Queue
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
+from ..kit.errors import UnavailableError
 from ..kit.settings import get_settings
 
 QueueName = Literal["imports", "fits"]
@@ -69,6 +71,9 @@ def get_celery() -> Any:
             broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
             worker_disable_prefetch=True,
         )
+        if settings.broker_url.lower().startswith("rediss://"):
+            # kombu's own default is to verify nothing. Any ssl_ options in the URL replace these.
+            app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     return app
 
 
@@ -81,5 +86,13 @@ def wake(job_id: str, queue: str) -> None:
 
 
 def check_broker() -> None:
-    with get_celery().connection_for_write() as connection:
-        connection.ensure_connection(max_retries=0)
+    try:
+        with get_celery().connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except Exception as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise UnavailableError(
+                "The broker's certificate is not trusted, has expired or is for another name. "
+                "If your own authority signed it, add ?ssl_ca_certs=FILE to WHYSTARS_BROKER_URL."
+            ) from error
+        raise UnavailableError("The broker is not answering. Check it and WHYSTARS_BROKER_URL.") from error

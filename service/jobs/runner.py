@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
-from sqlalchemy import func, select
+from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import WhystarsError
@@ -23,14 +23,21 @@ Arguments = TypeVar("Arguments", bound=jobs.JobArguments)
 log = structlog.get_logger()
 
 
+class Lane(NamedTuple):
+    """Jobs that share some threads of a worker, and can hold up no other job."""
+
+    name: str
+    threads: int = 16
+
+
 @dataclass(frozen=True)
 class Kind(Generic[Arguments]):
     arguments: type[Arguments]
     handler: Callable[[Attempt, Arguments], None]
     on_end: Callable[[Session, Job, Arguments], None] | None = None
     """Called once, in the transaction in which the job succeeds, fails or is cancelled."""
-    on_thread: bool = False
-    """For a job that only waits on the network. It runs on a thread, and leaves its queue's slot free."""
+    lane: Callable[[Arguments], Lane] | None = None
+    """For a job that only waits on the network. It runs on a thread of this lane, and leaves its queue's slot free."""
 
 
 class Runner:
@@ -92,10 +99,11 @@ class Runner:
         if kind.on_end:
             kind.on_end(session, job, kind.arguments.of(job))
 
-    def runs_on_thread(self, job_id: str) -> bool:
+    def lane_of(self, job_id: str) -> Lane | None:
         with transaction() as session:
-            name = session.scalar(select(Job.kind).where(Job.id == job_id))
-        return name in self.kinds and self.kinds[name].on_thread
+            job = session.get(Job, job_id)
+        kind = job and self.kinds.get(job.kind)
+        return kind.lane(kind.arguments.of(job)) if job and kind and kind.lane else None
 
     def cancel(self, session: Session, job_id: str) -> Job:
         return jobs.cancel(session, job_id, self.on_end)

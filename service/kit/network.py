@@ -111,7 +111,7 @@ def guarded_client() -> httpx.Client:
     )
 
 
-def asked_pause(answer: httpx.Response) -> float | None:
+def asked_pause(answer: httpx.Response, longest: float = LONGEST_PAUSE_SECONDS) -> float | None:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
     given = answer.headers.get("Retry-After", "").strip()
     try:
@@ -120,4 +120,4 @@ def asked_pause(answer: httpx.Response) -> float | None:
         )
     except (ValueError, TypeError):
         return None
-    return min(max(seconds, 1), LONGEST_PAUSE_SECONDS)
+    return min(max(seconds, 1), longest)

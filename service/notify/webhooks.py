@@ -1,10 +1,15 @@
 """Signed messages to the addresses that an admin has set, in the Standard Webhooks format."""
 
+import asyncio
 import base64
 import json
 import logging
+import random
 import secrets
+import ssl
+from dataclasses import dataclass
 from datetime import datetime
+from http import HTTPStatus
 from typing import Any, Literal, Self, get_args
 
 import httpx
@@ -16,7 +21,9 @@ from standardwebhooks import Webhook as Signer
 from ...engine.core.errors import InputError, WhystarsError
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
+from ..jobs.runner import Lane
 from ..kit.database import find, transaction
+from ..kit.network import asked_pause
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..tables.base import new_id, now
 from ..tables.datasets import Dataset
@@ -37,8 +44,13 @@ ALERTS: tuple[Event, ...] = "alert.raised", "alert.theme_raised", "alert.new_the
 """What the job in `alerts.py` looks for."""
 FROM_REVIEWS: tuple[Event, ...] = *ALERTS, "alert.grave_review", "fit.succeeded"
 """Messages that can hold words or details of reviews, which a deletion must take out of them."""
-TIMEOUT_SECONDS = 5
-RETRY_SECONDS = (5, 30, 300, 1800, 7200, 28800)
+TIMEOUT_SECONDS = 15
+"""From the start of connecting to the end of the answer's headers."""
+RETRY_SECONDS = (5, 30, 300, 1800, *(hours * 3600 for hours in (2, 5, 10, 14, 20, 24)))
+JITTER = 0.2
+"""Each pause is up to this much longer, so that messages that failed together are not sent again together."""
+THREADS_PER_ADDRESS = 4
+GONE = "It answered 410 Gone, so nothing more is sent to it. To start again, delete this webhook and add it anew."
 ERASURE_WAIT_SECONDS = 10
 
 # httpx logs each address, and an address can hold a secret.
@@ -58,6 +70,21 @@ class WebhookJob(jobs.JobArguments):
     """What the last try came to."""
 
 
+@dataclass(frozen=True)
+class Fault:
+    """What went wrong with one try."""
+
+    text: str
+    is_gone: bool = False
+    asked_pause: float = 0
+
+    def pause_after(self, earlier_failures: int) -> float | None:
+        """The seconds until the next try, or None if there is to be none."""
+        if self.is_gone or earlier_failures >= len(RETRY_SECONDS):
+            return None
+        return max(RETRY_SECONDS[earlier_failures], self.asked_pause) * random.uniform(1, 1 + JITTER)
+
+
 class NewWebhook(BaseModel):
     model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"url": "https://example.com/whystars"}]})
 
@@ -74,6 +101,7 @@ class WebhookView(BaseModel):
     created_at: datetime
     last_tried_at: datetime | None
     last_result: str | None
+    disabled_at: datetime | None = Field(description="When it answered 410 Gone. Nothing is sent to it after that.")
 
 
 class CreatedWebhook(WebhookView):
@@ -120,8 +148,9 @@ def create_webhook(session: Session, new: NewWebhook) -> Webhook:
 
 
 def list_webhooks(session: Session, event: Event | None = None, page: Page | None = None) -> list[Webhook]:
+    """With an event, only those that are to hear of it."""
     rows = page_of(session, select(Webhook), page, Webhook.created_at, Webhook.id)
-    return [row for row in rows if event is None or event in row.events]
+    return [row for row in rows if event is None or (event in row.events and not row.disabled_at)]
 
 
 def list_deliveries(session: Session, webhook_id: str, page: Page | None = None) -> list[Delivery]:
@@ -144,6 +173,10 @@ def announce(session: Session, event: Event, data: dict[str, Any]) -> None:
         jobs.enqueue(session, arguments, dataset_id=data["dataset"])
 
 
+def lane_of(arguments: WebhookJob) -> Lane:
+    return Lane(f"webhook {arguments.webhook}", THREADS_PER_ADDRESS)
+
+
 def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
     """A message keeps its id over all its tries, so that a receiver can drop one that it has had."""
     with transaction() as session:
@@ -156,20 +189,24 @@ def deliver(attempt: Attempt, arguments: WebhookJob) -> None:
         with attempt.transaction() as session:
             attempt.retry_in(session, ERASURE_WAIT_SECONDS, _stored(session, attempt))
         return
+    if row.disabled_at:
+        raise WhystarsError(GONE)
     fault = _post(row, arguments.message, arguments.body)
-    again = fault is not None and arguments.failures < len(RETRY_SECONDS)
+    pause = fault and fault.pause_after(arguments.failures)
     with attempt.transaction() as session:
-        result = fault or "Delivered."
-        session.execute(update(Webhook).where(Webhook.id == row.id).values(last_tried_at=now(), last_result=result))
+        result = fault.text if fault else "Delivered."
+        tried = update(Webhook).where(Webhook.id == row.id, Webhook.disabled_at.is_(None))
+        disabled_at = now() if fault and fault.is_gone else None
+        session.execute(tried.values(last_tried_at=now(), last_result=result, disabled_at=disabled_at))
         noted = _stored(session, attempt).model_copy(
             update={"failures": arguments.failures + bool(fault), "result": result}
         )
-        if again:
-            attempt.retry_in(session, RETRY_SECONDS[arguments.failures], noted)
+        if pause:
+            attempt.retry_in(session, pause, noted)
         else:
             jobs.change(session, attempt.job_id, arguments=noted.model_dump())
-    if fault and not again:
-        raise WhystarsError(f"The webhook was tried {len(RETRY_SECONDS) + 1} times. {fault}")
+    if fault and not pause:
+        raise WhystarsError(GONE if fault.is_gone else f"The webhook was tried {noted.failures} times. {fault.text}")
 
 
 def _stored(session: Session, attempt: Attempt) -> WebhookJob:
@@ -177,8 +214,8 @@ def _stored(session: Session, attempt: Attempt) -> WebhookJob:
     return WebhookJob.of(jobs.get_job(session, attempt.job_id))
 
 
-def _post(row: Webhook, message: str, body: str) -> str | None:
-    """What went wrong, or None. The answer's body is never read."""
+def _post(row: Webhook, message: str, body: str) -> Fault | None:
+    """None if the message was delivered."""
     sent = now()
     headers = {
         "content-type": "application/json",
@@ -187,11 +224,26 @@ def _post(row: Webhook, message: str, body: str) -> str | None:
         "webhook-signature": Signer(row.secret).sign(message, sent, body),
     }
     try:
-        with httpx.stream(
-            "POST", row.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=False
-        ) as answer:
-            if answer.is_success:
-                return None
-            return f"It answered {answer.status_code}." + (" Redirects are not followed." * answer.is_redirect)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return f"It did not answer ({type(error).__name__})."
+        answer = asyncio.run(_answer_in_time(row.url, body, headers))
+    except TimeoutError:
+        return Fault(f"It did not answer within {TIMEOUT_SECONDS} seconds.")
+    except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Fault("Its certificate is not trusted, has expired or is for another name.")
+        return Fault(f"It did not answer ({type(error).__name__}).")
+    if answer.is_success:
+        return None
+    if answer.status_code == HTTPStatus.GONE:
+        return Fault(GONE, is_gone=True)
+    text = f"It answered {answer.status_code}." + (" Redirects are not followed." * answer.is_redirect)
+    return Fault(text, asked_pause=asked_pause(answer, longest=max(RETRY_SECONDS)) or 0)
+
+
+async def _answer_in_time(url: str, body: str, headers: dict[str, str]) -> httpx.Response:
+    """The status and headers alone. httpx's own timeouts start again at each byte, so they set no deadline."""
+    async with (
+        httpx.AsyncClient(timeout=None, follow_redirects=False) as client,
+        asyncio.timeout(TIMEOUT_SECONDS),
+        client.stream("POST", url, content=body, headers=headers) as answer,
+    ):
+        return answer

@@ -16,6 +16,8 @@ class Webhook(Base):
     events: Mapped[list[str]]
     last_tried_at: Mapped[datetime | None]
     last_result: Mapped[str | None]
+    disabled_at: Mapped[datetime | None]
+    """When it answered 410 Gone."""
 
 
 class RaisedAlert(Base):

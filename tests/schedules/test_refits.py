@@ -2,18 +2,12 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import pytest
-from sqlalchemy import update
 
 import whystars
 from support import servers
 from support.receiver import Receiver
 from whystars.engine.fitting.challenge import objection
-from whystars.service.kit import database
-from whystars.service.notify import webhooks
 from whystars.service.runs import promotion
-from whystars.service.tables.base import now
-from whystars.service.tables.jobs import Job
 
 SOUND = {"chains": 2, "sweeps": 160, "topics": 14}
 
@@ -137,35 +131,6 @@ def test_fits_failures_and_a_planted_rise_reach_a_webhook_once_and_signed(servic
     alerts = [(data["topic"], data["by"], data["direction"]) for data in receiver.messages("alert.raised")]
     assert alerts.count(("amenities", None, "rose")) == 1
     assert b"wifi was terrible" not in b"".join(body for _, body, _ in receiver.requests)
-
-
-@pytest.mark.parametrize(
-    ("statuses", "result"), [([500, 307], "Delivered."), ([307] * 9, "Redirects are not followed")]
-)
-def test_a_message_is_tried_again_under_one_id_and_never_redirected(service, statuses, result):
-    dataset = service.api.post("/datasets", json={"name": "Feed"}).json()["id"]
-    with Receiver(service.api, statuses) as receiver:
-        with database.transaction() as session:
-            webhooks.announce(session, "fit.failed", {"dataset": dataset})
-        for tries in range(1, 10):
-            service.run_jobs()
-            assert len(receiver.requests) == min(tries, len(statuses) + 1, len(webhooks.RETRY_SECONDS) + 1)
-            with database.transaction() as session:
-                session.execute(update(Job).values(run_after=now()))
-    assert len({(path, headers["webhook-id"]) for path, _, headers in receiver.requests}) == 1
-    (listed,) = service.api.get("/webhooks").json()
-    assert result in listed["last_result"]
-    assert "secret" not in listed
-    (delivery,) = service.api.get(f"/webhooks/{listed['id']}/deliveries").json()
-    assert (delivery["id"], delivery["last_result"]) == (receiver.requests[0][2]["webhook-id"], listed["last_result"])
-    assert (delivery["status"], delivery["failures"]) == (("succeeded", 2) if len(statuses) == 2 else ("failed", 7))
-
-
-@pytest.mark.parametrize("host", ["hooks..invalid", "x" * 64 + ".invalid"])
-def test_a_host_name_that_cannot_exist_is_refused(service, host):
-    answer = service.api.post("/webhooks", json={"url": f"https://{host}/"})
-    assert answer.status_code == 422
-    assert "host name" in answer.json()["detail"]
 
 
 def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):

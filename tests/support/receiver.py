@@ -10,9 +10,9 @@ exec(examples("schedules.md", "python"), _example)
 
 
 class Receiver:
-    """Answers with the given statuses, and then with 204."""
+    """Answers with the given statuses, and then with 204. `tls` is a context with a certificate for localhost."""
 
-    def __init__(self, api, statuses=(), **webhook):
+    def __init__(self, api, statuses=(), tls=None, retry_after=None, **webhook):
         self.requests, statuses = [], list(statuses)
         requests = self.requests
 
@@ -21,13 +21,17 @@ class Receiver:
                 requests.append((self.path, self.rfile.read(int(self.headers["content-length"])), dict(self.headers)))
                 self.send_response(statuses.pop(0) if statuses else 204)
                 self.send_header("location", "/elsewhere")
+                if retry_after:
+                    self.send_header("retry-after", retry_after)
                 self.end_headers()
 
             def log_message(self, *_):
                 pass
 
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        url = f"http://127.0.0.1:{self.server.server_port}/hook"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        url = f"{'https://localhost' if tls else 'http://127.0.0.1'}:{self.server.server_port}/hook"
         self.webhook = api.post("/webhooks", json={"url": url, **webhook}).raise_for_status().json()
 
     def __enter__(self):
