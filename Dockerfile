@@ -18,5 +18,6 @@ WORKDIR /home/whystars
 ARG FETCH_ENCODER=false
 ARG WHYSTARS_ENCODER=
 RUN if [ "$FETCH_ENCODER" = true ]; then whystars encoder; fi
+VOLUME /home/whystars/data
 EXPOSE 8000
 CMD ["whystars", "up", "--host", "0.0.0.0"]

@@ -9,16 +9,18 @@ x-whystars: &whystars
       WHYSTARS_ENCODER: ${WHYSTARS_ENCODER:-}
   init: true
   restart: unless-stopped
+  # Every setting in .env reaches every part. Those under `environment` take precedence.
+  env_file: .env
   environment:
     WHYSTARS_DATABASE_URL: postgresql://whystars:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}@postgres:5432/whystars
     WHYSTARS_BROKER_URL: redis://redis:6379/0
+    WHYSTARS_DATA_DIR: /home/whystars/data
+    # Other containers, such as Prometheus, know the API as api:8000.
+    WHYSTARS_ALLOWED_HOSTS: api,${WHYSTARS_ALLOWED_HOSTS:-}
+    # A proxy on the host reaches the published port through the network's gateway.
+    WHYSTARS_TRUSTED_PROXIES: ${WHYSTARS_TRUSTED_PROXIES:-127.0.0.1,gateway}
+    # The shell can set these too.
     WHYSTARS_PUBLIC_URL: ${WHYSTARS_PUBLIC_URL:-}
-    WHYSTARS_ALLOWED_HOSTS: ${WHYSTARS_ALLOWED_HOSTS:-}
-    WHYSTARS_TRUSTED_PROXIES: ${WHYSTARS_TRUSTED_PROXIES:-}
-    WHYSTARS_SECRET_KEY: ${WHYSTARS_SECRET_KEY:-}
-    WHYSTARS_SOURCE_NETWORKS: ${WHYSTARS_SOURCE_NETWORKS:-}
-    WHYSTARS_SMTP_URL: ${WHYSTARS_SMTP_URL:-}
-    WHYSTARS_MAIL_FROM: ${WHYSTARS_MAIL_FROM:-}
     WHYSTARS_THREADS: ${WHYSTARS_THREADS:-}
     WHYSTARS_ENCODER: ${WHYSTARS_ENCODER:-}
   volumes:

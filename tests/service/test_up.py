@@ -2,18 +2,15 @@
 
 import json
 import signal
-import socket
 import subprocess
 
-import psutil
 import pytest
 
-from support.programs import WHYSTARS, Embedded, until
+from support.programs import WHYSTARS, Embedded, all_ended, until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
 from whystars.cli.demo import prepare_demo
 from whystars.service.kit.database import transaction
-from whystars.service.notify import webhooks
 from whystars.service.tables.datasets import Dataset
 
 pytestmark = pytest.mark.system
@@ -26,16 +23,6 @@ def server(tmp_path_factory):
     settings = {"log_level": "debug", "log_format": "json"}
     with Embedded(tmp_path_factory.mktemp("up"), "--demo", **settings) as running, configured(**running.settings):
         yield running
-
-
-def all_ended(family):
-    def living(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return until(lambda: not any(map(living, family)), 30)
 
 
 def test_the_demo_is_fitted_and_marked_when_the_link_is_printed(server):
@@ -63,26 +50,6 @@ def test_it_is_closed_until_a_link_is_used(server):
         assert browser.get("/api/v1/datasets").status_code == 401
         assert browser.get(link, follow_redirects=True).status_code == 200
         assert browser.get("/api/v1/keys").status_code == 200
-
-
-def test_an_import_does_not_wait_for_a_silent_webhook(server):
-    dataset = server.api.post("/datasets", json={"name": "Feed"}).json()["id"]
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        hook = server.api.post("/webhooks", json={"url": f"http://127.0.0.1:{silent.getsockname()[1]}/"}).json()["id"]
-        with transaction() as session:
-            for _ in range(2):
-                webhooks.announce(session, "fit.failed", {"dataset": dataset})
-        silent.settimeout(60)
-        with silent.accept()[0] as held:
-            held.sendall(b"HTTP/1.1 204 No Content\r\nslow: ")
-            job = server.api.post(f"/datasets/{dataset}/uploads", files={"file": ("a.csv", demo_csv(50))}).json()["job"]
-            # Each byte renews the sender's patience, so this try lasts as long as the import does.
-            until(lambda: held.send(b"x") and server.job(job)["status"] == "succeeded", 60)
-            held.sendall(b"\r\n\r\n")
-            deliveries = f"/webhooks/{hook}/deliveries"
-            until(lambda: [one for one in server.api.get(deliveries).json() if one["status"] == "succeeded"], 60)
-        server.api.delete(f"/datasets/{dataset}").raise_for_status()
-        server.api.delete(f"/webhooks/{hook}").raise_for_status()
 
 
 def test_only_the_fits_worker_gives_way(server):

@@ -40,9 +40,20 @@ def until(condition, seconds=120, what="the condition", pause=0.1):
     return result
 
 
+def all_ended(family):
+    def living(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return until(lambda: not any(map(living, family)), 30)
+
+
 def find_program(name):
-    """Debian keeps Postgres's programs off the PATH."""
-    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    """Debian keeps Postgres's programs, and other servers, off a user's PATH."""
+    postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    folders = [os.environ["PATH"], *map(str, postgres), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"{name} is not installed")
 
 
@@ -147,13 +158,19 @@ class Postgres(contextlib.AbstractContextManager):
 
 
 class Redis(contextlib.AbstractContextManager):
-    def __init__(self, folder):
+    """With a file that holds a certificate for localhost and its key, it speaks only TLS."""
+
+    def __init__(self, folder, certificate=None):
         self.folder, self.port = folder, free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.url, self.options = f"redis://127.0.0.1:{self.port}/0", ["--port", str(self.port)]
+        if certificate:
+            self.url = f"rediss://localhost:{self.port}/0"
+            self.options = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            self.options += ["--tls-cert-file", certificate, "--tls-key-file", certificate]
         self.start()
 
     def start(self):
-        command = [find_program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [find_program("redis-server"), "--bind", "127.0.0.1", *self.options, "--save", ""]
         self.program = Program(command, self.folder / "redis.log", cwd=self.folder)
         self.program.expect("Ready to accept connections")
 
