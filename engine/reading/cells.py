@@ -27,8 +27,13 @@ _DECIMAL_COMMA = r",(?:\d{1,2}|\d{4,})$|^-?0,|\.\d{3},"
 _CELL = pl.first()
 _TIDY = _CELL.str.replace_all("\u00a0", " ", literal=True).str.replace_all(_BREAK, "\n").str.strip_chars()
 _CODED = _ENTITY + r"|[\u0300-\u036f]"
-_UNTIDY = r"&[A-Za-z#]|[<\r\u00a0\u0300-\u036f]|_[xX]000"
-"""Quick to search for, and in every cell that is coded or that needs more tidying than a trim."""
+_BEYOND_ASCII = _CELL.str.len_bytes() > _CELL.str.len_chars()
+_UNTIDY = (
+    _CELL.str.contains(r"[&<\r]")
+    | _CELL.str.contains("_x000|_X000")
+    | pl.when(_BEYOND_ASCII).then(_CELL).str.contains(r"[\u00a0\u0300-\u036f]")
+)
+"""Whether a cell may need more than a trim. The three searches together are far quicker than one for all."""
 
 
 def _unless(placeholders: frozenset[str]) -> pl.Expr:
@@ -46,6 +51,11 @@ def _apply(cells: pl.Series, *steps: pl.Expr) -> pl.Series:
     for step in steps:
         query = query.select(step)
     return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none()).to_series().alias(cells.name)
+
+
+def beyond_ascii(cells: pl.Series) -> pl.Series:
+    """The positions of the cells that have a character which is not ASCII."""
+    return _apply(cells, _BEYOND_ASCII).arg_true() if cells.count() else pl.Series(dtype=pl.UInt32)
 
 
 def without_placeholders(cells: pl.Series) -> pl.Series:
@@ -66,7 +76,7 @@ def plain_text(cells: pl.Series) -> pl.Series:
     """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
     if not cells.count():
         return cells
-    rows = cells.str.contains(_UNTIDY).arg_true()
+    rows = _apply(cells, _UNTIDY).arg_true()
     trimmed = cells.str.strip_chars()
     return trimmed.scatter(rows, _apply(_decoded(cells.gather(rows)), _TIDY)) if len(rows) else trimmed
 

@@ -102,7 +102,8 @@ def readings(cell: str) -> Readings:
 
 def _days(cells: pl.Series) -> pl.Series:
     """Drop the time of day, so that a column has few distinct cells."""
-    return without_placeholders(cells).str.replace(_TIME, " ")
+    days = without_placeholders(cells)
+    return days.str.replace(_TIME, " ") if days.str.contains(":", literal=True).any() else days
 
 
 @dataclass(frozen=True)

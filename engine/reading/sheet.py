@@ -21,7 +21,9 @@ SAMPLE_ROWS = 2000
 SAMPLE_RUN = 50
 
 _BYTES = pl.all().str.len_bytes().cast(pl.Int64).sum()
-_TRIMMED = pl.all().str.replace_all("\0", "", literal=True).str.strip_chars().replace("", None)
+_WITHOUT_NUL = pl.all().str.replace_all("\0", "", literal=True)
+_HAS_NUL = pl.any_horizontal(pl.all().str.contains("\0", literal=True).any())
+_TRIMMED = pl.all().str.strip_chars().replace("", None)
 
 Cells = Sequence[str | None]
 
@@ -91,6 +93,8 @@ class Sheet:
         limits.check_columns(len(self.names))
         limits.check_rows(self.height)
         limits.check_bytes(self._size)
+        if cells.width and cells.select(_HAS_NUL).item():
+            cells = cells.select(_WITHOUT_NUL)
         cells = cells.select(_TRIMMED)
         stored: pl.DataFrame | StoredFrame = cells
         if cells.width and self._size + 16 * self.height * len(self.names) > HELD_BYTES:

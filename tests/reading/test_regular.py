@@ -6,6 +6,8 @@ import random
 import polars as pl
 import pytest
 
+from whystars import read_reviews
+from whystars.engine.core.errors import InputError
 from whystars.engine.reading.files import delimited, regular, rows, sources
 
 CELLS = [
@@ -37,8 +39,13 @@ ODD_LINES = [
 ]
 
 
-def loaded(content):
-    with sources.open_sheet(io.BytesIO(content.encode()), encoding="utf-8") as sheet:
+def none(text, *_):
+    text.seek(0)
+    return []
+
+
+def loaded(content, encoding):
+    with sources.open_sheet(io.BytesIO(content.encode(encoding)), encoding=encoding) as sheet:
         table = pl.concat(batch.cells.with_columns(batch.rows, batch.faults) for batch in sheet.batches())
         return table.rows(), sheet.notes
 
@@ -56,12 +63,18 @@ def test_both_ways_read_alike(odd, monkeypatch):
     for at in (1, 120, 121, 122, 151):
         lines = ["id,rating,text", *(f"{n},{rng.randint(1, 5)},{rng.choice(CELLS)}" for n in range(150))]
         lines[at:at] = [] if odd is None else [odd]
-        end = rng.choice(["\n", "\r\n"])
+        end, encoding = rng.choice(["\n", "\r\n"]), rng.choice(["utf-8", "utf-8-sig", "cp1252", "gbk"])
         content = end.join(lines) + end * rng.randrange(3)
         # The first block ends with row 120, so an odd line comes before, at and after a block's end.
-        monkeypatch.setattr(regular, "BLOCK_CHARACTERS", rng.choice([len(end.join(lines[:121])), 300]))
+        monkeypatch.setattr(regular, "BLOCK_BYTES", rng.choice([len(end.join(lines[:121]).encode(encoding)), 300]))
         monkeypatch.setattr(delimited, "regular_blocks", counted)
-        quickly = loaded(content)
-        monkeypatch.setattr(delimited, "regular_blocks", lambda *_: iter(()))
-        assert quickly == loaded(content), at
+        quickly = loaded(content, encoding)
+        monkeypatch.setattr(delimited, "regular_blocks", none)
+        assert quickly == loaded(content, encoding), at
     assert tables
+
+
+def test_a_byte_that_is_not_utf8_is_refused():
+    content = b"id,rating,text\n" + b"1,5,A fine room and a good bed\n" * 9000 + b"2,4,Caf\xe9\n"
+    with pytest.raises(InputError, match="not all utf-8"):
+        read_reviews(io.BytesIO(content), encoding="utf-8")

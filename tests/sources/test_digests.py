@@ -226,7 +226,8 @@ def test_a_grave_review_of_a_month_is_given_no_day(place):
     digest = place.digest()
     place.add_grave("My zither was stolen.", date="March 2024")
     [point] = place.preview(digest)["Needs attention now"]["points"]
-    assert point["quotes"][0]["credit"].endswith("Mar 2024") and "1 Mar" not in point["quotes"][0]["credit"]
+    assert point["quotes"][0]["credit"].endswith("Mar 2024")
+    assert "1 Mar" not in point["quotes"][0]["credit"]
 
 
 def test_a_due_digest_goes_once_at_its_local_hour_and_an_empty_day_is_skipped(place, box):

@@ -6,9 +6,12 @@ from functools import partial
 
 import polars as pl
 
+from ..cells import beyond_ascii
 from . import habits, non_answers, replies
 
 Edit = Callable[[pl.Series], pl.Series]
+_HINTS_AT_ONCE = 100
+"""Up to this many phrases, polars searches with an automaton that is four times as fast."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ _GARBLED = rf"[Â-ßĂĹ]{_SECOND_BYTE}|[à-ð]{_SECOND_BYTE}{{2}}|[ÂÃ](?: |\z
 
 def mend(texts: pl.Series) -> list[Change]:
     """The change, if there is one, that mends the texts which were encoded twice."""
-    rows = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
+    rows = beyond_ascii(texts)
     rows = rows.filter(texts.gather(rows).str.contains(_GARBLED)) if len(rows) else rows
     if not len(rows):
         return []
@@ -87,11 +90,21 @@ def apply_changes(texts: pl.Series, changes: Sequence[Change]) -> pl.Series:
 
 
 def _find_hints(texts: pl.Series, steps: Sequence[Step]) -> pl.DataFrame:
-    """Each `hint` that a text has, in lower case, with that text's `row`. One search finds those of all the steps."""
-    hints = list(dict.fromkeys(hint for step in steps for hint in step.hints))
-    found = texts.str.extract_many(hints, ascii_case_insensitive=True, overlapping=True)
-    table = found.to_frame("hint").with_row_index("row").filter(found.list.len() > 0).explode("hint")
-    return table.with_columns(pl.col("hint").str.to_lowercase())
+    """Each `hint` that a text has, in lower case, with that text's `row`."""
+    hints = dict.fromkeys(hint for step in steps for hint in step.hints)
+    table = texts.to_frame("hint").with_row_index("row")
+    searches = (
+        (table, [hint for hint in hints if hint.isascii()]),
+        (table[beyond_ascii(texts)], [hint for hint in hints if not hint.isascii()]),
+    )
+    hint = pl.col("hint")
+    search = partial(hint.str.extract_many, ascii_case_insensitive=True, overlapping=True)
+    found = (
+        rows.lazy().with_columns(search(some[at : at + _HINTS_AT_ONCE])).filter(hint.list.len() > 0)
+        for rows, some in searches
+        for at in range(0, len(some), _HINTS_AT_ONCE)
+    )
+    return pl.concat(found).explode("hint").with_columns(hint.str.to_lowercase()).collect(engine="in-memory")
 
 
 def _edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
@@ -101,7 +114,7 @@ def _edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
     for step in steps:
         if not (hints := seen.intersection(map(str.lower, step.hints))):
             continue
-        rows = found["row"].filter(found["hint"].is_in(list(hints))).unique(maintain_order=True)
+        rows = found["row"].filter(found["hint"].is_in(list(hints))).unique().sort()
         before = texts.gather(rows)
         after = step.edit(before).str.strip_chars()
         if (differs := after != before).any():

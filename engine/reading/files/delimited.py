@@ -117,7 +117,6 @@ def load_delimited(sheet: Sheet, text: TextIO) -> None:
     backslashes = re.search(rf'\\"[^"\r\n{re.escape(delimiter)}]', head) and not re.search(r'\w""|""\w', head)
 
     def read_again(width: int) -> Iterator[pl.DataFrame | Iterator[Row]]:
-        text.seek(0)
         done = 0
         for table in takewhile(lambda table: not _hides_rows(table, delimiter), regular_blocks(text, delimiter, width)):
             yield table
