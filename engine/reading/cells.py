@@ -43,14 +43,14 @@ def _unless(placeholders: frozenset[str]) -> pl.Expr:
 _VALUE, _TEXT, _LONE_TEXT = map(_unless, (MISSING, _NO_TEXT, _NO_TEXT - {"none", "none."}))
 
 
-def _apply(cells: pl.Series, *steps: pl.Expr) -> pl.Series:
-    """Run the steps as one polars query, since for a small batch starting a query costs more than running it."""
-    if not cells.count():
-        return cells
-    query = cells.to_frame("cell").lazy()
-    for step in steps:
-        query = query.select(step)
-    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none()).to_series().alias(cells.name)
+def _apply(cells: pl.Series, step: pl.Expr) -> pl.Series:
+    return _select(cells, step).to_series().alias(cells.name) if cells.count() else cells
+
+
+def _select(cells: pl.Series, *results: pl.Expr) -> pl.DataFrame:
+    """One plain polars query, since for a small batch starting a query costs more than running it."""
+    query = cells.to_frame("cell").lazy().select(results)
+    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
 
 def beyond_ascii(cells: pl.Series) -> pl.Series:
@@ -76,9 +76,11 @@ def plain_text(cells: pl.Series) -> pl.Series:
     """Resolve HTML entities, compose accents, and give every kind of line break one spelling."""
     if not cells.count():
         return cells
-    rows = _apply(cells, _UNTIDY).arg_true()
-    trimmed = cells.str.strip_chars()
-    return trimmed.scatter(rows, _apply(_decoded(cells.gather(rows)), _TIDY)) if len(rows) else trimmed
+    trimmed, untidy = _select(cells, _CELL.str.strip_chars(), _UNTIDY.alias("untidy"))
+    if untidy.any():
+        rows = untidy.arg_true()
+        trimmed.scatter(rows, _apply(_decoded(cells.gather(rows)), _TIDY))
+    return trimmed.alias(cells.name)
 
 
 def read_label(cells: pl.Series) -> pl.Series:

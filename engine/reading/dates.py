@@ -15,6 +15,7 @@ from .names import fold
 from .precision import ESTIMATED
 
 _TIME = r"(?i)[T\s,]+\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:[+-]\d\d:?(?:\d\d)?)?"
+_PLAIN_DAY = r"\A20[0-9]{2}-[0-9]{2}-[0-9]{2}\z"
 _YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年년 ]\s?(\d\d?)(?:\s?[-/.月월 ]\s?(\d\d?)|[月월])?(?![\d/.-]*\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)(\2|,) ?(\d{4}|\d\d)(?![\d/.-]*\d)")
 _MONTH_AND_YEAR = re.compile(r"[^\W\d]+\.?(?:[-/]| ?['’])\d\d")
@@ -125,6 +126,8 @@ class Dates:
         """The dates as they are written, possible or not."""
         if not cells.count():
             return nulls(len(cells), pl.Date)
+        if cells.str.contains(_PLAIN_DAY).all():
+            return cells.str.to_date("%Y-%m-%d", strict=False)
         days = _days(cells)
         both = {cell: readings(cell) for cell in days.drop_nulls().unique()}
         dates = {cell: (mdy or dmy) if self.order == "mdy" else (dmy or mdy) for cell, (dmy, mdy) in both.items()}

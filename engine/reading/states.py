@@ -38,7 +38,8 @@ _ZIP = r"[\s,]+\d{5}(?:-\d{4})?$"
 
 def read_states(cells: pl.Series) -> pl.Series:
     """Postal codes from states or from US addresses, which end in a state and perhaps a ZIP code. Null elsewhere."""
-    if not cells.count():
+    distinct = cells.cast(pl.String).drop_nulls().unique()
+    if all(cell in STATE_NAMES for cell in distinct):
         return cells.cast(pl.String)
 
     def lookup(spelling: pl.Expr) -> pl.Expr:
@@ -54,6 +55,5 @@ def read_states(cells: pl.Series) -> pl.Series:
         for more in (2, 1, 0)
     )
     code = pl.coalesce(lookup(place), lookup(place.str.extract(r"[,\n]([^,\n]+)$")), *last_words)
-    distinct = cells.cast(pl.String).drop_nulls().unique()
     codes = distinct.str.normalize("NFKC").str.strip_chars().to_frame("cell").select(code).to_series()
     return cells.cast(pl.String).replace_strict(distinct, codes, default=None, return_dtype=pl.String)

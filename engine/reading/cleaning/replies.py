@@ -142,7 +142,7 @@ _GREETING = re.compile(
     r"(?: [^\s,:!]+){0,4} ?[,:!\n]|Dear \w+"
 )
 _HOSTLY = re.compile(
-    r"(?i)\b(?=\w)"
+    r"\b(?=\w)"
     + one_of("""
     your (?:\\w+ )?(?:stay|visit|review|feedback|comments?|experience|words|expectations|concerns?|business|return
         order)
@@ -157,15 +157,17 @@ _HOSTLY = re.compile(
 )
 """Words that are usual in a reply, and that customers also use."""
 _GUESTLY = re.compile(
-    r"(?i)\b(?:(?:my|our) (?:stay|room was|trip|wife|husband|son|daughter|doctor|life)|(?:i|we) (?:stayed|booked|paid)"
+    r"\b(?:(?:my|our) (?:stay|room was|trip|wife|husband|son|daughter|doctor|life)|(?:i|we) (?:stayed|booked|paid)"
     r"|(?:i|we)(?: will|'ll| would)? (?:\w+ly )?(?:be back|return|recommend|stay)"
     r"|your hospitality|(?:helping|making) (?:me|us)|for us)\b"
 )
 """Words that a business would seldom use."""
-_NEVER_A_BUSINESS = re.compile(r"\bI (?:(?:love|hate) (?:it|this)|uninstalled|bought|ordered|paid|booked|stayed)\b")
+_NEVER_A_BUSINESS = re.compile(
+    r"I (?<!\wI )(?:(?:love|hate) (?:it|this)|uninstalled|bought|ordered|paid|booked|stayed)\b"
+)
 _QUOTING = re.compile(
-    r"(?i)\b(?:said|says?|saying|told|wrote|replied|responded|response|reply|e-?mail|letter|note|card|sign"
-    r"|message|not even|never|without)\b[^.!?]*(?:\.\.+ ?[^.!?]*)?\W(?-i:(?<![.!?]))$"
+    r"\b(?:said|says?|saying|told|wrote|replied|responded|response|reply|e-?mail|letter|note|card|sign"
+    r"|message|not even|never|without)\b[^.!?]*(?:\.\.+ ?[^.!?]*)?\W(?<![.!?])$"
     r"|\bno\W+$|(?:^|[\s:(-])[\"“'‘]\w[^\"”'’]*$"
 )
 
@@ -178,19 +180,20 @@ def _reply_start(text: str, phrase: int, telling: bool) -> int | None:
     starts = [0] * (window == 0) + [edge for edge in edges if edge <= phrase]
     if not starts:
         return None
+    small = text.encode().lower().decode()  # As long as the text, and much quicker to search than ignoring case is.
     greeting = _GREETING.search(text, starts[-4:][0], phrase)
-    start = greeting.start() if greeting else _first_sentence(text, starts)
+    start = greeting.start() if greeting else _first_sentence(text, small, starts)
     trails_on = text[start].islower() and text[max(start - 3, 0) : start].rstrip().endswith(("..", "…"))
-    if trails_on or _QUOTING.search(text, max(start - 60, 0), start) or _QUOTING.search(text, starts[-1], phrase):
+    if trails_on or _QUOTING.search(small, max(start - 60, 0), start) or _QUOTING.search(small, starts[-1], phrase):
         return None
     if _NEVER_A_BUSINESS.search(text, phrase):
         return None
     if telling and greeting:
         return start
     stands_apart = bool(greeting) or _opens_paragraph(text, start)
-    signs = len(list(islice(_HOSTLY.finditer(text, start, start + _LOOK_BACK), 3)))
+    signs = len(list(islice(_HOSTLY.finditer(small, start, start + _LOOK_BACK), 3)))
     if not telling:
-        return start if stands_apart and signs >= 3 and (greeting or not _GUESTLY.search(text, start)) else None
+        return start if stands_apart and signs >= 3 and (greeting or not _GUESTLY.search(small, start)) else None
     return start if signs + stands_apart >= (2 if len(text) - start < _SHORT_REPLY else 3) else None
 
 
@@ -199,13 +202,13 @@ def _opens_paragraph(text: str, start: int) -> bool:
     return start > 0 and text[start - 1] != " "
 
 
-def _first_sentence(text: str, starts: list[int]) -> int:
+def _first_sentence(text: str, small: str, starts: list[int]) -> int:
     """Of the sentences up to a reply's phrase, the first that belongs to the reply."""
     paragraph = next((start for start in reversed(starts) if _opens_paragraph(text, start)), None)
-    if paragraph and _HOSTLY.search(text, paragraph, starts[-1]) and not _GUESTLY.search(text, paragraph, starts[-1]):
+    if paragraph and _HOSTLY.search(small, paragraph, starts[-1]) and not _GUESTLY.search(small, paragraph, starts[-1]):
         return paragraph
     for earlier, start in reversed(list(pairwise(starts))):
-        if start == paragraph or not _HOSTLY.search(text, earlier, start) or _GUESTLY.search(text, earlier, start):
+        if start == paragraph or not _HOSTLY.search(small, earlier, start) or _GUESTLY.search(small, earlier, start):
             return start
     return starts[0]
 
