@@ -89,8 +89,8 @@ def apply_changes(texts: pl.Series, changes: Sequence[Change]) -> pl.Series:
     return texts
 
 
-def _find_hints(texts: pl.Series, steps: Sequence[Step]) -> pl.DataFrame:
-    """Each `hint` that a text has, in lower case, with that text's `row`."""
+def _find_hints(texts: pl.Series, steps: Sequence[Step]) -> dict[str, list[int]]:
+    """The positions of the texts that have each hint, by the hint in lower case."""
     hints = dict.fromkeys(hint for step in steps for hint in step.hints)
     table = texts.to_frame("hint").with_row_index("row")
     searches = (
@@ -104,20 +104,20 @@ def _find_hints(texts: pl.Series, steps: Sequence[Step]) -> pl.DataFrame:
         for rows, some in searches
         for at in range(0, len(some), _HINTS_AT_ONCE)
     )
-    return pl.concat(found).explode("hint").with_columns(hint.str.to_lowercase()).collect(engine="in-memory")
+    by_hint = pl.concat(found).explode("hint").group_by(hint.str.to_lowercase()).agg("row")
+    return dict(by_hint.collect(engine="in-memory").iter_rows())
 
 
 def _edits(texts: pl.Series, steps: Sequence[Step]) -> Iterator[Change]:
-    found = _find_hints(texts, steps)
-    seen = set(found["hint"].unique())
+    rows_with = _find_hints(texts, steps)
     texts = texts.clone()
     for step in steps:
-        if not (hints := seen.intersection(map(str.lower, step.hints))):
+        if not (hinted := {row for hint in step.hints for row in rows_with.get(hint.lower(), ())}):
             continue
-        rows = found["row"].filter(found["hint"].is_in(list(hints))).unique().sort()
+        rows = pl.Series(sorted(hinted), dtype=pl.UInt32)
         before = texts.gather(rows)
         after = step.edit(before).str.strip_chars()
-        if (differs := after != before).any():
-            rows, after = rows.filter(differs), after.filter(differs)
-            yield Change(step.kind, rows, before.filter(differs), after)
-            texts.scatter(rows, after)
+        changed = pl.DataFrame({"rows": rows, "before": before, "after": after}).filter(after != before)
+        if changed.height:
+            yield Change(step.kind, *changed)
+            texts.scatter(changed["rows"], changed["after"])

@@ -194,9 +194,7 @@ def _load_tables(
     Those begin with the tables' last row, since the line below it may be the end of its text.
     """
     held, number = pl.DataFrame(), 1
-    for part in parts:
-        if not isinstance(part, pl.DataFrame):
-            break
+    while isinstance(part := next(parts), pl.DataFrame):
         held = pl.concat([held, part]) if held.width else part
         above = min(max(first - number, 0), held.height)
         held, number = held[above:], number + above
