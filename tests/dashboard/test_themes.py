@@ -44,8 +44,10 @@ def fitted(tmp_path_factory):
 
 @pytest.fixture
 def site(fitted):
-    """Its edits are undone after each test."""
+    """After each test its edits are undone, and its fit is the current one again."""
     yield fitted
+    current = {"fit": fitted.fit, "pin": False}
+    fitted.server.api.put(f"/datasets/{fitted.dataset}/current-fit", json=current).raise_for_status()
     for edited in fitted.get("topic-edits"):
         fitted.server.api.delete(f"/fits/{fitted.fit}/topics/{edited}").raise_for_status()
 
