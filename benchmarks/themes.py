@@ -1,7 +1,7 @@
 """How well themes find planted problems, how much they cover, how they last over re-fits, and what time they take.
 
 Name some of the parts (planted, coverage, refits) to run only those. `sentences` prints random sentences of the
-costliest complaints and the largest themes, for someone to judge.
+costliest topics, of the largest themes and of all complaints, for someone to judge.
 """
 
 import cProfile
@@ -15,9 +15,13 @@ import polars as pl
 from common import data_file, print_table
 
 import whystars
+from whystars.engine.core.annotations import LIKELY
+from whystars.engine.text.theme_names import quoted_clauses
 
 SEEDS = 0, 1, 2
 FILES = "hotels_us.csv.gz", "doctors_us.csv.gz", "attractions.csv.gz"
+PLANTED = "planted_problems.csv", "planted_problems_second.csv"
+"""The finding of themes was tuned on the first. The second is a test, so do not tune on it."""
 PLANTED_COST = 1.0
 THEME_STEPS = {"find_fit_themes", "effects_of_themes", "with_own_theme_names", "opinions", "theme_space"}
 """The functions that a fit runs only for its themes."""
@@ -28,42 +32,57 @@ def complaints(fit):
 
 
 def planted_reviews(problems, seed):
-    """5,000 real reviews. Each problem's sentence ends one of them, whose rating falls by `PLANTED_COST`."""
+    """5,000 real reviews, and for each its `problem` and the `cost` of that.
+
+    Each problem's sentence ends one review, whose rating falls by `PLANTED_COST` unless it is already the lowest.
+    Passing over the lowest would plant problems in happier reviews than the rest, and so hide part of the cost.
+    """
     source = whystars.read_reviews(data_file(FILES[0]))
     table = source.table.sample(5000, shuffle=True, seed=seed).with_row_index("row")
-    rows = table.filter(pl.col("rating") >= source.scale[0] + PLANTED_COST)["row"].head(problems.height)
+    rows = table.filter(pl.col("rating").is_not_null())["row"].head(problems.height)
     table = table.join(problems.select("problem", row=rows, added="text"), on="row", how="left", maintain_order="left")
+    cost = (pl.col("rating") - source.scale[0]).clip(upper_bound=PLANTED_COST) * pl.col("problem").is_not_null()
     table = table.with_columns(
         text=pl.concat_str("text", "added", separator="\n", ignore_nulls=True),
-        rating=pl.col("rating") - PLANTED_COST * pl.col("problem").is_not_null(),
+        rating=pl.col("rating") - cost,
+        cost=cost,
     )
-    return whystars.Reviews(table.select(source.table.columns), source.scale), table["problem"]
+    return whystars.Reviews(table.select(source.table.columns), source.scale), table.select("problem", "cost")
 
 
 def planted():
-    problems, runs = pl.read_csv(Path(__file__).with_name("planted_problems.csv")), []
+    for file in PLANTED:
+        print(file)
+        find_planted(pl.read_csv(Path(__file__).with_name(file)))
+
+
+def find_planted(problems):
+    runs = []
     for seed in SEEDS:
-        reviews, problem = planted_reviews(problems, seed)
+        reviews, truth = planted_reviews(problems, seed)
         fit = whystars.fit(reviews, seed=seed)
         themes = {theme.id: theme for theme in complaints(fit)}
         said = fit.annotations.themed.unique(["review", "theme"])
         said = said.select(
-            id=pl.Series(fit.scorer.theme_ids).gather(said["theme"]), problem=problem.gather(said["review"])
+            id=pl.Series(fit.scorer.theme_ids).gather(said["theme"]), problem=truth["problem"].gather(said["review"])
         )
         for (name,), own in problems.group_by("problem", maintain_order=True):
             counts = said.filter(pl.col("problem") == name, pl.col("id").is_in(themes))["id"].value_counts()
             # A theme is the problem's own if at least half of its reviews are planted ones.
             found = [(count, theme) for theme, count in counts.rows() if 2 * count >= themes[theme].reviews]
             count, theme = max(found, default=(0, None))
-            runs.append((name, own.height, count / own.height, themes.get(theme)))
+            cost = truth.filter(problem=name)["cost"].mean()
+            runs.append((name, own.height, count / own.height, themes.get(theme), -cost))
     rows = []
     for name, size in dict.fromkeys(run[:2] for run in runs):
-        shares, themes = zip(*(run[2:] for run in runs if run[0] == name), strict=True)
-        found = list(filter(None, themes))
-        covered = sum(theme.low <= -PLANTED_COST <= theme.high for theme in found)
-        stars = ", ".join(f"{theme.stars:.2f}" for theme in found)
-        rows.append([name, size, ", ".join(f"{share:.0%}" for share in shares), stars, f"{covered} of {len(found)}"])
-    print_table(["Problem", "Reviews", "In its theme, by seed", "Stars", "Cost inside the interval"], rows)
+        own = [run[2:] for run in runs if run[0] == name]
+        shares = ", ".join(f"{share:.0%}" for share, _, _ in own)
+        found = [(theme, true) for _, theme, true in own if theme]
+        covered = sum(theme.low <= true <= theme.high for theme, true in found)
+        stars = ", ".join(f"{theme.stars:.2f} ({true:.2f})" for theme, true in found)
+        names = "; ".join(dict.fromkeys(theme.name for theme, _ in found))
+        rows.append([name, size, shares, stars, f"{covered} of {len(found)}", names])
+    print_table(["Problem", "Reviews", "In its theme, by seed", "Stars (true)", "Inside the interval", "Names"], rows)
 
 
 def coverage():
@@ -89,9 +108,13 @@ def refits():
         first = {theme.id: theme.name for theme in complaints(fits[0])[:30]}
         later = [{theme.id: theme.name for theme in fit.record.themes} for fit in fits[1:]]
         kept = [theme for theme in first if all(theme in names for names in later)]
-        return seed, len(kept), sum(later[-1][theme] == first[theme] for theme in kept)
+        # An edit holds as long as the id that it names does.
+        free = [{topic.id for topic in fit.record.topics if topic.is_listed and not topic.is_aspect} for fit in fits]
+        lasting = f"{len(set.intersection(*free))} of {len(free[0])}"
+        return seed, len(kept), sum(later[-1][theme] == first[theme] for theme in kept), lasting
 
-    print_table(["Seed", "Of the 30 largest themes, ids kept through five re-fits", "And names"], map(row, SEEDS))
+    header = ["Seed", "Of the 30 largest themes, ids kept through five re-fits", "And names", "Free topics' ids kept"]
+    print_table(header, map(row, SEEDS))
 
 
 def sentences():
@@ -106,6 +129,18 @@ def sentences():
             show(f"{file}: {cost.name}", 30, topic=cost.topic, polarity="complaint")
         for theme in complaints(fit)[:15]:
             show(f"{file}: {theme.name}", 20, theme=theme.id)
+        print(f"\n## {file}: any complaint")
+        for number, (text, theme) in enumerate(random_complaints(fit).rows(), 1):
+            print(number, " ".join(text.split()), "->", "no theme" if theme is None else fit.record.themes[theme].name)
+
+
+def random_complaints(fit):
+    """100 clauses that complain about any topic, each with its theme's index."""
+    notes = fit.annotations
+    clauses = notes.mentions.filter(pl.col("probability") >= LIKELY, pl.col("polarity") < 0)
+    clauses = clauses.unique(["review", "start"], maintain_order=True).sample(100, seed=0)
+    clauses = clauses.join(notes.themed, on=["review", "start"], how="left", maintain_order="left")
+    return clauses.select(quoted_clauses(clauses, fit.reviews["text"]), "theme")
 
 
 if __name__ == "__main__":
