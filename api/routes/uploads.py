@@ -64,7 +64,10 @@ def get_first_reviews(session: Db, upload_id: str) -> list[ReviewView]:
 
 @router.get("/uploads/{upload_id}/{table}.{format}", dependencies=[VIEWER], **SPREADSHEET)
 def download_upload_table(session: Db, upload_id: str, table: uploads.UploadTable, format: Format) -> Response:
-    """The `skipped` rows, their `reasons`, the `first-reviews`, or the `preview` of a file with open questions."""
+    """The `skipped` rows, their `reasons`, what was `removed` from texts, the `first-reviews`, or a `preview`.
+
+    Only a file with open questions has a preview.
+    """
     name = "skipped-rows" if table == "skipped" else table
     return frame_file(uploads.upload_table(session, upload_id, table), name, format)
 

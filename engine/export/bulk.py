@@ -15,21 +15,23 @@ from ..result.theme_naming import with_own_theme_names
 MEASURES = ("share", "mention", "praise", "complaint", "sentiment")
 DESCRIPTIONS = {
     "draws.parquet": "One row per chain, kept draw and quantity, for the whole fit whatever the filter.",
-    "reviews.parquet": "One row per review, with a column MEASURE:TOPIC for each measure and topic id.",
+    "reviews.parquet": "One row per review with text, with a column MEASURE:TOPIC for each measure and topic id.",
     "mentions.parquet": "One row per clause and topic. The clause is text[start:stop] of the review, in code points.",
     "themes.parquet": "One row per clause that has a theme. The themes' names are in this manifest, under fit.",
+    "textless.parquet": "One row per review with only a rating. These have no scores, and count in the average rating.",
 }
+FACTS = ("id", "rating", "date", "item", "state")
 
 
 def review_scores(fit: Fit) -> pl.DataFrame:
-    """One row per review, with columns such as `complaint:rooms`. Sentiment is null for an unmentioned topic.
+    """One row per review with text, with columns such as `complaint:rooms`. Sentiment is null for an unmentioned topic.
 
     A fit with themes adds `themes`: each review's ids as one text, such as "h4 h12".
     """
     notes = fit.annotations
     values = {measure: getattr(notes, measure) for measure in MEASURES}
     values["sentiment"] = np.where(notes.mention > 0, notes.sentiment, np.float32("nan"))
-    return fit.reviews.select("id", "rating", "date", "item", "state", "held_out").with_columns(
+    return fit.reviews.select(*FACTS, "held_out").with_columns(
         pl.Series("predicted_rating", notes.predicted, nan_to_null=True),
         *(
             pl.Series(f"{measure}:{topic.id}", np.ascontiguousarray(values[measure][:, k]), nan_to_null=True)
@@ -84,21 +86,27 @@ def bulk_files(fit: Fit, scope: str = "") -> dict[str, bytes]:
     fit = with_own_theme_names(fit) if scope else fit
     mentions = fit.annotations.mentions
     ids = pl.Series([topic.id for topic in fit.record.topics])
-    frames = [
-        posterior_draws(fit),
-        review_scores(fit),
-        mentions.with_columns(review=fit.reviews["id"].gather(mentions["review"]), topic=ids.gather(mentions["topic"])),
-    ]
+    mentions = mentions.with_columns(
+        review=fit.reviews["id"].gather(mentions["review"]), topic=ids.gather(mentions["topic"])
+    )
+    frames = {
+        "draws.parquet": posterior_draws(fit),
+        "reviews.parquet": review_scores(fit),
+        "mentions.parquet": mentions,
+    }
     if fit.record.themes:
         themed = _themed_clauses(fit)
-        frames.append(themed.with_columns(review=fit.reviews["id"].gather(themed["review"])))
+        frames["themes.parquet"] = themed.with_columns(review=fit.reviews["id"].gather(themed["review"]))
+    if fit.textless.height:
+        precision = [precisions(fit.textless)] if PRECISION in fit.textless.columns else []
+        frames["textless.parquet"] = fit.textless.select(*FACTS).with_columns(precision)
     files, listed = {}, []
-    for (name, description), frame in zip(DESCRIPTIONS.items(), frames, strict=False):
+    for name, frame in frames.items():
         files[name] = written(partial(frame.write_parquet, compression_level=1))
         listed.append(
             {
                 "name": name,
-                "description": description,
+                "description": DESCRIPTIONS[name],
                 "rows": frame.height,
                 "columns": {column: str(kind) for column, kind in frame.schema.items()},
                 "sha256": hashlib.sha256(files[name]).hexdigest(),

@@ -14,7 +14,7 @@ from ...engine.core.report import to_frame
 from ...engine.reading.choices import NONE, Choices, Preview, Question
 from ...engine.reading.columns import chosen_columns
 from ...engine.reading.reader import open_reviews
-from ...engine.reading.report import ImportReport
+from ...engine.reading.report import ImportReport, RemovalExample
 from ...engine.reading.scratch import Scratch
 from ...engine.reading.sheet import tidy_name
 from ...engine.reading.table import REVIEW_SCHEMA
@@ -33,7 +33,7 @@ from .removals import note_removal
 from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
 from .unchanged import unchanged_keys
 
-UploadTable = Literal["skipped", "reasons", "first-reviews", "preview"]
+UploadTable = Literal["skipped", "reasons", "removed", "first-reviews", "preview"]
 SURE_OF_SCALE = 30
 """In a JSON batch of fewer reviews, ratings that are all low are no sign of another scale."""
 SharedIdAnswer = Literal["none", "id"]
@@ -92,6 +92,14 @@ def upload_table(session: Session, upload_id: str, table: UploadTable) -> pl.Dat
     if table == "reasons":
         rows = [(reason, count, view.skipped_rows.get(reason, [])) for reason, count in view.skipped.items()]
         return pl.DataFrame(rows, {"reason": str, "rows": int, "first_rows": pl.List(pl.Int64)}, orient="row")
+    if table == "removed":
+        no_example = [dict.fromkeys(RemovalExample.model_fields)]
+        taken = [
+            {"what": kind, "rows": removal.rows, **dict(example)}
+            for kind, removal in view.removed.items()
+            for example in removal.examples or no_example
+        ]
+        return pl.DataFrame(taken, {"what": str, "rows": int, "row": int, "before": str, "after": str})
     if view.preview is None:
         raise ConflictError("Only an upload with open questions has a preview. Ask for its first-reviews instead.")
     return pl.DataFrame(view.preview.rows, dict.fromkeys(view.preview.columns, pl.String), orient="row")

@@ -210,8 +210,10 @@ def test_an_upload_shows_what_was_taken_out_until_a_review_is_deleted(service):
         "row": 2, "before": "…" + text[len(LONG) - 40 :], "after": "…" + LONG[-40:]
     }  # fmt: skip
     assert "Response from the owner: Sorry." in viewer.get(f"/uploads/{upload['id']}").text
+    download = f"/uploads/{upload['id']}/removed.csv"
+    assert "Response from the owner: Sorry." in dataset.api.get(download).text
     delete(dataset, "Quill")
-    page = viewer.get(f"/uploads/{upload['id']}").text
+    page = viewer.get(f"/uploads/{upload['id']}").text + dataset.api.get(download).raise_for_status().text
     assert "Taken out of the text" in page
     assert "room key" not in page + everything_stored()
     later = dataset.upload(as_file([{"text": text, "pros": "Bed", "cons": None}, ROWS[2]]) + faulty)

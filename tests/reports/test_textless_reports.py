@@ -9,6 +9,7 @@ import pytest
 import whystars
 from support import servers
 from support.uploading import Dataset
+from whystars.engine.export.bulk import bulk_files
 
 QUICK = {"chains": 1, "sweeps": 20, "topics": 4, "aspects": "none"}
 WRITTEN = whystars.demo_reviews(300).select("id", "text", "rating", "date", "state")
@@ -37,6 +38,14 @@ def test_they_change_no_topic_or_effect_and_thin_out_every_gain(fit, alone):
     first = report.drivers[0]
     ended = whystars.what_if(fit, first.topic, first.kind)
     assert (ended.average, ended.stars) == pytest.approx((EVERY["rating"].mean(), first.gain))
+
+
+def test_the_export_holds_every_rating(fit, alone):
+    files = bulk_files(fit)
+    both = pl.concat(pl.read_parquet(files[name])["id", "rating"] for name in ("reviews.parquet", "textless.parquet"))
+    assert sorted(both.rows()) == sorted(EVERY["id", "rating"].rows())
+    assert b"textless.parquet" in files["manifest.json"]
+    assert "textless.parquet" not in bulk_files(alone)
 
 
 def test_averages_are_the_sites_under_any_filter(fit, alone):
