@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from statistics import median
 
 from ...engine.core.formats import counted, number, percent, period_name
 from ...engine.core.record import ThemeKind
@@ -59,8 +60,17 @@ def topic_trend(report: Trends, topic: str, only: ThemeKind | None = None) -> Fi
     for kind in [only] if only else ["praise", "complaint"]:
         points = [(row, getattr(row, kind)) for row in rows]
         traces += _line(points, report.period, kind.title(), KIND_COLOURS[kind], {"topic": topic})
-    shares = {"title": {"text": "Share of reviews"}, "tickformat": "~%", "rangemode": "tozero"}
+    shares: Trace = {"title": {"text": "Share of reviews"}, "tickformat": "~%", "rangemode": "tozero"}
+    shares |= _readable_range(traces)
     return figure(traces, height=340, showlegend=not only, xaxis=_time_axis(report), yaxis=shares)
+
+
+def _readable_range(traces: list[Trace]) -> Trace:
+    """The band of one thin period may run off the top, where it would otherwise flatten the lines of a rare subject."""
+    bands, lines = traces[::2], traces[1::2]
+    highs = [high for band, line in zip(bands, lines, strict=True) for high in band["y"][: len(line["y"])]]
+    top = 2 * max([median(highs), *(value for line in lines for value in line["y"])]) if highs else 0
+    return {"range": [0, top]} if 0 < top < max(highs, default=0) else {}
 
 
 def _line(points: Sequence[Point], period: str, name: str, color: str, query: dict[str, str]) -> list[Trace]:

@@ -47,5 +47,6 @@ def ask_page(page: FitPage) -> HTMLResponse:
         course=course,
         trend_figure=topic_trend(course, QUESTION) if answer.reviews and len(course.periods) > 1 else None,
         place_query=place_query,
+        standing_out=[row for row in places.estimates if row.differs] if places else [],
         place_figure=draw(places, QUESTION, measure) if answer.reviews and places and places.estimates else None,
     )

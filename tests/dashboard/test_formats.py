@@ -7,7 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whystars.engine.core import formats
+from whystars.engine.core.report import Estimate
+from whystars.engine.reports.trends import TopicPeriod, Trends
 from whystars.frontend.figures.theme import label, opens
+from whystars.frontend.figures.trends import topic_trend
 
 
 @pytest.mark.parametrize(
@@ -44,3 +47,16 @@ def test_a_label_is_the_same_text_with_no_tag_or_template(text):
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_a_points_query_survives_any_text(column, value):
     assert parse_qsl(opens((column, value), topic="t1", polarity=None)) == [(column, value), ("topic", "t1")]
+
+
+@pytest.mark.parametrize(("first_high", "shown"), [(0.3, [0, 0.04]), (0.03, None)])
+def test_one_thin_periods_band_does_not_flatten_a_trend(first_high, shown):
+    def year(number, high):
+        shares = dict.fromkeys(("mention", "complaint", "praise"), Estimate(value=0.01, low=0, high=high))
+        return TopicPeriod(
+            start=date(number, 1, 1), end=date(number, 12, 31), topic="a", name="a", reviews=50, **shares
+        )
+
+    years = [year(2020, first_high), *(year(number, 0.02) for number in range(2021, 2025))]
+    report = Trends(period="year", undated=0, stray_dates=0, periods=[], topics=years)
+    assert topic_trend(report, "a")["layout"]["yaxis"].get("range") == shown
