@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import servers
+from support.assistant import as_assistant
 from support.browser import check_page, open_tab
 from support.marked_up import MARKUP
 from support.meanings import written_reviews
@@ -33,13 +34,28 @@ def test_a_new_user_asks_about_pets_and_handles_a_theft(page, tmp_path):
         page.keyboard.press("Enter")
         expect(page.locator("#answer")).to_contain_text(re.compile(f"in {dogs.sum()} reviews.*stars less"))
         check_page(page)
+        told = as_assistant(server, server.key("viewer"), lambda client: client.call_tool("ask", {"q": "pets"}))
+        answer = told.structured_content["report"]
+        expect(page.locator("#answer")).to_have_text(answer["text"])
+        assert {"dog" in one["text"] for one in answer["sentences"] if one["review"]} == {True}
         for link in page.locator("main a[download]").all():
             assert page.request.get(server.url + link.get_attribute("href")).ok
         page.get_by_role("link", name="More complaints").click()
         expect(page.locator("dialog mark").first).to_contain_text("nasty about our dog")
         page.locator("dialog").get_by_role("link", name="Read the reviews").click()
         expect(page.locator(".match").first).to_contain_text("our dog")
-        for path in ("", "/themes", "/map", "/trends", "/compare", "/drivers", "/watch", "/report"):
+        for path in (
+            "",
+            "/themes",
+            "/map",
+            "/trends",
+            "/fixes",
+            "/scorecard",
+            "/compare",
+            "/drivers",
+            "/watch",
+            "/report",
+        ):
             assert page.request.get(f"{server.url}/fits/{fit}{path}?about=pets&strictness=2").ok, path
         page.goto(f"{server.url}/fits/{fit}/reviews?q=WÍFI")
         expect(page.locator(".match").first).to_have_text("wifi")
