@@ -17,7 +17,7 @@ from ..engine.reports.filter_choices import filter_choices
 from ..engine.reports.findings import Finding
 from ..engine.reports.overview import overview
 from ..engine.reports.priorities import Ranking, ranking
-from ..engine.result.filters import BOUNDS, Filters, is_filter
+from ..engine.result.filters import BOUNDS, NO_FILTERS, Filters, is_filter
 from ..engine.result.fit import Fit
 from ..service.datasets import datasets
 from ..service.fits import fits, newer_reviews, reports
@@ -41,14 +41,36 @@ class FitContext(FitDisplay):
         self.session = session
         self.can_edit = caller.can("editor")
         self.whole = reports.open_fit(session, fit_id)
-        super().__init__(self.whole.record, fit_id, Filters.from_form(query))
+        super().__init__(self.whole.record, fit_id)
         self.dataset = datasets.get_dataset(session, fits.get_fit(session, fit_id).dataset_id)
         self.checks = list_checks(session, fit_id, self.record)
         self.choices = reports.report(session, fit_id, filter_choices)
-        self.listed = [pair for pair in self.filters.to_query() if pair[0] not in BOUNDS]
-        """The filters that can have several values."""
         self.own = [pair for pair in query if pair[0] != "cursor" and not is_filter(pair[0])]
         """The parameters that are not filters. They are kept when the filters change."""
+        self.typed = [(name, value) for name, value in query if value and is_filter(name)]
+        """The filters as they are in the address."""
+        self.filter_problem = ""
+        request.state.refusal_page = self.refusal_page
+        self.filters = Filters.from_form(query)
+
+    def refusal_page(self, detail: str) -> HTMLResponse:
+        """In place of a page whose address was refused: its menu and its filters as they were typed, and no figures."""
+        try:
+            reports.open_fit(self.session, self.id, Filters.from_query(self.typed))
+        except InputError as error:
+            self.filters, self.filter_problem = NO_FILTERS, str(error)
+        tab = self.request.url.path.partition(self.id)[2].strip("/").partition("/")[0] or "overview"
+        return render(self.request, "refused.html", 422, page=self, tab=tab, detail=self.filter_problem or detail)
+
+    @property
+    def shown_filters(self) -> list[Pair]:
+        """What the filter form and its chips hold."""
+        return self.typed if self.filter_problem else self.filters.to_query()
+
+    @property
+    def listed(self) -> list[Pair]:
+        """The filters that can have several values."""
+        return [pair for pair in self.shown_filters if pair[0] not in BOUNDS]
 
     @cached_property
     def fit(self) -> Fit:
@@ -145,9 +167,12 @@ class FitContext(FitDisplay):
 
     def chips(self) -> Iterator[tuple[str, str]]:
         """Each filter in words, and this page without it."""
-        pairs = self.filters.to_query()
+        pairs = self.shown_filters
         for name, value in dict.fromkeys(pairs):
-            text = Filters.from_query([(name, value)]).describe()
+            try:
+                text = Filters.from_query([(name, value)]).describe()
+            except InputError:
+                text = f"{name} {value[:80]}"
             yield text, self.here([*(pair for pair in pairs if pair != (name, value)), *self.own])
 
     def evidence(self, finding: Finding, topic: str, period: Period | None) -> str:

@@ -1,6 +1,7 @@
 """What needs no key: static files, signing in, and error pages."""
 
 import re
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import PurePath
 from typing import Annotated
@@ -60,6 +61,11 @@ def sign_out(request: Request, response: Response) -> None:
 
 
 def error_page(request: Request, status: int, detail: str) -> Response:
+    """A page of a fit that got far enough has left its own way to refuse an address, which keeps the user's place."""
+    refusal_page: Callable[[str], Response] | None = getattr(request.state, "refusal_page", None)
+    if status == 422 and refusal_page:
+        del request.state.refusal_page  # If that fails too, the plain page answers.
+        return refusal_page(detail)
     title = TITLES.get(status, "Something went wrong")
     if detail == HTTPStatus(status).phrase:
         detail = "Check the address, or start again from the datasets."

@@ -60,6 +60,9 @@
 
   document.addEventListener("input", ({ target }) => target.ariaInvalid && unmark(target));
 
+  // The page's own address was refused, and this form holds what was in it.
+  for (const form of document.querySelectorAll("form[data-refused]")) showProblem(form, { detail: form.dataset.refused });
+
   const unanswered = { detail: "The server did not answer. Check that whystars is running, then try again." };
   Object.assign(whystars, { clearProblems, showProblem, unanswered });
 })();
