@@ -45,6 +45,7 @@ CHORES: dict[Chore, float] = {
     sending.queue_due_digests: 0,
     sending.queue_grave_reviews: 0,
     database.empty_journal: 30,
+    pulls.pull_before_forgotten: 600,
     removals.resume_erasures: 600,
     waiting_uploads.stop_overdue: 600,
     datasets.remove_abandoned: 600,

@@ -4,6 +4,7 @@ import copy
 from datetime import datetime, timedelta
 
 import pytest
+from sqlalchemy import update
 
 from support import review_services as stand_ins
 from support.review_services import HANG, SECRET, LocalServer, Posted, posted
@@ -11,6 +12,7 @@ from whystars.service.datasets.sources import pulls, walking
 from whystars.service.kit import network
 from whystars.service.kit.database import transaction
 from whystars.service.tables.base import now
+from whystars.service.tables.jobs import Job
 from whystars.service.tables.sources import Source
 
 SERVICES = [stand_ins.GoogleBusiness, stand_ins.GooglePlay, stand_ins.AppStore, stand_ins.Trustpilot]
@@ -166,6 +168,45 @@ def test_google_play_reports_the_days_that_it_no_longer_has(feeds):
         let_days_pass(source, 10)
         start, end = (f"{day.day} {day:%b %Y}" for day in (now() - timedelta(10), now() - timedelta(7)))
         assert f"from {start} to {end}" in feeds.pull(source)["gaps"][0]["message"]
+
+
+def test_google_play_is_pulled_daily_whatever_the_schedule(feeds):
+    def let_a_day_pass():
+        with transaction() as session:
+            session.execute(update(Job).where(Job.dataset_id == feeds.id).values(created_at=now() - timedelta(1.1)))
+        for _ in range(2):
+            pulls.pull_before_forgotten()
+            stand_ins.run_all_jobs(feeds.service)
+
+    with stand_ins.GooglePlay() as play, stand_ins.AppStore() as apple:
+        source = feeds.add(play.source())
+        for one in (source, feeds.add(apple.source())):
+            feeds.pull(one)
+        play.reviews = posted(3)
+        let_a_day_pass()
+        feeds.api.patch(f"/sources/{source}", json={"paused": True}).raise_for_status()
+        let_a_day_pass()
+    assert (len(feeds.reviews()), pages_asked(play), pages_asked(apple)) == (3, 2, 1)
+
+
+def test_a_place_keeps_its_name_when_another_opens_or_takes_its_title(feeds):
+    with stand_ins.GoogleBusiness() as remote:
+        source = feeds.add(remote.source())
+        for towns in ({"1": "Austin"}, {"1": "Austin", "2": "Dallas"}, {"3": "Waco"}):
+            remote.towns = towns
+            remote.reviews = [Posted(place, f"Stay {len(towns)}.", 4, now(), place=place) for place in towns]
+            feeds.pull(source)
+    names = {"1": "Harbour Inn", "2": "Harbour Inn, Dallas", "3": "Harbour Inn, 3"}
+    assert {id: row["item"] for id, row in feeds.reviews().items()} == names
+
+
+def test_one_odd_review_does_not_hold_up_the_others(feeds):
+    with stand_ins.AppStore() as remote:
+        remote.reviews = posted(5)
+        remote.reviews[0].text, remote.reviews[1].text = "Half an emoji \ud83d", "A null \0 byte"
+        remote.reviews[2].stars, remote.reviews[3].text = 9, "long " * 30_000
+        feeds.pull(feeds.add(remote.source()))
+    assert {"r0", "r1", "r4"} <= set(feeds.reviews())
 
 
 def test_reviews_that_are_withheld_or_unreadable_are_a_gap_until_they_come(feeds):

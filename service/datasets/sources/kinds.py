@@ -11,7 +11,10 @@ from .trustpilot import Trustpilot
 from .url import FileAtUrl
 
 AnyConnection = FileAtUrl | GoogleBusiness | GooglePlay | AppStore | Trustpilot
-TITLES = {get_args(kind.model_fields["kind"].annotation)[0]: kind.title for kind in get_args(AnyConnection)}
+_KINDS = {get_args(kind.model_fields["kind"].annotation)[0]: kind for kind in get_args(AnyConnection)}
+TITLES = {name: kind.title for name, kind in _KINDS.items()}
+FORGETFUL = [name for name, kind in _KINDS.items() if getattr(kind, "keeps", None)]
+"""The services that give only their latest reviews."""
 
 
 class NewSource(RootModel[Annotated[AnyConnection, Field(discriminator="kind")]]):

@@ -2,11 +2,11 @@
 
 import contextlib
 import threading
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from ....engine.core.errors import WhystarsError
@@ -27,6 +27,7 @@ from .. import imports, uploads
 from ..imports import ImportJob
 from .base import ReviewService
 from .fetching import Fetcher, OutageError, SourceError, ThrottledError
+from .kinds import FORGETFUL
 from .sources import NEEDS_ANSWER, connection_of, get_source, list_sources
 from .url import FileAtUrl, FileVersion
 from .walking import Gap, Position, Turn
@@ -34,6 +35,8 @@ from .walking import Gap, Position, Turn
 RETRY_SECONDS = (2, 10, 30)
 MOST_WAITS = 70
 """For a rate limit, with no page read in between. At a minute each, they outlast a limit by the hour."""
+LONGEST_REST = timedelta(1)
+"""Between two pulls from a service that forgets its reviews."""
 FIVE_STARS = Choices(scale=(1, 5))
 
 _importing = threading.Lock()
@@ -86,6 +89,17 @@ def start_pull(session: Session, source_id: str, *, everything: bool = False) ->
 
 def pull_all(session: Session, dataset_id: str) -> list[Job]:
     return [start_pull(session, row.id) for row in list_sources(session, dataset_id) if not row.paused]
+
+
+def pull_before_forgotten() -> None:
+    """A monthly schedule alone would lose most of a forgetful service's reviews. A source's first pull starts this."""
+    last_tried = func.coalesce(Job.created_at, Source.pulled_at)
+    due = select(Source.id).outerjoin(Source.job).where(Source.kind.in_(FORGETFUL), ~Source.paused)
+    with transaction() as session:
+        source_ids = session.scalars(due.where(last_tried < now() - LONGEST_REST)).all()
+    for source_id in source_ids:
+        with transaction() as session:
+            start_pull(session, source_id)
 
 
 def delete_source(session: Session, source_id: str) -> None:

@@ -49,6 +49,7 @@ class Position(BaseModel):
     """How far one feed has been read."""
 
     name: str
+    """What the feed was called when it was first read. It stays, since digests, fixes and links find places by name."""
     read_at: datetime | None = None
     """When the last finished walk began. Every review from before then is stored."""
     read_whole_at: datetime | None = None
@@ -77,9 +78,7 @@ class Turn:
         deadline = time.monotonic() + TURN_SECONDS
         outages: list[OutageError] = []
         for feed in feeds:
-            position = self.positions.setdefault(feed.key, Position(name=feed.name))
-            if position.name != feed.name:  # Its stored reviews must all take the new name.
-                position = self.positions[feed.key] = Position(name=feed.name)
+            position = self._position(feed)
             try:
                 while position.read_at is None or position.read_at < self._asked_at:
                     if self.pages and (len(self.reviews) >= TURN_REVIEWS or time.monotonic() > deadline):
@@ -88,7 +87,7 @@ class Turn:
             except RefusedError as error:
                 if len(feeds) == 1 or error.status == 401:
                     raise
-                self.refusals[feed.name] = str(error)
+                self.refusals[position.name] = str(error)
             except OutageError as error:
                 outages.append(error)
                 if len(outages) > MOST_OUTAGES:
@@ -96,6 +95,12 @@ class Turn:
         if outages:
             raise outages[0]
         return True
+
+    def _position(self, feed: Feed) -> Position:
+        if feed.key not in self.positions:
+            is_taken = any(other.name == feed.name for other in self.positions.values())
+            self.positions[feed.key] = Position(name=f"{feed.name}, {feed.key}" if is_taken else feed.name)
+        return self.positions[feed.key]
 
     def _step(self, feed: Feed, position: Position) -> None:
         walk = position.walk
@@ -134,10 +139,14 @@ class Turn:
         for record in page.records:
             try:
                 changed, review = feed.read(record)
+                if not 1 <= float(review.rating or 1) <= 5:  # The reader would refuse the whole batch, at every pull.
+                    raise ValueError
             except _MISSHAPEN:
                 walk.unreadable += 1
                 continue
             times.append(changed.astimezone())
+            if review.item == feed.name:
+                review.item = self.positions[feed.key].name
             if (review.text or "").strip() or review.rating is not None:
                 self.reviews[review.id] = review
         if not walk.pages and page.total is not None:
@@ -164,7 +173,7 @@ class Turn:
         }
         for cause, (count, message) in counts.items():
             if count > 0:
-                self._note(f"{feed.key} {cause}", message.format(counted(count, "review"), feed.name))
+                self._note(f"{feed.key} {cause}", message.format(counted(count, "review"), position.name))
             elif walk.whole and not keeps:
                 self.gaps.pop(f"{feed.key} {cause}", None)
 
