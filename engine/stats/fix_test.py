@@ -33,7 +33,8 @@ STEADYING_REVIEWS = 40
 """A place's rate is blended with so many reviews at everyone's rate, to tell how noisy its reviews are."""
 RATING_UNIT = 0.3
 """As a share of the ratings' standard deviation."""
-PLANNED_GRID = 12
+PLANNED_CELLS = 2400
+"""A plan uses the likeliest rows of the grid, as many as make this with the places. Few places leave many likely."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,13 @@ class FixTest:
             return "too early"
         if _has_worked(self.expected, self.seen):
             return "worked"
-        against = self.expected.log_density(self.seen) - self.expected.log_density(self.seen, KEPT_IF_WORTHWHILE)
+        counts = self.seen * self.reviews, self.reviews
+        against = self.expected.log_chance(*counts) - self.expected.log_chance(*counts, KEPT_IF_WORTHWHILE)
         return "did not work" if against >= np.log(FOR_FAILURE) else "too early"
 
     def more_reviews(self, first_day: int) -> int | None:
         """How many more the fixed places need to show a halving, at their pace since `first_day`. None if too many."""
-        panel, likeliest = self.panel, np.argsort(-self.expected.weights)[:PLANNED_GRID]
+        panel, likeliest = self.panel, np.argsort(-self.expected.weights)[: PLANNED_CELLS // len(self.panel.fixed)]
         grid, weights = self.expected.grid[likeliest], self.expected.weights[likeliest]
         elapsed = panel.edges[-1]
         pace = panel.counts.sum(axis=1) / (elapsed - first_day)

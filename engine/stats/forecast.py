@@ -25,6 +25,7 @@ UNKNOWN_SPREAD = 3
 """In units: so wide that the reviews alone decide."""
 UNSEEN_SEASON, SEASON_DAYS = 0.12, 90
 """What all places share, where no untouched place shows it: its spread in units, and how fast it fades."""
+RATE_BOUNDS = 1e-4, 1 - 1e-4
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,14 @@ class Forecast(NamedTuple):
         """Of a rate, if the fix has left this share of the events."""
         variances = kept**2 * self.doubts + kept * self.noise
         logs = -0.5 * ((seen - kept * self.means) ** 2 / variances + np.log(variances))
+        return float(special.logsumexp(logs, b=self.weights))
+
+    def log_chance(self, events: float, reviews: int, kept: float = 1.0) -> float:
+        """The same for a count, as a beta-binomial less its constant. A normal makes far too much of a few events."""
+        rates = np.clip(self.means, *RATE_BOUNDS)
+        sizes = np.maximum(rates * (1 - kept * rates) / (kept * self.doubts) - 1, 1)
+        hits, misses = kept * rates * sizes, (1 - kept * rates) * sizes
+        logs = special.betaln(hits + events, misses + reviews - events) - special.betaln(hits, misses)
         return float(special.logsumexp(logs, b=self.weights))
 
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from ...engine.core.formats import counted, day, percent
 from ...engine.reports.fixes import FixResult
-from .theme import COMPLAINT, INK, MUTED, Figure, Trace, figure, label
+from .theme import COMPLAINT, INK, MUTED, Figure, Trace, figure
 
 LINES = {True: ("Fixed places", COMPLAINT), False: ("Untouched places", MUTED)}
 
@@ -30,13 +30,25 @@ def fix_chart(result: FixResult) -> Figure:
         for fixed, (name, colour) in LINES.items()
         if (rows := [row for row in result.periods if row.fixed == fixed])
     ]
+    if result.complaints:
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "name": "Expected without the fix",
+                "x": [result.start, result.periods[-1].end],
+                "y": [result.expected] * 2,
+                "line": {"color": COMPLAINT, "width": 1.5, "dash": "dash"},
+                "hoverinfo": "skip",
+            }
+        )
     shares = {"title": {"text": "Share of reviews"}, "tickformat": "~%", "rangemode": "tozero"}
-    chart = figure(traces, height=280, showlegend=True, xaxis={"type": "date", "showgrid": False}, yaxis=shares)
-    return with_fixes(chart, [(result.start, "Fix")])
+    days = {"type": "date", "showgrid": False, "nticks": 5}
+    return with_fixes(figure(traces, height=300, showlegend=True, xaxis=days, yaxis=shares), [(result.start, "Fix")])
 
 
 def with_fixes(chart: Figure, fixes: Sequence[tuple[date, str]]) -> Figure:
-    """The chart with a named line on each fix's day."""
+    """The chart with a line on each fix's day. Their short labels are staggered, since fixes often come together."""
     lines = [
         {
             "type": "line",
@@ -44,10 +56,10 @@ def with_fixes(chart: Figure, fixes: Sequence[tuple[date, str]]) -> Figure:
             "x1": start,
             "yref": "paper",
             "y0": 0,
-            "y1": 1,
+            "y1": 1 - 0.07 * (place % 4),
             "line": {"color": INK, "width": 1, "dash": "dot"},
-            "label": {"text": label(name, 28), "textposition": "end", "xanchor": "right", "font": {"size": 11}},
+            "label": {"text": name, "textposition": "end", "textangle": 0, "xanchor": "right", "yanchor": "top"},
         }
-        for start, name in fixes
+        for place, (start, name) in enumerate(fixes)
     ]
     return chart | {"layout": chart["layout"] | {"shapes": lines}}

@@ -12,6 +12,7 @@ from ...engine.reports.filter_choices import FilterChoices, filter_choices
 from ...engine.reports.overview import overview
 from ...engine.reports.trends import Period, trends
 from ...engine.result.filters import Filters
+from ...service.fits.fits import get_fit
 from ...service.reporting.fixes import fixes_in_view, judged
 from ..access import VIEWER
 from ..context import FitContext, FitPage
@@ -31,7 +32,12 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
     report = page.report(trends, **page.about(topic), period=period or readable_period(page.report(filter_choices)))
     changes = page.report(what_changed, theme=topic) if kind else page.report(what_changed)
     in_view = fixes_in_view(page.session, page.dataset.id, page.whole, page.filters)
-    fixes = [fix for fix in in_view if _is_about(page, fix.theme or fix.topic or "", topic)]
+    row = get_fit(page.session, page.id)
+    fixes = [fix for fix in in_view if _is_about(page, fix.theme or fix.in_fit(row).topic or "", topic)]
+    numbered = [(fix.start, f"Fix {number}") for number, fix in enumerate(reversed(fixes), 1)]
+    marks = [
+        mark for mark in numbered if report.periods and report.periods[0].start <= mark[0] <= report.periods[-1].end
+    ]
     return page.render(
         "trends.html",
         "trends",
@@ -39,8 +45,8 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
         topic=topic,
         is_default=is_default,
         kind=kind,
-        topic_figure=with_fixes(topic_trend(report, topic, kind), [(fix.start, fix.name) for fix in fixes]),
-        fixes=[judged(page.session, fix, page.id) for fix in fixes],
+        topic_figure=with_fixes(topic_trend(report, topic, kind), marks),
+        fixes=[judged(page.session, fix, page.id) for fix in reversed(fixes)],
         rating_figure=rating_trend(report),
         volume_figure=volume_trend(report),
         finding=page.trend_finding(topic),
@@ -53,7 +59,7 @@ def trends_page(page: FitPage, topic: str = "", theme: str = "", period: Period 
 def _is_about(page: FitContext, aim: str, shown: str) -> bool:
     """Whether a fix with this aim belongs on the chart of this topic or theme. A topic's has those of its themes."""
     aim = page.subject(aim, "")
-    return aim == shown or (page.is_theme(aim) and page.themes[aim].topic == shown)
+    return aim == shown or (page.is_theme(aim) and page.topic(page.themes[aim].topic or "") == shown)
 
 
 @router.get("/fits/{fit_id}/compare")

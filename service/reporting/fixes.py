@@ -12,9 +12,12 @@ from ...engine.result.filters import Filters
 from ...engine.result.fit import Fit
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..fits import reports
+from ..fits.fits import get_fit
+from ..fits.stored_edits import lasting_id, own_ids
 from ..kit.database import find
 from ..kit.names import Name
 from ..kit.paging import Page, page_of
+from ..tables.fits import FitRow
 from ..tables.fixes import FixRow
 
 MOST_FIXES = 200
@@ -28,9 +31,10 @@ class FixView(NewFix):
     id: str
     dataset_id: str
 
-    @property
-    def fix(self) -> Fix:
-        return Fix(**{name: getattr(self, name) for name in Fix.model_fields})
+    def in_fit(self, row: FitRow) -> Fix:
+        """With the fit's own id for its topic."""
+        topic = self.topic and own_ids(row, row.lasting_ids).get(self.topic, self.topic)
+        return Fix(topic=topic, theme=self.theme, where=self.where, start=self.start)
 
 
 class Judged(NamedTuple):
@@ -51,7 +55,9 @@ def add_fix(session: Session, dataset_id: str, wanted: NewFix) -> FixView:
     lock_dataset(session, dataset_id)
     if session.execute(select(func.count()).where(FixRow.dataset_id == dataset_id)).scalar_one() >= MOST_FIXES:
         raise LimitError(f"A dataset keeps up to {MOST_FIXES} fixes. Remove an old one.")
-    row = FixRow(dataset_id=dataset_id, name=wanted.name, fix=wanted.model_dump(mode="json", exclude={"name"}))
+    topic = wanted.topic and lasting_id(get_fit(session, fit_id), wanted.topic)
+    stored = wanted.model_dump(mode="json", exclude={"name"}) | {"topic": topic}
+    row = FixRow(dataset_id=dataset_id, name=wanted.name, fix=stored)
     session.add(row)
     session.flush()
     return _view(row)
@@ -79,8 +85,10 @@ def fixes_in_view(session: Session, dataset_id: str, whole: Fit, filters: Filter
         except InputError:  # The reviews no longer have the fix's column.
             return False
 
-    passes = filters.mask(whole.every_review)
-    return sorted(filter(is_in_view, list_fixes(session, dataset_id)), key=lambda fix: fix.start, reverse=True)
+    if not (fixes := list_fixes(session, dataset_id)):
+        return []
+    passes = filters.without_question().mask(whole.every_review)
+    return sorted(filter(is_in_view, fixes), key=lambda fix: fix.start, reverse=True)
 
 
 def result_of(session: Session, fix: FixView, fit_id: str | None = None) -> FixResult:
@@ -88,9 +96,9 @@ def result_of(session: Session, fix: FixView, fit_id: str | None = None) -> FixR
     fit_id = fit_id or get_dataset(session, fix.dataset_id).current_fit
     if fit_id is None:
         raise InputError("This dataset has no current fit to judge the fix by. Fit it first.")
-    others = [one.fix for one in list_fixes(session, fix.dataset_id) if one.id != fix.id]
-    same_aim = tuple(one for one in others if (one.topic, one.theme) == (fix.topic, fix.theme))
-    return reports.report(session, fit_id, fix_result, fix=fix.fix, other_fixes=same_aim)
+    row = get_fit(session, fit_id)
+    others = tuple(one.in_fit(row) for one in list_fixes(session, fix.dataset_id) if one.id != fix.id)
+    return reports.report(session, fit_id, fix_result, fix=fix.in_fit(row), other_fixes=others)
 
 
 def judged(session: Session, fix: FixView, fit_id: str) -> Judged:

@@ -9,7 +9,9 @@ import pytest
 from support.fix_data import WEEKS, Chain, look_after, simulate
 from support.state_data import annotated
 from whystars.engine.core.errors import InputError
+from whystars.engine.core.record import Theme
 from whystars.engine.reports.fixes import Fix, fix_result
+from whystars.engine.stats.fix_test import FixTest, Followed
 from whystars.engine.stats.forecast import _fading_covariance
 
 START = date(2024, 6, 1)
@@ -54,7 +56,9 @@ def test_a_halving_works_and_is_worth_its_stars():
     assert (result.answer, result.caveat) == ("worked", None)
     assert result.complaints.low < -result.after < result.complaints.high < 0
     assert result.stars.low < -result.complaints.value < result.stars.high  # A complaint costs about a star.
-    assert sum(one.reviews for one in result.periods if one.fixed) == result.reviews_before + result.reviews_after
+    own = [one for one in result.periods if one.fixed]
+    assert sum(one.reviews for one in own if one.end < START) == result.reviews_before
+    assert sum(one.reviews for one in own if one.start >= START) == result.reviews_after
 
 
 def test_a_fix_that_did_nothing_did_not_work():
@@ -79,10 +83,64 @@ def test_with_no_untouched_places_the_answer_is_less_sure_and_says_so():
     assert alone.complaints.high - alone.complaints.low > compared.complaints.high - compared.complaints.low
 
 
-def test_a_fix_with_no_past_gets_no_answer():
+@pytest.mark.parametrize(("rate", "count"), [(0.1, 1), (0.1, 3), (0.01, 2)])
+def test_a_few_early_complaints_do_not_condemn_a_fix(rate, count):
+    """Each is at most 1.5 times as likely if the fix did nothing as if it cut a third, so it takes six to reach 10."""
+    random = np.random.default_rng(0)
+    day = np.append(random.integers(-365, 0, 3000), np.zeros(count, int))
+    reviews = Followed(day, np.zeros(len(day), int), np.ones(len(day), bool))
+    complains = (day == 0) | (random.random(len(day)) < rate)
+    assert FixTest(reviews.panel(complains.astype(float), is_rate=True)).answer() == "too early"
+
+
+@pytest.mark.parametrize(("lag", "left_out"), [(-120, "later"), (120, "earlier")])
+def test_a_fix_gets_no_credit_for_another_at_the_same_places(lag, left_out):
+    fit, real = chain_fit(0.25)
+    idle = real.model_copy(update={"start": START + timedelta(lag)})
+    assert fix_result(fit, idle).answer == "worked"
+    result = fix_result(fit, idle, [real])
+    assert (result.answer != "worked", f"{left_out} reviews are left out" in result.caveat) == (True, True)
+    assert fix_result(fit, real, [idle]).answer == "worked"
+
+
+@pytest.mark.parametrize("lag", [-200, 0, 300])
+def test_a_fix_made_everywhere_leaves_a_trial_its_untouched_places(lag):
     fit, fix = chain_fit(0.5)
-    result = fix_result(fit, fix.model_copy(update={"start": date(2001, 1, 1)}))
-    assert (result.answer, result.complaints, result.reviews_before) == ("too early", None, 0)
+    result = fix_result(fit, fix, [Fix(topic=fix.topic, start=START + timedelta(lag))])
+    assert (result.answer, result.untouched_reviews > 0) == ("worked", True)
+    assert (result.reviews_after < fix_result(fit, fix).reviews_after) == (lag > 0)
+
+
+def test_other_fixes_count_through_themes_and_merges_and_a_lost_one_does_no_harm():
+    fit, fix = chain_fit(0.5)
+    fit.record.topics.append(fit.record.topics[0].model_copy(update={"id": "old", "merged_into": fix.topic}))
+    fit.record.themes = [Theme(id="h1", topic="old", kind="complaint", name="slow")]
+    where = {"item": min(set(fit.reviews["item"]) - set(fix.where.item))}
+    others = [{"topic": "old"}, {"theme": "h1"}, {"theme": "h2"}, {"topic": fix.topic, "where": {"extra": {"x": "y"}}}]
+    untouched = [fix_result(fit, fix, [Fix(start=START, **{"where": where} | one)]).untouched_reviews for one in others]
+    assert untouched[0] == untouched[1] < untouched[2] == untouched[3]
+
+
+def test_places_that_have_gone_silent_are_no_comparison():
+    fit, fix = chain_fit(0.25)
+    is_heard = pl.col("item").is_in(fix.where.item) | (pl.col("date") < START)
+    result = fix_result(fit.with_columns(date=pl.when(is_heard).then("date")), fix)
+    assert (result.answer, "no untouched places" in result.caveat) == ("worked", True)
+
+
+@pytest.mark.parametrize("start", [date.min, date(2001, 1, 1), START + timedelta(400), date.max])
+def test_a_fix_with_no_past_or_no_reviews_since_gets_no_answer(start):
+    fit, fix = chain_fit(0.5)
+    result = fix_result(fit, fix.model_copy(update={"start": start}))
+    assert (result.answer, result.complaints, result.reviews_after) == ("too early", None, 0)
+
+
+@pytest.mark.parametrize(("column", "answer"), [("date", "too early"), ("rating", "worked"), ("item", "worked")])
+def test_reviews_may_lack_dates_ratings_or_items(column, answer):
+    fit, fix = chain_fit(0.25)
+    fit = fit.with_columns(pl.when(False).then(column).alias(column), **{"extra:branch": "item"})
+    result = fix_result(fit, Fix(topic=fix.topic, where={"extra": {"branch": fix.where.item}}, start=START))
+    assert (result.answer, result.stars is None) == (answer, column != "item")
 
 
 @pytest.mark.parametrize("fields", [{}, {"topic": "a", "theme": "h1"}, {"topic": "a", "where": {"rating_max": 2}}])

@@ -114,7 +114,7 @@ def test_a_fix_is_recorded_judged_shown_on_trends_and_removed(page, visit, up, f
     expect(page.get_by_role("link", name="<b>New</b> cleaners")).to_have_count(0)
     visit("trends?topic=cleanliness")
     wait_for_charts(page)
-    expect(page.locator(".shape-label-text")).to_have_text("<b>New</b> cleaners")
+    expect(page.locator(".shape-label-text")).to_have_text("Fix 1")
     page.get_by_role("link", name="<b>New</b> cleaners").click()
     page.once("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Remove").click()
