@@ -67,7 +67,7 @@ def kill_the_worker(cluster):
 def test_reviews_go_from_a_source_to_a_digest_and_none_is_lost_or_sent_twice(page, postgres, tmp_path):
     with GoogleBusiness() as google, Slack() as slack, Mailbox() as box, Redis(tmp_path) as redis:
         settings = box.settings | {"source_networks": LOOPBACK, "encoder": DEFAULT_ENCODER, "lease_seconds": 6}
-        with Cluster(tmp_path, postgres, redis, **settings) as cluster:
+        with Cluster(tmp_path, postgres, redis, tick_seconds=1, **settings) as cluster:
             run_the_routine(page, cluster, google, slack, box)
     assert not [log.name for log in tmp_path.glob("*.log") if SECRET in log.read_text()]
 
@@ -77,9 +77,11 @@ def run_the_routine(page, cluster, google, slack, box):
         return cluster.api.get(path).raise_for_status().json()
 
     def outcomes():
-        return [
-            [one["status"] for one in get(f"/digests/{digest['id']}/deliveries")] for digest in get(f"{home}/digests")
-        ]
+        return [[one["status"] for one in get(f"/digests/{digest['id']}/deliveries")] for digest in digests]
+
+    def wait_for(condition):
+        """Each look costs the API several requests, so they are few."""
+        return until(condition, 300, outcomes, pause=1)
 
     everything = reviews()
     google.towns, google.page_size, google.reviews = {"1": "Austin", "2": "Dallas"}, 50, everything[:OLD]
@@ -91,6 +93,7 @@ def run_the_routine(page, cluster, google, slack, box):
     add_digest(page, "Duty manager", "E-mail addresses", "duty@example.com", at_once=True)
     add_digest(page, "Owner", "E-mail addresses", "owner@example.com", at_once=False)
     add_digest(page, "Front desk", "Slack webhook", slack.hook, at_once=True)
+    digests = get(f"{home}/digests")
     page.get_by_role("button", name="Send a test").last.click()
     expect(page.get_by_text("Sent", exact=True)).to_be_visible()
     check_page(page)
@@ -105,20 +108,20 @@ def run_the_routine(page, cluster, google, slack, box):
     until(lambda: not google.faults)
     kill_the_worker(cluster)
     [schedule] = get(f"{home}/schedules")
-    [run] = until(lambda: [one for one in get(f"/schedules/{schedule['id']}/runs") if one["outcome"]], 300)
+    [run] = wait_for(lambda: [one for one in get(f"/schedules/{schedule['id']}/runs") if one["outcome"]])
     assert run["outcome"] in ("promoted", "passed over"), run
     refit = get(f"/fits/{run['fit_id']}")
     assert (refit["previous_id"], refit["reviews"], get(home)["reviews"]) == (first_fit, OLD + NEW + 2, OLD + NEW + 2)
-    until(lambda: outcomes() == [["sent"], [], ["sent", "sent"]], 300, outcomes)
+    wait_for(lambda: outcomes() == [["sent"], [], ["sent", "sent"]])
 
     # The second comes while one mail has yet to go, and the other has gone but has had no answer.
     box.at_recipient, box.at_end = [HOLD], [HOLD]
     with configured(**cluster.settings), transaction() as session:
         session.execute(update(Digest).values(next_run_at=now()))
-    until(lambda: len(box.messages) == 2 and outcomes()[2] == ["sent"] * 3, 300, outcomes)
+    wait_for(lambda: len(box.messages) == 2 and outcomes()[2] == ["sent"] * 3)
     kill_the_worker(cluster)
     box.release.set()
-    until(lambda: sorted(one[0] for one in outcomes()) == ["sent", "sent", "unconfirmed"], 300, outcomes)
+    wait_for(lambda: sorted(one[0] for one in outcomes()) == ["sent", "sent", "unconfirmed"])
 
     mails = {"duty@example.com": [], "owner@example.com": []}
     for [to], message in zip(box.recipients, box.messages, strict=True):

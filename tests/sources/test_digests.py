@@ -4,6 +4,7 @@ import html
 import json
 import re
 import zlib
+from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
@@ -17,12 +18,14 @@ from support.review_services import HANG, SECRET, FileServer, Slack, certificate
 from support.servers import configured
 from whystars.engine.demo.reviews import demo_reviews
 from whystars.service.datasets.reviews import delete_review
+from whystars.service.fits.reports import open_fit
 from whystars.service.kit import network
 from whystars.service.kit.database import transaction
 from whystars.service.kit.settings import get_settings
-from whystars.service.notify.digests import mail, sending
+from whystars.service.notify.digests import edition, mail, sending
 from whystars.service.tables.base import now
 from whystars.service.tables.digests import Digest
+from whystars.service.tables.fixes import FixRow
 from whystars.service.tables.reviews import Review
 from whystars.service.tables.watch import GraveRow
 from whystars.service.watch.watches import begin_watch, built_in_watch
@@ -108,10 +111,18 @@ def place(shared_service, dataset, request):
         shared_service.api.delete(f"/digests/{digest['id']}").raise_for_status()
 
 
-@pytest.fixture
-def box():
+@pytest.fixture(scope="module")
+def mail_server(shared_service):
+    """Changing the settings makes a new database engine, which must compile every query again."""
     with Mailbox() as mailbox, configured(**mailbox.settings, public_url="http://127.0.0.1"):
         yield mailbox
+
+
+@pytest.fixture
+def box(mail_server):
+    for given in (mail_server.messages, mail_server.recipients, mail_server.at_recipient, mail_server.at_end):
+        given.clear()
+    return mail_server
 
 
 @pytest.fixture
@@ -143,6 +154,34 @@ def test_a_digest_tells_of_each_review_once_and_only_of_its_own_place(place, box
     for link in re.findall(r"http://\S+", first):
         page = pages.get(link, follow_redirects=True)
         assert (page.status_code, page.url.params["item"]) == (200, place.name), link
+
+
+def test_a_first_digest_loses_no_review_that_came_late_or_while_it_was_failing(place):
+    place.add(f"{RUDE} before.", ago=60)
+    digest = place.digest()
+    place.add(f"{RUDE} today.")
+    place.add(f"{RUDE} lately.", ago=10)
+    assert place.preview(digest)["New reviews"]["headline"] == "2 new reviews"
+
+
+def test_reviews_with_only_a_rating_are_news_too(place):
+    digest = place.digest()
+    place.add("", "", rating=1)
+    assert place.preview(digest)["New reviews"]["headline"] == "2 new reviews"
+    place.add("A lovely breakfast.", rating=4)
+    assert "They average 2.0 of 5. 2 reviews gave only a rating." in place.preview(digest)["New reviews"]["text"]
+
+
+def test_no_topic_is_named_in_another_places_words(place, monkeypatch):
+    def misnamed(*arguments):
+        fit = open_fit(*arguments)
+        named = [one.model_copy(update={"name": "zither", "named_automatically": True}) for one in fit.record.topics]
+        return replace(fit, record=fit.record.model_copy(update={"topics": named}))
+
+    monkeypatch.setattr(edition, "open_fit", misnamed)
+    place.add(f"{RUDE} on Monday.")
+    own, whole = (str(place.preview(place.digest(**fields))).lower() for fields in ({}, {"filters": {}}))
+    assert ("zither" in own, "on monday" in own, "zither" in whole) == (False, True, True)
 
 
 def test_it_says_what_got_worse_and_better_and_repeats_it_only_briefly(place, box):
@@ -350,3 +389,7 @@ def test_the_answer_on_a_fix_is_told_once_and_only_to_its_own_places(place, box)
     place.send(digest)
     place.add("Another lovely breakfast.", rating=5)
     assert "Did the fix work?" not in place.preview(digest)
+    with transaction() as session:
+        row = session.scalar(select(FixRow))
+        row.fix = row.fix | {"topic": None, "theme": "h7"}
+    assert "can no longer be judged" in str(place.preview(digest)["Did the fix work?"])

@@ -15,11 +15,11 @@ from ....engine.core.arrays import Array
 from ....engine.core.formats import day
 from ....engine.reports.change import ChangeReport, what_changed
 from ....engine.reports.dates import usual_span
+from ....engine.reports.own_words import with_own_words
 from ....engine.reports.sentences import Polarity, Sentence, sentences
 from ....engine.result.filters import Filters
 from ....engine.result.fit import Fit
 from ....engine.result.selection import select as select_reviews
-from ....engine.result.theme_naming import with_own_theme_names
 from ....engine.result.theme_view import theme_index
 from ....engine.result.topic_lookup import topic_index
 from ...datasets.datasets import get_dataset
@@ -63,22 +63,22 @@ class Edition:
         self.told = Told.model_validate(digest.told)
         self.telling = self.told.model_copy(deep=True)
         self.written_at = now()
-        self.since = self.told.sent_at or self.written_at - timedelta(DAYS[digest.every])
+        self.since = self.told.sent_at or min(self.written_at - timedelta(DAYS[digest.every]), digest.created_at)
         self._quoted: set[tuple[str, str]] = set()
 
     @cached_property
     def fit(self) -> Fit | None:
-        """Under a filter, themes are named from its reviews alone, since a name is a quote."""
+        """Under a filter, topics and themes are named from its reviews alone, since a name is in reviewers' words."""
         if (fit_id := self.dataset.current_fit) is None:
             return None
         snapshot = take_snapshot(self.session, fit_id)
         self.telling.revision = max(self.told.revision, snapshot.revision or 0)
         fit = open_fit(self.session, fit_id, self.filters, snapshot)
-        return with_own_theme_names(fit) if self.filters and fit.record.themes and fit.reviews.height else fit
+        return with_own_words(fit) if self.filters and fit.reviews.height else fit
 
     @cached_property
     def has_arrived(self) -> Array:
-        """(reviews,) bool: it came since the last digest. An edit of a known review does not count."""
+        """For each of `fit.every_review`, whether it came since the last digest. An edit does not count."""
         assert self.fit
         earlier, earlier_upload = aliased(Review), aliased(Upload)
         was_known = exists().where(
@@ -88,26 +88,27 @@ class Edition:
             earlier_upload.revision <= self.told.revision,
         )
         query = select(Review.id).where(*published(self.dataset.id, None), Upload.revision > self.told.revision)
-        return (
-            self.fit.reviews["id"].is_in(read_frame(self.session, query.where(~was_known))["id"].implode()).to_numpy()
-        )
+        arrived = read_frame(self.session, query.where(~was_known))["id"]
+        return self.fit.every_review["id"].is_in(arrived.implode()).to_numpy()
 
     @cached_property
     def is_new(self) -> Array:
-        """(reviews,) bool. A first digest takes the last day, week or month, or else the latest that has reviews."""
+        """The same mask. A first digest also takes the last day, week or month, or else the latest with reviews."""
         assert self.fit
-        dates, arrived, start = self.fit.reviews["date"], pl.Series(self.has_arrived), self.local_day(self.since)
-        if self.told.sent_at is None:
-            if (span := usual_span(dates)) and span[1] < start:
-                start = span[1] - timedelta(DAYS[self.digest.every] - 1)
-            return (dates >= start).fill_null(arrived).to_numpy()
+        dates, arrived, start = self.fit.every_review["date"], pl.Series(self.has_arrived), self.local_day(self.since)
         known = usual_span(dates.filter(~arrived))
-        return (arrived & (dates >= min(start, known[1] if known else start) - LATE).fill_null(True)).to_numpy()
+        is_news = arrived & (dates >= min(start, known[1] if known else start) - LATE).fill_null(True)
+        if self.told.sent_at:
+            return is_news.to_numpy()
+        if (span := usual_span(dates)) and span[1] < start:
+            start = span[1] - timedelta(DAYS[self.digest.every] - 1)
+        return ((dates >= start).fill_null(arrived) | (is_news & bool(known))).to_numpy()
 
     @cached_property
     def new(self) -> Fit | None:
-        """The new reviews, if there are any."""
-        return select_reviews(self.fit, self.is_new) if self.fit and self.is_new.any() else None
+        """The new reviews, if any of them has a text."""
+        new = self.fit and select_reviews(self.fit, self.is_new)
+        return new if new and new.reviews.height else None
 
     @cached_property
     def can_advise(self) -> bool:

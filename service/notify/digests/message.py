@@ -7,18 +7,19 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from ....engine.core.errors import WhystarsError
 
-LONGEST_LINE = 500
+LONGEST_LINE, LONGEST_PARAGRAPH = 500, 1500
 _UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 """Spaces, line breaks, control characters, and the marks that turn round the text after them."""
 
 
-def one_line(text: str) -> str:
+def one_line(text: str, longest: int = LONGEST_LINE) -> str:
     """On one line, a reviewer's words can pass neither for a mail header nor for a part of the digest."""
     line = _UNSEEN.sub(" ", text).strip()
-    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
+    return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
-Line = Annotated[str, AfterValidator(one_line)]
+Line = Annotated[str, AfterValidator(lambda text: one_line(text))]
+Paragraph = Annotated[str, AfterValidator(lambda text: one_line(text, LONGEST_PARAGRAPH))]
 
 
 class Quote(BaseModel):
@@ -28,7 +29,7 @@ class Quote(BaseModel):
 
 class Point(BaseModel):
     title: Line = Field(examples=["Service"])
-    text: Line = Field("", examples=["3 of the 12 reviews complain about it."])
+    text: Paragraph = Field("", examples=["3 of the 12 reviews complain about it."])
     quotes: list[Quote] = []
     link: str | None = Field(None, examples=["https://whystars.example.com/datasets/d41c7e09b2a6f358/results/themes"])
 

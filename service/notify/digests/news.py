@@ -20,13 +20,13 @@ def new_reviews(edition: Edition) -> Section:
     if edition.fit is None:
         text = "The dataset has not been fitted yet, so nothing can be said of its reviews."
         return Section(title="New reviews", text=text)
-    reviews, is_first = edition.fit.reviews, edition.told.sent_at is None
+    reviews, is_first = edition.fit.every_review, edition.told.sent_at is None
     older = 0 if is_first else int((edition.has_arrived & ~edition.is_new).sum())
     history = f" {counted(older, 'older review')} also came in, and count only in the trends." if older else ""
-    if edition.new is None:
+    if (new := reviews.filter(edition.is_new)).is_empty():
         text = f"None since {day(edition.local_day(edition.since))}.{history}"
         return Section(title="New reviews", text=text if reviews.height else "No review passes this digest's filter.")
-    new, span = edition.new.reviews, usual_span(edition.new.reviews["date"])
+    span = usual_span(new["date"])
     headline = counted(new.height, "new review")
     text = counted(new.height, "review")
     if span:
@@ -40,6 +40,8 @@ def new_reviews(edition: Edition) -> Section:
     if span:
         earlier = earlier.filter(pl.col("date").is_between(years_before(span[0]), span[1]))
     text += "." + _ratings(edition, new["rating"], earlier["rating"], "the year before" if span else "earlier reviews")
+    if textless := int(edition.is_new[edition.fit.reviews.height :].sum()):
+        text += f" {counted(textless, 'review')} gave only a rating."
     if edition.fit.record.verdict.level == "unreliable":
         text += " The current fit is unreliable, so this digest gives no trends and no advice."
     return Section(
@@ -57,10 +59,12 @@ def _ratings(edition: Edition, new: pl.Series, earlier: pl.Series, earlier_name:
 
 def new_themes(edition: Edition) -> Section | None:
     """Complaints that the latest fit has just found, or that several new reviews make and no earlier one did."""
-    if edition.fit is None or edition.new is None or (~edition.is_new).sum() < FEWEST_EARLIER:
+    if edition.fit is None or edition.new is None:
+        return None
+    if (~(is_new := edition.is_new[: edition.fit.reviews.height])).sum() < FEWEST_EARLIER:
         return None
     said, told = reviews_saying(edition.fit), edition.told.points.get("new themes", [])
-    lately, before = edition.is_new @ said, ~edition.is_new @ said
+    lately, before = is_new @ said, ~is_new @ said
     found = {
         k: theme
         for k, theme in shown_themes(edition.fit.record).items()
