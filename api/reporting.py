@@ -14,6 +14,7 @@ from ..engine.result.filters import Filters
 from ..frontend.access import VIEWER, Db
 from ..frontend.downloads import Format, table_file, table_route
 from ..service.fits import reports
+from ..service.gold.spot_checks import with_checks
 from ..service.kit.settings import get_settings
 
 NEXT_PAGE = {"headers": {"Link": {"description": "The next page, if there is one.", "schema": {"type": "string"}}}}
@@ -51,13 +52,13 @@ def add_report(router: APIRouter, name: str, function: Callable[..., Report]) ->
         return values | {"filters": filters[0]} | dict(zip(nested, filters[1:], strict=True))
 
     def get(request: Request, session: Db, fit_id: str, **values: Any) -> Response:
-        report = reports.report(session, fit_id, function, **read(request, values))
+        report = with_checks(session, fit_id, reports.report(session, fit_id, function, **read(request, values)))
         following = next_link(request, getattr(report, "next_cursor", None))
         return Response(report.model_dump_json(), headers=following, media_type="application/json")
 
     def get_table(request: Request, session: Db, fit_id: str, table: str, format: Format, **values: Any) -> Response:
         asked = read(request, values)
-        report = reports.unpaged(session, fit_id, function, **asked)
+        report = with_checks(session, fit_id, reports.unpaged(session, fit_id, function, **asked))
         return table_file(report, table, format, name, asked["filters"].describe())
 
     slug = name.replace("-", "_").replace("/", "_")

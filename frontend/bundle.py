@@ -81,8 +81,9 @@ def write_bundle(fit: Fit, folder: str | PathLike[str]) -> None:
         "months": by_month.to_polars("periods"),
         "topics_by_month": by_month.to_polars("topics"),
     }
+    # Spot checks are kept by the server, so their columns would be empty here.
     for name, table in tables.items():
-        (folder / f"{name}.csv").write_bytes(to_csv(table))
+        (folder / f"{name}.csv").write_bytes(to_csv(table.drop("^precision.*$")))
 
 
 def _contents(fit: Fit, checks: Sequence[SpotScore]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from ..engine.core.effect_kinds import KINDS, costing_kind
 from ..engine.core.record import Record, Theme
 from ..engine.gold.correction import CorrectedDrivers
-from ..engine.gold.spot_checks import SpotScore
+from ..engine.gold.spot_checks import SpotScore, check_of
 from ..engine.reports.dates import Period
 from ..engine.result.filters import NO_FILTERS, Filters
 from ..engine.result.theme_view import shown_themes, theme_index
@@ -39,11 +39,7 @@ class FitDisplay:
         self.why_uncorrected = ""
 
     def spot_check(self, subject: str, claim: str) -> SpotScore | None:
-        """The check of a topic or theme as it is now, after any merges."""
-        wanted = subject, self.is_theme(subject), claim
-        return next(
-            (one for one in self.checks if one.applies and (one.subject, one.is_theme, one.claim) == wanted), None
-        )
+        return check_of(self.checks, subject, claim, is_theme=self.is_theme(subject))
 
     def corrected(self, period: Period | None = None) -> CorrectedDrivers | None:
         """Reach and gain as a labelled sample corrects them. A report that stands alone has no sample."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_
 
 import polars as pl
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from .errors import InputError
@@ -35,8 +36,10 @@ class Estimate(BaseModel):
 
 class Report(BaseModel):
     @classmethod
-    def table_names(cls) -> list[str]:
-        return [name for name, field in cls.model_fields.items() if _row_type(field.annotation)]
+    def table_names(cls, of: type[BaseModel] = BaseModel) -> list[str]:
+        """`of` keeps only the tables whose rows are of that class."""
+        rows = {name: _row_type(field.annotation) for name, field in cls.model_fields.items()}
+        return [name for name, row in rows.items() if row and issubclass(row, of)]
 
     def to_polars(self, table: str | None = None) -> pl.DataFrame:
         """One table, by default the first. A nested model becomes columns, such as `rating` and `rating_low`."""
@@ -91,7 +94,7 @@ def _columns(name: str, annotation: Any, values: Sequence[Any]) -> Iterator[pl.S
     """Columns come from the types and not the values, so an empty table keeps its header."""
     kind = _plain(annotation)
     if _is_model(kind):
-        for field, info in kind.model_fields.items():
+        for field, info in _in_order(kind):
             column = name if name and field == "value" else f"{name}_{field}".lstrip("_")
             yield from _columns(column, info.annotation, [getattr(value, field, None) for value in values])
     elif get_origin(kind) is dict:
@@ -103,6 +106,11 @@ def _columns(name: str, annotation: Any, values: Sequence[Any]) -> Iterator[pl.S
         yield pl.Series(name, values, pl.List(COLUMN_TYPES[inner]))
     else:
         yield pl.Series(name, [_as_text(value) for value in values], pl.String)
+
+
+def _in_order(kind: type[BaseModel]) -> list[tuple[str, FieldInfo]]:
+    """Fields that may be absent from the JSON come last, so that no other column's place depends on them."""
+    return sorted(kind.model_fields.items(), key=lambda field: field[1].exclude_if is not None)
 
 
 def _as_text(value: Any) -> str | None:

@@ -15,6 +15,8 @@ LEAST_EXPLAINED = 1 / 3
 """The least part, of the variance that the whole text explains, that the topics and effects should explain."""
 CAUTION_DOUBTED, UNRELIABLE_DOUBTED = 1 / 3, 1 / 2
 """The shares of the aspects that may be in doubt before the whole fit is."""
+MANY_TENTATIVE = 1 / 2
+"""From this share of the topics up, the verdict says how many are tentative, whatever its level."""
 
 UNSETTLED = "Its estimates had not settled when sampling stopped."
 OTHER_TOPICS = "Fit again with more topics, or with aspects that cover what the reviews discuss."
@@ -22,7 +24,8 @@ MORE_REVIEWS = "Add more reviews: a few hundred rated ones are usually enough."
 
 
 class Doubt(NamedTuple):
-    level: Literal["caution", "unreliable"]
+    level: Literal["trusted", "caution", "unreliable"]
+    """A doubt at "trusted" only says what the verdict does not cover."""
     reason: str
     remedy: str
 
@@ -38,9 +41,9 @@ def judge(convergence: Convergence, record: Record, rated: bool) -> Verdict:
             doubts.append(Doubt("caution", reason, "Add reviews that give reasons, or give seed words of your own."))
         elif all(effect.reviews is not None and effect.reviews < MIN_REVIEWS for effect in effects):
             doubts.append(Doubt("caution", "No effect has enough reviews behind it.", MORE_REVIEWS))
-    found = [doubt for doubt in doubts if doubt]
+    found = [doubt for doubt in (*doubts, _stability_doubt(record)) if doubt]
     return Verdict(
-        level=max((doubt.level for doubt in found), key=["caution", "unreliable"].index) if found else "trusted",
+        level=max((doubt.level for doubt in found), key=["trusted", "caution", "unreliable"].index, default="trusted"),
         reasons=[doubt.reason for doubt in found],
         remedies=list(dict.fromkeys(doubt.remedy for doubt in found)),
     )
@@ -75,6 +78,23 @@ def _aspects_doubt(topics: list[Topic]) -> Doubt | None:
         "unreliable" if len(doubted) / len(aspects) > UNRELIABLE_DOUBTED else "caution",
         f"Too many of the aspects do not stand for one subject of these reviews: {listed(doubted)}.",
         "Describe each of those aspects, or give it seeds that name its subject, and fit again.",
+    )
+
+
+def _stability_doubt(record: Record) -> Doubt | None:
+    """Effects that are drawn given the topics settle however arbitrary the topics are. Only other starts can tell."""
+    shown = [topic for topic in record.topics if not topic.hidden]
+    if record.details.get("topics_held") and all(topic.stability is None for topic in shown):
+        reason = "The effects are given the fitted topics, and no second start has shown that those topics come back."
+        return Doubt("caution", reason, "Fit afresh with two or more chains.")
+    tentative = sum(topic.tentative for topic in shown)
+    if not tentative or tentative < MANY_TENTATIVE * len(shown):
+        return None
+    return Doubt(
+        "trusted",
+        f"Other starts did not find {tentative} of the {len(shown)} topics. Those are tentative: the verdict does not "
+        "vouch for their effects, and the advice leaves them out.",
+        "For more advice, fit again with fewer topics, or with aspects of your own.",
     )
 
 

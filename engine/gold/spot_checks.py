@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.annotations import LIKELY
+from ..core.checked_rows import CheckedRow
 from ..core.effect_kinds import costing_kind
 from ..core.errors import InputError
 from ..core.record import Record
@@ -19,6 +20,8 @@ from ..result.theme_view import ThemeId, shown_themes, theme_index
 from ..result.topic_lookup import asked_indices
 from ..stats.intervals import all_together, rates
 from .stored_labels import SIGNS
+
+SomeReport = TypeVar("SomeReport", bound=Report)
 
 SIZE = 20
 FEWEST_ANSWERS = 10
@@ -67,6 +70,25 @@ class SpotScore(BaseModel):
     precision: Estimate | None = Field(description="The share that were right. Null until there are enough answers.")
     applies: bool = Field(description="False while a merge, or its undoing, has changed its subject.", examples=[True])
     created_at: datetime
+
+
+def check_of(scores: Sequence[SpotScore], subject: str, claim: str, *, is_theme: bool) -> SpotScore | None:
+    """The check of a topic or theme as it is now, after any merges."""
+    wanted = subject, is_theme, claim
+    return next((one for one in scores if one.applies and (one.subject, one.is_theme, one.claim) == wanted), None)
+
+
+def with_precision(report: SomeReport, record: Record, scores: Sequence[SpotScore]) -> SomeReport:
+    """A copy in which each row that ranks a checked topic or theme has its precision."""
+    usual = costing_kind(record).polarity or "mention"
+
+    def checked(row: CheckedRow) -> CheckedRow:
+        ranked = row.ranked()
+        score = check_of(scores, ranked.id, ranked.claim or usual, is_theme=ranked.is_theme)
+        return row.model_copy(update={"precision": score.precision}) if score else row
+
+    tables = report.table_names(of=CheckedRow)
+    return report.model_copy(update={name: list(map(checked, getattr(report, name))) for name in tables})
 
 
 class DrawnSentence(BaseModel):

@@ -9,6 +9,7 @@ from ..core.arrays import Array
 from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, focus
@@ -21,7 +22,7 @@ RESTATES = "This topic only restates the verdict, so it explains little."
 """The note on a topic such as "would come back". Only regressions on shares give such a topic an effect."""
 
 
-class Driver(BaseModel):
+class Driver(CheckedRow):
     topic: str
     name: str
     kind: DriverKind
@@ -35,6 +36,9 @@ class Driver(BaseModel):
     reviews: int = Field(description="The rated reviews behind the effect.")
     supported: bool
     note: str | None
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.topic, claim=KINDS[self.kind].polarity or "mention")
 
 
 class DriverReport(Report):

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.effect_kinds import KINDS
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.selection import select, topic_columns
@@ -27,7 +28,7 @@ MOST_THEMES = 30
 """Only the costliest themes are ranked, since each takes a column with a row for every review."""
 
 
-class Priority(BaseModel):
+class Priority(CheckedRow):
     topic: str
     name: str
     colour: int
@@ -39,6 +40,9 @@ class Priority(BaseModel):
     tied_with: list[str] = Field([], description="The priorities whose cost cannot be told apart from this one's.")
     themes: list[str] = Field([], description="The ids of its complaint themes, the costliest first.")
     without_theme: float | None = Field(None, description="The share of its complaints that have no theme.")
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.topic)
 
 
 class Ranking(Report):

@@ -8,6 +8,7 @@ from scipy import sparse
 from ..core.annotations import LIKELY
 from ..core.effect_kinds import KINDS
 from ..core.record import MIN_REVIEWS, ThemeKind
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying
@@ -20,7 +21,7 @@ COLUMNS_AT_ONCE = 64
 """Intervals need a column for each theme, with a row for each item."""
 
 
-class ThemeRow(BaseModel):
+class ThemeRow(CheckedRow):
     id: str
     topic: str | None = Field(description="Null for a theme that belongs to no topic.")
     kind: ThemeKind
@@ -37,6 +38,9 @@ class ThemeRow(BaseModel):
     reach_high: float
     supported: bool = Field(description=f"At least {MIN_REVIEWS} rated reviews stand behind its stars.")
     new: bool = Field(description="The fit before this one did not have it.")
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.id, is_theme=True, claim=self.kind)
 
 
 class Coverage(BaseModel):

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ..core.record import Topic
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..kernels.evidence import best_by_topic
 from ..result.fit import Fit
@@ -17,12 +18,15 @@ CANDIDATES = 60
 WORD = re.compile(r"\w+")
 
 
-class TopicRow(Topic):
+class TopicRow(Topic, CheckedRow):
     share: float | None = Field(description="Its part of an average review's words.")
     mention: float | None = Field(description="The share of reviews that discuss it.")
     praise: float | None
     complaint: float | None
     sentiment: float | None = Field(description="The mean, from -1 to 1, over reviews that discuss it.")
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.id)
 
 
 class TopicReport(Report):

@@ -32,12 +32,12 @@ def own_report_page(page: FitPage) -> HTMLResponse:
 @router.get("/shared/{token}", dependencies=[PUBLIC])
 def shared_page(session: Db, token: str) -> HTMLResponse:
     share, snapshot = shares.open_share(session, token)
+    checks = list_checks(session, share.fit, reports.open_fit(session, share.fit, snapshot=snapshot).record)
     if share.scorecard:
-        shown = {"shared": share.scorecard, "applied": share.filters}
+        shown = {"shared": share.scorecard, "applied": share.filters, "checks": checks}
         return HTMLResponse(reports.report(session, share.fit, scorecard_page, share.filters, snapshot, **shown).html)
     title = fits.get_fit(session, share.fit).dataset.name
     values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
-    checks = list_checks(session, share.fit, reports.open_fit(session, share.fit, snapshot=snapshot).record)
     page = reports.report(session, share.fit, report_page, share.filters, snapshot, checks=checks, **values)
     return HTMLResponse(page.html)
 

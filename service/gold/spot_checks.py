@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from ...engine.core.checked_rows import CheckedRow
 from ...engine.core.errors import InputError
 from ...engine.core.record import Record
 from ...engine.gold.gold_sets import split_of
@@ -16,12 +17,14 @@ from ...engine.gold.spot_checks import (
     Claim,
     DrawnSentence,
     Judgement,
+    SomeReport,
     SpotScore,
     Subject,
     draw,
     in_its_sentence,
     precision,
     subject_of,
+    with_precision,
 )
 from ...engine.gold.teaching import has_learnt
 from ...engine.result.fit import Fit
@@ -175,6 +178,14 @@ def list_checks(session: Session, fit_id: str, record: Record, page: Page | None
     for check_id, answer in session.execute(found.order_by(SpotSentence.number)) if checks else ():
         answers[check_id].append(cast(Judgement | None, answer))
     return [_score(record, check, answers[check.id]) for check in checks]
+
+
+def with_checks(session: Session, fit_id: str, report: SomeReport) -> SomeReport:
+    """A report of the fit as it is shown now, with a precision in each row that ranks a checked topic or theme."""
+    if not report.table_names(of=CheckedRow):
+        return report
+    record = reports.open_fit(session, fit_id).record
+    return with_precision(report, record, list_checks(session, fit_id, record))
 
 
 def save_answers(session: Session, check_id: str, answers: Sequence[SpotAnswer]) -> SpotCheckView:

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import whystars
-from whystars.engine.core.record import Holdout
+from whystars.engine.core.record import Holdout, Topic
 from whystars.engine.fitting.challenge import objection
 from whystars.engine.fitting.verdict import judge
 from whystars.engine.sampling.alignment import SAME_TOPIC, match_topics
@@ -97,6 +97,23 @@ def test_only_a_small_dispensable_topic_that_drifts_is_set_aside(dispensable, sh
     found = convergence_of_the_rest(draws, np.ones(3, bool), [0, 1, 2], dispensable)
     assert (found.set_aside, found.settled) == (set_aside, bool(set_aside))
     assert found.rhat[2] > 1.2
+
+
+def test_effects_given_the_topics_are_not_trusted_in_silence_unless_the_topics_come_back(fit):
+    def verdict(*stabilities):
+        topics = [
+            Topic(id=f"t{k}", name="t", colour=0, words=[], stability=one, tentative=one is not None and one < 0.6)
+            for k, one in enumerate(stabilities)
+        ]
+        record = fit.record.model_copy(update={"topics": topics, "details": {"topics_held": True}})
+        found = judge(Convergence([], [], 1.0, 400, 0.0), record, True)
+        return found.level, " ".join(found.reasons)
+
+    assert verdict(0.9, 0.9, 0.2) == ("trusted", "")
+    level, reason = verdict(0.9, 0.2, 0.2)
+    assert (level, "2 of the 3 topics" in reason) == ("trusted", True)
+    level, reason = verdict(None, None, None)
+    assert (level, "no second start" in reason) == ("caution", True)
 
 
 def test_free_topics_with_no_clauses_are_not_listed():

@@ -10,7 +10,14 @@ from whystars.service.fits import reports
 from whystars.service.kit import database
 
 QUICK = {"aspects": "hotels", "topics": 14, "chains": 1, "sweeps": 20}
-DEMO = whystars.demo_reviews(500).select("id", "text", "rating")
+DEMO = whystars.demo_reviews(500).select("id", "text", "rating", item=pl.lit("Inn"))
+RANKED = {
+    "overview": "priorities",
+    "drivers": "drivers",
+    "topics": "topics",
+    "scorecard": "columns",
+    "segment-scorecard?segment=Inn": "fixes",
+}
 
 
 class Checker:
@@ -39,6 +46,10 @@ class Checker:
     def page(self, path=""):
         return self.browser.get(f"/fits/{self.fit}/{path}".rstrip("/")).raise_for_status().text
 
+    def precisions(self):
+        tables = {report: self.get(f"/fits/{self.fit}/{report}")[table] for report, table in RANKED.items()}
+        return {report: [row["precision"] for row in rows if "precision" in row] for report, rows in tables.items()}
+
     def opened(self):
         with database.transaction() as session:
             return reports.open_fit(session, self.fit)
@@ -58,13 +69,20 @@ def test_a_check_scores_its_own_fit_through_merges_and_deletions_and_teaches_the
     assert (check["sentences"], check["answered"]) == (20, 9)
     check = user.answer(check, ["right"] * 6 + ["wrong"] * 4 + ["other side"])
     assert check["precision"] == pytest.approx({"value": 0.75, "low": 0.531, "high": 0.888}, abs=0.001)
-    shared = user.post(f"/fits/{user.fit}/shares")["url"].partition("/shared/")[2]
-    pages = [user.page(path) for path in ("", "drivers", "topics", "report")]
-    pages += [user.browser.get(f"/shared/{shared}").text, user.api.get(f"/fits/{user.fit}/report.html").text]
+    pages = [user.page(path) for path in ("", "drivers", "topics", "report", "scorecard", "scorecard/row?segment=Inn")]
+    pages.append(user.api.get(f"/fits/{user.fit}/report.html").text)
+    for body in (None, {"scorecard": {"by": "item", "segment": "Inn"}}):
+        link = user.post(f"/fits/{user.fit}/shares", body)["url"]
+        pages.append(user.browser.get("/shared/" + link.partition("/shared/")[2]).text)
     assert all("75% right (53% to 89%)" in page and "not checked" in page for page in pages)
+    assert user.precisions() == dict.fromkeys(RANKED, [check["precision"]])
+    table = pl.read_csv(user.api.get(f"/fits/{user.fit}/drivers/drivers.csv").content)
+    assert table.columns[-3:] == ["precision", "precision_low", "precision_high"]
+    assert table.drop_nulls("precision").select("topic", "kind", "precision").rows() == [("service", "complaint", 0.75)]
 
     user.api.patch(f"/fits/{user.fit}/topics/food", json={"merge_into": "service"}).raise_for_status()
     assert "75% right" not in user.page("drivers")
+    assert not any(user.precisions().values())
     assert user.api.post(f"/spot-checks/{check['id']}/answers", json=[]).status_code == 409
     of_both = user.start("food")
     assert (of_both["subject"], of_both["answered"]) == ("service", 0)

@@ -4,8 +4,8 @@ import polars as pl
 
 from whystars.engine.demo.reviews import demo_reviews
 
-MARKUP = "<i data-planted>x</i>"
-"""If a page reads it as HTML, `[data-planted]` finds it."""
+MARKUP = "<q data-planted>x</q>"
+"""If a page reads it as HTML, `[data-planted]` finds it. The cleaning of review texts knows no such tag."""
 ITEM = f'=Inn & "Co" {MARKUP}'
 COLUMN = f"trip {MARKUP}"
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from ...core.arrays import Array
 from ...core.effect_kinds import costing_kind
 from ...core.record import MIN_REVIEWS
+from ...core.checked_rows import CheckedRow, Ranked
 from ...core.report import Estimate, Report
 from ...result.fit import Fit
 from ...result.selection import topic_columns
@@ -34,12 +35,15 @@ class ScoreRow(BaseModel):
     differs: Direction | None = Field(description="From the overall loss, beyond chance.")
 
 
-class ScoreColumn(BaseModel):
+class ScoreColumn(CheckedRow):
     id: str = Field(description="A theme's or a topic's.", examples=["h4"])
     name: str
     topic: str | None
     reach: float = Field(description="Over all segments.")
     cost: float | None = Field(description="The stars that a review loses by it. Null without ratings.")
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.id, is_theme=self.id != self.topic)
 
 
 class ScoreCell(BaseModel):

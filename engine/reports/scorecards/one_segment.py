@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from ...core.effect_kinds import costing_kind
 from ...core.errors import InputError
 from ...core.record import Record, ThemeKind
+from ...core.checked_rows import CheckedRow, Ranked
 from ...core.report import Estimate, Report
 from ...result.filters import Filters
 from ...result.fit import Fit
@@ -47,7 +48,7 @@ class ThemeCount(BaseModel):
     reviews: int = Field(examples=[12])
 
 
-class ToFix(BaseModel):
+class ToFix(CheckedRow):
     topic: str
     name: str
     reviews: int = Field(description="Those of the segment that raise it.", examples=[21])
@@ -56,6 +57,9 @@ class ToFix(BaseModel):
     gain: float | None = Field(description="In average stars if it stopped, from the shrunk reach.")
     themes: list[ThemeCount] = Field(description="Its commonest complaint themes in this segment.")
     quotes: list[Sentence]
+
+    def ranked(self) -> Ranked:
+        return Ranked(self.topic)
 
 
 class Difference(BaseModel):
