@@ -25,7 +25,7 @@ DATA = {
 """Each file, and how many of its first reviews are used."""
 MODELS = "aspects", "lda", "sentence-lda", "sticky-lda"
 HEADER = ["Model", "Reviews", "Seed", "Verdict", "Worst R-hat", "Least sample size", "Sweeps", "Tentative topics"]
-HEADER += ["Held-out R²", "`topics_r2`", "Held-out slope", "Wall seconds", "CPU seconds"]
+HEADER += ["Topics in doubt", "Held-out R²", "`topics_r2`", "Held-out slope", "Wall seconds", "CPU seconds"]
 
 
 @cache
@@ -60,6 +60,7 @@ def rows(options: argparse.Namespace, verdicts: dict[str, Counter]) -> Iterator[
             f"{min(effect.ess for effect in drawn):.0f}" if drawn else "",
             record.sweeps,
             f"{sum(topic.tentative for topic in record.topics)} of {len(record.topics)}",
+            sum(bool(topic.doubts) for topic in record.topics),
             f"{record.holdout.r2:.2f}",
             f"{record.holdout.topics_r2:.2f}",
             f"{held_out_slope(fit):.2f}",

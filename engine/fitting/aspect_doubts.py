@@ -14,6 +14,8 @@ from ..meaning.rowwise import unit
 from ..result.scorer import Scorer
 from ..text.clause_texts import plain
 from ..text.function_words import function_words
+from ..text.stop_words import SAMPLE, Languages
+from ..text.tokens import tokenise
 
 FEWEST_REVIEWS = 3
 """Seeds that find fewer reviews than this point to nothing."""
@@ -25,16 +27,20 @@ LEAST_LIKENESS = 0.33
 """The cosine of an aspect's clauses, taken together, to the nearest of its name, description, seeds and examples."""
 FAR_NAME, NEAR_NAME = 0.15, 0.6
 """A name is misplaced when it is this far from its own clauses, and this near to those of another topic."""
+APART_NAME, FEWEST_NEAR_NAME = 0.25, 10
+"""A name with no description is also misplaced when it is this far from its clauses, yet so many others are near it."""
 TOP_WORDS = 10
 
 NO_SUBJECT = "Its seeds are words that any sentence may hold, so they name no subject."
 NOT_FOUND = "Its seeds find hardly any review."
 SCATTERED = "Its sentences have little in common."
 STRAYED = "Its sentences have little to do with its name and seeds."
-MISNAMED = "Its name suits the sentences of another topic, and not its own."
+MISNAMED = "Its name suits other sentences, and not most of its own."
 
 _LINES = resources.files("whystars.engine.text").joinpath("empty_words.txt").read_text("utf-8").splitlines()
 EMPTY_WORDS = [word for line in _LINES if not line.startswith("#") for word in line.split()]
+GENERAL_NOUNS = "time times day days week weeks month months year years people person place part point fact".split()
+"""As seeds these alone name no subject, though a sentence with one may well have one."""
 
 
 def aspect_doubts(topics: list[Topic], scorer: Scorer, annotations: Annotations, texts: pl.Series) -> dict[int, str]:
@@ -42,22 +48,28 @@ def aspect_doubts(topics: list[Topic], scorer: Scorer, annotations: Annotations,
     reviews = (annotations.mention >= LIKELY).sum(axis=0)
     meanings = _Meanings(scorer, annotations, texts) if scorer.meaning else None
     doubts: dict[int, str | None] = {}
+    empty = _empty_words(texts)
     for k, topic in enumerate(topics):
         if not topic.is_aspect:
             continue
-        has_seeds_alone = not (topic.about or topic.examples)
-        if has_seeds_alone and all(map(_is_empty, topic.seeds)):
+        # A phrase such as "to go" or a prefix such as "use*" can name a subject that its words do not.
+        if _has_seeds_alone(topic) and all(seed.isdigit() or seed.lower() in empty for seed in topic.seeds):
             doubts[k] = NO_SUBJECT
-        elif has_seeds_alone and reviews[k] < FEWEST_REVIEWS:
+        elif _has_seeds_alone(topic) and reviews[k] < FEWEST_REVIEWS:
             doubts[k] = NOT_FOUND
         elif reviews[k] >= FEWEST_CLAUSES:
             doubts[k] = meanings.doubt(k, topic) if meanings else _doubt_from_words(k, scorer)
     return {k: reason for k, reason in doubts.items() if reason}
 
 
-def _is_empty(seed: str) -> bool:
-    """A phrase such as "to go" or a prefix such as "use*" can name a subject that its words do not."""
-    return seed.isdigit() or seed.lower() in function_words()["english"].union(EMPTY_WORDS)
+def _has_seeds_alone(topic: Topic) -> bool:
+    return not (topic.about or topic.examples)
+
+
+def _empty_words(texts: pl.Series) -> frozenset[str]:
+    """The words that name no subject: the English ones, and the function words of the reviews' main language."""
+    main = Languages(tokenise(texts.gather_every(len(texts) // SAMPLE + 1))).main
+    return function_words()["english"].union(EMPTY_WORDS, GENERAL_NOUNS, list(function_words().values())[main])
 
 
 def _doubt_from_words(k: int, scorer: Scorer) -> str | None:
@@ -82,6 +94,7 @@ class _Meanings:
         self.counts = np.bincount(topic, minlength=annotations.mention.shape[1])
         self.sums = np.zeros((len(self.counts), vectors.shape[1]), np.float32)
         np.add.at(self.sums, topic, vectors)
+        self.vectors = vectors
         # Any short text lies near any other, so what words with no subject share is left out of a likeness.
         empty = centred(example_vectors(self.source.encoder, EMPTY_WORDS, self.source.threads), self.centre)
         self.brevity = unit(empty.mean(axis=0, keepdims=True))
@@ -91,15 +104,17 @@ class _Meanings:
         if (self.sums[k] @ self.sums[k] - count) / max(count * (count - 1), 1) < LEAST_COHERENCE:
             return SCATTERED
         given = [topic.name, topic.about, *(seed.rstrip("* ") for seed in topic.seeds[:30]), *topic.examples[:30]]
-        likeness = self._likeness([text for text in given if text])
+        likeness = self._likeness([text for text in given if text], self.sums)
         if likeness[:, k].max() < LEAST_LIKENESS:
             return STRAYED
         of_name = likeness[0]
         is_misplaced = of_name[k] < FAR_NAME and of_name[self.counts >= FEWEST_CLAUSES].max(initial=0) >= NEAR_NAME
+        if _has_seeds_alone(topic) and of_name[k] < APART_NAME:
+            is_misplaced |= (self._likeness([topic.name], self.vectors) >= NEAR_NAME).sum() >= FEWEST_NEAR_NAME
         return MISNAMED if is_misplaced and not topic.named_automatically else None
 
-    def _likeness(self, texts: list[str]) -> Array:
-        """(texts, topics) cosines."""
+    def _likeness(self, texts: list[str], others: Array) -> Array:
+        """(texts, others) cosines."""
         vectors = centred(unit(self.source.encode(plain(pl.Series(texts)))), self.centre)
-        given, middles = (unit(one - one @ self.brevity.T @ self.brevity) for one in (vectors, self.sums))
-        return np.asarray(given @ middles.T)
+        given, rest = (unit(one - one @ self.brevity.T @ self.brevity) for one in (vectors, others))
+        return np.asarray(given @ rest.T)

@@ -95,6 +95,11 @@ def test_every_page_marks_synthetic_data_and_keeps_markup_as_text(site):
         assert not any(MARKUP[:4] in figure for figure in map(json.dumps, _without_queries(page.figures()))), name
 
 
+def test_markup_reaches_the_pages_inside_a_reviews_text(site):
+    """Were the import to clean it away, no test of the pages would show that quotes are escaped."""
+    assert f"The {MARKUP} room was dirty" in site.tab("reviews", q="data-planted").text
+
+
 def _without_queries(figures):
     return [[{**trace, "customdata": None} for trace in figure["data"]] + [figure["layout"]] for figure in figures]
 

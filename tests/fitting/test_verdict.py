@@ -5,7 +5,9 @@ import polars as pl
 import pytest
 
 import whystars
+from support.meanings import written_reviews
 from whystars.engine.core.record import Holdout, Topic
+from whystars.engine.fitting.aspect_doubts import NO_SUBJECT
 from whystars.engine.fitting.challenge import objection
 from whystars.engine.fitting.verdict import judge
 from whystars.engine.sampling.alignment import SAME_TOPIC, match_topics
@@ -39,12 +41,18 @@ def test_five_sweeps_are_unreliable(reviews):
     assert "sweeps" in verdict.remedies[0]
 
 
-@pytest.mark.parametrize("model", ["aspects", "seeded-lda"])
+@pytest.mark.parametrize("model", ["aspects", "seeded-lda", "factorial-lda"])
 def test_nonsense_seeds_are_unreliable_and_get_no_advice(reviews, model):
     fit = whystars.fit(reviews, model=model, aspects={"x": ["went"], "y": ["also"], "z": ["two"]})
     assert fit.record.verdict.level == "unreliable"
     assert any("“x”, “y” and “z”" in reason for reason in fit.record.verdict.reasons)
     assert not {"x", "y", "z"} & {finding.topic for finding in whystars.overview(fit).findings}
+
+
+def test_general_nouns_and_the_function_words_of_the_reviews_language_name_no_subject():
+    aspects = {"when": ["time", "day"], "filler": ["und", "auch"], "staff": ["personal", "und"]}
+    record = whystars.fit(written_reviews("de", 80), aspects=aspects, chains=1, sweeps=20).record
+    assert [topic.id for topic in record.topics if NO_SUBJECT in topic.doubts] == ["when", "filler"]
 
 
 def test_one_doubtful_aspect_among_many_leaves_the_rest_trusted(reviews, fit):

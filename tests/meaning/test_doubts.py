@@ -31,6 +31,16 @@ def test_an_aspect_is_doubted_when_its_sentences_are_about_something_else(doubts
     assert doubts(name="parking") == {"service": checks.MISNAMED}
 
 
+def test_a_name_is_doubted_when_no_topic_but_many_sentences_suit_it(fit, doubts):
+    """The parking sentences are dealt out among the other topics."""
+    mentions, ids = fit.annotations.mentions, [one.id for one in fit.record.topics]
+    others = [ids.index(name) for name in ("room", "location", "food")]
+    dealt = pl.lit(pl.Series(others)).gather(pl.int_range(pl.len()) % 3).cast(mentions["topic"].dtype)
+    mentions = mentions.with_columns(topic=pl.when(topic=ids.index("parking")).then(dealt).otherwise("topic"))
+    assert doubts(mentions, name="parking", about="", examples=[])["service"] == checks.MISNAMED
+    assert "service" not in doubts(mentions, name="parking") | doubts(mentions, name="aspect 1", about="", examples=[])
+
+
 def test_an_aspect_of_random_sentences_is_doubted(fit, doubts):
     topics = np.random.default_rng(0).permutation(fit.annotations.mentions["topic"].to_numpy())
     assert doubts(fit.annotations.mentions.with_columns(topic=pl.Series(topics)))["service"] == checks.SCATTERED
