@@ -39,7 +39,7 @@ MISNAMED = "Its name suits other sentences, and not most of its own."
 
 _LINES = resources.files("whystars.engine.text").joinpath("empty_words.txt").read_text("utf-8").splitlines()
 EMPTY_WORDS = [word for line in _LINES if not line.startswith("#") for word in line.split()]
-GENERAL_NOUNS = "time times day days week weeks month months year years people person place part point fact".split()
+GENERAL_NOUNS = "time times day days week weeks month months year years people person place part point fact"
 """As seeds these alone name no subject, though a sentence with one may well have one."""
 
 
@@ -69,7 +69,7 @@ def _has_seeds_alone(topic: Topic) -> bool:
 def _empty_words(texts: pl.Series) -> frozenset[str]:
     """The words that name no subject: the English ones, and the function words of the reviews' main language."""
     main = Languages(tokenise(texts.gather_every(len(texts) // SAMPLE + 1))).main
-    return function_words()["english"].union(EMPTY_WORDS, GENERAL_NOUNS, list(function_words().values())[main])
+    return function_words()["english"].union(EMPTY_WORDS, GENERAL_NOUNS.split(), list(function_words().values())[main])
 
 
 def _doubt_from_words(k: int, scorer: Scorer) -> str | None:

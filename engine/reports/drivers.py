@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ..core.arrays import Array
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.effect_kinds import KINDS
 from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
-from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, focus

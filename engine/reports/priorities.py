@@ -1,12 +1,12 @@
 """What to fix and what to keep, in order. Every page that opens on the costliest complaint asks here."""
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ..core.annotations import LIKELY
 from ..core.arrays import Array
-from ..core.effect_kinds import KINDS
 from ..core.checked_rows import CheckedRow, Ranked
+from ..core.effect_kinds import KINDS
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.selection import select, topic_columns

@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 from scipy import sparse
 
 from ..core.annotations import LIKELY
+from ..core.checked_rows import CheckedRow, Ranked
 from ..core.effect_kinds import KINDS
 from ..core.record import MIN_REVIEWS, ThemeKind
-from ..core.checked_rows import CheckedRow, Ranked
 from ..core.report import Report
 from ..result.fit import Fit
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying

@@ -5,8 +5,8 @@ import re
 import numpy as np
 from pydantic import Field
 
-from ..core.record import Topic
 from ..core.checked_rows import CheckedRow, Ranked
+from ..core.record import Topic
 from ..core.report import Report
 from ..kernels.evidence import best_by_topic
 from ..result.fit import Fit

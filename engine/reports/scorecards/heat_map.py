@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ...core.arrays import Array
+from ...core.checked_rows import CheckedRow, Ranked
 from ...core.effect_kinds import costing_kind
 from ...core.record import MIN_REVIEWS
-from ...core.checked_rows import CheckedRow, Ranked
 from ...core.report import Estimate, Report
 from ...result.fit import Fit
 from ...result.selection import topic_columns

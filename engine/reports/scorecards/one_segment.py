@@ -10,10 +10,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ...core.checked_rows import CheckedRow, Ranked
 from ...core.effect_kinds import costing_kind
 from ...core.errors import InputError
 from ...core.record import Record, ThemeKind
-from ...core.checked_rows import CheckedRow, Ranked
 from ...core.report import Estimate, Report
 from ...result.filters import Filters
 from ...result.fit import Fit
