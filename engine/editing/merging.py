@@ -10,11 +10,13 @@ import polars as pl
 from ..core.annotations import MENTION_SCHEMA, Annotations
 from ..core.arrays import Array
 from ..core.effect_kinds import KINDS, SHARE, costing_kind
-from ..core.record import Effect, Topic
+from ..core.record import Effect, Topic, Verdict
 from ..result.fit import Fit
 from ..sampling.convergence import mixing
 from ..sampling.effects import effects_from_annotations, learnt_from
 from ..stats.pooling import ratio
+
+BEFORE_MERGES = "This verdict is of the topics as they were fitted, before any were merged."
 
 
 def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = None) -> Fit:
@@ -54,8 +56,15 @@ def merge_topics(fit: Fit, targets: Mapping[str, str], stars: Array | None = Non
         else _pool_words(topic, [part for part in fit.record.topics if targets.get(part.id) == topic.id])
         for topic in fit.record.topics
     ]
-    record = fit.record.model_copy(update={"topics": topics, "effects": effects})
-    return replace(fit, record=record, annotations=notes, draws=draws)
+    changes = {"topics": topics, "effects": effects, "verdict": _as_fitted(fit.record.verdict)}
+    return replace(fit, record=fit.record.model_copy(update=changes), annotations=notes, draws=draws)
+
+
+def _as_fitted(verdict: Verdict) -> Verdict:
+    """A merge is not judged again, so the reasons may name topics, counts and R-hats that are no longer shown."""
+    if not verdict.reasons or BEFORE_MERGES in verdict.reasons:
+        return verdict
+    return verdict.model_copy(update={"reasons": [*verdict.reasons, BEFORE_MERGES]})
 
 
 def _with_own_mixing(effects: list[Effect], stars: Array, from_chains: bool, grown: set[str]) -> list[Effect]:

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from ..core.effect_kinds import SHARE, costing_kind
 from ..core.formats import listed
 from ..core.record import MIN_REVIEWS, Holdout, Record, Topic, Verdict
+from ..models.share_model import FORMED_SWEEPS
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, Convergence
 
 BAD_RHAT = 1.2
@@ -32,7 +34,7 @@ class Doubt(NamedTuple):
 
 def judge(convergence: Convergence, record: Record, rated: bool) -> Verdict:
     """A fit that is not `rated` has no ratings to explain, and is not judged on them."""
-    doubts = [_sampling_doubt(convergence, record.settings.sweeps is not None), _aspects_doubt(record.topics)]
+    doubts = [_sampling_doubt(convergence, record), _aspects_doubt(record.topics)]
     if rated:
         holdout, effects = record.holdout, record.effects
         doubts.append(_prediction_doubt(holdout) or (_topics_doubt(holdout) if holdout and effects else None))
@@ -49,12 +51,14 @@ def judge(convergence: Convergence, record: Record, rated: bool) -> Verdict:
     )
 
 
-def _sampling_doubt(convergence: Convergence, fixed_sweeps: bool) -> Doubt | None:
+def _sampling_doubt(convergence: Convergence, record: Record) -> Doubt | None:
+    sweeps, remedy = record.settings.sweeps, _sampling_remedy(record)
     if convergence.settled:
+        # The chains begin at one start's topics, so in a short run their shares agree whether or not those have formed.
+        if convergence.worst_rhat is None and sweeps and sweeps < FORMED_SWEEPS:
+            reason = f"In {sweeps} sweeps the topics may not have formed: at least {FORMED_SWEEPS} are wanted."
+            return Doubt("caution", reason, remedy)
         return None
-    remedy = "Fit again with fewer topics, or with seeds for the topics that are marked as tentative."
-    if fixed_sweeps:
-        remedy = "Leave the number of sweeps unset, so that sampling goes on until the estimates settle."
     if convergence.share_gap is None:
         return Doubt("unreliable", "Sampling stopped too early to tell whether the estimates had settled.", remedy)
     rhat, ess = convergence.worst_rhat, convergence.least_ess
@@ -67,6 +71,19 @@ def _sampling_doubt(convergence: Convergence, fixed_sweeps: bool) -> Doubt | Non
         f"wanted) and the effective sample size falls to {ess:.0f} (at least {MIN_ESS} is wanted).",
         remedy,
     )
+
+
+def _sampling_remedy(record: Record) -> str:
+    settings = record.settings
+    if settings.preset == "paper" and costing_kind(record) is SHARE:
+        also = ", and leave the number of sweeps unset" if settings.sweeps else ""
+        return (
+            f"Fit again without the preset “paper”{also}. The preset draws topics and effects together, and on real "
+            "reviews the topics keep drifting."
+        )
+    if settings.sweeps:
+        return "Leave the number of sweeps unset, so that sampling goes on until the estimates settle."
+    return "Fit again with fewer topics, or with seeds for the topics that are marked as tentative."
 
 
 def _aspects_doubt(topics: list[Topic]) -> Doubt | None:

@@ -12,7 +12,7 @@ from .base import Inference, Model, ModelInput, expected_shares, unit_chances
 from .share_regression import ShareRegression, predict_ratings
 
 FORMED_SWEEPS = 300
-"""In fewer sweeps the topics may not have formed. Holding them still would hide that from R-hat."""
+"""In fewer sweeps the topics may not have formed. Holding them still, or judging only their shares, would hide that."""
 LEAPS = 0.5
 """The share of sweeps with a joint move of the regression, where its draws are kept. One costs about a sweep."""
 

@@ -1,11 +1,14 @@
 """The Method report gives diagnostics of the draws that a fit shows, and of no others."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 from arviz_stats.base import array_stats
 
 import whystars
-from whystars.engine.editing.merging import merge_topics
+from whystars.engine.core.record import Verdict
+from whystars.engine.editing.merging import BEFORE_MERGES, merge_topics
 
 SEEDS = {"service": ["staff", "service"], "food": ["breakfast", "food"], "bed": ["bed", "pillows"]}
 SHORT = {"chains": 2, "sweeps": 60, "aspects": SEEDS}
@@ -39,6 +42,15 @@ def test_a_merge_leaves_no_r_hat_of_the_draws_that_it_replaced(fit):
     merged = merge_topics(fit, {fit.record.topics[1].id: fit.record.topics[0].id})
     has_only_diagnostics_of_shares(merged)
     assert {effect.rhat for effect in merged.record.effects} == {None}
+    assert merged.record.verdict == fit.record.verdict
+
+
+def test_after_merges_the_verdicts_reasons_say_once_that_they_are_of_the_topics_as_fitted(fit):
+    verdict, ids = Verdict(level="caution", reasons=["R-hat reaches 1.1."]), [one.id for one in fit.record.topics]
+    doubted = replace(fit, record=fit.record.model_copy(update={"verdict": verdict}))
+    merged = merge_topics(merge_topics(doubted, {ids[1]: ids[0]}), {ids[2]: ids[0]}).record.verdict
+    assert (merged.level, merged.reasons) == ("caution", ["R-hat reaches 1.1.", BEFORE_MERGES])
+    assert verdict.reasons == ["R-hat reaches 1.1."]
 
 
 def test_a_fit_that_learns_from_labels_draws_no_effects_to_throw_away(reviews):
@@ -50,6 +62,7 @@ def test_a_fit_that_learns_from_labels_draws_no_effects_to_throw_away(reviews):
     fit = whystars.fit(reviews, gold=gold, **SHORT)
     assert fit.scorer.learner is not None
     assert not any("R-hat" in reason for reason in has_only_diagnostics_of_shares(fit).verdict.reasons)
+    assert fit.record.verdict.level == "caution"
 
 
 def test_a_merged_share_has_the_r_hat_of_its_pooled_draws(reviews):

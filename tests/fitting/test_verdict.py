@@ -41,6 +41,21 @@ def test_five_sweeps_are_unreliable(reviews):
     assert "sweeps" in verdict.remedies[0]
 
 
+@pytest.mark.parametrize(
+    ("rhat", "sweeps", "level"),
+    [(None, 60, "caution"), (None, 300, "trusted"), (None, None, "trusted"), (1, 60, "trusted")],
+)
+def test_shares_that_agree_do_not_vouch_for_a_short_run(fit, rhat, sweeps, level):
+    record = fit.record.model_copy(update={"settings": fit.record.settings.model_copy(update={"sweeps": sweeps})})
+    assert judge(Convergence([], [], rhat, rhat and 400, 0.001), record, True).level == level
+
+
+@pytest.mark.parametrize(("model", "is_to_blame"), [("sentence-lda", True), ("seeded-lda", False)])
+def test_the_remedy_names_the_papers_preset_where_that_keeps_a_fit_from_settling(reviews, model, is_to_blame):
+    verdict = whystars.fit(reviews, model=model, preset="paper", sweeps=5, chains=1).record.verdict
+    assert ("without the preset" in verdict.remedies[0], "sweeps unset" in verdict.remedies[0]) == (is_to_blame, True)
+
+
 @pytest.mark.parametrize("model", ["aspects", "seeded-lda", "factorial-lda"])
 def test_nonsense_seeds_are_unreliable_and_get_no_advice(reviews, model):
     fit = whystars.fit(reviews, model=model, aspects={"x": ["went"], "y": ["also"], "z": ["two"]})

@@ -110,7 +110,8 @@ def test_users_text_stays_text_in_downloads(get):
     assert [row["item"] for row in csv.DictReader(io.StringIO(answer.text, newline=""))] == ["'" + item] * 50
     book = CalamineWorkbook.from_filelike(io.BytesIO(get("reviews/reviews.xlsx", item=item).content))
     assert item in book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1]
-    assert "<b>Inn" not in get("report.html", item=item).text
+    page = get("report.html", item=item).text
+    assert ("&lt;b&gt;Inn" in page, "<b>Inn" in page) == (True, False)
     archive = zipfile.ZipFile(io.BytesIO(get("export.zip", item=item).content))
     assert pl.read_parquet(archive.read("reviews.parquet"))["item"].to_list() == [item] * 50
     assert json.loads(archive.read("manifest.json"))["filter"] == item
