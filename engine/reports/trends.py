@@ -26,8 +26,8 @@ class PeriodRow(BaseModel):
     start: datetime.date
     end: datetime.date
     reviews: int = Field(description="With or without text.")
-    textless: int = Field(0, description="Those with only a rating.")
     rating: Estimate | None
+    textless: int = Field(0, description="Those with only a rating.")
 
 
 class TopicPeriod(BaseModel):

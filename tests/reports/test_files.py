@@ -44,7 +44,7 @@ def test_a_file_name_is_always_plain(text):
 
 def test_reports_give_flat_frames(fit):
     report = trends(fit)
-    assert report.to_polars().columns == ["start", "end", "reviews", "rating", "rating_low", "rating_high"]
+    assert report.to_polars().columns == ["start", "end", "reviews", "rating", "rating_low", "rating_high", "textless"]
     assert report.to_pandas("topics")["complaint_low"].tolist() == [row.complaint.low for row in report.topics]
     with pytest.raises(InputError, match="Its tables are: periods, topics"):
         report.to_polars("undated")

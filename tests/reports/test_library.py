@@ -57,7 +57,8 @@ def test_a_wrong_type_in_any_argument_is_an_input_error(fit, table, name):
     function = getattr(whystars, name)
     labels = pl.DataFrame({"text": [f"Rude staff {n}." for n in range(20)], "aspects": "service"})
     right = {"fit": fit, "topic": "service", "segment": {"state": ["CA"]}, "edits": {}, "gold": labels}
-    right |= {"source": table, "measures": [], "folder": "model"}
+    right |= {"source": table, "measures": [], "folder": "model", "q": "parking"}
+    right |= {"fix": {"topic": "service", "start": "2024-01-01"}}
     right |= {"segment": "Harbour Inn"} if name == "segment_scorecard" else {}
     for wrong in inspect.signature(function).parameters:
         arguments = {one: right.get(one) for one in required(name)} | {wrong: object()}
