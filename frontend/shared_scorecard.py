@@ -15,7 +15,8 @@ from .view import FitDisplay
 
 def scorecard_page(fit: Fit, shared: SharedScorecard, applied: Filters, checks: Sequence[SpotScore]) -> ReportPage:
     """Of the filters that were applied to `fit`, the page tells only the period and ratings. Others can name places."""
-    report = segment_scorecard(fit, shared.segment, shared.by, known_values(fit, shared.by, shared.rivals))
+    rivals = known_values(fit, shared.by, shared.rivals)
+    report = segment_scorecard(fit, shared.segment, shared.by, rivals, own_names=True)
     scope = Filters(**applied.model_dump(include={"date_from", "date_to", "rating_min", "rating_max"})).describe()
     page = FitDisplay(fit.record)
     page.checks = checks

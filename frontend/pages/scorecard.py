@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ...engine.core.errors import InputError
 from ...engine.core.record import MIN_REVIEWS
 from ...engine.reports.filter_choices import FilterChoices, filter_choices
-from ...engine.reports.scorecards.heat_map import Across, scorecard
+from ...engine.reports.scorecards.heat_map import Across, RankBy, scorecard
 from ...engine.reports.scorecards.lookup import column_values, known_values
 from ...engine.reports.scorecards.one_segment import MOST_RIVALS, segment_scorecard
 from ...service.reporting import rivals
@@ -23,11 +23,15 @@ ROWS = 25
 
 @router.get("/fits/{fit_id}/scorecard")
 def scorecard_page(
-    page: FitPage, by: str = "", across: Across | None = None, limit: Annotated[int, Query(ge=1, le=5000)] = ROWS
+    page: FitPage,
+    by: str = "",
+    across: Across | None = None,
+    limit: Annotated[int, Query(ge=1, le=5000)] = ROWS,
+    rank_by: RankBy = "total",
 ) -> HTMLResponse:
     choices = page.report(filter_choices)
     by = by or _first_column(choices)
-    report = page.report(scorecard, by=by, across=across, limit=limit) if by else None
+    report = page.report(scorecard, by=by, across=across, limit=limit, rank_by=rank_by) if by else None
     return page.render("scorecard.html", "scorecard", choices=choices, report=report, heat=report and heat(report))
 
 
@@ -40,9 +44,15 @@ def _first_column(choices: FilterChoices) -> str:
 
 @router.get("/fits/{fit_id}/scorecard/row")
 def row_page(
-    page: FitPage, segment: str, by: str = "item", rival: Annotated[tuple[str, ...], Query()] = (), chosen: bool = False
-) -> HTMLResponse:
+    page: FitPage,
+    segment: str = "",
+    by: str = "item",
+    rival: Annotated[tuple[str, ...], Query()] = (),
+    chosen: bool = False,
+) -> Response:
     """The rivals are the saved ones, unless the address names some, or says with `chosen` that it names none."""
+    if not segment.strip():
+        return RedirectResponse(page.url("scorecard", by=None if by == "item" else by), 303)
     if len(rival) > MOST_RIVALS:
         raise InputError(f"A page holds {MOST_RIVALS} rivals. Untick one before you add another.")
     column, segment = _completed(page, by, segment)

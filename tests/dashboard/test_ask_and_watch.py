@@ -44,19 +44,9 @@ def test_a_new_user_asks_about_pets_and_handles_a_theft(page, tmp_path):
         expect(page.locator("dialog mark").first).to_contain_text("nasty about our dog")
         page.locator("dialog").get_by_role("link", name="Read the reviews").click()
         expect(page.locator(".match").first).to_contain_text("our dog")
-        for path in (
-            "",
-            "/themes",
-            "/map",
-            "/trends",
-            "/fixes",
-            "/scorecard",
-            "/compare",
-            "/drivers",
-            "/watch",
-            "/report",
-        ):
-            assert page.request.get(f"{server.url}/fits/{fit}{path}?about=pets&strictness=2").ok, path
+        for name in ("", "themes", "scorecard", "map", "trends", "fixes", "compare", "drivers", "watch", "report"):
+            path = f"/fits/{fit}/{name}".rstrip("/")
+            assert page.request.get(f"{server.url}{path}?about=pets&strictness=2").ok, path
         page.goto(f"{server.url}/fits/{fit}/reviews?q=WÍFI")
         expect(page.locator(".match").first).to_have_text("wifi")
 

@@ -133,6 +133,33 @@ def test_choosing_what_a_page_shows(page, go, chain):
     assert page.url == own_page
 
 
+def test_a_refused_address_keeps_the_menu_and_what_was_typed(page, go, up, chain):
+    go(f"/fits/{chain.fit}/scorecard?from=2025-06-01&to=2025-01-01&state=FL&rank_by=per_review")
+    expect_refusal(page, 422)
+    start = page.get_by_label("From", exact=True)
+    assert "Swap the dates" in message_beside(start)
+    expect(start).to_have_value("2025-06-01")
+    expect(page.locator("nav [aria-current]")).to_have_text("Scorecard")
+    expect(page.locator("table")).to_have_count(0)
+    check_page(page)
+    start.fill("2020-01-01")
+    press(page, "Apply filters")
+    expect(page.get_by_role("heading", name="Ranked by stars lost per review")).to_be_visible()
+    assert "state=FL" in page.url
+
+    for wrong, way_out in (
+        ("reviews?to=soon", "Remove the filter to soon"),
+        ("reviews?extra:colour=red", "Remove the filter colour red"),
+        ("reviews?about=pets", "Clear"),
+        ("reviews?order=oldest", "Open this page afresh"),
+        ("scorecard/row?segment=Nowhere", "Open this page afresh"),
+    ):
+        go(f"/fits/{chain.fit}/{wrong}")
+        expect_refusal(page, 422)
+        page.get_by_role("link", name=way_out, exact=True).click()
+        expect(page.get_by_role("heading", level=1)).to_have_text(re.compile("Reviews|Scorecard"))
+
+
 def test_secrets_schedules_and_webhooks(page, go, up, chain):
     go("/keys")
     for name in ("first of two", "second of two"):

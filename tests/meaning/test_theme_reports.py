@@ -52,6 +52,31 @@ def planted(fit, top):
     return spread(fit, top.id)
 
 
+def test_a_theme_heads_a_managers_advice_once_enough_reviews_say_it(planted, top):
+    said, inn = saying(planted, top.id), (planted.reviews["item"] == "Inn 0").to_numpy()
+    first = whystars.segment_scorecard(planted, "Inn 0", rival=("Inn 1",)).fixes[0]
+    assert (first.topic, first.theme, first.headline) == (top.topic, top.id, top.name)
+    leader, rival = first.themes[0], (planted.reviews["item"] == "Inn 1").to_numpy()
+    assert (leader.theme, leader.reviews) == (top.id, said[inn].sum())
+    assert (leader.reach, leader.other_reach) == pytest.approx((said[inn].mean(), said[rival].mean()))
+
+    four = planted.subset(~inn | (said & (np.cumsum(said & inn) <= 4)))
+    [fix] = [one for one in whystars.segment_scorecard(four, "Inn 0").fixes if one.topic == top.topic]
+    assert (fix.theme, fix.headline, fix.themes[0].theme) == (None, fix.name, top.id)
+
+
+def test_a_shared_sheet_names_a_theme_from_its_own_reviews_and_never_by_a_list_of_words(planted, top):
+    def headline(name, **asked):
+        themes = [one.model_copy(update={"name": name}) if one.id == top.id else one for one in planted.record.themes]
+        renamed = replace(planted, record=planted.record.model_copy(update={"themes": themes}))
+        return whystars.segment_scorecard(renamed, "Inn 0", **asked).fixes[0].headline
+
+    assert headline("Said at another inn") == "Said at another inn"
+    own = headline("Said at another inn", own_names=True)
+    assert planted.reviews.filter(item="Inn 0")["text"].str.to_lowercase().str.contains(own.lower(), literal=True).any()
+    assert headline("Stale, switched, wrong") != "Stale, switched, wrong"
+
+
 def with_stars(fit, stars):
     """The fit with these stars for the themes named, and none for the others."""
     values = np.array([stars.get(theme.id, 0) for theme in fit.record.themes])

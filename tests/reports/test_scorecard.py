@@ -11,7 +11,6 @@ import pytest
 import whystars
 from support.planted import COMPLAINT, planted_fit
 from whystars.engine.core.formats import ordinal
-from whystars.engine.reports.scorecards import one_segment
 
 TEXAS = {f"Inn {number}" for number in range(2, 30, 3)}
 
@@ -22,9 +21,7 @@ def fit():
 
 
 @pytest.fixture
-def page_of(fit, monkeypatch):
-    """A planted fit has no vocabulary to take names from. The browser tests cover those."""
-    monkeypatch.setattr(one_segment, "with_own_words", lambda fit: fit)
+def page_of(fit):
     return lambda segment, fit=fit, **asked: whystars.segment_scorecard(fit, segment, **asked)
 
 
@@ -40,6 +37,16 @@ def test_the_planted_places_lead_and_each_cell_is_the_maps(fit):
     assert len(card.cells) == len(expected) == 120
     for cell in card.cells:
         assert (cell.reach.value, cell.reach.low, cell.differs) == pytest.approx(expected[cell.segment, cell.id])
+
+
+def test_a_large_place_leads_by_its_total_and_not_per_review(fit):
+    items = pl.when(pl.col("item").is_in(TEXAS)).then("item").otherwise(pl.lit("Grand"))
+    merged = replace(fit, reviews=fit.reviews.with_columns(item=items))
+    per_review, in_all = whystars.scorecard(merged, rank_by="per_review"), whystars.scorecard(merged)
+    assert (per_review.rows[-1].segment, in_all.rows[0].segment, in_all.rows[0].rank) == ("Grand", "Grand", 1)
+    lost = fit.annotations.complaint @ -np.array(list(COMPLAINT.values()))
+    assert in_all.rows[0].total == pytest.approx(lost[merged.reviews["item"] == "Grand"].sum(), rel=0.02)
+    assert in_all.overall.total == pytest.approx(lost.sum(), rel=0.02)
 
 
 def test_a_few_bad_reviews_are_shrunk_and_get_no_rank(fit):
@@ -62,6 +69,15 @@ def test_a_managers_page_finds_the_planted_fault_its_rise_and_the_loss_to_rivals
     assert page_of("Inn 0", rival=("Inn 2", "Inn 5")).wins[0].topic == "rooms"
     [rise] = page_of("California", whystars.Filters(date_to=date(2024, 6, 30)).apply(fit), by="state").changes
     assert (rise.topic, rise.direction, rise.alert) == ("rooms", "rose", True)
+
+
+def test_a_fall_in_its_rating_is_told_from_chance(fit, page_of):
+    steady = page_of("Inn 1")
+    assert steady.rating_change.low < 0 < steady.rating_change.high
+    lower = pl.when(pl.col("date") >= steady.recent.start).then(pl.col("rating").clip(1, 2)).otherwise("rating")
+    page = page_of("Inn 1", replace(fit, reviews=fit.reviews.with_columns(rating=lower)))
+    assert page.rating_change.value == pytest.approx(page.recent.rating - page.baseline.rating)
+    assert page.rating_change.high < 0
 
 
 @pytest.mark.parametrize(("segment", "rivals"), [("Inn", ()), ("Inn 2", ("Nowhere",)), ("Inn 2", ("inn 2",))])

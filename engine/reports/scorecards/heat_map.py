@@ -21,6 +21,7 @@ from ..drivers import drivers
 from ..grouping import Direction, Segments, Shrunk, rating_means
 
 Across = Literal["themes", "topics"]
+RankBy = Literal["per_review", "total"]
 
 
 class ScoreRow(BaseModel):
@@ -32,6 +33,9 @@ class ScoreRow(BaseModel):
     rating: float | None = Field(description="The plain mean, of reviews with and without text.")
     stars_lost: Estimate | None = Field(description="By its average review, to all topics. Null without ratings.")
     complaints: Estimate = Field(description="The topics that its average review complains about.")
+    total: float = Field(
+        description="The stars lost by all its reviews together. Without ratings, their complaints.", examples=[84.2]
+    )
     differs: Direction | None = Field(description="From the overall loss, beyond chance.")
 
 
@@ -60,6 +64,7 @@ class Scorecard(Report):
     by: str
     column: str = Field(description="The name of `by` in the review table and in filters.")
     across: Across
+    rank_by: RankBy
     segments: int
     ranked: int = Field(description="The segments with enough reviews for a rank.")
     overall: ScoreRow | None = Field(description="All segments together. Null if there is none.")
@@ -74,20 +79,22 @@ def scorecard(
     across: Across | None = None,
     limit: Annotated[int, Field(ge=1, le=5000)] = 100,
     width: Annotated[int, Field(ge=1, le=30)] = 10,
+    rank_by: RankBy = "total",
 ) -> Scorecard:
     """The first `limit` segments by the `width` costliest complaint themes, or by topics in a fit that has no themes.
 
-    Segments are ranked by the stars that their average review loses to complaints about all topics, not only to
-    those in the columns. Without ratings they are ranked by complaints. Every estimate is shrunk as in
-    `segment_estimates`.
+    Segments are ranked by the stars that all their reviews lose to complaints about all topics, not only to
+    those in the columns, or with `rank_by="per_review"` by what their average review loses. Without ratings they are
+    ranked by complaints. Every estimate is shrunk as in `segment_estimates`.
     """
     segments = Segments.of(fit, by)
     themed = None if across == "topics" else _theme_columns(fit, width)
     columns, values = themed or _topic_columns(fit, width)
     shared = {"by": segments.by, "column": segments.column, "across": "themes" if themed else "topics"}
+    shared |= {"rank_by": rank_by}
     if (segments.clusters.index < 0).all():
         return Scorecard(**shared, segments=0, ranked=0, overall=None, rows=[], columns=[], cells=[])
-    table = League.of(fit, segments)
+    table = League.of(fit, segments, rank_by)
     listed, cells = table.order[:limit].tolist(), []
     if columns:
         reach = Shrunk.of(segments, group_means(segments.clusters, values), (0, 1))
@@ -136,12 +143,14 @@ class League:
     """Two outcomes: stars lost, then complaints."""
     ratings: Array
     """(segments + 1,) the plain means, with that of all segments last. NaN where no review is rated."""
+    totals: Array
+    """(segments,) the stars lost by all of a segment's reviews. Without ratings, their complaints."""
     order: Array
     """The places of the segments that have a review with text."""
     is_rated: bool
 
     @staticmethod
-    def of(fit: Fit, segments: Segments) -> "League":
+    def of(fit: Fit, segments: Segments, rank_by: RankBy) -> "League":
         costs, weights = topic_costs(fit), np.zeros((2, len(fit.record.topics)), np.float32)
         weights[0, list(costs)] = list(costs.values())
         weights[1, [k for k in shown_indices(fit) if not fit.record.topics[k].restates_verdict]] = 1
@@ -150,9 +159,12 @@ class League:
         losses = Shrunk.of(segments, group_means(segments.clusters, by_review), (0, np.inf))
         rated = rating_means(fit, segments)
         sums, counts = (np.append(part, part.sum()) for part in (rated.raw * rated.reviews, rated.reviews))
-        order = np.lexsort((-losses.centre[:, 0], losses.too_few[:, 0]))
+        is_rated = bool(fit.record.effects)
+        per_review = losses.centre[:, 0 if is_rated else 1]
+        in_all = per_review * losses.means.reviews[:, 0]
+        order = np.lexsort((-(in_all if rank_by == "total" else per_review), losses.too_few[:, 0]))
         order = order[losses.means.reviews[order, 0] > 0]
-        return League(segments, losses, sums / np.where(counts, counts, np.nan), order, bool(fit.record.effects))
+        return League(segments, losses, sums / np.where(counts, counts, np.nan), in_all, order, is_rated)
 
     @property
     def ranked(self) -> int:
@@ -169,6 +181,7 @@ class League:
             rating=self._rating(place),
             stars_lost=self.losses.estimate(place, 0) if self.is_rated else None,
             complaints=self.losses.estimate(place, 1),
+            total=self.totals[place],
             differs=self.losses.differs[place, 0],
         )
 
@@ -184,6 +197,7 @@ class League:
             rating=self._rating(-1),
             stars_lost=lost if self.is_rated else None,
             complaints=complaints,
+            total=self.totals[self.order].sum(),
             differs=None,
         )
 

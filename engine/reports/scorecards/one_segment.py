@@ -1,6 +1,6 @@
 """The page for one segment's manager: where it stands, what to fix, what it wins and loses on, and what changed.
 
-It may go to someone who should see only this segment's reviews, so its quotes and automatic names come from those.
+It may go to someone who should see only this segment's reviews, so its quotes come from those, and its names can.
 """
 
 from dataclasses import replace
@@ -10,6 +10,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ...core.arrays import Array
 from ...core.checked_rows import CheckedRow, Ranked
 from ...core.effect_kinds import costing_kind
 from ...core.errors import InputError
@@ -18,14 +19,15 @@ from ...core.report import Estimate, Report
 from ...result.filters import Filters
 from ...result.fit import Fit
 from ...result.selection import select
-from ..change import Change, ThemeChange, what_changed
+from ...result.theme_view import reviews_saying, theme_index
+from ..change import Change, ChangeReport, ThemeChange, what_changed
 from ..comparison import SegmentComparison, compare
 from ..dates import Period, usual_span
 from ..grouping import Segments, Shrunk, measure_means
 from ..own_words import with_own_words
 from ..priorities import saying_counts
 from ..sentences import Sentence, sentences
-from ..themes import themes
+from ..themes import ThemeRow, themes
 from .heat_map import League, ScoreRow, topic_costs
 from .lookup import find_segment
 
@@ -35,7 +37,8 @@ MOST_RIVALS = 10
 FEWEST_SAYING = 2
 """What one review says is not yet a pattern."""
 FEWEST_IN_A_THEME = 3
-"""A theme is named by a quote, and fewer reviews seldom offer a good one."""
+FEWEST_TO_LEAD = 5
+"""A theme is listed under its topic from the first number of reviews, and heads the advice from this one."""
 LEAST_LEAD = 0.03
 """A difference in reach that could be chance is listed only from this size."""
 QUOTABLE = 6
@@ -46,16 +49,22 @@ class ThemeCount(BaseModel):
     theme: str
     name: str = Field(examples=["The staff was rude"])
     reviews: int = Field(examples=[12])
+    reach: float
+    other_reach: float | None = Field(description="Among the rivals, or the rest.")
 
 
 class ToFix(CheckedRow):
+    """The figures are the whole topic's. The theme that leads it has its own, first in `themes`."""
+
     topic: str
+    theme: str | None = Field(description=f"Its costliest theme that {FEWEST_TO_LEAD} or more of these reviews say.")
+    headline: str = Field(description="The name of that theme, or else the topic's.", examples=["The staff was rude"])
     name: str
     reviews: int = Field(description="Those of the segment that raise it.", examples=[21])
     reach: float
     other_reach: float | None = Field(description="Among the rivals, or the rest.")
     gain: float | None = Field(description="In average stars if it stopped, from the shrunk reach.")
-    themes: list[ThemeCount] = Field(description="Its commonest complaint themes in this segment.")
+    themes: list[ThemeCount] = Field(description="The one that leads, then its commonest others in this segment.")
     quotes: list[Sentence]
 
     def ranked(self) -> Ranked:
@@ -93,24 +102,32 @@ class SegmentScorecard(Report):
     rivals: list[ScoreRow]
     baseline: RatedPeriod | None
     recent: RatedPeriod | None
+    rating_change: Estimate | None = Field(description="Recent minus baseline. Null if a period has too few reviews.")
     changes: list[Change] = Field(description="The clear changes. With none, the largest, which could be chance.")
     note: str | None = Field(description="Why no change could be measured.")
 
 
 def segment_scorecard(
-    fit: Fit, segment: str, by: str = "item", rival: Annotated[tuple[str, ...], Field(max_length=MOST_RIVALS)] = ()
+    fit: Fit,
+    segment: str,
+    by: str = "item",
+    rival: Annotated[tuple[str, ...], Field(max_length=MOST_RIVALS)] = (),
+    own_names: bool = False,
 ) -> SegmentScorecard:
     """One row of the scorecard in full, against each `rival`, or else against all other reviews.
 
-    Its quotes, and the automatic names of its topics and themes, come from that segment's reviews alone.
+    Its quotes come from that segment's reviews alone. With `own_names`, so do the automatic names of its topics and
+    themes, for a reader who should see nothing of other reviews.
     """
     segments = Segments.of(fit, by)
-    place, league = find_segment(segments, segment), League.of(fit, segments)
+    place, league = find_segment(segments, segment), League.of(fit, segments, "per_review")
     rivals = list(dict.fromkeys(find_segment(segments, name) for name in rival))
     if place in rivals:
         raise InputError(f"{segment[:80]!r} cannot be its own rival. Choose another.")
     inside = segments.clusters.review_groups() == place
-    own = with_own_words(select(fit, segments.every_cluster.review_groups() == place))
+    own = select(fit, segments.every_cluster.review_groups() == place)
+    own = with_own_words(own) if own_names else own
+    others = np.isin(segments.clusters.review_groups(), rivals) if rivals else ~inside
 
     def group(*places: int) -> Filters:
         return Filters.from_query([(segments.column, segments.values[at]) for at in places])
@@ -120,7 +137,7 @@ def segment_scorecard(
     first, last = usual_span(own.reviews["date"]) or (None, None)
     changes = what_changed(own, by=())
     largest = sorted(changes.overall, key=lambda change: -abs(change.fairest.value))
-    clear = [one for one in changes.theme_alerts if _is_named(one.theme, one.name)]
+    clear = [one for one in changes.theme_alerts if _is_named(own.record, one.theme)]
     return SegmentScorecard(
         by=segments.by,
         column=segments.column,
@@ -132,18 +149,21 @@ def segment_scorecard(
         other_reviews=versus.other.reviews if versus else 0,
         other_rating=versus.other.rating.value if versus and versus.other.rating else None,
         gap=versus.gap if versus else None,
-        fixes=_fixes(fit, own, segments, place, versus),
+        fixes=_fixes(fit, own, segments, place, versus, _theme_reach(fit, others)),
         wins=wins,
         losses=losses,
         rivals=[league.row(at) for at in rivals],
         baseline=_rated(own, changes.baseline),
         recent=_rated(own, changes.recent),
+        rating_change=_rating_change(own, group(place), changes),
         changes=[*changes.alerts, *map(_as_change, clear)][:CHANGES] or largest[:1],
         note=changes.note,
     )
 
 
-def _fixes(fit: Fit, own: Fit, segments: Segments, place: int, versus: SegmentComparison | None) -> list[ToFix]:
+def _fixes(
+    fit: Fit, own: Fit, segments: Segments, place: int, versus: SegmentComparison | None, elsewhere: dict[str, float]
+) -> list[ToFix]:
     """Topics are ranked, since one segment has too few reviews to rank hundreds of themes. Themes then say what."""
     kind, topics = costing_kind(fit.record), own.record.topics
     saying = saying_counts(own, kind.evidence)
@@ -156,35 +176,66 @@ def _fixes(fit: Fit, own: Fit, segments: Segments, place: int, versus: SegmentCo
     plain = dict(zip(costs, reach.means.raw[place], strict=True))
     theirs = {one.topic: getattr(one, f"other_{kind.name}") for one in versus.aspects} if versus else {}
     said = sorted(themes(own, kind="complaint").themes, key=lambda row: -row.reviews)
-    said = [row for row in said if row.reviews >= FEWEST_IN_A_THEME and _is_named(row.id, row.name)]
+    said = [row for row in said if row.reviews >= FEWEST_IN_A_THEME and _is_named(own.record, row.id)]
     fixes: list[ToFix] = []
     for k in sorted(costs, key=lambda k: -losses[k])[:FIXES]:
         topic = topics[k].id
-        under = [ThemeCount(theme=one.id, name=one.name, reviews=one.reviews) for one in said if one.topic == topic]
+        rows = [row for row in said if row.topic == topic]
+        leader = _leader(rows)
+        under = [
+            ThemeCount(
+                theme=row.id, name=row.name, reviews=row.reviews, reach=row.reach, other_reach=elsewhere.get(row.id)
+            )
+            for row in sorted(rows, key=lambda row: row is not leader)
+        ]
+        quoted = under[:1] * QUOTES if leader else under[:QUOTES]
         fixes.append(
             ToFix(
                 topic=topic,
+                theme=leader.id if leader else None,
+                headline=leader.name if leader else topics[k].name,
                 name=topics[k].name,
                 reviews=saying[k],
                 reach=plain[k],
                 other_reach=theirs.get(topic),
                 gain=losses[k] * own.written_share if kind.has_gain and fit.record.effects else None,
                 themes=under[:THEMES],
-                quotes=_quotes(own, topic, under, [quote for fix in fixes for quote in fix.quotes]),
+                quotes=_quotes(
+                    own, topic, [one.theme for one in quoted], [quote for fix in fixes for quote in fix.quotes]
+                ),
             )
         )
     return fixes
 
 
-def _quotes(own: Fit, topic: str, under: list[ThemeCount], taken: list[Sentence]) -> list[Sentence]:
-    """One for each leading theme, and the rest for the topic. No review or wording is quoted twice on the page."""
+def _leader(rows: list[ThemeRow]) -> ThemeRow | None:
+    """The costliest of the themes with enough reviews. Without ratings, the commonest."""
+    able = [row for row in rows if row.reviews >= FEWEST_TO_LEAD and (row.gain is None or row.gain > 0)]
+    return max(able, key=lambda row: row.gain or row.reach, default=None)
+
+
+def _theme_reach(fit: Fit, among: Array) -> dict[str, float]:
+    """By theme, the share of these reviews that say it."""
+    if not among.any():
+        return {}
+    reach = among @ reviews_saying(fit) / among.sum()
+    return dict(zip((theme.id for theme in fit.record.themes), reach.tolist(), strict=True))
+
+
+def _quotes(own: Fit, topic: str, quoted: list[str], taken: list[Sentence]) -> list[Sentence]:
+    """One for each of the `quoted` themes, and any more for the topic. No review or wording is quoted twice on a page.
+
+    A theme that comes twice gets its most typical quote first, to show what its name stands for.
+    """
     chosen: list[Sentence] = []
     full_marks = own.record.scale[1] if own.record.scale else np.inf  # A complaint that cost nothing convinces nobody.
-    for theme in [*(one.theme for one in under[:QUOTES]), *[None] * QUOTES]:
+    for theme in [*quoted, *[None] * QUOTES]:
         used = {mark for one in (*taken, *chosen) for mark in (one.review, one.text.casefold())}
         found = sentences(own, topic, "complaint", "typical", theme=theme).sentences
         fresh = [one for one in found if used.isdisjoint((one.review, one.text.casefold()))][:QUOTABLE]
-        chosen += sorted(fresh, key=lambda one: (one.rating != full_marks, one.date or date.min))[-1:]
+        if chosen or theme not in quoted[1:]:
+            fresh.sort(key=lambda one: one.date or date.min, reverse=True)
+        chosen += sorted(fresh, key=lambda one: one.rating == full_marks)[:1]
         if len(chosen) == QUOTES:
             break
     return chosen
@@ -211,7 +262,7 @@ def _differences(record: Record, versus: SegmentComparison) -> tuple[list[Differ
     found += [
         Difference(**dict(one), clear=True)
         for one in versus.themes
-        if one.differs and one.topic and _is_named(one.theme, one.name)
+        if one.differs and one.topic and _is_named(record, one.theme)
     ]
 
     def lead(one: Difference) -> float:
@@ -224,13 +275,24 @@ def _differences(record: Record, versus: SegmentComparison) -> tuple[list[Differ
     return [one for one in found if lead(one) > 0][:DIFFERENCES], [one for one in found if lead(one) < 0][:DIFFERENCES]
 
 
-def _is_named(theme: str, name: str) -> bool:
-    """A theme for which the segment's reviews offer no name is known only by its id, which tells a manager nothing."""
-    return name != f"Theme {theme}"
+def _is_named(record: Record, theme: str) -> bool:
+    """With no clause fit to quote, a theme is known by its id or a list of words, which tell a manager nothing."""
+    named = record.themes[theme_index(record, theme)]
+    return not named.named_automatically or not (named.name == f"Theme {theme}" or "," in named.name)
 
 
 def _as_change(change: ThemeChange) -> Change:
     return Change(**dict(change) | {"topic": change.topic or change.theme})
+
+
+def _rating_change(own: Fit, segment: Filters, changes: ChangeReport) -> Estimate | None:
+    if changes.note or not (changes.recent and changes.baseline):
+        return None
+    recent, baseline = (
+        segment.model_copy(update={"date_from": period.start, "date_to": period.end})
+        for period in (changes.recent, changes.baseline)
+    )
+    return compare(own, recent, baseline).gap
 
 
 def _rated(own: Fit, period: Period | None) -> RatedPeriod | None:
