@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, event, func, select, update
+from sqlalchemy import ColumnElement, event, false, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from ..kit.database import find, transaction
@@ -15,7 +15,7 @@ from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..kit.settings import get_settings
 from ..tables.base import now
 from ..tables.jobs import OPEN, Job, Status
-from . import broker
+from . import broker, processes
 
 MAX_ATTEMPTS = 3
 LOST = "its worker stopped answering, which can mean that it ran out of memory"
@@ -203,12 +203,14 @@ def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnEleme
 
 
 def sweep(on_end: EndHook) -> None:
-    """Take back jobs whose lease ran out, and send again the messages of jobs that are still queued."""
+    """Take back jobs whose lease ran out, send the messages of jobs that have come due, and replace lost messages."""
     lapsed = (Job.status == "running", Job.lease_until < now())
     unsent = (Job.status == "queued", Job.send_at <= now())
     with transaction() as session:
         lost = session.scalars(select(Job.id).where(*lapsed).with_for_update(skip_locked=True)).all()
-        waiting = session.scalars(select(Job.id).where(*unsent).order_by(Job.created_at)).all()
+        never_sent = Job.send_at <= Job.run_after
+        needs_message = or_(never_sent, *(_message_is_lost(session, queue) for queue in broker.QUEUES))
+        waiting = session.scalars(select(Job.id).where(*unsent, needs_message).order_by(Job.created_at)).all()
     for job_id in lost:
         with transaction() as session:
             crashed(session, job_id, LOST, *lapsed, on_end=on_end)
@@ -216,6 +218,19 @@ def sweep(on_end: EndHook) -> None:
         with transaction() as session:
             if job := change(session, job_id, *unsent, send_at=lease_end()):
                 _wake_after_commit(session, job)
+
+
+def _message_is_lost(session: Session, queue: str) -> ColumnElement[bool]:
+    """A job's message is lost if a worker of its queue is idle, or has taken a job that came due after it was sent.
+
+    Otherwise the message may still be in the queue, where copies would pile up.
+    """
+    in_queue = Job.queue == queue
+    if processes.idle_slots(session, queue):
+        return in_queue
+    latest = session.scalar(select(func.max(Job.run_after)).where(in_queue, Job.status == "running"))
+    lease = timedelta(seconds=get_settings().lease_seconds)  # `send_at` is one lease after the last sending.
+    return in_queue & (Job.send_at < latest + lease) if latest else false()
 
 
 def gather_progress() -> None:

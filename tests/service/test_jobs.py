@@ -3,14 +3,15 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from sqlalchemy import select
 
-from support.programs import until
+from support.programs import Redis, configured, until
 from whystars.engine.core.errors import InputError
 from whystars.service.datasets import datasets
-from whystars.service.jobs import attempts, broker, jobs
+from whystars.service.jobs import attempts, broker, jobs, processes
 from whystars.service.jobs.runner import Kind
 from whystars.service.kit.database import transaction
 from whystars.service.registry import RUNNER
@@ -96,6 +97,7 @@ def test_many_copies_of_a_message_run_a_job_once(server, define, ended):
 
 
 def test_the_sweep_sends_a_lost_message_again_once_per_lease(server, define, sent):
+    processes.announce("imports")
     job_id = queue(define(nothing))
     RUNNER.sweep()
     assert sent == [job_id]
@@ -103,6 +105,41 @@ def test_the_sweep_sends_a_lost_message_again_once_per_lease(server, define, sen
     RUNNER.sweep()
     RUNNER.sweep()
     assert sent == [job_id, job_id]
+
+
+@pytest.mark.parametrize("on_redis", [False, True])
+def test_messages_do_not_multiply_while_workers_are_down_or_busy(service, define, tmp_path, monkeypatch, on_redis):
+    def messages_after_ten_leases():
+        for _ in range(10):
+            later = jobs.lease_end()
+            monkeypatch.setattr(jobs, "now", lambda later=later: later)
+            RUNNER.sweep()
+        with broker.get_celery().connection_for_write() as connection:
+            return connection.default_channel.queue_declare("imports").message_count
+
+    with Redis(tmp_path) as redis, configured(broker_url=redis.url if on_redis else ""):
+        first, delayed = queue(define(nothing)), queue(define(nothing))
+        with transaction() as session:
+            jobs.requeue(session, delayed, delay=60)
+        assert messages_after_ten_leases() == 3
+        processes.announce("imports")
+        with transaction() as session:
+            busy = {"worker": processes.own_name(), "lease_until": now() + timedelta(1)}
+            jobs.change(session, first, status="running", **busy)
+        assert messages_after_ten_leases() == 3
+
+
+def test_a_lost_message_is_sent_again_once_if_a_later_job_has_overtaken_it(server, define, sent):
+    lost, later = queue(define(nothing)), queue(define(nothing))
+    with transaction() as session:
+        jobs.change(session, lost, run_after=now() - timedelta(hours=1), send_at=now())
+        jobs.change(session, later, status="running", lease_until=now() + timedelta(1))
+    RUNNER.sweep()
+    assert sent == [lost, later, lost]
+    after_two_leases = jobs.lease_end() + timedelta(minutes=1)
+    with mock.patch.object(jobs, "now", return_value=after_two_leases):
+        RUNNER.sweep()
+    assert sent == [lost, later, lost]
 
 
 def test_a_users_mistake_fails_at_once_with_its_message(server, define):
