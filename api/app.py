@@ -11,8 +11,10 @@ from starlette.middleware.gzip import GZipMiddleware
 from ..frontend import pages
 from ..service.kit.modules import modules_of
 from . import docs, operations, problems, routes
+from .bodies import validate_list
 from .idempotency import idempotent
 from .middleware import Gate, Observed, UnitOfWork
+from .turns import Turns
 
 
 def create_app() -> FastAPI:
@@ -26,8 +28,10 @@ def create_app() -> FastAPI:
             Middleware(Observed),
             Middleware(Gate),
             Middleware(GZipMiddleware, compresslevel=1),
+            Middleware(Turns),
             Middleware(UnitOfWork),
         ],
+        dependencies=[Depends(validate_list)],
     )
     for error in (HTTPException, RequestValidationError):
         app.add_exception_handler(error, problems.answer)

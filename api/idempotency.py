@@ -47,7 +47,7 @@ async def _fingerprint(request: Request) -> str:
     """A hash of the request. A form is hashed by its fields, since its multipart boundary changes each time."""
     content = hashlib.sha256(f"{request.url.path}?{request.url.query}".encode())
     try:
-        content.update(await request.body())
+        await run_in_threadpool(content.update, await request.body())
     except RuntimeError:  # The route takes a form, which has consumed the body.
         content.update(await run_in_threadpool(_hash_form, await request.form()))
     return content.hexdigest()

@@ -1,4 +1,4 @@
-"""What happens around every request, from the outside in: `Observed`, then `Gate`, then `UnitOfWork`."""
+"""What happens around every request, from the outside in: `Observed`, `Gate`, `Turns` and `UnitOfWork`."""
 
 import secrets
 import time
@@ -13,13 +13,13 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..engine.core.errors import LimitError
 from ..frontend.access import NO_KEY, identify
 from ..service.kit import receipts
 from ..service.kit.database import new_session
 from ..service.kit.errors import SignInError
 from ..service.kit.settings import get_settings
 from . import idempotency, metrics, problems
+from .bodies import within_limits
 
 Result = TypeVar("Result")
 
@@ -33,10 +33,6 @@ HEADERS = {
 }
 PROBES = ("/healthz", "/readyz")
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
-MB = 2**20
-UPLOAD_BYTES = 2049 * MB
-BODY_BYTES = 128 * MB
-ANONYMOUS_BYTES = MB
 
 log = structlog.get_logger()
 
@@ -101,21 +97,7 @@ class Gate:
             request.state.principal = await run_in_threadpool(identify, request)
         if request.state.principal is None and scope["path"].startswith(problems.API):
             raise SignInError(NO_KEY)
-        limit, received = _body_limit(request), 0
-        too_large = f"The request is larger than the limit of {limit // MB} MB. Send it in parts."
-        declared = request.headers.get("Content-Length", "")
-        if declared.isdecimal() and int(declared) > limit:
-            raise LimitError(too_large) if request.state.principal else SignInError(NO_KEY)
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(413, too_large)  # FastAPI's body parser passes on no other kind of error.
-            return message
-
-        await self.app(scope, receive_within_limit, send)
+        await self.app(scope, within_limits(request, receive), send)
 
 
 def _check_host(request: Request) -> None:
@@ -127,15 +109,6 @@ def _check_host(request: Request) -> None:
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     if name not in [one.lower().strip("[]") for one in allowed if one]:
         raise HTTPException(400, "This server does not answer to that host name. Add it to WHYSTARS_ALLOWED_HOSTS.")
-
-
-def _body_limit(request: Request) -> int:
-    principal = request.state.principal
-    if principal is None:
-        return ANONYMOUS_BYTES
-    # Only a file is spooled to disk. Any other body is held in memory.
-    is_file = request.headers.get("Content-Type", "").startswith("multipart/form-data")
-    return UPLOAD_BYTES if is_file and principal.can("editor") else BODY_BYTES
 
 
 @dataclass

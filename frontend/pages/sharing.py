@@ -9,7 +9,7 @@ from ...service.kit.errors import NotFoundError
 from ...service.kit.settings import get_settings
 from ...service.reporting import shares
 from ..access import PUBLIC, VIEWER, Db
-from ..bundle import report_html, report_page
+from ..bundle import report_page
 from ..context import FitPage
 from ..shared_scorecard import scorecard_page
 
@@ -31,24 +31,23 @@ def own_report_page(page: FitPage) -> HTMLResponse:
 
 @router.get("/shared/{token}", dependencies=[PUBLIC])
 def shared_page(session: Db, token: str) -> HTMLResponse:
-    share, snapshot = shares.open_share(session, token)
-    checks = list_checks(session, share.fit, reports.open_fit(session, share.fit, snapshot=snapshot).record)
-    if share.scorecard:
-        shown = {"shared": share.scorecard, "applied": share.filters, "checks": checks}
-        return HTMLResponse(reports.report(session, share.fit, scorecard_page, share.filters, snapshot, **shown).html)
-    title = fits.get_fit(session, share.fit).dataset.name
-    values = {"scope": share.description, "title": title, "download": f"/shared/{token}/report.html"}
-    page = reports.report(session, share.fit, report_page, share.filters, snapshot, checks=checks, **values)
-    return HTMLResponse(page.html)
+    return HTMLResponse(_shared_html(session, token, download=f"/shared/{token}/report.html"))
 
 
 @router.get("/shared/{token}/report.html", dependencies=[PUBLIC])
 def shared_file(session: Db, token: str) -> HTMLResponse:
-    share, snapshot = shares.open_share(session, token)
-    if share.scorecard:
-        raise NotFoundError("This link shows one page, and has no file. Print the page to keep it.")
-    fit = reports.open_fit(session, share.fit, share.filters, snapshot)
-    title = fits.get_fit(session, share.fit).dataset.name
     attachment = {"Content-Disposition": 'attachment; filename="whystars-report.html"'}
-    checks = list_checks(session, share.fit, fit.record)
-    return HTMLResponse(report_html(fit, share.description, title, checks=checks), headers=attachment)
+    return HTMLResponse(_shared_html(session, token, download=""), headers=attachment)
+
+
+def _shared_html(session: Db, token: str, download: str) -> str:
+    """The light page, or without `download` the whole file. Each is cached, so its readers share one rendering."""
+    share, snapshot = shares.open_share(session, token)
+    if share.scorecard and not download:
+        raise NotFoundError("This link shows one page, and has no file. Print the page to keep it.")
+    checks = list_checks(session, share.fit, reports.open_fit(session, share.fit, snapshot=snapshot).record)
+    if share.scorecard:
+        shown = {"shared": share.scorecard, "applied": share.filters, "checks": checks}
+        return reports.report(session, share.fit, scorecard_page, share.filters, snapshot, **shown).html
+    values = {"scope": share.description, "title": fits.get_fit(session, share.fit).dataset.name, "download": download}
+    return reports.report(session, share.fit, report_page, share.filters, snapshot, checks=checks, **values).html

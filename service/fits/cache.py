@@ -3,6 +3,7 @@
 Nothing is ever invalidated. A key names everything that its value depends on, so a change leads to a new key.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
@@ -29,6 +30,7 @@ ROW_WEIGHT = 10
 def weight(value: Cacheable) -> int:
     if isinstance(value, Report):
         size = ROW_WEIGHT * (100 + sum(len(getattr(value, table) or ()) for table in value.table_names()))
+        size += sys.getsizeof(getattr(value, "html", "")) // 1000
     elif isinstance(value, Fit):
         # A filtered fit keeps the whole fit's annotations alive, however few reviews it has.
         size = MODEL_WEIGHT + len(origin(value.annotations)[0].share) + value.textless.height // 10

@@ -8,7 +8,6 @@ import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from ...engine.core.errors import LimitError
 from ...engine.core.record import Record
 from ...engine.editing.erasure import erase_deleted
 from ...engine.reading import read_reviews
@@ -18,7 +17,7 @@ from ...engine.result import storage
 from ...engine.result.fit import Fit
 from ...engine.result.scored_reviews import SCORED_FIELDS, ScoredReviews
 from ...engine.result.scorer import Scorer
-from ..datasets.reviews import MAX_BATCH, ReviewIn, load_reviews
+from ..datasets.reviews import ReviewIn, load_reviews
 from ..kit import blobs
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
@@ -125,8 +124,6 @@ def load_summary(session: Session, row: FitRow) -> Summary:
 
 def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[dict[str, Any]]:
     """One result per review, in order. Nothing is stored."""
-    if len(reviews) > MAX_BATCH:
-        raise LimitError(f"The request has more than the limit of {MAX_BATCH:,} reviews. Send several.")
     scorer = load_scorer(session, fit_id)
     if not reviews:
         return []

@@ -11,16 +11,11 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
+from support.crowds import CAPPED, dictionary_parquet
 from whystars.engine.core.errors import InputError, LimitError
 from whystars.engine.reading import limits, read_reviews
 
 CLEAN = b"text,rating\nFine.,4\n"
-CAPPED = """
-import resource
-resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-from whystars.cli.app import main
-main()
-"""
 
 
 @pytest.mark.parametrize(
@@ -100,12 +95,6 @@ def repeated_text_workbook(path):
 
 def repeated_text_parquet(path):
     pl.select(text=pl.repeat("a" * 1_000_000, 10_000, dtype=pl.Categorical)).write_parquet(path)
-
-
-def dictionary_parquet(path, wrap=lambda texts: texts):
-    """With no Arrow schema in the file, nothing says that the text is repeated."""
-    text = wrap(pyarrow.DictionaryArray.from_arrays([0] * 40_000, ["a" * 45_000]))
-    pyarrow.parquet.write_table(pyarrow.table({"text": text}), path, compression="zstd", store_schema=False)
 
 
 def nested_dictionary_parquet(path):

@@ -8,7 +8,7 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import select, update
 
 from support.servers import configured
-from whystars.api import middleware
+from whystars.api import bodies
 from whystars.api.openapi import least_role
 from whystars.frontend.access import COOKIE
 from whystars.service.access import keys, sessions
@@ -166,6 +166,6 @@ def test_errors_are_problem_details_with_the_safety_headers(service_on_both):
 
 
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_its_length(service, monkeypatch):
-    monkeypatch.setattr(middleware, "BODY_BYTES", 10)
+    monkeypatch.setattr(bodies, "BODY_BYTES", 10)
     for content in (b"x" * 11, iter([b"x" * 6] * 2)):
         assert service.api.post("/datasets", content=content).json()["status"] == 413

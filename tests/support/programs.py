@@ -60,7 +60,7 @@ def find_program(name):
 def clean_environment(**values):
     """This process's environment with the given settings, and none of its own but the choice of encoder."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("WHYSTARS_")}
-    values = {"encoder": os.environ["WHYSTARS_ENCODER"]} | values
+    values = {"encoder": os.environ.get("WHYSTARS_ENCODER", "")} | values
     return inherited | {f"WHYSTARS_{name.upper()}": str(value) for name, value in values.items()}
 
 
