@@ -6,8 +6,11 @@ the one transport, so it does not matter whether its address came from a user, a
 
 import email.utils
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import Annotated
+from typing import Annotated, Any
 
 import httpx
 from pydantic import AfterValidator, Field
@@ -18,6 +21,8 @@ from .settings import get_settings
 
 TIMEOUT_SECONDS = 30.0
 """For connecting, and for each silence after that."""
+HEADERS_SECONDS = 90.0
+"""From the start of connecting to the end of the answer's headers, however steadily they trickle in."""
 LONGEST_PAUSE_SECONDS = 3600
 
 _CARRY_IPV4 = [ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96")]
@@ -74,6 +79,7 @@ class _GuardedTransport(httpx.BaseTransport):
     def __init__(self) -> None:
         # Names can share an address, and a connection whose certificate was checked for one must not serve another.
         self._by_host: dict[tuple[str, str], httpx.HTTPTransport] = {}
+        self._sockets: list[socket.socket] = []
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = request.url.raw_host.decode()
@@ -95,9 +101,36 @@ class _GuardedTransport(httpx.BaseTransport):
             request.url.copy_with(host=address),
             headers=request.headers,
             stream=request.stream,
-            extensions={**request.extensions, "sni_hostname": host},
+            extensions={**request.extensions, "sni_hostname": host, "trace": self._note_socket},
         )
-        return self._by_host[site].handle_request(pinned)
+        with self._deadline():
+            return self._by_host[site].handle_request(pinned)
+
+    def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
+            self._sockets.append(details["return_value"].get_extra_info("socket"))
+
+    @contextmanager
+    def _deadline(self) -> Iterator[None]:
+        """httpx's own timeouts start again at each byte, so a timer ends the wait by shutting the connections."""
+        overdue = threading.Event()
+
+        def cut_off() -> None:
+            overdue.set()
+            for one in self._sockets:
+                with suppress(OSError):
+                    socket.socket.shutdown(one, socket.SHUT_RDWR)  # A TLS socket's own method is unsafe during a read.
+
+        timer = threading.Timer(HEADERS_SECONDS, cut_off)
+        timer.start()
+        try:
+            yield
+        except httpx.TransportError as error:
+            if overdue.is_set():
+                raise httpx.ReadTimeout("The answer's headers took too long.") from error
+            raise
+        finally:
+            timer.cancel()
 
     def close(self) -> None:
         for transport in self._by_host.values():

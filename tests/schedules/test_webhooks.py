@@ -1,14 +1,9 @@
 """What each kind of answer does to a message. tests/service/test_compose.py has a worker deliver them."""
 
-import contextlib
-import socket
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from support.receiver import Receiver
-from support.review_services import certificate_for, run_all_jobs
+from support.review_services import TRICKLE, LocalServer, certificate_for, run_all_jobs
 from whystars.service.kit import database
 from whystars.service.notify import webhooks
 
@@ -69,22 +64,11 @@ def test_an_address_that_is_gone_hears_nothing_more(service, announce):
 
 
 def test_a_receiver_that_trickles_its_headers_is_cut_off(service, announce, monkeypatch):
-    def trickle():
-        with server.accept()[0] as held, contextlib.suppress(ConnectionError):
-            held.sendall(b"HTTP/1.1 204 No Content\r\nslow: ")
-            for _ in range(1000):
-                held.send(b"x")
-                time.sleep(0.02)
-            held.sendall(b"\r\n\r\n")
-
     monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 1)
-    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
-        server.settimeout(60)
-        service.api.post("/webhooks", json={"url": f"http://127.0.0.1:{server.getsockname()[1]}/"})
+    with LocalServer(lambda _: TRICKLE) as server:
+        service.api.post("/webhooks", json={"url": server.url})
         announce()
-        trickling = pool.submit(trickle)
         service.run_jobs()
-        trickling.result()
     _, (delivery,) = only_webhook(service)
     assert (delivery["status"], delivery["last_result"]) == ("queued", "It did not answer within 1 seconds.")
 

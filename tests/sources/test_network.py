@@ -151,3 +151,14 @@ def test_a_certificate_is_checked_against_the_name(shared_service, names, tmp_pa
         assert client.get(f"https://right.test:{server.port}/").content == CSV
         with pytest.raises(httpx.ConnectError, match="mismatch"):
             client.get(f"https://wrong.test:{server.port}/")
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_server_that_trickles_its_headers_is_cut_off(shared_service, names, tmp_path, monkeypatch, scheme):
+    tls, file = stand_ins.certificate_for("slow.test", tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(file))
+    monkeypatch.setattr(network, "HEADERS_SECONDS", 0.3)
+    names["slow.test"] = ["127.0.0.1"]
+    server = LocalServer(lambda _: stand_ins.TRICKLE, tls if scheme == "https" else None)
+    with server, network.guarded_client() as client, pytest.raises(httpx.ReadTimeout):
+        client.get(f"{scheme}://slow.test:{server.port}/")

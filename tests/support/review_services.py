@@ -1,5 +1,6 @@
 """Stand-ins on loopback for a file server, Google, Apple, Trustpilot and Slack, written from their specifications."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -22,7 +23,7 @@ from whystars.service.tables.jobs import Job
 
 SECRET = "s3cret-Vq81"
 LOOPBACK = "127.0.0.1/32"
-HANG = "hang"
+HANG, TRICKLE = "hang", "trickle"
 
 
 @functools.cache
@@ -84,6 +85,9 @@ class LocalServer:
                 if reply == HANG:
                     outer.released.wait()
                     return
+                if reply == TRICKLE:
+                    self.trickle()
+                    return
                 status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
                 body = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status)
@@ -91,6 +95,14 @@ class LocalServer:
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
+
+            def trickle(self):
+                with contextlib.suppress(OSError):
+                    self.wfile.write(b"HTTP/1.1 204 No Content\r\nslow: ")
+                    for _ in range(1000):
+                        self.wfile.write(b"x")
+                        outer.released.wait(0.02)
+                    self.wfile.write(b"\r\n\r\n")
 
             def do_POST(self):
                 self.do_GET()
