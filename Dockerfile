@@ -1,4 +1,5 @@
-FROM python:3.12-slim AS build
+# The full image has a C++ compiler, which pycld2 needs on arm64.
+FROM python:3.12 AS build
 COPY . /source
 RUN python -m venv /opt/whystars \
     && /opt/whystars/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source

@@ -70,6 +70,8 @@ def test_a_worker_paused_past_its_lease_and_one_that_always_dies(server):
         paused.send_signal(signal.SIGSTOP)
     try:
         until(lambda: row(job_id).crashes == 1)
+        server.programs["up"].expect("No worker is running for fits")
+        until(lambda: "No worker is running for fits" in server.api.get(server.url).text)
     finally:
         paused.send_signal(signal.SIGCONT)
     server.wait(job_id)
