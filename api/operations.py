@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..frontend.access import PUBLIC, VIEWER
 from ..service.jobs.broker import check_broker
+from ..service.kit.disk import check_room
 from ..service.kit.schema import check_schema
 from . import metrics
 from .openapi import describe
@@ -27,9 +28,10 @@ async def health() -> Probe:
 
 @router.get("/readyz", dependencies=[PUBLIC])
 def readiness() -> Probe:
-    """The database answers and is migrated, and the broker answers."""
+    """The database answers and is migrated, the broker answers, and the disk has room."""
     check_schema()
     check_broker()
+    check_room()
     return Probe(status="ready")
 
 

@@ -14,8 +14,10 @@ from starlette.requests import ClientDisconnect
 
 from ..engine.core.errors import EncoderUnavailableError, InputError, LimitError, WhystarsError
 from ..frontend.pages.site import error_page
+from ..service.kit import disk
 from ..service.kit.errors import (
     ConflictError,
+    DiskFullError,
     ForbiddenError,
     NotFoundError,
     RateLimitError,
@@ -35,6 +37,7 @@ STATUSES: dict[type[Exception], int] = {
     InputError: 422,
     RateLimitError: 429,
     UnavailableError: 503,
+    DiskFullError: 503,
     EncoderUnavailableError: 503,
 }
 
@@ -53,6 +56,9 @@ def explain(error: Exception) -> tuple[int, str]:
     match error:
         case WhystarsError():
             return next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500), str(error)
+        case _ if disk.is_full(error):
+            log.error("request failed", exc_info=error)
+            return 503, disk.FULL
         case RequestValidationError():
             return 422, " ".join(f"{one.field or 'The request'}: {one.message}" for one in field_errors(error))
         case HTTPException():

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from .access import sessions
-from .datasets import datasets, imports, removals, waiting_uploads
+from .datasets import datasets, imports, removals, skipped_rows, waiting_uploads
 from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Lane, Runner
-from .kit import blobs, database, receipts
+from .kit import blobs, database, disk, receipts
 from .notify import alerts, fit_news, watching, webhooks
 from .notify.digests import sending
 from .runs import erasure, fit_jobs, schedule_runs
@@ -36,6 +36,7 @@ RUNNER = Runner(
 Chore = Callable[[], object]
 
 CHORES: dict[Chore, float] = {
+    disk.keep_reserve: 10,
     RUNNER.sweep: 0,
     jobs.gather_progress: 0,
     job_upkeep.note_pace: 0,
@@ -50,6 +51,7 @@ CHORES: dict[Chore, float] = {
     waiting_uploads.stop_overdue: 600,
     datasets.remove_abandoned: 600,
     blobs.remove_abandoned: 600,
+    skipped_rows.remove_old: 600,
     job_upkeep.prune_jobs: 600,
     processes.forget_silent: 600,
     receipts.forget_old: 600,

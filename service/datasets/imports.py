@@ -21,14 +21,15 @@ from ...engine.reading.scratch import Scratch
 from ...engine.reading.table import EXTRA, SUBRATING, SYNTHETIC
 from ..jobs.attempts import Attempt
 from ..jobs.jobs import JobArguments
-from ..kit import blobs
+from ..kit import blobs, disk
 from ..kit.database import find, transaction
+from ..tables.blobs import Blob
 from ..tables.datasets import Dataset
 from ..tables.jobs import Job
 from ..tables.reviews import Review, Upload
 from . import deletions, skipped_rows
 from .copies import file_has_copy
-from .datasets import get_dataset, lock_dataset
+from .datasets import REVIEWS_A_STEP, get_dataset, lock_dataset
 from .export_columns import REPORT_KEY, ExportColumns
 from .matching import match_rows, outline
 from .reviews import (
@@ -206,6 +207,16 @@ def import_ended(session: Session, job: Job, arguments: ImportJob) -> None:
 
 
 def run_import(attempt: Attempt, arguments: ImportJob) -> None:
+    try:
+        _import_or_ask(attempt, arguments)
+    except Exception as error:
+        if disk.is_full(error):  # `import_ended` would need room to delete all this in one transaction.
+            disk.delete_in_steps(Review, Review.upload_id == arguments.upload, REVIEWS_A_STEP, attempt.transaction)
+            blobs.remove_in_steps(Blob.name == file_blob(arguments.upload), attempt.transaction)
+        raise
+
+
+def _import_or_ask(attempt: Attempt, arguments: ImportJob) -> None:
     attempt.progress(0.02, "Reading the file")
     with Scratch() as scratch:
         file = scratch.new_file()

@@ -15,6 +15,7 @@ from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
 from ...engine.reading.precision import DatePrecision, precisions, without_estimates
 from ...engine.reading.table import COUNTRY, EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
+from ..kit import disk
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
@@ -264,6 +265,7 @@ def insert_versions(session: Session, upload: Upload, versions: pl.DataFrame) ->
     """Each database's bulk path: on Postgres, COPY is several times quicker than INSERT."""
     if versions.is_empty():
         return
+    disk.check_before_storing()
     rows = versions.with_columns(
         pl.col("date").cast(pl.String), upload_id=pl.lit(upload.id), dataset_id=pl.lit(upload.dataset_id)
     )

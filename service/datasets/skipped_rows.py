@@ -2,16 +2,26 @@
 
 import itertools
 from collections.abc import Sequence
+from datetime import timedelta
 
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import written
 from ..kit import blobs
+from ..kit.database import transaction
+from ..kit.errors import NotFoundError
+from ..tables.base import now
 from ..tables.blobs import Blob
 from ..tables.reviews import Upload
 from .copies import MARKS, TELLING_LINE, bare_lines, bare_values, find_copies, stored_forms
+
+KEPT = timedelta(days=30)
+KEPT_UPLOADS = 30
+"""A dataset's latest uploads keep their skipped rows at any age. A nightly export has the same ones every night."""
+
+_IS_SKIPPED = Blob.name.like("uploads/%/skipped/%")
 
 
 def _prefix(upload: Upload) -> str:
@@ -35,11 +45,24 @@ def save(session: Session, upload: Upload, rows: pl.DataFrame) -> None:
 def load(session: Session, upload: Upload) -> pl.DataFrame:
     """`row`, `reason`, then the file's own columns."""
     parts = [_read(session, name) for name in sorted(blobs.names(session, _prefix(upload)))]
+    if not parts and not upload.undone and (upload.report or {}).get("skipped") and upload.created_at < now() - KEPT:
+        raise NotFoundError("This upload is too old for its skipped rows to be kept. Its report has their numbers.")
     return pl.concat([pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String}), *parts], how="diagonal")
 
 
 def remove(session: Session, upload: Upload) -> None:
     blobs.remove(session, _prefix(upload))
+
+
+def remove_old() -> None:
+    place = func.row_number().over(partition_by=Upload.dataset_id, order_by=Upload.created_at.desc())
+    ranked = select(Upload.id, Upload.created_at, place.label("place")).subquery()
+    old = select(ranked.c.id).where(ranked.c.place > KEPT_UPLOADS, ranked.c.created_at < now() - KEPT)
+    with transaction() as session:
+        upload_ids = set(session.scalars(old))
+        for name in session.scalars(select(Blob.name).where(_IS_SKIPPED)).all():
+            if name and name.split("/")[1] in upload_ids:
+                session.execute(delete(Blob).where(Blob.name == name))
 
 
 def _blank(rows: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
@@ -66,7 +89,7 @@ def forget(session: Session, dataset_id: str, texts: Sequence[str]) -> None:
     """Blank any skipped row that holds one of these texts: a deleted review may once have come in a faulty row."""
     reviews = list(filter(None, map(bare_lines, texts)))
     all_lines = [line for lines in reviews for line in lines]
-    kept = select(Blob.name).where(Blob.dataset_id == dataset_id, Blob.name.like("uploads/%/skipped/%"))
+    kept = select(Blob.name).where(Blob.dataset_id == dataset_id, _IS_SKIPPED)
     for name in filter(None, session.scalars(kept).all() if reviews else []):
         rows = _read(session, name)
         whole_row = pl.concat_str(pl.all(), ignore_nulls=True).str.replace_all(MARKS, "").str.to_lowercase()

@@ -118,6 +118,7 @@ def start_upload(
     The reviews that it adds are from `source`, or else from the file's name.
     """
     get_dataset(session, dataset_id)
+    session.commit()  # While this reading is open, Postgres cannot give back the room of a file that does not fit.
     staged, upload_id = blobs.stage(dataset_id, file), new_id()
     blobs.publish(session, staged, file_blob(upload_id))
     job = jobs.enqueue(session, ImportJob(upload=upload_id), dataset_id=dataset_id)

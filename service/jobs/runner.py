@@ -8,10 +8,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
 from sqlalchemy import func
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import WhystarsError
+from ..kit import disk
 from ..kit.database import transaction
+from ..kit.errors import DiskFullError
 from ..tables.base import now
 from ..tables.jobs import Job
 from . import jobs
@@ -38,6 +41,15 @@ class Kind(Generic[Arguments]):
     """Called once, in the transaction in which the job succeeds, fails or is cancelled."""
     lane: Callable[[Arguments], Lane] | None = None
     """For a job that only waits on the network. It runs on a thread of this lane, and leaves its queue's slot free."""
+
+
+def _waits_for_room(attempt: Attempt) -> bool:
+    try:
+        disk.check_room()
+    except DiskFullError as error:
+        attempt.wait(str(error))
+        return True
+    return False
 
 
 class Runner:
@@ -75,6 +87,8 @@ class Runner:
         """The one place where an error becomes a job's status."""
         try:
             kind = self.kinds[job.kind]
+            if not kind.lane and _waits_for_room(attempt):
+                return
             kind.handler(attempt, kind.arguments.of(job))
             with transaction() as session:
                 jobs.end(session, job.id, "succeeded", *attempt.held, on_end=self.on_end)
@@ -83,16 +97,31 @@ class Runner:
         except Interrupted:
             attempt.hand_back()
         except WhystarsError as error:
-            message = str(error).replace("\0", "")
-            with transaction() as session:
-                jobs.end(session, job.id, "failed", *attempt.held, on_end=self.on_end, error=message)
+            self._fail(attempt, disk.FULL if disk.is_full(error) else str(error).replace("\0", ""))
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in polars is not an Exception.
             log.exception("attempt crashed")
+            if disk.is_full(error):
+                self._fail(attempt, disk.FULL)
+                return
             reason = f"it met an unexpected {type(error).__name__}"
             with transaction() as session:
                 jobs.crashed(session, job.id, reason, *attempt.held, on_end=self.on_end)
+
+    def _fail(self, attempt: Attempt, message: str) -> None:
+        """Ending a job deletes what it stored. If the disk has no room for that, the job waits."""
+        try:
+            if message == disk.FULL:
+                disk.release_reserve()
+            with transaction() as session:
+                jobs.end(session, attempt.job_id, "failed", *attempt.held, on_end=self.on_end, error=message)
+        except OperationalError as error:
+            if not disk.is_full(error):
+                raise
+            attempt.wait(disk.FULL)
+        if message == disk.FULL:
+            disk.give_back()
 
     def on_end(self, session: Session, job: Job) -> None:
         kind = self.kinds[job.kind]

@@ -4,11 +4,12 @@ import io
 from datetime import timedelta
 from typing import IO
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from ..tables.base import new_id, now
 from ..tables.blobs import Blob, BlobChunk
+from . import disk
 from .database import transaction
 
 CHUNK_BYTES = 4 * 2**20
@@ -25,12 +26,20 @@ def save(session: Session, dataset_id: str, name: str, data: bytes) -> None:
 
 def stage(dataset_id: str, source: IO[bytes]) -> str:
     """Store a large file in short transactions of its own. Nobody sees it until `publish` names it."""
+    disk.check_before_storing()
     blob_id = new_id()
     with transaction() as session:
         session.execute(insert(Blob).values(id=blob_id, dataset_id=dataset_id))
-    for position, data in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
-        with transaction() as session:
-            _add_chunk(session, blob_id, position, data)
+    try:
+        for position, data in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
+            disk.check_before_storing()
+            with transaction() as session:
+                _add_chunk(session, blob_id, position, data)
+    except Exception as error:
+        if disk.is_full(error):  # A file that was too large must not leave the disk full.
+            remove_in_steps(Blob.id == blob_id)
+            disk.give_back()
+        raise
     return blob_id
 
 
@@ -71,6 +80,12 @@ def names(session: Session, prefix: str) -> list[str]:
 def remove(session: Session, prefix: str) -> None:
     """Delete every blob whose name starts with the prefix."""
     session.execute(delete(Blob).where(Blob.name.startswith(prefix, autoescape=True)))
+
+
+def remove_in_steps(chosen: ColumnElement[bool], begin: disk.Begin = transaction) -> None:
+    """For a full disk. Meanwhile, or after a crash, a reader may find a part of a blob."""
+    disk.delete_in_steps(BlobChunk, BlobChunk.blob_id.in_(select(Blob.id).where(chosen)), 2, begin)
+    disk.delete_in_steps(Blob, chosen, 1000, begin)
 
 
 def remove_abandoned() -> None:

@@ -82,6 +82,8 @@ def _set_up_postgres(connection: Any, _: object) -> None:
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    if connection.execute("PRAGMA page_count").fetchall() == [(0,)]:  # Only a new database can be made able to shrink.
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
     for pragma in ("journal_mode=WAL", "journal_size_limit=67108864", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 

@@ -25,5 +25,9 @@ class RateLimitError(WhystarsError):
         self.seconds = seconds
 
 
+class DiskFullError(WhystarsError):
+    """There is no room to store anything more."""
+
+
 class UnavailableError(WhystarsError):
     """The database or the broker is not ready."""

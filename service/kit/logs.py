@@ -8,6 +8,7 @@ from pathlib import Path
 import structlog
 from structlog.typing import EventDict, Processor
 
+from .disk import is_full
 from .settings import get_settings
 
 PACKAGE = str(Path(__file__).parents[2])
@@ -21,6 +22,8 @@ def without_messages(_: object, __: str, event: EventDict) -> EventDict:
         event["error"] = type(error).__name__
         if cause := error.__cause__:
             event["cause"] = type(cause).__name__
+        if is_full(error):
+            event["cause"] = "disk full"
         stack = traceback.extract_tb(error.__traceback__)
         frames = [
             one for one in stack[:-2] if one.filename.startswith(PACKAGE) and "/.venv/" not in one.filename

@@ -10,6 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DatabaseError
 
+from . import disk
 from .database import get_engine, is_embedded
 from .errors import UnavailableError
 
@@ -46,6 +47,7 @@ def check_schema() -> None:
 
 def migrate() -> None:
     """All or nothing, and one process at a time."""
+    disk.free_room_to_run()
     if current_revision() == _revisions()[0]:
         return
     with get_engine().connect() as connection:
