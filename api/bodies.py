@@ -23,6 +23,10 @@ UPLOAD_BYTES = 2049 * MB
 BODY_BYTES = 128 * MB
 VIEWER_BYTES = 32 * MB
 ANONYMOUS_BYTES = MB
+FORM_BYTES = MB
+"""For a form that brings no file. Any route may parse one, on the event loop, to look for its CSRF token."""
+LARGE_BYTES, LARGE_ENTRIES = MB, 1000
+"""Past either, a body that is held in memory counts as large."""
 PIECE_BYTES = MB // 4
 MOST_VALUES = 1_000_000
 MOST_IN_ENTRY = 20_000
@@ -87,7 +91,7 @@ class JsonTally:
 def within_limits(request: Request, receive: Receive) -> Receive:
     """Refuse a body that says it is too large. Otherwise give a `receive` that refuses once it proves to be."""
     declared = request.headers.get("Content-Length", "")
-    if declared.isdecimal() and int(declared) > (limit := _byte_limit(request, is_multipart(request))):
+    if declared.isdecimal() and int(declared) > (limit := _byte_limit(request, _is_multipart(request))):
         raise LimitError(_too_large(limit)) if request.state.principal else SignInError(NO_KEY)
     received, tally = 0, JsonTally()
 
@@ -96,14 +100,17 @@ def within_limits(request: Request, receive: Receive) -> Receive:
         message = await receive()
         body, field = message.get("body", b""), _body_field(request)
         takes_form = field is not None and isinstance(field.field_info, params.Form)
-        is_file = takes_form and is_multipart(request)
-        limit = ANONYMOUS_BYTES if takes_form and not is_file else _byte_limit(request, is_file)
+        is_file = takes_form and _is_multipart(request)
+        limit = FORM_BYTES if _is_form(request) and not is_file else _byte_limit(request, is_file)
         received += len(body)
         if received > limit:
             raise HTTPException(413, _too_large(limit))
         if field is not None and not takes_form:
             for piece in pieces(body):
                 tally.add(piece)
+        request.state.has_large_body = limit < UPLOAD_BYTES and (
+            received > LARGE_BYTES or tally.entries > LARGE_ENTRIES
+        )
         return message
 
     return receive_within_limits
@@ -113,8 +120,12 @@ def pieces(data: bytes) -> Iterator[bytes]:
     return (data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES))
 
 
-def is_multipart(request: Request) -> bool:
-    return request.headers.get("Content-Type", "").startswith("multipart/form-data")
+def _is_multipart(request: Request) -> bool:
+    return request.headers.get("Content-Type", "").lower().startswith("multipart/form-data")
+
+
+def _is_form(request: Request) -> bool:
+    return _is_multipart(request) or "x-www-form-urlencoded" in request.headers.get("Content-Type", "").lower()
 
 
 def _body_field(request: Request) -> Any:

@@ -49,6 +49,7 @@ class Observed:
             return
         request, request_id, started, status = Request(scope), secrets.token_hex(8), time.perf_counter(), 0
         request.state.principal = request.state.receipt = None
+        request.state.has_large_body = False
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status

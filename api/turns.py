@@ -11,13 +11,11 @@ from fastapi import HTTPException, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..service.kit.errors import RateLimitError
-from .bodies import MB, PIECE_BYTES, is_multipart, pieces
+from .bodies import PIECE_BYTES, pieces
 
 KEY_TURNS, LINK_TURNS = 8, 4
 MOST_WAITING = 200
 LINKS = ("/shared/", "/label/")
-LARGE_BODY = MB
-"""A caller has one larger body in memory at a time."""
 LOOK_SECONDS = 0.5
 """A link's readers count as slow once none of its answers has begun or ended for this long."""
 STALL_SECONDS = 60
@@ -36,6 +34,7 @@ class Caller:
 
     turns: anyio.CapacityLimiter
     large_body: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(1))
+    """A caller has one large body under way at a time."""
     requests: int = 0
     """Those that have a turn, and those that wait for one."""
     being_read: int = 0
@@ -112,20 +111,20 @@ class Turns:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        request, received, has_body = Request(scope), 0, False
+        request, has_body = Request(scope), False
 
         async def receive_in_turn() -> Message:
-            nonlocal received, has_body
+            nonlocal has_body
             if has_body:  # A response that streams listens for the client to leave, which may rightly take long.
                 return await receive()
+            was_large = request.state.has_large_body
             try:
                 with anyio.fail_after(STALL_SECONDS):
                     message = await receive()
             except TimeoutError:
                 raise HTTPException(408, "The rest of the request did not arrive. Send it again.") from None
             has_body = not message.get("more_body")
-            before, received = received, received + len(message.get("body", b""))
-            if before <= LARGE_BODY < received and not is_multipart(request):
+            if request.state.has_large_body and not was_large:
                 await held.enter_async_context(caller.large_body)
             return message
 

@@ -27,6 +27,8 @@ from .encoders import prepare_to_read
 from .fits import finished_fit
 
 SUMMARY = "summary.json"
+SCORED_BYTES = 500_000
+"""Of text at a time. Scoring takes many times as much memory, and a caller chooses the length of its reviews."""
 
 
 def _prefix(row: FitRow) -> str:
@@ -132,4 +134,5 @@ def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[di
     named: dict[str, Any] = {role: role if role in given else "none" for role in SCORED_FIELDS if role != "id"}
     table = read_reviews(rows, for_scoring=True, **named).table
     prepare_to_read(scorer, table["text"])
-    return scorer.score(table)
+    batch_numbers = table["text"].str.len_bytes().fill_null(0).cum_sum() // SCORED_BYTES
+    return [row for _, batch in table.group_by(batch_numbers, maintain_order=True) for row in scorer.score(batch)]

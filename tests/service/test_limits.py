@@ -23,7 +23,9 @@ from support.crowds import CappedApi, shared_fit, slow_readers, too_much
 from support.programs import until
 from whystars.api import bodies, server, turns
 from whystars.api.middleware import Observed
+from whystars.engine.result.scorer import Scorer
 from whystars.service.datasets.reviews import ReviewIn
+from whystars.service.fits import results
 
 pytestmark = pytest.mark.system
 
@@ -86,9 +88,19 @@ def test_a_list_is_validated_off_the_event_loop_and_only_to_its_first_faults(sit
     assert done == [("AnyIO worker thread", [ReviewIn, *[dict] * 5])]
 
 
-def test_a_body_is_not_taken_for_a_file_because_it_says_so(site, monkeypatch):
-    monkeypatch.setattr(bodies, "BODY_BYTES", 10)
-    assert site.api.post("/datasets", files={"file": b"x" * 100}).status_code == 413
+def test_a_body_is_not_taken_for_a_file_because_it_says_so(site):
+    assert site.api.post("/datasets", files={"file": b"x" * 2**20}).status_code == 413
+    assert site.api.post("/datasets", data={"name": "x" * 2**20}).status_code == 413
+
+
+def test_long_reviews_are_scored_a_few_at_a_time_with_the_same_results(site, monkeypatch):
+    texts = ["Kind staff.", "A noisy room. " * 3, "x" * 100_001, "Cold food.", "The bed was clean."]
+    reviews, heights, score = [{"text": text} for text in texts], [], Scorer.score
+    at_once = site.api.post(f"/fits/{site.fit}/score", json=reviews).raise_for_status().json()
+    monkeypatch.setattr(results, "SCORED_BYTES", 30)
+    monkeypatch.setattr(Scorer, "score", lambda scorer, table: heights.append(table.height) or score(scorer, table))
+    assert site.api.post(f"/fits/{site.fit}/score", json=reviews).json() == at_once
+    assert heights == [1, 2, 2]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
@@ -119,13 +131,12 @@ def port(site):
     thread.join()
 
 
-def begin_post(port, key):
+def begin_post(port, key, length=12):
     """Send a request's head. The server says `100 Continue` once the request has its turn."""
     client = socket.create_connection(("127.0.0.1", port), timeout=60)
     head = f"POST /api/v1/datasets HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n"
-    client.sendall(
-        f"{head}Content-Type: application/json\r\nContent-Length: 12\r\nExpect: 100-continue\r\n\r\n".encode()
-    )
+    head += "Content-Type: application/json\r\n"
+    client.sendall(f"{head}Content-Length: {length}\r\nExpect: 100-continue\r\n\r\n".encode())
     return client
 
 
@@ -147,6 +158,19 @@ def test_a_keys_requests_wait_their_turn_up_to_a_limit_and_hold_up_no_other_key(
         assert not select.select(more, [], [], 0)[0]
         first[0].sendall(b'{"name":"a"}')
         assert [status_of(first[0]), status_of(more[0])] == [201, 100]
+
+
+@pytest.mark.parametrize("body", [b"[" + b"0," * 1001 + b"0]", b" " * 2**20 + b"[]"], ids=["entries", "bytes"])
+def test_a_key_has_one_large_body_under_way(site, port, body):
+    key = site.key()
+    with begin_post(port, key, len(body)) as first, begin_post(port, key, len(body)) as second:
+        assert [status_of(first), status_of(second)] == [100, 100]
+        first.sendall(body[:-1])
+        assert not select.select([first], [], [], 0.5)[0]
+        second.sendall(body)
+        assert not select.select([second], [], [], 0.5)[0]
+        first.sendall(body[-1:])
+        assert [status_of(first), status_of(second)] == [422, 422]
 
 
 def test_an_answer_that_streams_may_take_longer_than_a_stall(monkeypatch):
