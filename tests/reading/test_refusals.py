@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from support.crowds import CAPPED, dictionary_parquet
+from support.outside.crowds import CAPPED, dictionary_parquet
 from whystars.engine.core.errors import InputError, LimitError
 from whystars.engine.reading import limits, read_reviews
 

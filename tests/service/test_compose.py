@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from support.manual import examples, run_shell
-from support.middlemen import PROXY_ADDRESS, nginx, pgbouncer
+from support.outside.middlemen import PROXY_ADDRESS, nginx, pgbouncer
 from support.programs import (
     Program,
     Redis,

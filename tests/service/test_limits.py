@@ -19,7 +19,7 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.crowds import CappedApi, shared_fit, slow_readers, too_much
+from support.outside.crowds import CappedApi, shared_fit, slow_readers, too_much
 from support.programs import until
 from whystars.api import bodies, server, turns
 from whystars.api.middleware import Observed

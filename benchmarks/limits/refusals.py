@@ -12,7 +12,7 @@ import psutil
 import structlog
 from common import print_table
 
-from support.crowds import CAP, CappedApi, dictionary_parquet, shared_fit, slow_readers, too_much
+from support.outside.crowds import CAP, CappedApi, dictionary_parquet, shared_fit, slow_readers, too_much
 from whystars.api.bodies import VIEWER_BYTES
 from whystars.api.turns import KEY_TURNS
 from whystars.service.datasets.reviews import MAX_BATCH

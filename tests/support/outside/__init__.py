@@ -1,0 +1,1 @@
+"""What stands outside a deployed service: proxies, poolers and demanding clients."""
