@@ -19,6 +19,7 @@ class Scored(BaseModel):
     predicted_rating: float | None
     aspects: dict[str, Mentioned] | None = Field(description="By topic id.")
     themes: list[str] | None = Field(description="The ids of the themes that it has. Empty for a fit from words alone.")
+    watch: list[str] | None = Field(description="The kinds of grave matter in it. Null for a fit from words alone.")
     subratings: dict[str, float | None] | None = Field(description="Null unless the fitted reviews had sub-ratings.")
     implied_subratings: dict[str, float | None] | None = Field(None, description="In their place, from the text alone.")
     error: str | None = Field(None, description="Only for a review that cannot be read. Its results are null.")

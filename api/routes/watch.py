@@ -25,10 +25,10 @@ def mark_grave_review(session: Db, grave_id: str, body: GraveMark) -> GraveRevie
     return grave_reviews.mark(session, grave_id, body.status)
 
 
-@router.get("/datasets/{dataset_id}/watches", dependencies=[VIEWER])
-def list_watches(session: Db, dataset_id: str) -> list[WatchView]:
+@listing(router, "/datasets/{dataset_id}/watches", VIEWER)
+def list_watches(session: Db, page: Page, dataset_id: str) -> list[WatchView]:
     """The built-in kinds, and the sentences that were added."""
-    return watches.list_watches(session, dataset_id)
+    return watches.list_watches(session, dataset_id, page)
 
 
 @router.post("/datasets/{dataset_id}/watches", status_code=201, dependencies=[EDITOR])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AwareDatetime, Field, TypeAdapter
 from sqlalchemy import Integer, Row, Select, Text, literal, tuple_
@@ -12,6 +12,7 @@ from ...engine.core.paging import read_cursor, write_cursor
 from ..tables.base import Moment
 
 Column = InstrumentedAttribute[Any]
+Entry = TypeVar("Entry")
 
 USUAL_LIMIT = 100
 """The default page size of lists that grow without end: uploads, jobs and deliveries."""
@@ -55,3 +56,13 @@ def page_of(
 ) -> list[Any]:
     """As `page_rows`, for a query of one table. It returns that table's objects."""
     return [row[0] for row in page_rows(session, query, page, *key, descending=descending)]
+
+
+def page_of_entries(entries: dict[str, Entry], page: Page | None) -> list[Entry]:
+    """For a short list that no one query gives. The entries come in the order of their keys."""
+    page = page or Page()
+    last = read_cursor(page.cursor, TypeAdapter(tuple[str]))[0] if page.cursor else ""
+    keys = sorted(key for key in entries if key > last)
+    if page.limit and len(keys) > page.limit:
+        page.next_cursor = write_cursor((keys[page.limit - 1],))
+    return [entries[key] for key in keys[: page.limit]]

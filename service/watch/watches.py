@@ -14,6 +14,7 @@ from ..datasets.datasets import get_dataset, lock_dataset
 from ..datasets.reviews import published
 from ..kit.database import find
 from ..kit.errors import ConflictError
+from ..kit.paging import Page, page_of_entries
 from ..tables.datasets import Dataset
 from ..tables.reviews import Review
 from ..tables.watch import Watch
@@ -61,10 +62,18 @@ def is_behind(session: Session, dataset: Dataset) -> bool:
     return is_watching() and dataset.current_fit is not None and is_due
 
 
-def list_watches(session: Session, dataset_id: str) -> list[WatchView]:
-    rows = watch_rows(session, get_dataset(session, dataset_id).id)
-    own = [WatchView(id=row.id, name=row.sentence, built_in=False) for row in rows if row.sentence]
-    return [WatchView(id=kind, name=name, built_in=True) for kind, name in GRAVE_KINDS.items()] + own
+def list_watches(session: Session, dataset_id: str, page: Page | None = None) -> list[WatchView]:
+    """The built-in kinds, and then the dataset's own sentences, oldest first."""
+    views = {
+        f"built in {place:02}": WatchView(id=kind, name=name, built_in=True)
+        for place, (kind, name) in enumerate(GRAVE_KINDS.items())
+    }
+    for row in watch_rows(session, get_dataset(session, dataset_id).id):
+        if row.sentence:
+            views[f"own {row.created_at:%Y%m%d%H%M%S%f} {row.id}"] = WatchView(
+                id=row.id, name=row.sentence, built_in=False
+            )
+    return page_of_entries(views, page)
 
 
 def add_watch(session: Session, dataset_id: str, new: NewWatch) -> WatchView:

@@ -71,6 +71,9 @@ def test_rest_gives_what_the_library_gives(server, get, name, function, query):
     query.pop("limit", None)
     for table in expected.table_names():
         rows = pl.read_csv(get(f"{name}/{table}.csv", rating_max=4, **query).content, infer_schema=False)
+        if "step" in rows:  # A series of numbers has a row for each.
+            assert rows.height == expected.to_polars(table)["values"].list.len().sum()
+            rows = rows.filter(step="1").drop("step")
         assert rows.columns == expected.to_polars(table).columns
         assert rows.height == getattr(expected, "total", len(getattr(expected, table)))
 

@@ -6,9 +6,10 @@ import csv
 import io
 from datetime import timedelta
 
+import polars as pl
 import pytest
 from python_calamine import CalamineWorkbook
-from sqlalchemy import update
+from sqlalchemy import func, select, update
 
 import whystars
 from support import servers
@@ -17,11 +18,23 @@ from whystars.service.kit.database import transaction
 from whystars.service.notify import webhooks
 from whystars.service.tables.base import now
 from whystars.service.tables.datasets import Dataset
+from whystars.service.tables.reviews import Review
+from whystars.service.watch import finding, watches
 
 pytestmark = pytest.mark.system
 
 NAMES = ["=1+1 <b>x</b>", "+1+1", "-1+1", "@SUM(A1)"]
 BOUNDED = {"/uploads/{upload_id}/first-reviews"}
+
+
+def add_grave_reviews(dataset):
+    """A watch for each name, with one find. Finding them by reading would need the encoder."""
+    with transaction() as session:
+        counter = watches.begin_watch(session, dataset, 1)
+        key = session.scalar(select(func.min(Review.key)).where(Review.dataset_id == dataset))
+        for name in NAMES:
+            watch = watches.begin_watch(session, dataset, 1, name)
+            finding.store_finds(session, watch, counter, pl.DataFrame([(key, watch.id, 0, 5)], orient="row"))
 
 
 @contextlib.contextmanager
@@ -32,8 +45,8 @@ def filled(folder, url=""):
         def post(path, body=None, **options):
             return running.api.post(path, json=body, **options).raise_for_status().json()
 
-        table = whystars.demo_reviews(300).select("id", "text", "rating").write_csv()
-        dataset = servers.upload(running, f"{table}a,,\nb,{NAMES[0]} was rude.,1\n".encode(), NAMES[0])
+        table = whystars.demo_reviews(300).select("id", "text", "rating", "date").write_csv()
+        dataset = servers.upload(running, f"{table}a,,,\nb,{NAMES[0]} was rude.,1,\n".encode(), NAMES[0])
         home, fit = f"/datasets/{dataset}", servers.fit(running, dataset, aspects="hotels", chains=1, sweeps=20)
         ids = {"dataset_id": dataset, "fit_id": fit, "upload_id": running.api.get(f"{home}/uploads").json()[0]["id"]}
         for review in ("b", whystars.demo_reviews(300)["id"][0]):
@@ -55,6 +68,7 @@ def filled(folder, url=""):
             post("/keys", {"name": name, "role": "viewer"})
             post(f"{home}/fits")
             post(f"/fits/{fit}/shares")
+            post(f"{home}/fixes", {"name": name, "topic": "service", "start": "2025-01-01"})
             running.api.put(f"{home}/rivals", json={"segment": name, "rivals": ["The Anchor"]}).raise_for_status()
             ids["webhook_id"] = post("/webhooks", {"url": "http://127.0.0.1/unused"})["id"]
             post(f"{home}/sources", {"kind": "url", "name": name, "url": "http://127.0.0.1/unused"})
@@ -69,6 +83,7 @@ def filled(folder, url=""):
             post(f"/schedules/{ids['schedule_id']}/runs")
             with transaction() as session:
                 webhooks.announce(session, "fit.failed", {"dataset": dataset})
+        add_grave_reviews(dataset)
         with transaction() as session:
             session.execute(update(Dataset).values(created_at=now() - timedelta(1)))  # Only ids now tell them apart.
         running.ids = ids
