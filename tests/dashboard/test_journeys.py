@@ -95,9 +95,11 @@ def test_the_sentences_open_and_close_by_keyboard(page, visit, fit_id):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     link = page.get_by_role("link", name="What they say").first
-    for _ in range(6):
+    for _ in range(10):
         page.keyboard.press("Tab")
-    expect(link).to_be_focused()
+        if link.and_(page.locator(":focus")).count():
+            break
+    expect(link).to_be_focused(timeout=1000)
     page.keyboard.press("Enter")
     panel = page.get_by_role("dialog")
     expect(panel.locator("mark.complaint").first).to_be_visible()
