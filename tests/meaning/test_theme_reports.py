@@ -65,6 +65,29 @@ def test_a_theme_heads_a_managers_advice_once_enough_reviews_say_it(planted, top
     assert (fix.theme, fix.headline, fix.themes[0].theme) == (None, fix.name, top.id)
 
 
+def test_a_theme_that_is_a_small_part_of_its_topic_heads_no_advice(planted, top):
+    said = saying(planted, top.id)
+    rare = with_stars(planted.subset(~said | (np.cumsum(said) <= 6)), {top.id: -1})
+    complaint = rare.annotations.complaint.copy()
+    complaint[:, [topic.id for topic in rare.record.topics].index(top.topic)] = 1
+    one_inn = rare.reviews.with_columns(item=pl.lit("Inn"))
+    everyone_complains = replace(rare, reviews=one_inn, annotations=replace(rare.annotations, complaint=complaint))
+    fix = whystars.segment_scorecard(everyone_complains, "Inn").fixes[0]
+    assert (fix.topic, fix.reviews, fix.theme) == (top.topic, one_inn.height, None)
+    assert {theme.theme: theme.reviews for theme in fix.themes}[top.id] == 6
+
+
+def test_a_mild_clause_gives_way_to_a_plain_complaint(planted):
+    def first_quote(mild_length):
+        sentiment = pl.when(pl.col("stop") - pl.col("start") == mild_length).then(-0.6).otherwise(-1.0)
+        themed = planted.annotations.themed.with_columns(sentiment=sentiment.cast(pl.Float32))
+        fit = replace(planted, annotations=replace(planted.annotations, themed=themed))
+        return whystars.segment_scorecard(fit, "Inn 0").fixes[0].quotes[0].text
+
+    typical = first_quote(mild_length=0)
+    assert first_quote(mild_length=len(typical)) != typical
+
+
 def test_a_shared_sheet_names_a_theme_from_its_own_reviews_and_never_by_a_list_of_words(planted, top):
     def headline(name, **asked):
         themes = [one.model_copy(update={"name": name}) if one.id == top.id else one for one in planted.record.themes]

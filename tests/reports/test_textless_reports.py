@@ -101,5 +101,6 @@ def test_the_scorecard_takes_ratings_from_all_and_losses_from_the_written(fit, a
     mine, theirs = (whystars.segment_scorecard(one, state, by="state") for one in (fit, alone))
     assert mine.standing.rating == pytest.approx(EVERY.filter(state=state)["rating"].mean())
     assert mine.standing.rating - mine.other_rating == pytest.approx(mine.gap.value)
+    assert mine.standing.reviews + mine.textless == EVERY.filter(state=state).height > theirs.standing.reviews
     assert mine.standing.stars_lost == theirs.standing.stars_lost
     assert 4 * mine.fixes[0].gain == pytest.approx(theirs.fixes[0].gain)

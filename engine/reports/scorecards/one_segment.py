@@ -39,10 +39,14 @@ FEWEST_SAYING = 2
 FEWEST_IN_A_THEME = 3
 FEWEST_TO_LEAD = 5
 """A theme is listed under its topic from the first number of reviews, and heads the advice from this one."""
+LEAST_PART_TO_LEAD = 0.1
+"""Of the reviews that raise its topic. A rarer theme would misname the advice, whose gain is the whole topic's."""
 LEAST_LEAD = 0.03
 """A difference in reach that could be chance is listed only from this size."""
 QUOTABLE = 6
 """A quote is the newest of this many typical ones, so that it tells of the place as it is now."""
+PLAINLY_A_COMPLAINT = -0.9
+"""Clauses with a milder sentiment than this are quoted last, since more of them are misread."""
 
 
 class ThemeCount(BaseModel):
@@ -57,7 +61,7 @@ class ToFix(CheckedRow):
     """The figures are the whole topic's. The theme that leads it has its own, first in `themes`."""
 
     topic: str
-    theme: str | None = Field(description=f"Its costliest theme that {FEWEST_TO_LEAD} or more of these reviews say.")
+    theme: str | None = Field(description="Its costliest theme that enough of these reviews say.")
     headline: str = Field(description="The name of that theme, or else the topic's.", examples=["The staff was rude"])
     name: str
     reviews: int = Field(description="Those of the segment that raise it.", examples=[21])
@@ -91,6 +95,7 @@ class SegmentScorecard(Report):
     standing: ScoreRow
     overall: ScoreRow = Field(description="All segments together.")
     ranked: int = Field(description="The segments with enough reviews for a rank.")
+    textless: int = Field(description="Its reviews with only a rating. They count in its rating alone.", examples=[0])
     first_date: date | None
     last_date: date | None
     other_reviews: int = Field(description="Those of the rivals, or of the rest.")
@@ -144,6 +149,7 @@ def segment_scorecard(
         standing=league.row(place),
         overall=league.overall(),
         ranked=league.ranked,
+        textless=own.textless.height,
         first_date=first,
         last_date=last,
         other_reviews=versus.other.reviews if versus else 0,
@@ -181,7 +187,7 @@ def _fixes(
     for k in sorted(costs, key=lambda k: -losses[k])[:FIXES]:
         topic = topics[k].id
         rows = [row for row in said if row.topic == topic]
-        leader = _leader(rows)
+        leader = _leader(rows, max(FEWEST_TO_LEAD, LEAST_PART_TO_LEAD * saying[k]))
         under = [
             ThemeCount(
                 theme=row.id, name=row.name, reviews=row.reviews, reach=row.reach, other_reach=elsewhere.get(row.id)
@@ -208,9 +214,9 @@ def _fixes(
     return fixes
 
 
-def _leader(rows: list[ThemeRow]) -> ThemeRow | None:
+def _leader(rows: list[ThemeRow], fewest: float) -> ThemeRow | None:
     """The costliest of the themes with enough reviews. Without ratings, the commonest."""
-    able = [row for row in rows if row.reviews >= FEWEST_TO_LEAD and (row.gain is None or row.gain > 0)]
+    able = [row for row in rows if row.reviews >= fewest and (row.gain is None or row.gain > 0)]
     return max(able, key=lambda row: row.gain or row.reach, default=None)
 
 
@@ -223,19 +229,25 @@ def _theme_reach(fit: Fit, among: Array) -> dict[str, float]:
 
 
 def _quotes(own: Fit, topic: str, quoted: list[str], taken: list[Sentence]) -> list[Sentence]:
-    """One for each of the `quoted` themes, and any more for the topic. No review or wording is quoted twice on a page.
+    """One for each of the `quoted` themes, and any more for the topic. No wording is quoted twice on a page.
 
     A theme that comes twice gets its most typical quote first, to show what its name stands for.
     """
     chosen: list[Sentence] = []
     full_marks = own.record.scale[1] if own.record.scale else np.inf  # A complaint that cost nothing convinces nobody.
+
+    def flaws(quote: Sentence) -> tuple[bool, ...]:
+        """The worst comes first."""
+        is_quoted_above = any(one.review == quote.review for one in taken)
+        return quote.rating == full_marks, quote.sentiment > PLAINLY_A_COMPLAINT, is_quoted_above
+
     for theme in [*quoted, *[None] * QUOTES]:
-        used = {mark for one in (*taken, *chosen) for mark in (one.review, one.text.casefold())}
+        wordings, reviews = {one.text.casefold() for one in (*taken, *chosen)}, {one.review for one in chosen}
         found = sentences(own, topic, "complaint", "typical", theme=theme).sentences
-        fresh = [one for one in found if used.isdisjoint((one.review, one.text.casefold()))][:QUOTABLE]
+        fresh = [one for one in found if one.text.casefold() not in wordings and one.review not in reviews][:QUOTABLE]
         if chosen or theme not in quoted[1:]:
             fresh.sort(key=lambda one: one.date or date.min, reverse=True)
-        chosen += sorted(fresh, key=lambda one: one.rating == full_marks)[:1]
+        chosen += sorted(fresh, key=flaws)[:1]
         if len(chosen) == QUOTES:
             break
     return chosen
