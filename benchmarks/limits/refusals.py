@@ -88,5 +88,5 @@ def measure(folder):
 if __name__ == "__main__":
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
     with tempfile.TemporaryDirectory() as folder:
-        header = ["Request", "Answer", "Seconds", "CPU seconds", "Slowest `/healthz`, s", "Peak memory, MB"]
+        header = ["Request", "Answer", "Seconds", "CPU seconds", "Slowest `/healthz`, s", "Peak memory so far, MB"]
         print_table(header, measure(Path(folder)))
