@@ -4,11 +4,12 @@ Name some of the parts (planted, coverage, refits) to run only those. `sentences
 costliest topics, of the largest themes and of all complaints, for someone to judge.
 """
 
-import cProfile
-import pstats
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -23,8 +24,15 @@ FILES = "hotels_us.csv.gz", "doctors_us.csv.gz", "attractions.csv.gz"
 PLANTED = "planted_problems.csv", "planted_problems_second.csv"
 """The finding of themes was tuned on the first. The second is a test, so do not tune on it."""
 PLANTED_COST = 1.0
-THEME_STEPS = {"find_fit_themes", "effects_of_themes", "with_own_theme_names", "opinions", "theme_space"}
-"""The functions that a fit runs only for its themes."""
+THEME_STEPS = (
+    "fitting.topic_meanings.theme_space",
+    "meaning.theme_space.ThemeSpace.opinions",
+    "fitting.labelling.find_fit_themes",
+    "meaning.themes.ThemeModel.label",
+    "fitting.assembly.effects_of_themes",
+    "fitting.assembly.with_own_theme_names",
+)
+"""The functions that a fit runs only for its themes, under the names by which it calls them."""
 
 
 def complaints(fit):
@@ -34,8 +42,9 @@ def complaints(fit):
 def planted_reviews(problems, seed):
     """5,000 real reviews, and for each its `problem` and the `cost` of that.
 
-    Each problem's sentence ends one review, whose rating falls by `PLANTED_COST` unless it is already the lowest.
+    Each problem's sentence opens one review, whose rating falls by `PLANTED_COST` unless it is already the lowest.
     Passing over the lowest would plant problems in happier reviews than the rest, and so hide part of the cost.
+    At a review's end, the sentence could stand under the heading "Good:".
     """
     source = whystars.read_reviews(data_file(FILES[0]))
     table = source.table.sample(5000, shuffle=True, seed=seed).with_row_index("row")
@@ -43,7 +52,7 @@ def planted_reviews(problems, seed):
     table = table.join(problems.select("problem", row=rows, added="text"), on="row", how="left", maintain_order="left")
     cost = (pl.col("rating") - source.scale[0]).clip(upper_bound=PLANTED_COST) * pl.col("problem").is_not_null()
     table = table.with_columns(
-        text=pl.concat_str("text", "added", separator="\n", ignore_nulls=True),
+        text=pl.concat_str("added", "text", separator="\n", ignore_nulls=True),
         rating=pl.col("rating") - cost,
         cost=cost,
     )
@@ -85,17 +94,55 @@ def find_planted(problems):
     print_table(["Problem", "Reviews", "In its theme, by seed", "Stars (true)", "Inside the interval", "Names"], rows)
 
 
+def timed_fit(file):
+    """A fit on one thread, its CPU seconds, and those of them that its themes took."""
+    running, spent = [], []
+
+    def timed(step):
+        def run(*arguments):
+            running.append(time.process_time())
+            result, began = step(*arguments), running.pop()
+            if not running:  # One step may call another.
+                spent.append(time.process_time() - began)
+            return result
+
+        return run
+
+    with ExitStack() as patches:
+        for name in (f"whystars.engine.{step}" for step in THEME_STEPS):
+            patches.enter_context(patch(name, timed(resolve_name(name))))
+        began = time.process_time()
+        return whystars.fit(data_file(file), threads=1), time.process_time() - began, sum(spent)
+
+
 def coverage():
     def row(file):
-        profile, began = cProfile.Profile(time.perf_counter), time.perf_counter()
-        fit = profile.runcall(whystars.fit, data_file(file), threads=1)
-        seconds = time.perf_counter() - began
-        own = sum(figures[3] for (_, _, name), figures in pstats.Stats(profile).stats.items() if name in THEME_STEPS)
+        fit, seconds, own = timed_fit(file)
         topics = whystars.themes(fit).coverage
         left = np.average([topic.without_theme for topic in topics], weights=[topic.complaints for topic in topics])
-        return file, len(complaints(fit)), f"{1 - left:.0%}", f"{own / (seconds - own):.0%}"
+        return file, len(complaints(fit)), f"{1 - left:.0%}", f"{seconds:.0f}", f"{own / (seconds - own):.0%}"
 
-    print_table(["Reviews", "Themes of complaint", "Of the topics' complaints", "Time added"], map(row, FILES))
+    header = ["Reviews", "Themes of complaint", "Of the topics' complaints", "CPU seconds", "Added by themes"]
+    print_table(header, map(row, FILES))
+
+
+def some_edits(fit):
+    """Each of the 30 largest complaints is renamed, hidden, moved or merged, and each free topic renamed or hidden."""
+    themes, home = complaints(fit)[:30], fit.record.topics[0].id
+    free = [topic for topic in fit.record.topics if topic.is_listed and not topic.is_aspect]
+    edits = {one.id: {"hidden": True} if k % 2 else {"name": f"My {one.id}"} for k, one in enumerate(themes + free)}
+    edits |= {theme.id: {"move_to": home} for theme in themes[2::6]}
+    return edits | {theme.id: {"merge_into": themes[0].id} for theme in themes[5::6]}
+
+
+def edits_held(fit, edits):
+    record = whystars.apply_edits(fit, edits).record
+    fields = {"name": "name", "hidden": "hidden", "move_to": "topic", "merge_into": "merged_into"}
+    return {
+        one.id
+        for one in record.themes + record.topics
+        if one.id in edits and all(getattr(one, fields[key]) == value for key, value in edits[one.id].items())
+    }
 
 
 def refits():
@@ -108,12 +155,13 @@ def refits():
         first = {theme.id: theme.name for theme in complaints(fits[0])[:30]}
         later = [{theme.id: theme.name for theme in fit.record.themes} for fit in fits[1:]]
         kept = [theme for theme in first if all(theme in names for names in later)]
-        # An edit holds as long as the id that it names does.
-        free = [{topic.id for topic in fit.record.topics if topic.is_listed and not topic.is_aspect} for fit in fits]
-        lasting = f"{len(set.intersection(*free))} of {len(free[0])}"
-        return seed, len(kept), sum(later[-1][theme] == first[theme] for theme in kept), lasting
+        edits = some_edits(fits[0])
+        held = set.intersection(*(edits_held(fit, edits) for fit in fits[1:]))
+        of_topics = f"{len(held - first.keys())} of {len(edits.keys() - first.keys())}"
+        named = sum(later[-1][theme] == first[theme] for theme in kept)
+        return seed, len(kept), named, len(held & first.keys()), of_topics
 
-    header = ["Seed", "Of the 30 largest themes, ids kept through five re-fits", "And names", "Free topics' ids kept"]
+    header = ["Seed", "Of the 30 largest themes, ids kept", "Names kept", "Edits held", "Edits of free topics held"]
     print_table(header, map(row, SEEDS))
 
 
