@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.record import Theme, Topic
 from ..meaning.rowwise import unit
 from ..meaning.theme_finding import candidate_themes
-from ..meaning.themes import ThemeModel
+from ..meaning.themes import NONE, ThemeModel
 from ..result.scorer import Scorer
 from ..sampling.alignment import pair_off
 from ..text.labelling import Opinions
@@ -29,6 +29,8 @@ MOST_THEMES = {-1: 300, 1: 100}
 """By sign."""
 MOST_POINTLESS, MOST_POINTLESS_WITHOUT_TOPIC = 0.5, 0.3
 """The mean chance that a theme's clauses are verdicts or narrative."""
+MOST_VAGUE, SURE_SPECIFIC_FAULT = 0.33, 0.6
+"""The same for a complaint, counting only the clauses that name no specific fault: "avoid this doctor"."""
 CAPITALISES_NOUNS = "de"
 
 
@@ -52,8 +54,10 @@ def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], li
     opinions = sample.opinions
     comparable = [fit for fit in lineage.earlier if fit.scorer.themes and _same_space(fit.scorer, scorer)]
     start = comparable[0].scorer.themes if comparable else None
-    model = candidate_themes(opinions, start)
-    kept = _worth_keeping(model.match(opinions), sample.annotations, topics)
+    subjects = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
+    mentions = sample.annotations.mentions.filter(pl.col("probability") >= LIKELY, pl.col("topic").is_in(subjects))
+    model = candidate_themes(opinions, _likeliest_topics(opinions, mentions), start)
+    kept = _worth_keeping(model.match(opinions), opinions.faults, mentions)
     quotable = opinions.table.filter(sample.in_main_language[opinions.table["review"].to_numpy()], pl.col("sign") != 0)
     model = replace(
         model.keeping_only(kept["theme"].to_list()),
@@ -78,6 +82,13 @@ def find_fit_themes(sample: ThemeSample, scorer: Scorer, topics: list[Topic], li
         for theme_id in [earlier.id if earlier else next(new_ids)]
     ]
     return FoundThemes(model, themes, themed, numbers.stop - 1)
+
+
+def _likeliest_topics(opinions: Opinions, mentions: pl.DataFrame) -> Array:
+    """(clauses,), with `NONE` for a clause that has no topic."""
+    likeliest = mentions.sort("probability", "topic").unique(["review", "start"], keep="last")
+    clauses = opinions.table.join(likeliest, on=["review", "start"], how="left", maintain_order="left")
+    return clauses["topic"].cast(int).fill_null(NONE).to_numpy()
 
 
 def _same_space(first: Scorer, second: Scorer) -> bool:
@@ -117,16 +128,20 @@ def _carried_themes(themed: pl.DataFrame, count: int, opinions: Opinions, fits: 
     return carried
 
 
-def _worth_keeping(matched: pl.DataFrame, annotations: Annotations, topics: list[Topic]) -> pl.DataFrame:
+def _worth_keeping(matched: pl.DataFrame, faults: Array, mentions: pl.DataFrame) -> pl.DataFrame:
     """The themes that recur and make a point, largest first: their `theme`, `sign`, and the `topic` of most clauses."""
-    subjects = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
-    mentions = annotations.mentions.filter(pl.col("probability") >= LIKELY, pl.col("topic").is_in(subjects))
     pairs = matched.with_columns(size=pl.len().over("theme")).join(mentions, on=["review", "start"])
     shares = pairs.group_by("theme", "topic").agg(share=pl.len() / pl.col("size").first())
     homes = shares.filter(pl.col("share") >= LEAST_TOPIC_SHARE).sort("share", "topic", descending=[True, False])
-    themes = matched.group_by("theme").agg(pl.first("sign"), pl.mean("pointless"), reviews=pl.n_unique("review"))
+    # The last two faults are "plain bad" and none.
+    is_specific = pl.Series(faults[matched["row"].to_numpy(), :-2].max(axis=1) >= SURE_SPECIFIC_FAULT)
+    matched = matched.with_columns(vague=pl.col("pointless") * (pl.col("sign") < 0) * ~is_specific)
+    themes = matched.group_by("theme").agg(
+        pl.first("sign"), pl.mean("pointless", "vague"), reviews=pl.n_unique("review")
+    )
     themes = themes.join(homes.unique("theme", keep="first"), on="theme", how="left")
     most_pointless = pl.when(pl.col("topic").is_null()).then(MOST_POINTLESS_WITHOUT_TOPIC).otherwise(MOST_POINTLESS)
-    themes = themes.filter(pl.col("reviews") >= LEAST_REVIEWS, pl.col("pointless") <= most_pointless)
+    makes_point = (pl.col("pointless") <= most_pointless) & (pl.col("vague") <= MOST_VAGUE)
+    themes = themes.filter(pl.col("reviews") >= LEAST_REVIEWS, makes_point)
     themes = themes.sort("sign", "reviews", "theme", descending=[False, True, False])
     return themes.filter(pl.int_range(pl.len()).over("sign") < pl.col("sign").replace_strict(MOST_THEMES))

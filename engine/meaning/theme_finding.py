@@ -8,6 +8,7 @@ import scipy  # SciPy loads `cluster` and `spatial` on first use, so scoring nev
 from scipy import sparse
 
 from ..core.arrays import Array
+from ..text.example_clauses import example_headings
 from ..text.labelling import Opinions
 from .rowwise import unit
 from .themes import LEAST_COSINE, NONE, SIGNS, Subjects, ThemeModel, nearest_middle, plain_faults
@@ -26,12 +27,27 @@ SAME_POINT = {"same fault": 0.58, "other faults": 0.85, "no clear fault": 0.48, 
 """Themes whose middles have this cosine are one."""
 SAME_MERGED_POINT = 0.64
 """The same for complaints with one fault, after a first merging has made their middles less noisy."""
+SAME_GENERAL_POINT = 0.42
+"""The same for complaints that have one of the `GENERAL_FAULTS`, unless their topics differ."""
+GENERAL_FAULTS = (
+    "dirty or stained",
+    "worn, old or dated",
+    "expensive",
+    "slow, late or a long wait",
+    "crowded",
+    "rude, arrogant or cold in manner",
+)
+"""Within a topic their subject adds little: rude staff and a rude front desk are one problem. With other faults the
+subject is the point, as with a missing fridge or a smell of smoke."""
+FURTHER_MERGINGS = 3
+"""Each makes the middles less noisy, and so can bring more themes together."""
 PRAISE, NO_CLEAR_FAULT = -1, -2
 """In place of a fault."""
 MAIN_FAULT = 0.55
 """A subject is one problem when this share of the faults that its clauses name are the same."""
-RARE_SUBJECT, RARE_MAIN_FAULT = 70, 0.25
-"""A subject with no more clauses than this is seldom several problems, so a lower share will do."""
+RARE_SUBJECT, RARE_MAIN_FAULT, INCIDENT_MAIN_FAULT = 70, 0.38, 0.25
+"""A subject with no more clauses than this is seldom several problems, so a lower share will do, and for an
+incident a lower one still."""
 LEAST_NAMING_FAULTS = 0.35
 """A subject is not one problem unless this share of its clauses name a fault, or it is an incident."""
 CLOSE_COSINE, INCIDENT_SHARE = 0.5, 0.55
@@ -45,8 +61,11 @@ GROWTH = 2
 """Themes are drawn up afresh when the reviews have grown or shrunk by this factor, since more reviews part more."""
 
 
-def candidate_themes(opinions: Opinions, earlier: ThemeModel | None = None) -> ThemeModel:
-    """Every theme, however small or vague, and no `name_words`. `earlier` themes stand, and new ones join them."""
+def candidate_themes(opinions: Opinions, topics: Array, earlier: ThemeModel | None = None) -> ThemeModel:
+    """Every theme, however small or vague, and no `name_words`. `earlier` themes stand, and new ones join them.
+
+    `topics` has each clause's likeliest topic, or `NONE`.
+    """
     signs, size = opinions.signs, int(np.count_nonzero(opinions.signs))
     if earlier and not 1 / GROWTH < size / max(earlier.founded_on, 1) < GROWTH:
         earlier = None
@@ -62,7 +81,9 @@ def candidate_themes(opinions: Opinions, earlier: ThemeModel | None = None) -> T
     part_of, faults = _split_by_fault(counts, subjects.signs, _mostly_complaints(subjects, opinions))
     parts = unit(_sums(directions, part_of[subject, fault], len(faults)))
     theme_of = np.append(_same_points(parts, faults), NONE)[part_of]
-    theme_of = _merged_again(theme_of, _sums(directions, theme_of[subject, fault]), counts)
+    for _ in range(FURTHER_MERGINGS):
+        theme = theme_of[subject, fault]
+        theme_of = _merged_again(theme_of, _sums(directions, theme), counts, _commonest(topics[placed], theme))
     theme_of[(_totals(theme_of, faint) > MOST_FAINT * _totals(theme_of, faint + counts))[theme_of]] = NONE
     if earlier:
         theme_of = _beside_earlier(theme_of, earlier.theme_of, counts)
@@ -81,6 +102,13 @@ def _with_keywords(model: ThemeModel, opinions: Opinions) -> ThemeModel:
     found = own.join(uses(opinions.table), on="words").filter(pl.col("len") >= KEYWORD_SHARE * pl.col("len_right"))
     found = found.sort("theme", "words")
     return replace(model, keywords=found["words"].to_numpy(), keyword_themes=found["theme"].to_numpy())
+
+
+def _commonest(topics: Array, theme: Array) -> Array:
+    """By theme, the topic that most of its clauses have, which may be `NONE`."""
+    counts = np.zeros((theme.max(initial=NONE) + 2, topics.max(initial=NONE) + 2))
+    np.add.at(counts, (theme, topics - NONE), 1)
+    return np.asarray(counts[:-1].argmax(axis=1) + NONE)
 
 
 def _totals(theme_of: Array, counts: Array) -> Array:
@@ -146,9 +174,10 @@ def _split_by_fault(counts: Array, signs: Array, mostly_complaints: Array) -> tu
     part_of, faults = np.full(counts.shape, NONE), list[int]()
     for subject in np.flatnonzero(counts.any(axis=1)):
         named, size = counts[subject, :-1], counts[subject].sum()
-        share = MAIN_FAULT if size > RARE_SUBJECT else RARE_MAIN_FAULT
+        is_incident = size <= RARE_SUBJECT and mostly_complaints[subject]
+        share = INCIDENT_MAIN_FAULT if is_incident else RARE_MAIN_FAULT if size <= RARE_SUBJECT else MAIN_FAULT
         has_main = named.max() >= share * named.sum() and named.sum() >= LEAST_NAMING_FAULTS * size
-        if has_main or signs[subject] > 0 or (size <= RARE_SUBJECT and mostly_complaints[subject]):
+        if has_main or signs[subject] > 0 or is_incident:
             part_of[subject] = len(faults)
             faults.append(PRAISE if signs[subject] > 0 else int(named.argmax()) if has_main else NO_CLEAR_FAULT)
             apart = [fault for fault in np.flatnonzero(named >= LEAST_OWN_FAULT).tolist() if fault != faults[-1]]
@@ -175,14 +204,17 @@ def _same_points(middles: Array, faults: Array) -> Array:
     return _clusters(middles @ middles.T - needed, 0)
 
 
-def _merged_again(theme_of: Array, sums: Array, counts: Array) -> Array:
+def _merged_again(theme_of: Array, sums: Array, counts: Array, topics: Array) -> Array:
     by_fault = np.zeros((len(sums) + 1, counts.shape[1]))
     np.add.at(by_fault, (theme_of, np.arange(counts.shape[1])), counts)
     named, middles = by_fault[:-1, :-1], unit(sums)
     same_fault = (named.argmax(axis=1)[:, None] == named.argmax(axis=1)) & np.outer(
         named.any(axis=1), named.any(axis=1)
     )
-    return np.append(_clusters(middles @ middles.T - np.where(same_fault, SAME_MERGED_POINT, 2), 0), NONE)[theme_of]
+    general = np.isin(named.argmax(axis=1), [example_headings("faults").index(fault) for fault in GENERAL_FAULTS])
+    same_topic = (topics[:, None] == topics) | (topics[:, None] == NONE) | (topics == NONE)
+    needed = np.select([same_fault & same_topic & general, same_fault], [SAME_GENERAL_POINT, SAME_MERGED_POINT], 2)
+    return np.append(_clusters(middles @ middles.T - needed, 0), NONE)[theme_of]
 
 
 def _clusters(likeness: Array, least: float) -> Array:

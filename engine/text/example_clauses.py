@@ -12,9 +12,18 @@ from .clause_texts import plain
 
 def example_groups(name: str) -> list[list[str]]:
     """The lines of one file, in the groups that blank lines part."""
-    blocks = (files(__package__) / "examples" / f"{name}.txt").read_text("utf-8").split("\n\n")
-    groups = ([line for line in block.splitlines() if line and not line.startswith("#")] for block in blocks)
+    groups = ([line for line in block if line and not line.startswith("#")] for block in _blocks(name))
     return list(filter(None, groups))
+
+
+def example_headings(name: str) -> list[str]:
+    """For a file whose groups each open with a comment, those comments."""
+    return [block[0].removeprefix("# ") for block in _blocks(name) if not block[-1].startswith("#")]
+
+
+def _blocks(name: str) -> list[list[str]]:
+    text = (files(__package__) / "examples" / f"{name}.txt").read_text("utf-8")
+    return [block.splitlines() for block in text.split("\n\n")]
 
 
 def example_lines(name: str) -> list[str]:

@@ -28,12 +28,14 @@ OPENING = (
 )
 CLOSING = r",? (?:though|too|as well|at all|however|either|also|here|there)$"
 UNFINISHED = r"\b(?:the|a|an|was|is|were|are|very|and|or|of|to|with|so|be|had|has|not|my|our|bit|in|for|at|but)$"
-VAGUE_OPENING = r"^(?:he|she|it|it's|its|they|this|his|her|i|we|you|was|is|were|then|there|all)\b"
+VAGUE_PRONOUN = r"^(?:he|she|it|it's|its|they|this|his|her|i|we|you|was|is|were|then|there|all)\b|\b(?:it|them)$"
 FRAGMENT = (
     r"^(?:which|who|what|when|where|if|since|once|after|before|until|due|with|to|for|from|or|of|at|in|on|by|like"
     r"|despite|rather|especially|including|even)\b|\betc$"
 )
 """A clause that makes no sense without the rest of its sentence."""
+USUALLY_NEGATED = 0.35
+"""Where fewer of a group's clauses are negated, a negated name may say the opposite: "not about the money"."""
 FAULT_WORDS = """small old cold hot thin hard dark too limited closed missing late long far steep tight narrow smell
     smells noise bugs extra needs"""
 """Beside the lexicon's negative words, these say what is wrong when they stand in a complaint."""
@@ -68,7 +70,7 @@ def common_words() -> frozenset[str]:
 def _opinion_words(sign: int) -> frozenset[str]:
     """Words that say what was wrong, such as "rude" and "leaked", or with a sign of 1 what was good."""
     words = frozenset(word for word, valence in word_valences().items() if valence * sign > 0)
-    return words | NEGATIONS | frozenset(FAULT_WORDS.split()) if sign < 0 else words
+    return words | frozenset(FAULT_WORDS.split()) if sign < 0 else words
 
 
 def safe_words(clauses: pl.Series, capitals_mark_names: bool, are_people: Callable[[list[str]], Array]) -> Array:
@@ -122,33 +124,48 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         words=pl.len(),
         weight=weight,
         telling=shares.len(),
+        negates=(pl.col("word").is_in(NEGATIONS) | pl.col("word").str.ends_with("n't")).any(),
         blames=pl.col("word").is_in(_opinion_words(-1)).any(),
         praises=pl.col("word").is_in(_opinion_words(1)).any(),
     )
     lower = pl.col("name").str.to_lowercase()
+    usually_negated = pl.col("negates").mean().over("group") >= USUALLY_NEGATED
+    names_lack = pl.col("praises") | lower.str.contains("enough")
+    blames = pl.when("negates").then(usually_negated | names_lack).otherwise("blames")
+    # "Not clean" stands alone, but "not her nurse" does not.
+    is_fragment = lower.str.contains(FRAGMENT) | (lower.str.starts_with("not ") & ~names_lack)
     score = (
         pl.col("likeness")
         + 0.45 * pl.col("weight")
         + 0.25 * pl.col("sentiment").abs()
-        + 0.2 * pl.when(pl.col("sentiment") > 0).then("praises").otherwise("blames")
+        + 0.2 * pl.when(pl.col("sentiment") > 0).then("praises").otherwise(blames)
         - 0.5 * (pl.col("name").str.len_chars() > LONGEST_NAME)
         - 0.06 * lower.str.contains(" and ")
-        - 0.4 * lower.str.contains(FRAGMENT)
+        - 0.4 * is_fragment
+        - 0.2 * (pl.col("negates") & ~blames)
         - 0.015 * (pl.col("words").cast(int) - IDEAL_WORDS).abs()
         - 0.1 * (pl.col("words") == 1)
-        - 0.12 * lower.str.contains(VAGUE_OPENING)
+        - 0.12 * lower.str.contains(VAGUE_PRONOUN)
     )
-    quotable = clauses.join(judged, on="clause").filter(
-        "safe",
-        pl.col("telling") > 0,
-        ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}|{TITLED_PERSON}"),
+    quotable = (
+        clauses.join(judged, on="clause")
+        .with_columns(score=score)
+        .filter(
+            "safe",
+            pl.col("telling") > 0,
+            ~lower.str.contains(rf"[^\p{{L}}\p{{M}}' -]|{UNFINISHED}|{TITLE}|{TITLED_PERSON}"),
+        )
     )
     ranked = (
-        quotable.sort(score, "name", descending=True).group_by("group").agg(pl.col("name").unique(maintain_order=True))
+        quotable.sort("score", "name", descending=True)
+        .group_by("group")
+        .agg(pl.col("name").unique(maintain_order=True))
     )
     commonest = (
         words.filter("safe", "telling", ~pl.col("word").is_in(frozenset().union(*function_words().values())))
         .filter(~pl.col("word").str.ends_with("n't"))
+        .with_columns(recurs=pl.len().over("group", "word") > 1)
+        .filter(pl.col("recurs") | ~pl.col("recurs").any().over("group"))
         .unique(["group", "word"])
         .sort("share", "word", descending=True)
     )

@@ -11,6 +11,7 @@ import whystars
 from support.meanings import quick_fit, reviews_of
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.levels import rating_levels
+from whystars.engine.fitting.themes import _worth_keeping
 from whystars.engine.meaning.theme_finding import candidate_themes
 from whystars.engine.stats.effects import EffectRegression
 from whystars.engine.text.theme_names import quoted_clauses, quoted_names, tidied
@@ -77,6 +78,14 @@ def test_one_subject_with_two_faults_makes_two_themes_across_languages(planted):
 
 def test_a_verdict_is_no_theme(planted):
     assert theme_of(planted, "a verdict")[1] == 0
+
+
+def test_what_sounds_half_like_a_verdict_is_a_theme_only_if_it_names_a_fault():
+    clauses = pl.DataFrame({"row": range(20), "review": range(20), "start": 0, "sign": -1, "pointless": 0.45})
+    theme = np.repeat([0, 1], 10)
+    specific_plain_or_none = np.eye(3)[theme]
+    mentions = clauses.select("review", "start", topic=0)
+    assert _worth_keeping(clauses.with_columns(theme=theme), specific_plain_or_none, mentions)["theme"].to_list() == [0]
 
 
 def test_a_name_holds_no_person(planted):
@@ -187,12 +196,44 @@ def test_what_is_mostly_faint_is_background_and_no_theme(planted, table, faint_i
     made_faint = (about_lift & (about_lift.cum_sum() % 10 < faint_in_ten)).fill_null(False)
     changed = opinions.table.with_columns(faint=made_faint, sign=pl.when(made_faint).then(0).otherwise("sign"))
     opinions = replace(opinions, table=changed)
-    matched = candidate_themes(opinions).match(opinions)
+    matched = candidate_themes(opinions, np.zeros(opinions.table.height, int)).match(opinions)
     assert about_lift.gather(matched["row"]).any() == is_theme
 
 
-def test_a_name_states_the_fault_and_stands_alone():
-    texts = ["the TV was on", "which the TV was not", "TV etc", "the TV was broken"]
+def test_a_general_fault_is_one_problem_within_a_topic_and_any_other_is_one_for_each_subject():
+    problems = {
+        "rude staff": ["The staff was rude.", "Unfriendly staff.", "The staff were not friendly."],
+        "rude desk": ["The front desk was unfriendly.", "Rude front desk clerk.", "The front desk lady was snotty."],
+        "musty": ["The room smelled musty.", "Musty odor in the room.", "The room had a damp smell."],
+        "smoke": ["It reeked of cigarettes.", "Cigarette smoke everywhere.", "It smelled of cigarette smoke."],
+        "fridge": ["There was no fridge.", "No refrigerator.", "No mini fridge."],
+        "microwave": ["There was no microwave.", "No microwave.", "It lacked a microwave."],
+    }
+    added = [(name, text, 2.0) for name, texts in problems.items() for text in texts] * 5
+    added = pl.DataFrame(added, ["problem", "text", "rating"], orient="row")
+    added = added.with_columns(text=pl.format("We came on day {}. {}", pl.int_range(pl.len()), "text"))
+    fit = quick_fit(
+        pl.concat([with_problems(2, 240).filter(problem="slow lift").drop("id"), added], how="diagonal"),
+        aspects="hotels",
+    )
+    found = {problem: theme_of(fit, problem) for problem in problems}
+    assert all(share > 0.6 for _, share in found.values())
+    assert found["rude staff"][0] == found["rude desk"][0]
+    assert len({theme for theme, _ in found.values()}) == len(problems) - 1
+
+
+@pytest.mark.parametrize(
+    ("texts", "name"),
+    [
+        (["the TV was on", "which the TV was not", "TV etc", "the TV was broken"], "The TV was broken"),
+        (["not about money", "all about money", "money comes first here", "they chase money"], "All about money"),
+        (["the queue is not long", "the queue is endless", "a queue for everything"], "The queue is endless"),
+        (["not her nurse", "her nurse was short with me", "the nurse did not smile"], "The nurse did not smile"),
+        (["no fridge", "the fridge", "we had no fridge"], "No fridge"),
+        (["a walk, therefore sure", "a walk of 3 miles"], "Walk"),
+    ],
+)
+def test_a_name_states_the_fault_and_stands_alone(texts, name):
     clauses = pl.DataFrame({"group": 0, "text": texts, "likeness": 0.8, "sentiment": -0.8})
     allowed = text_hashes(pl.Series(" ".join(texts).lower().split()))
-    assert quoted_names(clauses, allowed)[0][0] == "The TV was broken"
+    assert quoted_names(clauses, allowed)[0][0] == name
