@@ -134,7 +134,7 @@ def test_a_topic_with_both_complaints_and_praise_is_not_named_by_either():
 
 def test_a_free_topic_that_no_review_mentions_is_no_driver():
     fit = quick_fit(written_reviews("en", 100), aspects="hotels", topics=20)
-    free = {topic.id: k for k, topic in enumerate(fit.record.topics) if not topic.is_aspect and not topic.hidden}
+    free = {topic.id: k for k, topic in enumerate(fit.record.topics) if not topic.is_aspect and not topic.part_of}
     empty = {topic for topic, k in free.items() if not fit.annotations.mention[:, k].any()}
     drivers = {driver.topic for driver in whystars.drivers(fit).drivers}
     assert empty

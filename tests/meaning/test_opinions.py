@@ -9,6 +9,7 @@ from whystars.engine.meaning import built_in
 from whystars.engine.meaning.encoder import open_encoder
 from whystars.engine.meaning.labeller import _polarity
 from whystars.engine.meaning.polarity import polarity_model
+from whystars.engine.meaning.search.watch import watch_model
 from whystars.engine.meaning.theme_space import theme_space
 from whystars.engine.text.labelling import Polarity
 from whystars.engine.text.tokens import tokenise
@@ -122,6 +123,7 @@ def test_the_shipped_models_are_those_of_the_examples(monkeypatch):
     monkeypatch.setattr(built_in, "file_name", only_shipped)
     for model in (polarity_model, theme_space):
         model(open_encoder(), 1)
+    watch_model.__wrapped__(open_encoder())
     assert sorted(asked) == sorted(path.name for path in built_in.SHIPPED.iterdir())
 
 

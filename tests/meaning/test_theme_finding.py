@@ -1,6 +1,7 @@
 """How themes are found, named and priced, and how they last. All texts are model-written or synthetic."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,10 @@ from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.levels import rating_levels
 from whystars.engine.fitting.themes import _worth_keeping
 from whystars.engine.meaning.theme_finding import candidate_themes
+from whystars.engine.meaning.themes import NONE, Subjects
 from whystars.engine.stats.effects import EffectRegression
+from whystars.engine.text.example_clauses import example_groups, example_headings
+from whystars.engine.text.labelling import Opinions
 from whystars.engine.text.theme_names import quoted_clauses, quoted_names, tidied
 
 PROBLEMS = {
@@ -200,26 +204,26 @@ def test_what_is_mostly_faint_is_background_and_no_theme(planted, table, faint_i
     assert about_lift.gather(matched["row"]).any() == is_theme
 
 
-def test_a_general_fault_is_one_problem_within_a_topic_and_any_other_is_one_for_each_subject():
-    problems = {
-        "rude staff": ["The staff was rude.", "Unfriendly staff.", "The staff were not friendly."],
-        "rude desk": ["The front desk was unfriendly.", "Rude front desk clerk.", "The front desk lady was snotty."],
-        "musty": ["The room smelled musty.", "Musty odor in the room.", "The room had a damp smell."],
-        "smoke": ["It reeked of cigarettes.", "Cigarette smoke everywhere.", "It smelled of cigarette smoke."],
-        "fridge": ["There was no fridge.", "No refrigerator.", "No mini fridge."],
-        "microwave": ["There was no microwave.", "No microwave.", "It lacked a microwave."],
-    }
-    added = [(name, text, 2.0) for name, texts in problems.items() for text in texts] * 5
-    added = pl.DataFrame(added, ["problem", "text", "rating"], orient="row")
-    added = added.with_columns(text=pl.format("We came on day {}. {}", pl.int_range(pl.len()), "text"))
-    fit = quick_fit(
-        pl.concat([with_problems(2, 240).filter(problem="slow lift").drop("id"), added], how="diagonal"),
-        aspects="hotels",
+@pytest.mark.parametrize(
+    ("fault", "topics", "themes"),
+    [
+        ("rude, arrogant or cold in manner", [0, 0], 1),
+        ("worn, old or dated", [0, NONE], 1),
+        ("rude, arrogant or cold in manner", [0, 1], 2),
+        ("missing or not provided", [0, 0], 2),
+        ("smelly", [0, 0], 2),
+    ],
+)
+def test_related_subjects_are_one_theme_only_with_a_general_fault_in_one_topic(fault, topics, themes):
+    faults = np.eye(len(example_groups("faults")), dtype=np.float32)
+    middles = np.array([[1, 0], [0.5, 0.75**0.5]], np.float32).repeat(10, axis=0)  # Their cosine is 0.5.
+    table = pl.DataFrame(
+        {"sign": np.full(20, -1, np.int8), "faint": False, "words": pl.Series([[1]] * 20, dtype=pl.List(pl.UInt64))}
     )
-    found = {problem: theme_of(fit, problem) for problem in problems}
-    assert all(share > 0.6 for _, share in found.values())
-    assert found["rude staff"][0] == found["rude desk"][0]
-    assert len({theme for theme, _ in found.values()}) == len(problems) - 1
+    opinions = Opinions(table, middles, faults[[example_headings("faults").index(fault)] * 20])
+    subjects = Subjects(np.zeros((2, 2), np.float32), middles[::10], np.array([-1, -1], np.int8))
+    with patch("whystars.engine.meaning.theme_finding._subjects", return_value=subjects):
+        assert len(candidate_themes(opinions, np.repeat(topics, 10)).middles) == themes
 
 
 @pytest.mark.parametrize(
@@ -227,7 +231,7 @@ def test_a_general_fault_is_one_problem_within_a_topic_and_any_other_is_one_for_
     [
         (["the TV was on", "which the TV was not", "TV etc", "the TV was broken"], "The TV was broken"),
         (["not about money", "all about money", "money comes first here", "they chase money"], "All about money"),
-        (["the queue is not long", "the queue is endless", "a queue for everything"], "The queue is endless"),
+        (["the queue is not long", "the queue is endless", "it was one big queue"], "The queue is endless"),
         (["not her nurse", "her nurse was short with me", "the nurse did not smile"], "The nurse did not smile"),
         (["no fridge", "the fridge", "we had no fridge"], "No fridge"),
         (["a walk, therefore sure", "a walk of 3 miles"], "Walk"),

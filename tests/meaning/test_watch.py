@@ -3,10 +3,9 @@
 import polars as pl
 import pytest
 
-from whystars.engine.meaning.built_in import SHIPPED
 from whystars.engine.meaning.encoder import open_encoder
 from whystars.engine.meaning.reader import RememberingEncoder
-from whystars.engine.meaning.search.watch import find_grave, find_like, grave_kinds, watch_model
+from whystars.engine.meaning.search.watch import find_grave, find_like, grave_kinds
 
 pytestmark = pytest.mark.system
 
@@ -34,14 +33,6 @@ HARMLESS = [
 @pytest.fixture(scope="module")
 def source():
     return RememberingEncoder(open_encoder(), 1)
-
-
-def test_the_default_encoders_model_is_shipped(source, monkeypatch, tmp_path):
-    """If this fails, run `python benchmarks/train_built_in.py watch`."""
-    monkeypatch.setattr(source.encoder, "folder", tmp_path)
-    monkeypatch.setattr("whystars.engine.meaning.search.watch.fit_clause_classifier", None)
-    watch_model.__wrapped__(source.encoder)
-    assert len(list(SHIPPED.glob("watch-*"))) == 1
 
 
 def test_it_finds_grave_matters_and_not_figures_of_speech_or_denials(source):
