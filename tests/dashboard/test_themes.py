@@ -102,7 +102,7 @@ def test_the_scorecard_has_themes_across_and_a_sheet_names_them_from_its_own_rev
     named = 0
     for state in [row["segment"] for row in card["rows"][:3]]:
         own = " ".join(demo_reviews(700).filter(state=state).select("title", "text").fill_null("").to_numpy().flat)
-        for fix in site.get("segment-scorecard", by="state", segment=state)["fixes"]:
+        for fix in site.get("segment-scorecard", by="state", segment=state, own_names=True)["fixes"]:
             named += len(fix["themes"])
             assert all(word in own.lower() for one in fix["themes"] for word in re.findall(r"\w+", one["name"].lower()))
     assert named
