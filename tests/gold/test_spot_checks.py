@@ -75,6 +75,7 @@ def test_a_check_scores_its_own_fit_through_merges_and_deletions_and_teaches_the
         link = user.post(f"/fits/{user.fit}/shares", body)["url"]
         pages.append(user.browser.get("/shared/" + link.partition("/shared/")[2]).text)
     assert all("75% right (53% to 89%)" in page and "not checked" in page for page in pages)
+    assert "Sentences of “service”: 75% right" in pages[-1]
     assert user.precisions() == {report: [check["precision"]] for report in RANKED}
     table = pl.read_csv(user.api.get(f"/fits/{user.fit}/drivers/drivers.csv").content)
     assert table.columns[-3:] == ["precision", "precision_low", "precision_high"]
