@@ -17,7 +17,7 @@ from whystars.engine.reading import read_reviews
 
 if __name__ == "__main__":
     source = RememberingEncoder(open_encoder(), 1)
-    written = pl.read_csv(Path(__file__).with_name("grave_reviews.tsv"), separator="\t", quote_char=None)
+    written = pl.read_csv(Path(__file__).with_name("grave_blind.tsv"), separator="\t", quote_char=None)
     written = written.with_columns(found=pl.Series(grave_kinds(written["text"], source)))
     counts = pl.len(), (pl.col("found").list.len() > 0).sum(), pl.col("kind").is_in(pl.col("found")).sum().alias("own")
     rows = [*written.group_by("kind", maintain_order=True).agg(counts).rows(), ("all", *written.select(counts).row(0))]
