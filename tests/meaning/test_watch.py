@@ -1,4 +1,4 @@
-"""The watch list's reading of model-written reviews, none of which it was built from."""
+"""The watch list's reading of model-written reviews."""
 
 import polars as pl
 import pytest
@@ -25,6 +25,8 @@ HARMLESS = [
     "I looked for bed bugs and there were none.",
     "The receptionist was rude and the room was dirty.",
     "I came in with a broken wrist and Dr. Lee was wonderful.",
+    "The children loved the snakes and spiders in the reptile house.",
+    "The bed was hard and hurt my back.",
     "",
     "?!",
 ]
@@ -43,9 +45,8 @@ def test_it_finds_grave_matters_and_not_figures_of_speech_or_denials(source):
     assert texts[0][start:stop] == "Two hundred euros were stolen from my suitcase."
 
 
-@pytest.mark.xfail(strict=True, reason="Animals that a reviewer enjoyed can be taken for pests.")
-def test_animals_on_show_are_no_pests(source):
-    assert grave_kinds(pl.Series(["The children loved the snakes and spiders in the reptile house."]), source) == [[]]
+def test_a_denial_does_not_hide_the_danger_beside_it(source):
+    assert grave_kinds(pl.Series(["The heater caught fire and luckily nobody was hurt."]), source) == [["injury"]]
 
 
 def test_a_users_own_sentence_is_found_in_other_words(source):

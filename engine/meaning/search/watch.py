@@ -22,17 +22,20 @@ from ..features import NEGATED, PLAIN, features_of
 from ..polarity import polarity_model
 from ..reader import RememberingEncoder
 from ..rowwise import times, unit
+from .grave_evidence import naming, nearness_margins
 from .passages import FULL_ECHO, SIGNS, best_echoes, passages_of, token_echoes, token_sums
 
 FREEDOM = 10
-SCREEN_ODDS, CLAUSE_ODDS, GRAVE_ODDS = -4.5, -3.0, -0.3
+SCREEN_ODDS, CLAUSE_ODDS, GRAVE_ODDS = -6.0, -5.0, -3.0
 """The log odds from which the encoder reads a clause, from which it reads its sentence, and from which it is grave."""
 SENTENCE_SAY = 0.5
 """The sentence holds any denial or supposing, but a long one drowns the clause that matters."""
 TONE_WEIGHT, TONE_DOUBT = 5, 2
 """A clause needs more evidence the more of its review is praise. So many clauses of no praise are counted in."""
-LENGTH_WEIGHT = 0.5
+LENGTH_WEIGHT = 1
 """It also needs more in a long review, which has more chances of a false alarm. This is per log of its clauses."""
+NEARNESS_WEIGHT, NAMING_WEIGHT = 16, 5
+"""The log odds for each unit of `nearness_margins`, and those lost by a sentence with no word for its kind."""
 DENIAL_WEIGHT = 6
 """A negation that reads as praise, such as "nobody got ill", is a denial. "No smoke alarm" is a complaint."""
 SUPPOSING = r"\b((check|look|search|inspect)(ed|ing)? (\w+ ){0,3}for|afraid|feared|worried|warned)\b"
@@ -44,9 +47,13 @@ LEAST_ECHO, LIKE_OWN = 0.55, 0.75
 @dataclass(frozen=True)
 class WatchModel:
     screen: ClauseClassifier
-    """Of the `GRAVE_KINDS`, then other clauses that are no praise, then praise."""
+    """Of the `GRAVE_KINDS`, then clauses that only sound grave, other clauses that are no praise, and praise."""
     judge: ClauseClassifier
-    """Of the `GRAVE_KINDS`, then all other clauses."""
+    """Of the `GRAVE_KINDS`, then clauses that only sound grave, and all others. Apart, the second class counts for more."""
+    examples: Array
+    """(examples, dimensions) int8: the directions of the grave examples, and of those that only sound grave."""
+    groups: Array
+    """(examples,): their classes."""
 
 
 @cache
@@ -55,14 +62,14 @@ def watch_model(encoder: Encoder) -> WatchModel:
 
     def train() -> Arrays:
         # Any ordinary clauses would do as a background, so a change to these does not call for training again.
-        others = [*lookalikes, *_ordinary_clauses({line for group in grave for line in group})]
-        texts, answers = numbered([*grave, others, example_lines("praise")[::2]])
+        ordinary = _ordinary_clauses({line for group in grave for line in group})
+        texts, answers = numbered([*grave, lookalikes, ordinary, example_lines("praise")[::2]])
         features = features_of(encoder, texts)
         screen = fit_clause_classifier(token_sums(encoder, features), features, answers, FREEDOM)
-        judge = fit_clause_classifier(
-            example_vectors(encoder, texts, 1), features, answers.clip(0, len(grave)), FREEDOM
-        )
-        return record_arrays(WatchModel(screen, judge))
+        vectors, kept = example_vectors(encoder, texts, 1), answers <= len(grave)
+        judge = fit_clause_classifier(vectors, features, answers.clip(0, len(grave) + 1), FREEDOM)
+        examples = np.rint(127 * vectors[kept] / np.abs(vectors[kept]).max(1, keepdims=True)).astype(np.int8)
+        return record_arrays(WatchModel(screen, judge, examples, answers[kept]))
 
     return record_from_arrays(WatchModel, kept_on_disk("watch", encoder, [repr((grave, lookalikes, IDIOMS))], train))
 
@@ -97,12 +104,14 @@ def find_grave(texts: pl.Series, source: RememberingEncoder) -> pl.DataFrame:
         is_negated = words.weights @ (words.contexts == NEGATED) > 0
         relief = softmax(_polarity(encoder).scores(vectors, words), axis=1)[:, 1] * is_negated
         against = passages["doubt"].to_numpy() + DENIAL_WEIGHT * relief
-        return np.asarray(_log_odds(model.judge.scores(vectors, words)) - against[:, None])
+        nearness = NEARNESS_WEIGHT * nearness_margins(vectors, model.examples, model.groups)
+        return np.asarray(_log_odds(model.judge.scores(vectors, words)) + nearness - against[:, None])
 
     alone = judge("clause")
     may_be = alone.max(1) >= CLAUSE_ODDS
     passages = passages.filter(may_be)
     odds = (1 - SENTENCE_SAY) * alone[may_be] + SENTENCE_SAY * judge("sentence")
+    odds -= NAMING_WEIGHT * (1 - naming(encoder, passages["sentence"]))
     judged = passages.with_columns(kind=pl.Series(list(GRAVE_KINDS)).gather(odds.argmax(1)), score=odds.max(1))
     return _plainest(judged.filter(pl.col("score") >= GRAVE_ODDS))
 
