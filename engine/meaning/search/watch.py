@@ -49,7 +49,7 @@ class WatchModel:
     screen: ClauseClassifier
     """Of the `GRAVE_KINDS`, then clauses that only sound grave, other clauses that are no praise, and praise."""
     judge: ClauseClassifier
-    """Of the `GRAVE_KINDS`, then clauses that only sound grave, and all others. Apart, the second class counts for more."""
+    """Of the `GRAVE_KINDS`, then clauses that only sound grave, and all others, which would outnumber those."""
     examples: Array
     """(examples, dimensions) int8: the directions of the grave examples, and of those that only sound grave."""
     groups: Array
