@@ -1,7 +1,7 @@
 """Whether a fix cut a complaint, by a test that may be run again every week.
 
-The evidence is a likelihood ratio against the forecast of no change. It is a martingale if the fix did nothing, so
-looking often adds little to the chance that it ever passes a bar (Ville 1939).
+The evidence is a likelihood ratio against the forecast of no change, and must pass a bar. benchmarks/fixes.py measures
+the error rates that the bar gives.
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +23,9 @@ EARLIER_EDGES = -365, -180, -90, -30, 0
 LONGEST_AFTER = 730
 KEPT, KEPT_WEIGHTS = (0.85, 0.7, 0.5, 0.3, 0.1), (0.1, 0.25, 0.45, 0.15, 0.05)
 """The shares of the complaints that a fix which works may leave, and how likely each is taken to be."""
-FOR_SUCCESS, FOR_FAILURE = 12, 10
+FOR_SUCCESS, FOR_FAILURE = 9, 10
+FALLING_DAYS = 364
+"""For so long the bar for success falls towards `FOR_SUCCESS`."""
 KEPT_IF_WORTHWHILE = 2 / 3
 """A fix did not work when no change explains the reviews `FOR_FAILURE` times as well as this one."""
 KEPT_IN_PLANS = 0.5
@@ -57,10 +59,12 @@ class Followed:
         cell = np.ravel_multi_index((row[place], np.searchsorted(edges, self.day, side="right") - 1), shape)
         counts, sums = (np.bincount(cell, some, np.prod(shape)).reshape(shape) for some in (None, values))
 
-        before = values[self.day < 0]
+        before, fixed = values[self.day < 0], rows % 2 == 1
         if is_rate:
             level = unit = (before.sum() + 0.5) / (len(before) + 1)
-            own = (sums[:, :-1].sum(1) + STEADYING_REVIEWS * level) / (counts[:, :-1].sum(1) + STEADYING_REVIEWS)
+            # Untouched places count up to today, or else one whose rate has risen would pass for a steady witness.
+            events, reviews = (cells.sum(axis=1) - fixed * cells[:, -1] for cells in (sums, counts))
+            own = (events + STEADYING_REVIEWS * level) / (reviews + STEADYING_REVIEWS)
             noise = own * (1 - own)
             swing = noise / (level * (1 - level))  # As on a logistic scale.
         else:
@@ -68,7 +72,7 @@ class Followed:
             level, unit = before.mean(), RATING_UNIT * spread
             noise, swing = np.full(len(rows), spread**2), np.ones(len(rows))
         concentration = np.bincount(row, sizes**2) / np.bincount(row, sizes) ** 2
-        return Panel(edges, counts, ratio(sums, counts), rows % 2 == 1, concentration, noise, swing, level, unit)
+        return Panel(edges, counts, ratio(sums, counts), fixed, concentration, noise, swing, level, unit)
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ class FixTest:
     def answer(self) -> Answer:
         if not self.reviews:
             return "too early"
-        if _has_worked(self.expected, self.seen):
+        if _has_worked(self.expected, self.seen, _bar(self.panel)):
             return "worked"
         counts = self.seen * self.reviews, self.reviews
         against = self.expected.log_chance(*counts) - self.expected.log_chance(*counts, KEPT_IF_WORTHWHILE)
@@ -117,11 +121,22 @@ class FixTest:
             means[:, -1] = (panel.counts * panel.means).sum(axis=1) / panel.counts.sum(axis=1)
             planned = replace(panel, edges=np.append(panel.edges[:-1], elapsed + days), counts=counts, means=means)
             expected = forecast(planned, grid, weights / weights.sum())
-            if _has_worked(expected, KEPT_IN_PLANS * expected.mean):
+            if _has_worked(expected, KEPT_IN_PLANS * expected.mean, _bar(planned)):
                 return max(round(pace[panel.fixed].sum() * days), 1)
         return None
 
 
-def _has_worked(expected: Forecast, seen: float) -> bool:
+def _bar(panel: Panel) -> float:
+    """The likelihood ratio that success needs. It is raised where a fix that does nothing would pass too often.
+
+    In the first weeks, each look is almost a new chance to pass. And a bad spell at one of few untouched places can
+    pass for a bad season that the fixed places escaped: n equal ones raise the bar by 1/n.
+    """
+    untouched = panel.counts[:, -1] * ~panel.fixed
+    concentration = ratio(untouched, untouched.sum(keepdims=True)) ** 2 @ panel.concentration
+    return float(FOR_SUCCESS * max(FALLING_DAYS / panel.edges[-1], 1) * (1 + concentration))
+
+
+def _has_worked(expected: Forecast, seen: float, bar: float) -> bool:
     if_it_works = special.logsumexp([expected.log_density(seen, kept) for kept in KEPT], b=KEPT_WEIGHTS)
-    return bool(seen < expected.mean and if_it_works - expected.log_density(seen) >= np.log(FOR_SUCCESS))
+    return bool(seen < expected.mean and if_it_works - expected.log_density(seen) >= np.log(bar))

@@ -96,40 +96,54 @@ def forecast(panel: Panel, grid: Array = GRID, weights: Array | None = None) -> 
     seen[panel.fixed, -1] = 0
     periods = seen.shape[1]
 
-    # (grid, places, periods, periods): the covariance of a place's own true means, and the inverse with noise added.
-    lasting, passing = (panel.unit * grid[:, k, None, None, None] for k in (0, 1))
-    fading = {days: _fading_covariance(panel.edges, days) for days in set(grid[:, 2])}
-    spells = np.stack([fading[days] for days in grid[:, 2]])[:, None] * panel.swing[:, None, None] ** 2
-    own = (lasting**2 + passing**2 * spells) * panel.concentration[:, None, None]
-    roots = np.sqrt(seen / panel.noise[:, None])
-    scaling = roots[:, :, None] * roots[:, None, :]
-    whitened = own * scaling + np.eye(periods)
-    precision = np.linalg.inv(whitened) * scaling
+    # (periods, periods, grid, places): the covariance of a place's own true means.
+    lasting, passing = (panel.unit * grid[:, k, None] for k in (0, 1))
+    fading_days, fading_row = np.unique(grid[:, 2], return_inverse=True)
+    fading = np.dstack([_fading_covariance(panel.edges, days) for days in fading_days])[:, :, fading_row, None]
+    own = fading * ((passing * panel.swing) ** 2 * panel.concentration)
+    own += lasting**2 * panel.concentration
 
     # What places share: one level, and a shift for each period. The earlier shifts average to zero, or else with the
     # swings they could stand in for the places' own levels, which would then not be drawn towards the mean.
     shifts = np.eye(periods) - np.append(seen[:, :-1].sum(axis=0) / seen[:, :-1].sum(), 0)
-    design = np.concatenate([np.ones((len(seen), periods, 1)), panel.swing[:, None, None] * shifts], axis=2)
     prior = np.diag(np.full(periods + 1, UNKNOWN_SPREAD**2.0))
     if panel.fixed.all():
         prior[1:, 1:] = UNSEEN_SEASON**2 * _fading_covariance(panel.edges, SEASON_DAYS)
-    gaps = panel.means - panel.level
-    weighted_design, weighted_gaps = precision @ design, np.einsum("gpst,pt->gps", precision, gaps)
-    information = np.einsum("psa,gpsb->gab", design, weighted_design) + np.linalg.inv(prior * panel.unit**2)
-    pull = np.einsum("psa,gps->ga", design, weighted_gaps)
-    shared = np.linalg.solve(information, pull[..., None])[..., 0]
-    if weights is None:
-        misfit = np.einsum("ps,gps->g", gaps, weighted_gaps) - (pull * shared).sum(axis=1)
-        weights = special.softmax(
-            -0.5 * (misfit + np.linalg.slogdet(whitened)[1].sum(1) + np.linalg.slogdet(information)[1])
-        )
 
-    with_last = own[:, :, -1]
-    left_to_shared = shares @ design[:, -1] - np.einsum("p,gps,gpsa->ga", shares, with_last, weighted_design)
-    means = panel.level + np.einsum("p,gps,gps->g", shares, with_last, weighted_gaps) + (left_to_shared * shared).sum(1)
-    own_doubts = own[:, :, -1, -1] - np.einsum("gps,gpst,gpt->gp", with_last, precision, with_last)
-    shared_doubts = (left_to_shared * np.linalg.solve(information, left_to_shared[..., None])[..., 0]).sum(axis=1)
-    return Forecast(grid, weights, means, own_doubts @ shares**2 + shared_doubts, noise)
+    # (periods, grid, terms, places): a regression on those shared terms. The last term is its outcome.
+    terms = np.ones((periods, len(grid), periods + 2, len(seen)))
+    terms[:, :, 1:-1] = shifts[:, None, :, None] * panel.swing
+    terms[:, :, -1] = np.where(seen, panel.means - panel.level, 0).T[:, None]
+    products, log_determinant = _take_in_periods(terms, own, seen.T / panel.noise)
+    information, pull = products[:, :-1, :-1] + np.linalg.inv(prior * panel.unit**2), products[:, :-1, -1]
+    left = terms[-1] @ shares
+    shared, spread = np.linalg.solve(information, np.dstack([pull, left[:, :-1]])).transpose(2, 0, 1)
+    if weights is None:
+        misfit = products[:, -1, -1] - (pull * shared).sum(axis=1)
+        weights = special.softmax(-0.5 * (misfit + log_determinant + np.linalg.slogdet(information)[1]))
+
+    # The unseen outcome went in as zero, so what is left of it is minus its forecast from the place's own past.
+    means = panel.level - left[:, -1] + (left[:, :-1] * shared).sum(axis=1)
+    return Forecast(grid, weights, means, own[-1, -1] @ shares**2 + (left[:, :-1] * spread).sum(axis=1), noise)
+
+
+def _take_in_periods(terms: Array, own: Array, precisions: Array) -> tuple[Array, Array]:
+    """Generalised least squares, by conditioning each place's later periods on its earlier ones, one at a time.
+
+    In place, each period of `terms` and `own` becomes what the earlier periods leave unexplained. `precisions` is
+    (periods, places), of the reviews' means. Returns the terms' weighted products, (grid, terms, terms), and the log
+    determinant of the means' covariance less a constant, (grid,).
+    """
+    products, log_determinants = [], []
+    for now, precision in enumerate(precisions):
+        later, widening = slice(now + 1, None), 1 + own[now, now] * precision
+        weight = precision / widening
+        products.append((terms[now] * weight[:, None]) @ terms[now].transpose(0, 2, 1))
+        log_determinants.append(np.log(widening).sum(axis=1))
+        gain = own[later, now] * weight
+        terms[later] -= gain[:, :, None] * terms[now]
+        own[later, later] -= gain[:, None] * own[now, later]
+    return np.sum(products, axis=0), np.sum(log_determinants, axis=0)
 
 
 def _fading_covariance(edges: Array, days: float) -> Array:

@@ -40,6 +40,21 @@ def test_the_end_of_a_bad_spell_is_not_credited_to_the_fix():
     assert np.mean([change.low < 0 < change.high for change in changes]) >= 0.87
 
 
+@pytest.mark.parametrize(
+    ("chain", "looks", "least", "most"),
+    [
+        (Chain(places=2, fixed=1, yearly_reviews=1000, passing=0.4), (2, 4, 8, 16, 32, 52), 0, 0.05),
+        (Chain(kept=0.5, picked_on_weeks=0), (52,), 0.8, 1),
+    ],
+    ids=["idle at the worse of two places", "a halving"],
+)
+def test_how_often_a_fix_reads_as_worked(chain, looks, least, most):
+    """A small part of benchmarks/fixes.py, with its hardest case."""
+    runs = (simulate(chain, np.random.default_rng(seed)) for seed in range(300))
+    worked = [any(look_after(weeks, *run).answer() == "worked" for weeks in looks) for run in runs]
+    assert least <= np.mean(worked) <= most
+
+
 def chain_fit(kept, weeks=WEEKS, **changes):
     random = np.random.default_rng(0)
     reviews, complains = simulate(Chain(passing=0, yearly_reviews=500, kept=kept, **changes), random)

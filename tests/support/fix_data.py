@@ -22,17 +22,20 @@ class Chain(NamedTuple):
     """The worst places of so many weeks before the fix are fixed. With 0, any."""
     kept: float = 1.0
     with_untouched: bool = True
+    years_after: int = 1
 
 
 def simulate(chain, random):
-    """The reviews of a year before the fix and a year after it, and whether each complains."""
-    spells, memory = random.normal(size=(2 * WEEKS, chain.places)), np.exp(-1 / 8)
-    for week in range(1, 2 * WEEKS):
+    """The reviews of a year before the fix and those after it, and whether each complains."""
+    years = 1 + chain.years_after
+    spells, memory = random.normal(size=(years * WEEKS, chain.places)), np.exp(-1 / 8)
+    for week in range(1, years * WEEKS):
         spells[week] = memory * spells[week - 1] + np.sqrt(1 - memory**2) * spells[week]
-    season = chain.season * np.sqrt(2) * np.sin(2 * np.pi * (np.arange(2 * WEEKS) / WEEKS + random.random()))
+    season = chain.season * np.sqrt(2) * np.sin(2 * np.pi * (np.arange(years * WEEKS) / WEEKS + random.random()))
     rates = np.exp(chain.lasting * random.normal(size=chain.places) + chain.passing * spells + season[:, None])
-    count = 2 * chain.places * chain.yearly_reviews
-    day, place = random.integers(-7 * WEEKS, 7 * WEEKS, count), random.integers(chain.places, size=count)
+    count = years * chain.places * chain.yearly_reviews
+    day = random.integers(-7 * WEEKS, 7 * WEEKS * chain.years_after, count)
+    place = random.integers(chain.places, size=count)
     complains = random.random(count) < (0.1 * rates / rates.mean())[day // 7 + WEEKS, place]
 
     recent = (day < 0) & (day >= -7 * chain.picked_on_weeks)
