@@ -7,6 +7,7 @@ import logging
 import random
 import secrets
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
@@ -224,7 +225,8 @@ def _post(row: Webhook, message: str, body: str) -> Fault | None:
         "webhook-signature": Signer(row.secret).sign(message, sent, body),
     }
     try:
-        answer = asyncio.run(_answer_in_time(row.url, body, headers))
+        with ThreadPoolExecutor(1) as own_thread:  # The caller's thread may already have an event loop running.
+            answer = own_thread.submit(asyncio.run, _answer_in_time(row.url, body, headers)).result()
     except TimeoutError:
         return Fault(f"It did not answer within {TIMEOUT_SECONDS} seconds.")
     except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
