@@ -61,9 +61,9 @@ def test_the_list_of_repeated_reviews_is_small_and_an_earlier_releases_is_read(d
     dataset.upload(export(4000))
     upload = dataset.upload(export(4000))["id"]
     with transaction() as session:
-        [name] = blobs.names(session, f"uploads/{upload}/unchanged/")
-        keys = unchanged_keys(session, upload)
-        assert (len(keys), len(blobs.load(session, name)) < 200) == (4000, True)
-        blobs.remove(session, name)
-        blobs.save(session, dataset.id, name.removesuffix(".steps"), np.array(list(keys), "<i8").tobytes())
+        folder, keys = f"uploads/{upload}/unchanged/", unchanged_keys(session, upload)
+        assert len(keys) == 4000
+        assert sum(len(blobs.load(session, name)) for name in blobs.names(session, folder)) < 200
+        blobs.remove(session, folder)
+        blobs.save(session, dataset.id, f"{folder}4000", np.array(list(keys), "<i8").tobytes())
         assert unchanged_keys(session, upload) == keys

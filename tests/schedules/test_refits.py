@@ -15,10 +15,10 @@ SOUND = {"chains": 2, "sweeps": 160, "topics": 14}
 class Feed:
     """A fitted dataset with a schedule, to which the rest of the reviews come in batches."""
 
-    def __init__(self, server, reviews, first=1200, **schedule):
+    def __init__(self, server, reviews, first=1200, settings=SOUND, **schedule):
         self.server, self.api, self.reviews, self.sent = server, server.api, reviews, first
         self.dataset = servers.upload(server, reviews.head(first).write_csv().encode())
-        self.first = servers.fit(server, self.dataset, **SOUND)
+        self.first = servers.fit(server, self.dataset, **settings)
         made = self.api.post(f"/datasets/{self.dataset}/schedules", json={"cron": "0 3 1 1 *"} | schedule)
         self.schedule = "/schedules/" + made.raise_for_status().json()["id"]
 
@@ -84,7 +84,8 @@ def test_an_unreliable_refit_or_a_pin_leaves_the_current_fit_and_pruning_spares_
 
 def test_no_bad_fit_replaces_a_good_one_and_side_by_side_keeps_the_current_fit(service, demo, monkeypatch):
     monkeypatch.setattr("whystars.service.fits.reports.SIDE_BY_SIDE", 2)
-    feed = Feed(service, demo)
+    feed = Feed(service, demo, settings=SOUND | {"sweeps": None})
+    assert feed.get(f"/fits/{feed.first}")["verdict"] == "trusted"
     nonsense = {"aspects": {"x": ["went"], "y": ["also"], "z": ["two"]}}
     for settings in ({"sweeps": 5}, SOUND | nonsense):
         bad = servers.fit(service, feed.dataset, **settings)
