@@ -59,6 +59,7 @@ def test_two_raters_from_sampling_to_kappa_and_a_grid(site, page):
         expect(shown).to_contain_text(re.compile(f"/label/(?!{links[0].split('/')[-1] if links else '/'})"))
         links.append(shown.inner_text())
         expect(page.get_by_role("table", name="Raters")).to_contain_text(name)
+    expect(page.locator("#add-rater .secret")).to_have_text(links[::-1])
     sample_page, cookies = page.url, page.context.cookies()
 
     page.context.clear_cookies()
