@@ -37,5 +37,5 @@ def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
-        report.longrepr = f"Skipped in CI: {report.longrepr[-1]}"
+        report.longrepr = f"Skipped in CI: {report.longrepr}"
     return report
