@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from .source import TOKENIZER, Architecture, reading_encoder, source_key
 
 BATCH_TOKENS = 384
 """Few enough that a batch's values stay in the processor's cache."""
+REMEMBERED_WORDS = 100_000
 MOST_CHARACTERS_PER_TOKEN = 32
 """Bounds how much of a very long text is given to the tokenizer."""
 
@@ -39,16 +41,23 @@ class Encoder:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=self._architecture.max_tokens)
         self._tokenizer = tokenizer.compile()
+        self._word_ids = lru_cache(REMEMBERED_WORDS)(lambda word: self._ids(" " + word, marks=False))
         if self._tokenizer.get_vocab_size() > len(self.token_vectors) or self.dimensions != self._network.width:
             raise ValueError("its table of tokens does not match its tokenizer and its layers")
 
-    def tokenise(self, texts: Sequence[str], marks: bool = True) -> tuple[Array, Array]:
-        """All the texts' token ids, and where each text starts. `marks` are the tokens that open and close a text."""
-        longest = self._architecture.max_tokens * MOST_CHARACTERS_PER_TOKEN
-        cut = (text[:longest].lower() if self._architecture.lower_case else text[:longest] for text in texts)
-        rows = [self._tokenizer.encode(text, add_special_tokens=marks).ids for text in cut]
-        start = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
-        return np.fromiter(chain.from_iterable(rows), np.int32, start[-1]), start
+    def tokenise(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """All the texts' token ids, with those that open and close a text, and where each text starts."""
+        return _end_to_end([self._ids(text, marks=True) for text in texts])
+
+    def tokenise_words(self, words: Sequence[str]) -> tuple[Array, Array]:
+        """The same for words as they stand within a text."""
+        return _end_to_end(list(map(self._word_ids, words)))
+
+    def _ids(self, text: str, *, marks: bool) -> list[int]:
+        text = text[: self._architecture.max_tokens * MOST_CHARACTERS_PER_TOKEN]
+        return self._tokenizer.encode(
+            text.lower() if self._architecture.lower_case else text, add_special_tokens=marks
+        ).ids
 
     def encode(self, texts: Sequence[str], threads: int = 1, progress: Progress | None = None) -> Array:
         """(texts, dimensions) float32: the mean of each text's token vectors, not scaled to unit length.
@@ -75,6 +84,11 @@ class Encoder:
         finally:
             pool.shutdown(cancel_futures=True)
         return vectors if len(distinct) == len(rows) else vectors[rows]
+
+
+def _end_to_end(rows: list[list[int]]) -> tuple[Array, Array]:
+    start = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+    return np.fromiter(chain.from_iterable(rows), np.int32, start[-1]), start
 
 
 _opened: dict[Path, Encoder] = {}

@@ -29,6 +29,14 @@ _NEGATION = rf"(?i)^\W*({'|'.join(_NEGATIONS)})\W*$"
 """A word that negates the rest of its text. The student learns what that does, so a false match costs little."""
 
 
+def contexts_of(keys: Array) -> Array:
+    return keys >> 32
+
+
+def tokens_of(keys: Array) -> Array:
+    return keys & 0xFFFFFFFF
+
+
 @dataclass(frozen=True)
 class Features:
     keys: Array
@@ -40,11 +48,11 @@ class Features:
 
     @property
     def contexts(self) -> Array:
-        return self.keys >> 32
+        return contexts_of(self.keys)
 
     @property
     def tokens(self) -> Array:
-        return self.keys & 0xFFFFFFFF
+        return tokens_of(self.keys)
 
     @property
     def of_one_token(self) -> Array:
@@ -58,10 +66,9 @@ def features_of(encoder: Encoder, texts: Sequence[str]) -> Features:
     split = pl.Series(texts, dtype=pl.String).str.extract_all(r"\S+")
     word_start = starts_of(split.list.len().to_numpy())
     words = split.filter(split.list.len() > 0).explode()
-    # Words repeat, so each distinct one is tokenised once.
     distinct = words.unique()
     word_numbers = words.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
-    pieces, piece_start = encoder.tokenise((" " + distinct).to_list(), marks=False)
+    pieces, piece_start = encoder.tokenise_words(distinct.to_list())
     token_start, places = gather_rows(piece_start, word_numbers)
     tokens, text_start = pieces[places].astype(np.int64), token_start[word_start]
     lengths = np.diff(text_start)

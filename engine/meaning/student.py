@@ -5,6 +5,7 @@ vector for it, which serves for tokens never seen too, and a second map where it
 was seen often enough also adds a correction of its own, fitted by ridge regression to what the maps leave.
 """
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,10 +14,11 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Arrays
 from ..core.errors import InputError
+from ..kernels.compiler import kernel
 from .encoder import Encoder
-from .features import NEGATED, PLAIN, Features, features_of
+from .features import NEGATED, PLAIN, Features, contexts_of, features_of, tokens_of
 from .rowwise import times
 
 MAPPED_CONTEXTS = (PLAIN, NEGATED)
@@ -28,6 +30,11 @@ CORRECTION_STEPS = 12
 LEAST_PAIR_USES = 3
 FAMILIAR_USES = 3
 MOST_UNFAMILIAR_SHARE = 0.3
+MANY_FEATURES = 5_000
+"""For texts with more, it pays to work out every known feature's vector once."""
+
+_kept: Arrays = {}
+_keeping = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -49,15 +56,36 @@ class Student:
     def encode(self, encoder: Encoder, every_feature: Features) -> Array:
         """(texts, dimensions) float32, in the same space as the encoder's vectors."""
         features = every_feature.where(every_feature.of_one_token | np.isin(every_feature.keys, self.keys))
-        table = np.zeros((len(features.keys), encoder.dimensions), np.float32)
+        known, rows = np.empty((0, encoder.dimensions), np.float32), np.full(len(features.keys), -1)
+        if len(features.keys) > MANY_FEATURES:
+            known = self._known_vectors(encoder)
+            _, at, place = np.intersect1d(features.keys, self.keys, assume_unique=True, return_indices=True)
+            rows[at] = place
+        others = np.flatnonzero(rows < 0)
+        rows[others] = -1 - np.arange(len(others))
+        weights, vectors = features.weights, np.zeros((len(features.scale), encoder.dimensions), np.float32)
+        tables = known, self._feature_vectors(encoder, features.keys[others])
+        _add_features(weights.indptr.astype(np.int64), rows[weights.indices], weights.data, *tables, vectors)
+        vectors += self.offsets[0]
+        vectors += features.scale[:, None] * self.offsets[1]
+        return vectors
+
+    def _feature_vectors(self, encoder: Encoder, keys: Array) -> Array:
+        """(keys, dimensions) float32: what each feature adds to a text's vector."""
+        table = np.zeros((len(keys), encoder.dimensions), np.float32)
         for context, matrix in zip(MAPPED_CONTEXTS, self.maps, strict=True):
-            at = np.flatnonzero(features.contexts == context)
-            table[at] = times(encoder.token_vectors[features.tokens[at]], matrix)
-        _, at, known = np.intersect1d(features.keys, self.keys, assume_unique=True, return_indices=True)
+            at = np.flatnonzero(contexts_of(keys) == context)
+            table[at] = times(encoder.token_vectors[tokens_of(keys[at])], matrix)
+        _, at, known = np.intersect1d(keys, self.keys, assume_unique=True, return_indices=True)
         table[at] += times(self.corrections[known], self.basis)
-        offset_weights = sparse.csr_array(np.column_stack([np.ones_like(features.scale), features.scale]))
-        weights = sparse.hstack([features.weights, offset_weights], "csr")
-        return np.asarray(weights @ np.concatenate([table, self.offsets]))
+        return table
+
+    def _known_vectors(self, encoder: Encoder) -> Array:
+        """The same for the student's own keys. The last student to read many texts keeps them."""
+        with _keeping:
+            if _kept.get("keys") is not self.keys:
+                _kept.update(keys=self.keys, vectors=self._feature_vectors(encoder, self.keys))
+            return _kept["vectors"]
 
     def unfamiliar(self, features: Features) -> Array:
         """(texts,) bool: those better left to the encoder, such as texts in another language."""
@@ -77,6 +105,17 @@ class Student:
         keys = self.keys[used]
         familiar = np.intersect1d(self.familiar_tokens, keys)  # A plain token is its own key.
         return replace(self, keys=keys, corrections=self.corrections[used], familiar_tokens=familiar)
+
+
+@kernel
+def _add_features(start: Array, rows: Array, weights: Array, known: Array, others: Array, vectors: Array) -> None:
+    """Add each text's weighted features to its vector. A row r below zero stands for row -1 - r of `others`."""
+    for text in range(len(vectors)):
+        vector = vectors[text]
+        for at in range(start[text], start[text + 1]):
+            feature, weight = known[rows[at]] if rows[at] >= 0 else others[-1 - rows[at]], weights[at]
+            for dimension in range(len(vector)):
+                vector[dimension] += weight * feature[dimension]
 
 
 def fit_student(encoder: Encoder, texts: Sequence[str], vectors: Array) -> Student:

@@ -111,7 +111,7 @@ def test_deleted_reviews_leave_no_vector_and_the_others_score_as_before(either_f
 
 def test_the_student_forgets_the_words_of_deleted_reviews(student_fit):
     english = student_fit.subset(student_fit.reviews["id"].str.starts_with("demo").to_numpy())
-    german = open_encoder().tokenise(["frühstück mitarbeiter matratze altstadt"], marks=False)[0]
+    german = open_encoder().tokenise_words(["frühstück", "mitarbeiter", "matratze", "altstadt"])[0]
     before, after = (one.scorer.meaning.reader.student for one in (english, forget_meanings(english)))
     english_tokens = open_encoder().tokenise(english.reviews["text"].str.to_lowercase().to_list())[0]
     only_german = np.setdiff1d(german, english_tokens)

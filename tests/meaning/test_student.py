@@ -53,7 +53,7 @@ def test_another_language_is_unfamiliar(tiny, student):
 
 def test_it_forgets_tokens_that_no_remaining_text_uses(tiny, student):
     remaining = [text for text in SAMPLE if "pool" not in text]
-    smaller, pool = student.keeping_only(features_of(tiny, remaining).keys), tiny.tokenise(["pool"], marks=False)[0][0]
+    smaller, pool = student.keeping_only(features_of(tiny, remaining).keys), tiny.tokenise_words(["pool"])[0][0]
     for one, knows in ((student, True), (smaller, False)):
         assert (pool in one.keys % 2**32) == (pool + FIRST_PAIR + 1 in one.keys >> 32) == knows
         assert (pool in one.familiar_tokens) == knows
@@ -65,3 +65,12 @@ def test_it_forgets_tokens_that_no_remaining_text_uses(tiny, student):
 def test_a_sample_with_no_variety_gives_its_one_vector(tiny, texts):
     vectors = tiny.encode(texts)
     assert vectors_by(fit_student(tiny, texts, vectors), tiny, texts) == pytest.approx(vectors, abs=1e-4)
+
+
+def test_the_student_gives_the_same_vectors_from_its_kept_table(tiny, monkeypatch):
+    texts = ["the pool was not clean", "the pool was clean", "kind staff", "the staff was not kind"] * 3
+    student = fit_student(tiny, texts, tiny.encode(texts))
+    features = features_of(tiny, [*texts, "a cold room", ""])
+    direct = student.encode(tiny, features)
+    monkeypatch.setattr("whystars.engine.meaning.student.MANY_FEATURES", 0)
+    assert np.array_equal(student.encode(tiny, features), direct)
