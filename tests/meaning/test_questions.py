@@ -104,3 +104,16 @@ def test_the_filter_lives_in_an_address_and_refuses_what_it_cannot_do():
             Filters.from_query(refused)
     with pytest.raises(whystars.InputError, match="from words alone"):
         PETS.apply(quick_fit(written_reviews("en", 60), encoder="none"))
+
+
+def test_too_much_text_is_refused_and_another_filter_brings_it_within_the_limit(fit, monkeypatch):
+    about, languages = whystars.Filters(about="breakfast").apply(fit).reviews, ("de", "es", "de")
+    sizes = [fit.reviews.filter(language=one)["text"].str.len_bytes().sum() for one in languages]
+    monkeypatch.setattr("whystars.engine.meaning.search.questions.MOST_BYTES", max(sizes))
+    with pytest.raises(whystars.WhystarsError, match="Narrow them with another filter"):
+        whystars.Filters(about="breakfast").apply(fit)
+    for language in languages:
+        found = whystars.Filters(about="breakfast", language=language).apply(fit).reviews
+        assert found.height
+        assert found.equals(about.filter(language=language))
+    assert whystars.Filters(about="breakfast", language="ja").apply(fit).reviews.is_empty()

@@ -14,6 +14,7 @@ import polars as pl
 from scipy import sparse
 
 from ...core.arrays import Array
+from ...core.errors import LimitError
 from ...core.holdout import text_hashes
 from ...text.clause_texts import clause_texts, plain
 from ...text.tokens import tokenise
@@ -29,6 +30,8 @@ from .passages import SIGNS, best_echoes
 PART_REVIEWS = 2_000
 MOST_ENCODED = 2_000
 """Of a part's clauses that came after the fit. Any more are left to the student, since someone is waiting."""
+MOST_BYTES = 150_000_000
+"""Of text in the index, which takes about five times as much memory."""
 LEAST_COSINE = 0.2
 CLAUSE_SCHEMA = pl.Schema(
     dict.fromkeys(("text", "row", "start", "stop", "sentence_start", "sentence_stop"), pl.UInt32())
@@ -69,10 +72,9 @@ class ClauseIndex:
         self._source, self._student = meaning.reader.open(), meaning.reader.student
         self._centre, self._polarity = meaning.centre, meaning.polarity
         self._stored = stored.hashes if stored else np.empty(0, np.uint64)
-        if stored:
-            self._source.remember(stored)
+        self._source.remember(stored)
         self._reads_all = self._student is None
-        self._texts = pl.DataFrame(schema={"hash": pl.UInt64})
+        self._texts = pl.DataFrame(schema={"hash": pl.UInt64, "bytes": pl.Int64})
         self._tokens: Array = np.empty(0, np.int64)
         self._words = Words(self._source.encoder)
         self._parts: list[_Part] = []
@@ -80,12 +82,19 @@ class ClauseIndex:
 
     def search(self, texts: pl.Series, question: str, least: float) -> pl.DataFrame:
         """The clauses whose `likeness` to the question is at least this, each with its `review`: a row of `texts`."""
-        asked = texts.hash().to_frame("hash").with_row_index("review")
+        if (size := texts.str.len_bytes().sum()) > MOST_BYTES:
+            raise LimitError(
+                f"A question can search {MOST_BYTES / 1e6:,.0f} MB of text, and these reviews have {size / 1e6:,.0f}. "
+                "Narrow them with another filter, such as a period, or search them for words."
+            )
+        asked = pl.DataFrame({"hash": texts.hash(), "bytes": texts.str.len_bytes().cast(int)}).with_row_index("review")
         with self._lock:
+            if pl.concat([self._texts, asked.drop("review")]).unique("hash")["bytes"].sum() > MOST_BYTES:
+                self._texts, self._parts = self._texts.clear(), []
             unread = asked.join(self._texts, on="hash", how="anti").unique("hash", maintain_order=True)
             for batch in unread.iter_slices(PART_REVIEWS):
                 self._parts.append(self._read(texts.gather(batch["review"])))
-                self._texts = pl.concat([self._texts, batch.select("hash")])
+                self._texts = pl.concat([self._texts, batch.drop("review")])
             parts, read, query = list(self._parts), self._texts.with_row_index("text"), self._query(question)
         found = [CLAUSE_SCHEMA.to_frame().with_columns(likeness=pl.lit(0, pl.Float32))]
         for part in parts:
