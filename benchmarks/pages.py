@@ -36,13 +36,16 @@ QUERIES = {
     "report /sentences": COMPLAINTS,
     "report /reviews": {"q": "noisy"},
     "report /comparison": {"segment.state": "CA"},
+    "report /segment-scorecard": {"segment": "Synthetic hotel 1"},
 }
 """What a page or report is asked beyond its defaults."""
 LEFT_OUT = {
-    "page /correct",
-    *(f"report /{name}" for name in ("sentence", "evaluation", "summary", "topic-edits", "shares", "")),
+    *(f"page /{name}" for name in ("correct", "spot-check")),
+    *(f"report /{name}" for name in ("sentence", "evaluation", "corrected-drivers", "corrections", "spot-checks")),
+    *(f"report /{name}" for name in ("summary", "topic-edits", "unmatched-edits", "shares", "")),
+    *(f"report /ask{name}" for name in ("", "-sentences", "-trends", "-places")),
 }
-"""An editor's form and its sentence, gold scoring (see features.py), and records that take no filter."""
+"""An editor's forms, gold scoring (features.py), records that take no filter, and questions (search/)."""
 
 
 @dataclass

@@ -1,13 +1,15 @@
 """What a model says about each review. Fitting and scoring give the same type."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from .arrays import Array
+from .arrays import Array, Arrays, prefixed, under
+from .mapped import GrowingArray, GrowingNumbers
 from .ragged import gather_rows, starts_of
 
 LIKELY = 0.5
@@ -37,6 +39,8 @@ THEMED_SCHEMA = pl.Schema(
         "sentence_stop": pl.UInt32(),
     }
 )
+CLAUSE_TABLES = {"mentions": MENTION_SCHEMA, "themed": THEMED_SCHEMA}
+ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Annotations:
 
     def take(self, rows: Array) -> "Annotations":
         """The annotations of these rows."""
+        if len(rows) > ROWS_AT_ONCE:
+            return Annotations.concat(map(self.take, np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)))
         return Annotations(
             clauses_of(self.mentions, self.mention_start, rows),
             themed=clauses_of(self.themed, self.themed_start, rows),
@@ -84,19 +90,40 @@ class Annotations:
         return starts_of(np.bincount(self.themed["review"].to_numpy(), minlength=len(self.share)))
 
     @staticmethod
-    def concat(parts: Iterable["Annotations"], reviews: int) -> "Annotations":
-        """Join parts whose total number of reviews is known. Each part can be freed as soon as it is copied."""
-        mentions, themed, arrays, at = [], [], {}, 0
+    def concat(parts: Iterable["Annotations"]) -> "Annotations":
+        """Join at least one part. Each can be freed as soon as it is copied, and a large result is mapped from disk."""
+        tables = {name: GrowingNumbers(schema) for name, schema in CLAUSE_TABLES.items()}
+        arrays, at = {name: GrowingArray() for name in PER_REVIEW}, 0
         for part in parts:
-            mentions.append(part.mentions.with_columns(pl.col("review") + at))
-            themed.append(part.themed.with_columns(pl.col("review") + at))
-            for name in PER_REVIEW:
-                values = getattr(part, name)
-                if name not in arrays:
-                    arrays[name] = np.empty((reviews, *values.shape[1:]), values.dtype)
-                arrays[name][at : at + len(values)] = values
+            for name, table in tables.items():
+                table.append(getattr(part, name).with_columns(pl.col("review") + at))
+            for name, array in arrays.items():
+                array.append(getattr(part, name))
             at += len(part.share)
-        return Annotations(pl.concat(mentions, rechunk=True), themed=pl.concat(themed, rechunk=True), **arrays)
+        fields: dict[str, Any] = {name: grown.finish() for name, grown in (tables | arrays).items()}
+        return Annotations(**fields)
+
+    def with_answers_of(self, fitted: "Annotations", same_text: Array) -> "Annotations":
+        """A fitted review was read without its own rating. A new copy of its text gets the same answers.
+
+        `same_text` is (reviews,): the row of `fitted` that has the review's text, or -1.
+        """
+        if not (is_copy := same_text >= 0).any():
+            return self
+        rows = np.where(is_copy, len(is_copy) + np.cumsum(is_copy) - 1, np.arange(len(is_copy)))
+        both = Annotations.concat([self, fitted.take(same_text[is_copy])])
+        return replace(both.take(rows), subratings=self.subratings)
+
+    def to_arrays(self) -> Arrays:
+        arrays = prefixed("reviews", {name: getattr(self, name) for name in PER_REVIEW})
+        for name in CLAUSE_TABLES:
+            arrays |= prefixed(name, {column.name: column.to_numpy() for column in getattr(self, name)})
+        return arrays
+
+    @staticmethod
+    def from_arrays(arrays: Arrays) -> "Annotations":
+        mentions, themed = (pl.DataFrame(under(name, arrays), schema) for name, schema in CLAUSE_TABLES.items())
+        return Annotations(mentions, themed=themed, **under("reviews", arrays))
 
 
 def clauses_of(clauses: pl.DataFrame, review_start: Array, reviews: Array) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The small, JSON part of a fit: its settings, topics, effects and verdict."""
 
+import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
@@ -118,6 +119,15 @@ class TopicChanges(BaseModel):
     vanished: list[str]
 
 
+class Sample(BaseModel):
+    """What the model of a large fit was learnt from. A re-fit that keeps the model keeps this too."""
+
+    reviews: int
+    of: int = Field(description="The reviews with text that there were at the time.")
+    until: datetime.date | None = Field(description="The date of the latest of those.")
+    labels: str = Field(description="A digest of the labelled sentences that it learnt from. Empty if there were none.")
+
+
 class Record(BaseModel):
     version: str
     settings: FitSettings
@@ -128,6 +138,7 @@ class Record(BaseModel):
     encoder_problem: str | None = Field(None, description="Why the fit had to do without the encoder it wanted.")
     reviews: int = Field(description="Reviews that the sampler saw.")
     tokens: int = Field(description="Words that the sampler saw.")
+    sample: Sample | None = Field(None, description="Null if the model was learnt from all the reviews.")
     wordless_reviews: int = Field(description="Reviews with no usable word. They keep their rows.")
     removed_reviews: int = Field(0, description="Reviews that it was made from, and that have since been deleted.")
     chains: int

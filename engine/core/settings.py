@@ -56,6 +56,9 @@ class FitSettings(BaseModel):
     sweeps: int | None = Field(
         None, ge=1, le=100_000, description="Sweeps per chain, warm-up included. By default, until converged."
     )
+    sample: Annotated[int, Field(ge=1_000)] | Literal["all"] | None = Field(
+        None, description="aspects: the most reviews to learn from. Every review is read and counted in any case."
+    )
     seed: int = Field(0, ge=0, lt=2**63)
     use_rating: bool = Field(True, description="False fits topics alone, without drivers.")
     preset: Literal["paper"] | None = Field(None, description="The preprocessing and priors of the model's paper.")
@@ -86,4 +89,6 @@ def checked_settings(**values: Any) -> FitSettings:
             ) from error
         if name == "topics":
             remedy = f"Give a whole number from 2 to {MAX_TOPICS}, or auto"
+        if name == "sample":
+            remedy = "Give a whole number from 1,000 up, or all"
         raise InputError(f"The setting {name} cannot be {first['input']!r}. {remedy}.") from error

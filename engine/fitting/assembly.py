@@ -1,4 +1,4 @@
-"""The stages after the sampler, in order, and the one `Fit` that they make."""
+"""The stages after the sampler that learn from the reviews, in order, and the one `Fit` that they make."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,22 +8,21 @@ import numpy as np
 import polars as pl
 
 from ..core.annotations import LIKELY, Annotations
-from ..core.holdout import holdout_fit
 from ..core.record import Holdout, Record, Topic, Verdict
 from ..predictors.subrating_model import fit_subratings
 from ..reading.table import SYNTHETIC
 from ..result.fit import Fit
 from ..result.scorer import Scorer
 from ..result.theme_naming import with_own_theme_names
-from ..result.topic_predictions import predict_from_topics
 from ..sampling.plan import Posterior
 from .aspect_doubts import aspect_doubts
-from .effects import effects_of_chains, effects_of_labels, effects_of_themes
+from .effects import effects_of_chains
 from .labelling import annotate_reviews, build_scorer, label_notes, with_learner
+from .learnt import Learnt
 from .lineage import Lineage
 from .preparation import PreparedReviews
 from .topic_identity import name_topics
-from .verdict import UNSETTLED, judge
+from .verdict import UNSETTLED
 
 NOT_YET_JUDGED = Verdict(level="unreliable", reasons=[])
 """A fit is tested as it will be stored, so it is put together before it has a verdict."""
@@ -36,7 +35,7 @@ def assemble(
     origins: Sequence[str | None],
     threads: int,
     report: Callable[[float], None],
-) -> Fit:
+) -> Learnt:
     settings, reviews, rated = prepared.settings, prepared.reviews, prepared.sampling.levels is not None
     table, tokens = reviews.table, reviews.texts.tokens
 
@@ -47,13 +46,9 @@ def assemble(
     annotations, found = annotate_reviews(prepared, scorer, topics, lineage, threads, report)
     _mark_topics(topics, posterior, scorer, annotations, table["text"])
     effects, stars = effects_of_chains(posterior, topics)
-    if rated and (not effects or scorer.revises_topics):
-        effects, stars = effects_of_labels(prepared, annotations, topics)
     themes, draws = found.themes if found else [], posterior.draws | {"stars": stars}
     if found:
         scorer = replace(scorer, themes=found.model, theme_ids=tuple(theme.id for theme in themes))
-    if rated and themes:
-        themes, draws["theme_stars"] = effects_of_themes(prepared, annotations, topics, themes)
     scorer = replace(
         scorer.for_new_reviews(), subratings=fit_subratings(table, tokens, annotations, topics, reviews.scale)
     )
@@ -78,7 +73,7 @@ def assemble(
         themes=themes,
         last_theme_number=found.last_number if found else 0,
         effects=effects,
-        holdout=None,
+        holdout=_word_holdout(prepared, scorer),
         verdict=NOT_YET_JUDGED,
         notes=prepared.notes + label_notes(prepared, scorer),
         topic_curve=posterior.topic_curve,
@@ -86,10 +81,8 @@ def assemble(
     )
     annotations = scorer.with_subratings(table, tokens, annotations)
     vectors = prepared.read.source.used() if prepared.read else None
-    fit = Fit(record, table, annotations, draws, scorer, vectors, textless=reviews.textless)
-    record.holdout = _holdout(prepared, fit)
-    record.verdict = judge(posterior.convergence, record, rated)
-    return with_own_theme_names(fit)
+    fit = Fit(record, table.with_columns(reviews.texts.languages), annotations, draws, scorer, vectors)
+    return Learnt(with_own_theme_names(fit), posterior.convergence, rated)
 
 
 def _mark_topics(
@@ -106,11 +99,8 @@ def _mark_topics(
             topic.empty = topic.hidden = True
 
 
-def _holdout(prepared: PreparedReviews, fit: Fit) -> Holdout | None:
-    reviews = prepared.reviews
-    rows = np.flatnonzero(reviews.held_out)
-    corpus, inference = fit.scorer.topic_model.infer(reviews.texts.tokens.take(rows))
+def _word_holdout(prepared: PreparedReviews, scorer: Scorer) -> Holdout:
+    rows = np.flatnonzero(prepared.reviews.held_out)
+    corpus, inference = scorer.topic_model.infer(prepared.reviews.texts.tokens.take(rows))
     per_word = inference.log_likelihood.sum() / len(corpus.words) if len(corpus.words) else None
-    mean = np.nan if prepared.sampling.levels is None else np.nanmean(reviews.known_ratings)
-    ratings, predicted = reviews.table["rating"].to_numpy()[rows], fit.annotations.predicted[rows]
-    return holdout_fit(ratings, predicted, predict_from_topics(fit)[rows], float(mean), per_word)
+    return Holdout(reviews=len(rows), word_log_likelihood=per_word)

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.holdout import held_out, identity_hashes, text_hashes
 from ..predictors.valence import FOLDS
 from ..reading.table import Reviews, split_textless
+from ..sampling.effects import learnt_from
 from ..text.labelling import NO_FOLD, SplitTexts
 from ..text.tokens import tokenise
 
@@ -25,8 +26,6 @@ class SplitReviews:
     """The reviews with text, with a Boolean column `held_out`."""
     scale: tuple[float, float] | None
     texts: SplitTexts
-    textless: pl.DataFrame
-    """The reviews with only a rating. No stage reads them."""
 
     @property
     def held_out(self) -> Array:
@@ -39,20 +38,24 @@ class SplitReviews:
 
 
 def split_reviews(reviews: Reviews, by_opinion: bool = False) -> SplitReviews:
-    table, textless = split_textless(reviews.table)
+    table = with_held_out(split_textless(reviews.table)[0])
     require_reviews(table.height)
+    folds = _folds(table["text"], learnt_from(table))
+    return SplitReviews(table, reviews.scale, SplitTexts(table["text"], tokenise(table["text"], by_opinion), folds))
+
+
+def with_held_out(table: pl.DataFrame) -> pl.DataFrame:
+    """The column `held_out` marks the reviews that no fit learns from, and any that it marked before."""
     tested = held_out(identity_hashes(table["id"]))
     if "held_out" in table.columns:
         tested |= table["held_out"].fill_null(False).to_numpy()
-    folds = _folds(table["text"], ~tested & table["rating"].is_not_null().to_numpy())
-    texts = SplitTexts(table["text"], tokenise(table["text"], by_opinion), folds)
-    return SplitReviews(table.with_columns(held_out=tested), reviews.scale, texts, textless)
+    return table.with_columns(held_out=tested)
 
 
-def _folds(texts: pl.Series, learnt_from: Array) -> Array:
+def _folds(texts: pl.Series, teaches: Array) -> Array:
     """Copies of a text share a fold, so they get the same answers, and no copy's rating colours another."""
     hashes = text_hashes(texts)
-    rated, copies = np.unique(hashes[learnt_from], return_counts=True)
+    rated, copies = np.unique(hashes[teaches], return_counts=True)
     in_fold = np.isin(hashes, rated[copies < STOCK_ANSWER_COPIES])
     return np.where(in_fold, (hashes % np.uint64(FOLDS)).astype(np.int64), NO_FOLD)
 

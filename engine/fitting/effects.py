@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ..core.annotations import LIKELY, Annotations
+from ..core.annotations import LIKELY
 from ..core.arrays import Array
 from ..core.levels import rating_levels
 from ..core.record import LABEL_KINDS, Effect, Theme, Topic
+from ..result.fit import Fit
 from ..sampling.effects import INDEPENDENT_DRAWS, effects_from_annotations, label_effects, learnt_from
 from ..sampling.plan import Posterior
 from ..stats.effects import EffectRegression
 from ..stats.pooling import codes
-from .preparation import PreparedReviews
 
 
 def effects_of_chains(posterior: Posterior, topics: list[Topic]) -> tuple[list[Effect], Array]:
@@ -31,32 +31,29 @@ def effects_of_chains(posterior: Posterior, topics: list[Topic]) -> tuple[list[E
     return effects, posterior.draws["stars"]
 
 
-def effects_of_labels(
-    prepared: PreparedReviews, annotations: Annotations, topics: list[Topic]
-) -> tuple[list[Effect], Array]:
+def effects_of_labels(fit: Fit) -> tuple[list[Effect], Array]:
     """Effects and their stars, drawn from the reviews' final labels.
 
     This is for chains that drew no effects, and for labels that a later labeller has changed.
     """
-    table = prepared.reviews.table
+    table, annotations, topics, record = fit.reviews, fit.annotations, fit.record.topics, fit.record
     wanted = label_effects(k for k, topic in enumerate(topics) if topic.is_listed and not topic.restates_verdict)
     rated = learnt_from(table)
     effects = [
         Effect(topic=topics[k].id, kind=kind, reviews=round(getattr(annotations, kind)[rated, k].sum(dtype=float)))
         for k, kind in wanted
     ]
-    return effects, effects_from_annotations(table, prepared.reviews.scale, annotations, wanted, prepared.settings.seed)
+    return effects, effects_from_annotations(table, record.scale, annotations, wanted, record.settings.seed)
 
 
-def effects_of_themes(
-    prepared: PreparedReviews, annotations: Annotations, topics: list[Topic], themes: list[Theme]
-) -> tuple[list[Theme], Array]:
+def effects_of_themes(fit: Fit) -> tuple[list[Theme], Array]:
     """The themes with their counts of rated reviews, and their (1, draws, themes) stars.
 
     Each topic's complaints and praise that have no theme are in the regression too. A theme is pooled with those, and
     with the topic's other themes of its kind.
     """
-    table, scale, themed = prepared.reviews.table, prepared.reviews.scale, annotations.themed
+    table, annotations, themed = fit.reviews, fit.annotations, fit.annotations.themed
+    topics, themes, scale = fit.record.topics, fit.record.themes, fit.record.scale
     assert scale is not None
     places = {topic.id: k for k, topic in enumerate(topics)}
     own_pools = [2 * places.get(one.topic or "", len(topics)) + LABEL_KINDS.index(one.kind) for one in themes]
@@ -72,7 +69,7 @@ def effects_of_themes(
     present = sparse.csr_array((np.ones(cells.shape[1], np.int32), cells), (table.height, len(pools)))[rows]
 
     regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
-    stars = regression.pooled_draws(present, pools, INDEPENDENT_DRAWS, np.random.default_rng(prepared.settings.seed))
+    stars = regression.pooled_draws(present, pools, INDEPENDENT_DRAWS, np.random.default_rng(fit.record.settings.seed))
     counts = present.sum(axis=0).tolist()
     counted = [theme.model_copy(update={"rated_reviews": counts[k]}) for k, theme in enumerate(themes)]
     return counted, stars[None, :, : len(themes)].astype(np.float32)

@@ -85,13 +85,13 @@ def annotate_reviews(
                 report(done / len(texts))
 
     if scorer.meaning is None:
-        return Annotations.concat((part for part, _ in read(np.arange(len(texts)), scorer, 0)), len(texts)), None
+        return Annotations.concat(part for part, _ in read(np.arange(len(texts)), scorer, 0)), None
     order = chance_order(texts, np.arange(len(texts)))
     sampled, rest = np.split(order, [count_within(texts, order, THEME_CLAUSES)])
     parts = list(read(sampled, scorer, 0))
     sample = ThemeSample(
         texts.texts.gather(sampled),
-        Annotations.concat((part for part, _ in parts), len(sampled)),
+        Annotations.concat(part for part, _ in parts),
         Opinions.concat([opinions for _, opinions in parts if opinions], range(0, len(sampled), scorer.batch_reviews)),
         np.isin(sampled, prepared.setup.training_rows),
     )
@@ -99,4 +99,4 @@ def annotate_reviews(
     found = find_fit_themes(sample, scorer, topics, lineage)
     later = (part for part, _ in read(rest, replace(scorer, themes=found.model), len(sampled)))
     every = chain([replace(sample.annotations, themed=found.themed)], later)
-    return Annotations.concat(every, len(texts)).take(np.argsort(order)), found
+    return Annotations.concat(every).take(np.argsort(order)), found

@@ -53,6 +53,7 @@ class ReadReviews:
 @dataclass(frozen=True)
 class _Checkpoint:
     reader: Reader
+    last_taught_hash: int
     vectors: StoredVectors
 
 
@@ -81,27 +82,32 @@ def open_encoding(
             raise
         store.save(NO_ENCODER_CHECKPOINT, str(error).encode())
         return Encoding(problem=str(error))
-    if previous and previous.vectors:
+    if previous:
         source.remember(previous.vectors)
     return Encoding(source, store)
 
 
-def read_for_meaning(reviews: SplitReviews, encoding: Encoding, progress: Progress) -> ReadReviews | None:
-    """Encoding is slow, so its outcome is saved for the other workers, and for a restart."""
+def read_for_meaning(reviews: SplitReviews, encoding: Encoding, progress: Progress, share: float) -> ReadReviews | None:
+    """Encoding is slow, so its outcome is saved for the other workers, and for a restart.
+
+    The reviews are this `share` of those that the reader will read.
+    """
     source, store = encoding.source, encoding.store or MemoryCheckpoints()
     if source is None:
         return None
     data = store.load(CHECKPOINT)
     if saved := record_from_arrays(_Checkpoint, unpack(data)) if data else None:
         source.remember(saved.vectors)
-    reader = saved.reader if saved else fit_reader(clause_batches(reviews.texts), source, progress)
+        reader, last_taught = saved.reader, saved.last_taught_hash
+    else:
+        reader, last_taught = fit_reader(clause_batches(reviews.texts), source, progress, share)
     texts = _sample(reviews)
     clauses = clause_texts(texts.texts, texts.tokens)
     require_reviews(len(clauses))
-    encoded = np.flatnonzero(text_hashes(clauses) <= np.uint64(reader.last_encoded_hash))[:SAMPLE_CLAUSES]
+    encoded = np.flatnonzero(text_hashes(clauses) <= np.uint64(last_taught))[:SAMPLE_CLAUSES]
     sample = Sample(clauses.gather(encoded), unit(source.encode(clauses.gather(encoded))))
     if not saved:
-        store.save(CHECKPOINT, pack(record_arrays(_Checkpoint(reader, source.used()))))
+        store.save(CHECKPOINT, pack(record_arrays(_Checkpoint(reader, last_taught, source.used()))))
     return ReadReviews(source, reader, texts, encoded, sample)
 
 

@@ -51,20 +51,23 @@ def prepare(
     labels: pl.DataFrame | None = None,
     progress: Progress = _unwatched,
     encoding: Encoding = WORDS_ALONE,
+    share: float = 1.0,
 ) -> PreparedReviews:
+    """`share` is that of the fit's reviews which these are. Below one, they are a sample."""
     settings = inherited_settings(settings, previous)
     labels = labels if labels is not None and labels.height else None
     progress(0.0, "Splitting the reviews into sentences and words")
     reviews = split_reviews(source, by_opinion=encoding.source is not None)
-    read = read_for_meaning(reviews, encoding, progress)
+    read = read_for_meaning(reviews, encoding, progress, share)
     setup = set_up_topics(reviews, settings, previous, read)
     labels = None if labels is None else with_topic_ids(labels, _topic_names(setup, previous))
     levels, rating_notes = _levels(np.where(setup.has_words, reviews.known_ratings, np.nan), reviews.scale, settings)
 
     progress(1.0, "Learning praise from complaint")
     valence = fit_valence(reviews.texts, np.where(levels is None, np.nan, reviews.known_ratings), reviews.scale)
-    # Where the labels will change after sampling, effects drawn in the chains would only be thrown away.
-    relabelled = read or (labels is not None and model_class(settings.model).learns_from_labels == "corrections")
+    # Where labels will change or be added after sampling, effects drawn in the chains would only be thrown away.
+    corrected = labels is not None and model_class(settings.model).learns_from_labels == "corrections"
+    relabelled = read or corrected or share < 1
     sampling = SamplingInput(
         settings=settings,
         table=reviews.table.drop("text"),

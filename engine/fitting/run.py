@@ -1,6 +1,6 @@
 """From reviews to a `Fit`: in one call, or in tasks that several workers share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,22 +9,26 @@ from threadpoolctl import threadpool_limits
 
 from ..core.machine import thread_count
 from ..core.progress import Progress
+from ..core.record import Sample
 from ..core.settings import FitSettings
-from ..gold.teaching import saw_held_out
 from ..reading.items import tell_items_apart
-from ..reading.table import Reviews
+from ..reading.table import Reviews, split_textless
 from ..result.fit import Fit
-from ..sampling.chain import Round
-from ..sampling.loop import ChainTask, Checkpoints, MemoryCheckpoints, run_tasks
-from ..sampling.plan import BAR, Plan, Step
-from .assembly import assemble
+from ..sampling.loop import Checkpoints, MemoryCheckpoints
+from .clauses import with_held_out
+from .large.keeping import kept_model, labels_digest
+from .large.sample import draw_sample, sample_size
+from .large.shards import Shards
+from .learning import Learning
+from .learnt import Learnt
 from .lineage import Lineage
-from .meaning import open_encoding
-from .preparation import PreparedReviews, prepare
-from .warm_start import WarmStart, warm_start
+from .meaning import CHECKPOINT as HOLDS_VECTORS
 
-READING_PART = 0.6
-"""The part of the progress bar that reading for meaning fills."""
+LEARNT = f"learnt-{HOLDS_VECTORS}"
+LEARNING_COST = 5
+"""Learning from a review takes about this many times as long as reading one."""
+BEFORE_EFFECTS = 0.94
+"""The part of the progress bar that learning and reading fill."""
 
 
 def fit_reviews(
@@ -41,7 +45,10 @@ def fit_reviews(
 
 
 class FitRun:
-    """Runs with the same arguments and checkpoints give the same draws, however the tasks are shared out."""
+    """Runs with the same arguments and checkpoints give the same draws, however the tasks are shared out.
+
+    The first tasks are the sampler's. If the fit learns from a sample, the later ones each read a shard of the rest.
+    """
 
     def __init__(
         self,
@@ -54,116 +61,114 @@ class FitRun:
         threads: int | None = None,
         progress: Progress | None = None,
         fetching: Progress | None = None,
+        lineage: Callable[[], Lineage] | None = None,
     ) -> None:
-        """`fetching` follows a download of the encoder. By default that fills the progress bar, which starts again."""
+        """`fetching` follows a download of the encoder. By default that fills the progress bar, which starts again.
+
+        `lineage` is called once sampling is over. By default the fit carries on the ids of `previous` alone.
+        """
         self._reviews = replace(reviews, table=tell_items_apart(reviews.table))
         self._settings, self._previous, self._labels = settings, previous, labels
         self._store = MemoryCheckpoints() if checkpoints is None else checkpoints
         self._threads = thread_count(threads)
         self._progress = progress or (lambda done, stage: None)
         self._fetching = fetching or self._progress
-        self._done = self._reading_part = 0.0
-        self._step: Step | None = None
-        self._compiled = False
+        self._lineage = lineage or (lambda: Lineage.of(previous))
+        self._table, self._textless = split_textless(self._reviews.table)
+        self._size = sample_size(self._table.height, int(self._table["text"].str.len_bytes().sum()), settings)
+        self._learning: Learning | None = None
+        self._learnt: Learnt | None = None
+        self._done = 0.0
 
     def pending(self) -> list[str]:
         """The tasks that can run now, each apart from the others. Empty when only `finish` is left."""
         with threadpool_limits(1):
-            while not (names := self._unfinished()):
-                self._step = next(self._steps, None)
-                if self._step is None:
-                    break
-        return names
+            if not self._has_learnt():
+                if (names := self._sampler().pending()) or not self._is_sampled:
+                    return names
+                self._learnt = self._with_sample_noted(self._learn())
+                self._store.save(LEARNT, self._learnt.to_bytes())
+            return self._shards.pending()
 
     def advance(self, names: Sequence[str]) -> None:
         """Run those of these tasks that are still pending."""
-        wanted = set(names) & set(self.pending())
-        if (step := self._step) is None or not wanted:
-            return
-        tasks = [task for task in step.tasks if task.name in wanted]
-        (low, high), part = step.bar, len(tasks) / len(step.tasks)
         with threadpool_limits(1):
-            self._compile(tasks[0])
-            before = 1 - len(self._unfinished()) / len(step.tasks)
-            run_tasks(
-                tasks,
-                self._store,
-                self._threads,
-                lambda done: self._report(low + (high - low) * (before + part * done), step.stage),
-            )
+            if self._has_learnt():
+                self._shards.advance(names, self._threads, self._report_reading)
+            else:
+                self._sampler().advance(names)
 
-    def finish(self, lineage: Lineage | None = None) -> Fit:
-        """By default the fit carries on the ids of `previous` alone."""
+    def finish(self) -> Fit:
         while names := self.pending():
             self.advance(names)
-        stage = "Reading each review with the model"
-        self._report(BAR[1], stage)
-        assert self._plan.posterior is not None
         with threadpool_limits(1):
-            return assemble(
-                self._prepared,
-                self._plan.posterior,
-                lineage or Lineage.of(self._previous),
-                self._warm_start.origins if self._warm_start else [],
+            learnt = replace(self._learnt, fit=self._shards.whole_fit()) if self._learnt else self._learn()
+            self._report(BEFORE_EFFECTS, "Working out what each complaint costs")
+            return replace(learnt.concluded(), textless=self._textless)
+
+    @property
+    def _is_sampled(self) -> bool:
+        return self._size < self._table.height
+
+    def _has_learnt(self) -> bool:
+        """Whether there is a model to read shards with: an earlier fit's, or one that some worker has saved."""
+        if self._is_sampled and self._learnt is None:
+            saved = None if self._kept else self._store.load(LEARNT)
+            self._learnt = Learnt.from_bytes(saved, self._table) if saved else self._kept
+        if self._learnt:
+            self._learning = None
+        return self._learnt is not None
+
+    @cached_property
+    def _kept(self) -> Learnt | None:
+        if self._previous is None:
+            return None
+        return kept_model(self._previous, self._reviews, self._table, self._settings, self._labels)
+
+    def _sampler(self) -> Learning:
+        if self._learning is None:
+            self._learning = Learning(
+                self._reviews,
+                self._table[draw_sample(self._table, self._size)] if self._is_sampled else self._table,
+                self._settings,
+                self._store,
+                self._previous,
+                self._labels,
                 self._threads,
-                lambda done: self._report(BAR[1] + 0.06 * done, stage),
+                lambda done, stage: self._report(done * self._learning_part, stage),
+                self._fetching,
             )
+        return self._learning
+
+    def _learn(self) -> Learnt:
+        learning, self._learning = self._sampler(), None
+        return learning.finish(self._lineage())
+
+    def _with_sample_noted(self, learnt: Learnt) -> Learnt:
+        record, total = learnt.fit.record, self._table.height
+        until = self._table.select(pl.max("date")).item()
+        record.sample = Sample(reviews=self._size, of=total, until=until, labels=labels_digest(self._labels))
+        record.notes.append(
+            f"The model was learnt from a sample of {self._size:,} of {total:,} reviews, which favours the latest "
+            "ones and small items. It has read every review, and effects and reports count them all."
+        )
+        return learnt
+
+    @cached_property
+    def _shards(self) -> Shards:
+        assert self._learnt is not None
+        earlier = self._previous.vectors if self._previous and not self._kept else None
+        return Shards(self._learnt.fit, with_held_out(self._table), self._store, earlier)
+
+    @property
+    def _learning_part(self) -> float:
+        learning = LEARNING_COST * self._size
+        return BEFORE_EFFECTS * learning / max(learning + self._table.height - self._size, 1)
+
+    def _report_reading(self, done: float) -> None:
+        start = 0.0 if self._kept else self._learning_part
+        self._report(start + done * (BEFORE_EFFECTS - start), "Reading every review with the model")
 
     def _report(self, done: float, stage: str) -> None:
-        """The progress of the stages from the sampler on."""
-        self._advance_bar(self._reading_part + (1 - self._reading_part) * done, stage)
-
-    def _advance_bar(self, done: float, stage: str) -> None:
         self._done = max(self._done, done)
         self._progress(self._done, stage)
-
-    def _unfinished(self) -> list[str]:
-        tasks = self._step.tasks if self._step else []
-        return [task.name for task in tasks if self._store.load(task.name) is None]
-
-    def _compile(self, task: ChainTask) -> None:
-        """Sweep a few reviews once, so that compiling is not counted as sampling."""
-        if not self._compiled:
-            given, topics = self._prepared.sampling, task.model.given.topics
-            rows = given.training_rows[:50]
-            model = given.model(topics, rows)
-            effects = given.effect_sampler(model, rows, list(range(topics)))
-            trial = ChainTask("trial", "trial-state", model, Round(1, 1, 1), (0,), task.near, effects)
-            run_tasks([trial], MemoryCheckpoints(), 1, lambda _: self._report(BAR[0], "Preparing the sampler"))
-            self._compiled = True
-
-    @cached_property
-    def _prepared(self) -> PreparedReviews:
-        encoding = open_encoding(self._settings, self._previous, self._store, self._threads, self._fetching)
-        self._reading_part = READING_PART if encoding.source else 0.0
-        return prepare(
-            self._reviews,
-            self._settings,
-            self._previous,
-            self._labels,
-            lambda done, stage: self._advance_bar(done * max(self._reading_part, BAR[0] / 2), stage),
-            encoding,
-        )
-
-    @cached_property
-    def _warm_start(self) -> WarmStart | None:
-        prepared, previous = self._prepared, self._previous
-        if previous is None or (start := warm_start(previous, prepared)) is None:
-            return None
-        if saw_held_out(previous.reviews, self._reviews.table):
-            prepared.notes.append("The earlier fit saw reviews that are now kept for testing, so this one began anew.")
-            return None
-        return start
-
-    @cached_property
-    def _plan(self) -> Plan:
-        sampling, start = self._prepared.sampling, self._warm_start
-        if start is None or self._previous is None:
-            return Plan(sampling, self._store)
-        earlier = {topic.id for topic in self._previous.record.topics if topic.tentative}
-        tentative = [k for k, origin in enumerate(start.origins) if origin in earlier and k >= len(sampling.aspects)]
-        return Plan(sampling, self._store, start.parameters, tentative)
-
-    @cached_property
-    def _steps(self) -> Iterator[Step]:
-        return self._plan.steps()

@@ -13,7 +13,7 @@ from ..models.registry import model_class
 from ..result.fit import Fit
 from ..text.aspects import seeds_of
 from ..text.corpus import encode
-from ..text.languages import LANGUAGE_NAMES, detect_languages
+from ..text.languages import LANGUAGE_NAMES
 from ..text.vocabulary import Vocabulary, build_vocabulary, seed_notes
 from .aspect_choice import ChosenAspects, choose_aspects
 from .clauses import FEWEST_REVIEWS, SplitReviews, require_reviews
@@ -63,15 +63,15 @@ def set_up_topics(
     notes = chosen.notes + ([] if chosen.pack else seed_notes(vocabulary, given_seeds))
     if read:
         vocabulary = with_implied_seeds(vocabulary, chosen, read)
-        rows, languages, language_notes = _in_main_language(reviews.texts.texts, rows)
+        rows, languages, language_notes = _in_main_language(reviews.texts.languages, rows)
         notes += language_notes
     counts = _topic_counts(settings, len(chosen.aspects), len(rows))
     return TopicSetup(chosen, vocabulary, has_words, rows, languages, counts, notes)
 
 
-def _in_main_language(texts: pl.Series, rows: Array) -> tuple[Array, list[str], list[str]]:
+def _in_main_language(detected: pl.Series, rows: Array) -> tuple[Array, list[str], list[str]]:
     """Some of the rows, their languages, and a note. Words of different languages would form topics of their own."""
-    found = detect_languages(texts.gather(rows)).fill_null(UNKNOWN_LANGUAGE)
+    found = detected.gather(rows).fill_null(UNKNOWN_LANGUAGE)
     counts = found.filter(found != UNKNOWN_LANGUAGE).value_counts().sort("count", "language", descending=[True, False])
     if counts.is_empty() or counts["count"][0] < FEWEST_REVIEWS:
         return rows, sorted(found.unique()), []

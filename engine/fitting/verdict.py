@@ -32,9 +32,9 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-def judge(convergence: Convergence, record: Record, rated: bool) -> Verdict:
-    """A fit that is not `rated` has no ratings to explain, and is not judged on them."""
-    doubts = [_sampling_doubt(convergence, record), _aspects_doubt(record.topics)]
+def judge(convergence: Convergence | None, record: Record, rated: bool) -> Verdict:
+    """A fit that is not `rated` has no ratings to explain, and one with no `convergence` ran no chains of its own."""
+    doubts = [_sampling_doubt(convergence, record) if convergence else None, _aspects_doubt(record.topics)]
     if rated:
         holdout, effects = record.holdout, record.effects
         doubts.append(_prediction_doubt(holdout) or (_topics_doubt(holdout) if holdout and effects else None))

@@ -10,7 +10,6 @@ from ..core.ragged import run_sums
 from ..text.clause_texts import clause_texts
 from ..text.corpus import Corpus
 from ..text.labelling import ClauseVectors, Labels, Polarity, SplitTexts, TopicLabels
-from ..text.languages import detect_languages
 from ..text.tokens import Tokens
 from .aspect_classifier import centred
 from .classifier import Classifier
@@ -92,7 +91,7 @@ def sampler_evidence(texts: SplitTexts, topics: TopicLabels, languages: Array, t
     chances, readable = np.zeros((tokens.clauses, topics.mention.shape[1]), np.float32), np.zeros(tokens.clauses, bool)
     chances[units.unit_clauses[:, 0]] = topics.mention
     readable[units.unit_clauses[:, 0]] = run_sums(terms[units.words], units.unit_start) > 0
-    in_language = detect_languages(texts.texts).fill_null(UNKNOWN_LANGUAGE).is_in(languages.tolist()).to_numpy()
+    in_language = texts.languages.fill_null(UNKNOWN_LANGUAGE).is_in(languages.tolist()).to_numpy()
     readable &= np.repeat(in_language, np.diff(tokens.review_clause_start))
     return chances, readable[:, None].astype(np.float32)
 

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from ..core.arrays import Array
 from ..core.errors import EncoderUnavailableError
 from ..core.holdout import text_hashes
-from ..core.machine import usable_cores
+from ..core.machine import thread_count
 from ..core.progress import Progress
 from ..core.settings import default_encoder
 from .clause_classifier import ClauseClassifier
@@ -50,6 +50,10 @@ class StoredVectors:
         kept = np.isin(self.hashes, hashes)
         return replace(self, hashes=self.hashes[kept], vectors=self.vectors[kept])
 
+    def joined(self, other: Self) -> Self:
+        new = other.keeping_only(np.setdiff1d(other.hashes, self.hashes))
+        return replace(self, hashes=np.append(self.hashes, new.hashes), vectors=np.vstack([self.vectors, new.vectors]))
+
 
 class RememberingEncoder:
     """Encodes each text once. Safe to share between threads."""
@@ -60,9 +64,10 @@ class RememberingEncoder:
         self._used: set[int] = set()
         self._lock = threading.Lock()
 
-    def remember(self, stored: StoredVectors) -> None:
-        if stored.encoder_identity == self.encoder.identity:
-            self._known.update(zip(stored.hashes.tolist(), stored.vectors, strict=True))
+    def remember(self, *sets: StoredVectors | None) -> None:
+        for stored in sets:
+            if stored and stored.encoder_identity == self.encoder.identity:
+                self._known.update(zip(stored.hashes.tolist(), stored.vectors, strict=True))
 
     def encode(self, texts: pl.Series, progress: Progress | None = None) -> Array:
         """(texts, dimensions), rounded to float16 so that a stored vector equals a new one."""
@@ -107,17 +112,17 @@ class Reader:
     most_doubt: float = np.inf
     """Past this, the student's reading is not good enough to tell a complaint by."""
 
-    def open(self) -> RememberingEncoder:
+    def open(self, threads: int | None = None) -> RememberingEncoder:
         """An operator's folder stands in for the encoder that the fit named, if it holds the same weights."""
         with suppress(EncoderUnavailableError):
             if is_folder(name := default_encoder()) and (given := open_encoder(name)).identity == self.encoder_identity:
-                return RememberingEncoder(given, usable_cores())
+                return RememberingEncoder(given, thread_count(threads))
         if (named := open_encoder(self.encoder_name)).identity != self.encoder_identity:
             raise EncoderUnavailableError(
                 f"The encoder {self.encoder_name} has other weights than the one that this model was fitted with. "
                 "Restore that encoder, or fit again."
             )
-        return RememberingEncoder(named, usable_cores())
+        return RememberingEncoder(named, thread_count(threads))
 
     def read(
         self, clauses: pl.Series, source: RememberingEncoder, polarity: ClauseClassifier | None = None
@@ -143,26 +148,36 @@ def _doubts(student: Student, polarity: ClauseClassifier, vectors: Array, featur
     return np.asarray(strangeness * np.sqrt(complaint * (1 + SURE_COMPLAINT_DOUBT - complaint)))
 
 
-def fit_reader(batches: Iterator[pl.Series], source: RememberingEncoder, progress: Progress) -> Reader:
-    """For a corpus in batches of clauses. Its sample has the lowest hashes, so a re-fit's is mostly the same."""
+def fit_reader(
+    batches: Iterator[pl.Series], source: RememberingEncoder, progress: Progress, share: float = 1.0
+) -> tuple[Reader, int]:
+    """For a corpus of which these batches of clauses are this `share`. Also the highest hash that the encoder read.
+
+    The encoder's sample has the lowest hashes, so a re-fit's is mostly the same.
+    """
     seen, sample = [], pl.DataFrame(schema={"hash": pl.UInt64, "text": pl.String})
     for clauses in batches:
-        batch = pl.DataFrame({"hash": text_hashes(clauses), "text": clauses}).unique("hash")
+        batch = pl.DataFrame({"hash": text_hashes(clauses), "text": clauses})
         seen.append(batch["hash"])
         sample = pl.concat([sample, batch]).unique("hash").bottom_k(MOST_ENCODED + DOUBTED_CLAUSES, by="hash")
-    distinct, encoder = pl.concat(seen).n_unique(), source.encoder
-    if distinct <= ENCODED_CLAUSES + DOUBTED_CLAUSES:
+    hashes, encoder = pl.concat(seen), source.encoder
+    distinct = hashes.n_unique()
+    # Unseen clauses come at about the rate of those that were seen once (Good 1953).
+    in_corpus = distinct + int(hashes.is_unique().sum()) * (1 / share - 1)
+    if in_corpus <= ENCODED_CLAUSES + DOUBTED_CLAUSES:
         source.encode(sample["text"], progress)
-        return Reader(encoder.name, encoder.identity)
-    size = min(max(ENCODED_CLAUSES, round(ENCODED_PER_ROOT * distinct**0.5)), MOST_ENCODED)
+        return Reader(encoder.name, encoder.identity), EVERY_HASH
+    size = min(max(ENCODED_CLAUSES, round(ENCODED_PER_ROOT * distinct**0.5)), MOST_ENCODED, distinct * 9 // 10 + 1)
     sample = sample.sort("hash")
-    taught, others = sample.head(size), sample["text"][size:]
+    taught, others = sample.head(size), sample["text"][min(size, distinct - 1) :]
     vectors = source.encode(taught["text"], lambda done, stage: progress(done / 2, stage))
     student = fit_student(encoder, taught["text"].to_list(), vectors.astype(np.float32))
 
     features = features_of(encoder, others.to_list())
     doubts = _doubts(student, polarity_model(encoder, source.threads), student.encode(encoder, features), features)
     doubts[student.unfamiliar(features)] = 0  # The encoder reads these in any case.
-    most_doubt = float(np.quantile(doubts, 1 - DOUBTED_CLAUSES / (distinct - size)))
+    most_doubt = float(np.quantile(doubts, 1 - DOUBTED_CLAUSES / (in_corpus - size)))
     source.encode(others.filter(doubts > most_doubt), lambda done, stage: progress((1 + done) / 2, stage))
-    return Reader(encoder.name, encoder.identity, taught["hash"][-1], student, most_doubt)
+    # Beyond a sample, a low hash is no sign that the encoder has already read the clause.
+    last_taught = taught["hash"][-1]
+    return Reader(encoder.name, encoder.identity, last_taught if share == 1 else 0, student, most_doubt), last_taught

@@ -54,6 +54,7 @@ class Aspects(Model):
     starts_from_word_probabilities = True
     bytes_per_review_topic = 0
     reads_for_meaning = True
+    learns_from_sample = True
     learns_from_labels = "corrections"
     term_tables = (
         *Model.term_tables,

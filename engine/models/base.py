@@ -92,6 +92,8 @@ class Model(ABC):
     """Whether the model takes aspects."""
     reads_for_meaning: ClassVar[bool] = False
     """Whether a sentence encoder works beside it. Its units must then be clauses."""
+    learns_from_sample: ClassVar[bool] = False
+    """Whether a sample of many reviews is enough for its chains, since its effects can be drawn from labels."""
     learns_from_labels: ClassVar[Literal["corrections", "priors"] | None] = None
     """How it uses people's labels: its clauses' topics are corrected after sampling, or its priors are set before."""
     term_tables: ClassVar[tuple[TermTable, ...]] = (TermTable("word_probabilities", True),)

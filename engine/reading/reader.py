@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from ..core.errors import InputError
+from ..core.mapped import joined_table
 from . import cells, limits, names
 from .choices import AmbiguityError, Choices, Preview, Question
 from .cleaning.own_words import Texts, mend_labels, note_changes, read_texts
@@ -306,8 +307,15 @@ def read_reviews(
             pl.DataFrame({name: empty.get(name, [None] * len(source)) for name in REVIEW_SCHEMA}, REVIEW_SCHEMA), None
         )
     with open_reviews(source, choices, for_scoring=for_scoring) as reader:
-        tables, skipped = zip(*reader.batches(), strict=True)
-    table, column = pl.concat(tables, rechunk=True), reader.report.columns.country
+        skipped = []
+
+        def usable_rows() -> Iterator[pl.DataFrame]:
+            for usable, left_out in reader.batches():
+                skipped.append(left_out)
+                yield usable
+
+        table = joined_table(usable_rows()).rechunk()
+    column = reader.report.columns.country
     if column or country:
         table = with_countries(table, [country_column(table, column) if column else None])
     if isinstance(source, str | os.PathLike):

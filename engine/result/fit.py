@@ -1,10 +1,10 @@
 """`Fit`: the one result type of every model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
@@ -76,19 +76,8 @@ class Fit:
         if table.is_empty():
             return replace(self, reviews=reviews, textless=textless)
         added = scored.annotations_of(table) if scored else self.scorer.annotate(reviews.tail(table.height))
-        annotations = Annotations.concat([self.annotations, added], reviews.height)
-        # A fitted review was read without its own rating. A new copy of its text gets the same answers.
-        fitted = self.reviews.height
-        first_copy = (
-            reviews.with_row_index("row")
-            .select(pl.col("row").first().over(pl.col("text").hash()))
-            .to_series()
-            .to_numpy()
-        )
-        if (first_copy[fitted:] < fitted).any():
-            annotations = replace(
-                annotations.take(np.append(np.arange(fitted), first_copy[fitted:])), subratings=annotations.subratings
-            )
+        added = added.with_answers_of(self.annotations, self.rows_of(table, ["text"]))
+        annotations = Annotations.concat([self.annotations, added])
         return replace(self, reviews=reviews, annotations=annotations, textless=textless)
 
     def follow(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
@@ -97,30 +86,33 @@ class Fit:
         A review keeps its annotations if nothing that they depend on has changed. The others go to `extend`.
         """
         table, textless = split_textless(with_given_items(table).drop("language", strict=False))
-        mine, theirs = self._hashes_beside(table)
-        places = theirs.with_row_index("place").unique("hash", keep="first")
-        place = mine.join(places, on="hash", how="left", maintain_order="left")["place"]
-        kept = self.subset(place.is_not_null().to_numpy()) if place.has_nulls() else self
-        renewed = table[place.drop_nulls()].with_columns(*kept.reviews.select("held_out", "language"))
-        new = table.filter(~theirs["hash"].is_in(mine["hash"].implode()))
+        place = _matching_rows(self.reviews, table, SCORED_FIELDS)
+        kept = self if (place >= 0).all() else self.subset(place >= 0)
+        renewed = table[place[place >= 0]].with_columns(*kept.reviews.select("held_out", "language"))
+        new = table.filter(self.rows_of(table) < 0)
         if (new.filter(scored.has(new)) if scored else new).is_empty():
             renewed, textless = _told_apart(renewed, textless)
         return replace(kept, reviews=renewed, textless=textless).extend(new, scored)
 
     def lacks(self, table: pl.DataFrame) -> pl.Series:
         """For each row of a review table, whether it has a text that the fit has no annotations for."""
-        mine, theirs = self._hashes_beside(table)
-        return ~theirs["hash"].is_in(mine["hash"].implode()) & table.select(HAS_TEXT).to_series()
+        return table.select(HAS_TEXT).to_series() & pl.Series(self.rows_of(table) < 0)
 
-    def _hashes_beside(self, table: pl.DataFrame) -> list[pl.DataFrame]:
-        """A `hash` for each of the fit's reviews, and for each of the table's."""
-        inputs = [name for name in SCORED_FIELDS if name in table.columns and name in self.reviews.columns]
-        return [with_given_items(one).select(inputs).hash_rows().to_frame("hash") for one in (self.reviews, table)]
+    def rows_of(self, table: pl.DataFrame, fields: Sequence[str] = SCORED_FIELDS) -> Array:
+        """For each row of a review table, the first of the fit's reviews that has the same in these fields, or -1."""
+        return _matching_rows(table, self.reviews, fields)
 
     def __repr__(self) -> str:
         record = self.record
         size = f"{self.reviews.height:,} reviews, {len(record.topics)} topics"
         return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
+
+
+def _matching_rows(table: pl.DataFrame, other: pl.DataFrame, fields: Sequence[str]) -> Array:
+    shared = [name for name in fields if name in table.columns and name in other.columns]
+    own, others = (with_given_items(one).select(shared).hash_rows().to_frame("hash") for one in (table, other))
+    rows = others.with_row_index("row").unique("hash", keep="first")
+    return own.join(rows, on="hash", how="left", maintain_order="left")["row"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _with_every_column(table: pl.DataFrame) -> pl.DataFrame:

@@ -6,14 +6,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from ..core.annotations import MENTION_SCHEMA, PER_REVIEW, THEMED_SCHEMA, Annotations
-from ..core.arrays import Array, pack, prefixed, under, unpack
+from ..core.annotations import Annotations
+from ..core.arrays import Array, pack, unpack
 from ..reading.identity import hash_rows
 from ..reading.items import with_given_items
 
 SCORED_FIELDS = ("id", "text", "rating", "item", "author")
 """All that a review's score depends on."""
-CLAUSE_TABLES = {"mentions": MENTION_SCHEMA, "themed": THEMED_SCHEMA}
 
 
 def score_keys(table: pl.DataFrame) -> Array:
@@ -44,16 +43,12 @@ class ScoredReviews:
     @classmethod
     def concat(cls, parts: list[Self]) -> Self:
         keys = np.concatenate([part.keys for part in parts])
-        return cls(keys, Annotations.concat((part.annotations for part in parts), len(keys)))
+        return cls(keys, Annotations.concat(part.annotations for part in parts))
 
     def to_bytes(self) -> bytes:
-        arrays = prefixed("reviews", {name: getattr(self.annotations, name) for name in PER_REVIEW})
-        for name in CLAUSE_TABLES:
-            arrays |= prefixed(name, {column.name: column.to_numpy() for column in getattr(self.annotations, name)})
-        return pack({"keys": self.keys} | arrays)
+        return pack({"keys": self.keys} | self.annotations.to_arrays())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = unpack(data)
-        mentions, themed = (pl.DataFrame(under(name, arrays), schema) for name, schema in CLAUSE_TABLES.items())
-        return cls(arrays["keys"], Annotations(mentions, themed=themed, **under("reviews", arrays)))
+        return cls(arrays["keys"], Annotations.from_arrays(arrays))

@@ -106,7 +106,7 @@ class Scorer:
             batch = table.slice(start, self.batch_reviews)
             texts = self.split(batch["text"])
             parts.append(self.with_subratings(batch, texts.tokens, self.annotate_texts(texts)))
-        return parts[0] if len(parts) == 1 else Annotations.concat(parts, table.height)
+        return parts[0] if len(parts) == 1 else Annotations.concat(parts)
 
     def with_subratings(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Annotations:
         if self.subratings is None:

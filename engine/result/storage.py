@@ -1,19 +1,30 @@
 """The stored form of a fit: JSON, npz and Parquet parts, in a folder or in the database. Never a pickle."""
 
 import json
+import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
 
 from ..core.annotations import PER_REVIEW, THEMED_SCHEMA, Annotations
-from ..core.arrays import Writer, npz_writer, prefixed, record_arrays, record_from_arrays, under, unpack, written
+from ..core.arrays import (
+    Arrays,
+    Writer,
+    npz_writer,
+    prefixed,
+    record_arrays,
+    record_from_arrays,
+    under,
+)
 from ..core.errors import InputError
+from ..core.mapped import joined_table, mapped_array, mapped_numbers, scratch_file
 from ..core.record import Record
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
@@ -33,12 +44,12 @@ VECTORS, THEMED = "vectors.npz", "themed.parquet"
 SCORER_PARTS = ("record.json", "scorer.npz")
 
 
-def to_parts(fit: Fit) -> dict[str, bytes]:
-    """Everything but the reviews themselves, of which only the ids are kept."""
-    return {name: written(write) for name, write in _writers(fit).items()}
+Parts = Mapping[str, IO[bytes]]
+"""By name. Each can be read again from its start."""
 
 
-def _writers(fit: Fit) -> dict[str, Writer]:
+def writers(fit: Fit) -> dict[str, Writer]:
+    """By part. They write everything but the reviews themselves, of which only the ids are kept."""
     scorer = fit.scorer
     arrays = prefixed("parameters", scorer.parameters)
     for name in ("vocabulary", "valence", "learner", "subratings"):
@@ -62,8 +73,8 @@ def _writers(fit: Fit) -> dict[str, Writer]:
     }
 
 
-def record_from_parts(parts: Mapping[str, bytes]) -> Record:
-    document = json.loads(parts["record.json"])
+def record_from_parts(parts: Parts) -> Record:
+    document = json.load(_rewound(parts["record.json"]))
     if document["format"] > FORMAT:
         raise InputError(
             f"This model was saved in format {document['format']}, and this release reads up to format {FORMAT}. "
@@ -74,8 +85,8 @@ def record_from_parts(parts: Mapping[str, bytes]) -> Record:
     )
 
 
-def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
-    record, arrays = record_from_parts(parts), unpack(parts["scorer.npz"])
+def scorer_from_parts(parts: Parts) -> Scorer:
+    record, arrays = record_from_parts(parts), _arrays(parts["scorer.npz"])
     optional = "learner", "subratings", "meaning", "themes"
     learner, subratings, meaning, themes = (under(name, arrays) for name in optional)
     return Scorer(
@@ -92,13 +103,13 @@ def scorer_from_parts(parts: Mapping[str, bytes]) -> Scorer:
     )
 
 
-def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
+def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out, and it gives the textless."""
-    rows = pl.read_parquet(parts["rows.parquet"])
+    rows = _table(parts["rows.parquet"])
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
-    mentions = pl.read_parquet(parts["mentions.parquet"]).rechunk()
-    themed = pl.read_parquet(parts[THEMED]).rechunk() if record.themes else THEMED_SCHEMA.to_frame()
-    annotations = Annotations(mentions, themed=themed, **unpack(parts["rows.npz"]))
+    mentions = mapped_numbers(_table(parts["mentions.parquet"]))
+    themed = mapped_numbers(_table(parts[THEMED])) if record.themes else THEMED_SCHEMA.to_frame()
+    annotations = Annotations(mentions, themed=themed, **_arrays(parts["rows.npz"]))
     is_textless = ~HAS_TEXT & ~pl.col("id").is_in(rows["id"].implode())
     if (textless := table.filter(is_textless)).height:
         table = table.filter(~is_textless)
@@ -107,11 +118,11 @@ def from_parts(parts: Mapping[str, bytes], table: pl.DataFrame) -> Fit:
         record.removed_reviews += rows.height - len(kept)
         rows, annotations = rows[kept], annotations.take(kept)
         table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
-    if json.loads(parts["record.json"])["format"] == 1:
+    if json.load(_rewound(parts["record.json"]))["format"] == 1:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
     reviews = table.hstack(rows.drop("id")).rechunk()  # Earlier releases stored no language, so `Fit` detects it.
-    vectors = record_from_arrays(StoredVectors, unpack(parts[VECTORS])) if VECTORS in set(parts) else None
-    draws, scorer = unpack(parts["draws.npz"]), scorer_from_parts(parts)
+    vectors = record_from_arrays(StoredVectors, _arrays(parts[VECTORS])) if VECTORS in set(parts) else None
+    draws, scorer = _arrays(parts["draws.npz"]), scorer_from_parts(parts)
     return Fit(record, reviews, annotations, draws, scorer, vectors, textless=textless)
 
 
@@ -132,7 +143,7 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
     with writing_to(folder):
         try:
             with zipfile.ZipFile(draft, "w") as archive:
-                for name, write in (_writers(fit) | {"reviews.parquet": _parquet_writer(fit.every_review)}).items():
+                for name, write in (writers(fit) | {"reviews.parquet": _parquet_writer(fit.every_review)}).items():
                     with archive.open(name, "w", force_zip64=True) as file:
                         write(file)
             draft.replace(target)
@@ -144,7 +155,7 @@ def load(folder: str | PathLike[str]) -> Fit:
     """Open a fit that `Fit.save` or `whystars fit` wrote."""
     parts = _SavedParts(folder)
     record_from_parts(parts)
-    return from_parts(parts, pl.read_parquet(parts["reviews.parquet"]))
+    return from_parts(parts, joined_table(_table(parts["reviews.parquet"]).iter_slices()))
 
 
 def load_scorer(folder: str | PathLike[str]) -> Scorer:
@@ -152,16 +163,17 @@ def load_scorer(folder: str | PathLike[str]) -> Scorer:
     return scorer_from_parts(_SavedParts(folder))
 
 
-class _SavedParts(Mapping[str, bytes]):
+class _SavedParts(Parts):
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.path = Path(folder) / MODEL_FILE
         if not self.path.is_file():
             raise InputError(f"{folder} holds no saved model. Name the folder that `whystars fit --out` wrote.")
 
-    def __getitem__(self, name: str) -> bytes:
+    def __getitem__(self, name: str) -> IO[bytes]:
         try:
-            with zipfile.ZipFile(self.path) as archive:
-                return archive.read(name)
+            with zipfile.ZipFile(self.path) as archive, archive.open(name) as part:
+                shutil.copyfileobj(part, copy := scratch_file())
+                return copy
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(f"{self.path} is damaged or cannot be read. Restore it, or fit again.") from error
 
@@ -175,3 +187,18 @@ class _SavedParts(Mapping[str, bytes]):
 
 def _parquet_writer(table: pl.DataFrame) -> Writer:
     return lambda file: table.write_parquet(file, compression="lz4")
+
+
+def _rewound(part: IO[bytes]) -> IO[bytes]:
+    part.seek(0)
+    return part
+
+
+def _table(part: IO[bytes]) -> pl.DataFrame:
+    return pl.read_parquet(_rewound(part).read())
+
+
+def _arrays(part: IO[bytes]) -> Arrays:
+    """Only one large array is in memory at a time."""
+    with np.load(_rewound(part), allow_pickle=False) as stored:
+        return {name: mapped_array(stored[name]) for name in stored}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..core.annotations import Annotations
+from ..core.annotations import ROWS_AT_ONCE, Annotations
 from ..core.arrays import Array, Arrays, prefixed, under
 from ..core.levels import Levels, rating_levels
 from ..core.record import LABEL_KINDS, DriverKind
@@ -15,6 +15,8 @@ from ..stats.effects import EffectRegression
 from ..stats.pooling import codes
 
 INDEPENDENT_DRAWS = 200
+REVIEWS_PER_REUSE, MOST_REUSES = 25_000, 10
+"""Finding the regression's mode is the slow part. With many reviews, several draws follow each draw of the labels."""
 
 
 def label_effects(topics: Iterable[int]) -> list[tuple[int, DriverKind]]:
@@ -44,10 +46,16 @@ class EffectSampler:
         return {"stars": stars, "support": regression["support"]}
 
 
-def independent_labels(chances: Array) -> LabelDraws:
-    """Draws for a labeller that gives only each label's chance, (reviews, effects)."""
-    present, unsure = chances >= 1, np.flatnonzero((chances > 0) & (chances < 1))
-    unsure_chances = chances.ravel()[unsure]
+def independent_labels(blocks: Iterable[Array]) -> LabelDraws:
+    """Draws for a labeller that gives only each label's chance, in blocks of (reviews, effects)."""
+    sure, places, chances, cells = [], [], [], 0
+    for block in blocks:
+        at = np.flatnonzero((block > 0) & (block < 1))
+        sure.append(block >= 1)
+        places.append(cells + at)
+        chances.append(block.ravel()[at])
+        cells += block.size
+    present, unsure, unsure_chances = np.concatenate(sure), np.concatenate(places), np.concatenate(chances)
 
     def draw(state: Arrays, rng: np.random.Generator) -> Array:
         present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < unsure_chances
@@ -72,9 +80,12 @@ def effects_from_annotations(
     if not effects or scale is None:
         return np.zeros((1, INDEPENDENT_DRAWS, len(effects)))
     rows = np.flatnonzero(learnt_from(reviews))
-    chances = np.column_stack([getattr(annotations, kind)[rows, topic] for topic, kind in effects])
+    draw_labels = independent_labels(
+        np.column_stack([getattr(annotations, kind)[block, topic] for topic, kind in effects])
+        for block in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
+    )
     levels = rating_levels(reviews["rating"].to_numpy()[rows], scale)
-    sampler = EffectSampler.of(effects, independent_labels(chances), levels, reviews["item"].gather(rows))
-    rng = np.random.default_rng(seed)
-    state: Arrays = {}
-    return np.array([[sampler.draw(state, rng)["stars"] for _ in range(INDEPENDENT_DRAWS)]])
+    regression, rng = EffectRegression(levels, codes(reviews["item"].gather(rows))[0]), np.random.default_rng(seed)
+    state, each = regression.start(len(effects)), int(np.clip(len(rows) // REVIEWS_PER_REUSE, 1, MOST_REUSES))
+    draws = [regression.draws(state, draw_labels({}, rng), rng, each) for _ in range(0, INDEPENDENT_DRAWS, each)]
+    return np.concatenate(draws)[None, :INDEPENDENT_DRAWS]

@@ -70,6 +70,10 @@ class EffectRegression:
 
         `present` is Boolean, (reviews, effects). With under two rating levels there is nothing to explain: all zeros.
         """
+        return np.asarray(self.draws(state, present, rng, 1)[0])
+
+    def draws(self, state: Arrays, present: Array, rng: np.random.Generator, count: int) -> Array:
+        """(count, effects): so many such draws for the same labels."""
         effects = present.shape[1]
         if len(present) != self._reviews or len(state["parameters"]) != 2 * effects + 2 + max(len(self._stars), 1):
             raise ValueError("The labels do not match the reviews and effects of this regression.")
@@ -78,10 +82,10 @@ class EffectRegression:
         sparse_labels(present, self._rows, start, labels)
         state["support"] = np.bincount(labels[: start[-1]], minlength=effects)
         if len(self._stars) < 2 or not effects:
-            return np.zeros(effects)
+            return np.zeros((count, effects))
         data = (start, labels, self._level, self._item_start, self._weight, effects)
         factor, variance = self._find_mode(state, data, self._prior_precision(effects))
-        return self._draw_stars(state, data, factor, variance, rng)
+        return np.array([self._draw_stars(state, data, factor, variance, rng) for _ in range(count)])
 
     def pooled_draws(self, present: sparse.csr_array, pools: Array, count: int, rng: np.random.Generator) -> Array:
         """(count, effects), for labels that are certain. Effects with one number in `pools` are drawn together."""

@@ -10,6 +10,7 @@ import polars as pl
 from ..core.arrays import Array
 from ..core.ragged import run_sums
 from .corpus import Corpus
+from .languages import detect_languages
 from .tokens import Tokens, tokenise
 
 NO_FOLD = -1
@@ -21,7 +22,7 @@ _WANTING = """more better bigger larger could would should need needs needed wis
 """Under "Disliked:", a kind word beside one of these is a wish: "more comfortable pillows"."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class SplitTexts:
     """Texts, and their sentences, clauses and words."""
 
@@ -30,6 +31,7 @@ class SplitTexts:
     folds: Array
     """(texts,): the fold of ratings that a labeller must not use for this text, as its own rating is in it, or
     `NO_FOLD`."""
+    known_languages: pl.Series | None = None
 
     @classmethod
     def of(cls, texts: pl.Series, by_opinion: bool = False) -> "SplitTexts":
@@ -38,8 +40,16 @@ class SplitTexts:
     def __len__(self) -> int:
         return len(self.texts)
 
+    @property
+    def languages(self) -> pl.Series:
+        """Detected on first use."""
+        if self.known_languages is None:
+            self.known_languages = detect_languages(self.texts)
+        return self.known_languages
+
     def take(self, rows: Array) -> "SplitTexts":
-        return SplitTexts(self.texts.gather(rows), self.tokens.take(rows), self.folds[rows])
+        languages = None if self.known_languages is None else self.known_languages.gather(rows)
+        return SplitTexts(self.texts.gather(rows), self.tokens.take(rows), self.folds[rows], languages)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import datetime
 import heapq
 from collections.abc import Sequence
+from itertools import chain
 from typing import Annotated, Any, Self
 
 import polars as pl
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, mod
 from sqlalchemy import ColumnElement, Select, delete, func, select
 from sqlalchemy.orm import Session
 
+from ...engine.core.mapped import joined_table
 from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
@@ -95,13 +97,13 @@ def published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
 def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
     schema = {name: _QUERY_TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
     result = session.connection().execute(query.execution_options(yield_per=20_000))
-    parts = [
+    parts = (
         pl.DataFrame(
             [pl.Series(name, cells, schema[name]) for name, cells in zip(schema, zip(*rows, strict=True), strict=True)]
         )
         for rows in result.partitions()
-    ]
-    return pl.concat(parts) if parts else pl.DataFrame(schema=schema)
+    )
+    return joined_table(chain([pl.DataFrame(schema=schema)], parts))
 
 
 def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from ...engine.core.mapped import scratch_file, written_to_scratch
 from ...engine.core.record import Record
 from ...engine.editing.erasure import erase_deleted
 from ...engine.reading import read_reviews
@@ -41,8 +42,8 @@ def newer_blob(fit_id: str) -> str:
 
 def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
     """Store the parts where nobody sees them until `publish`. This is slow, so it runs outside any transaction."""
-    parts = storage.to_parts(fit) | {SUMMARY: summary.model_dump_json().encode()}
-    return {name: blobs.stage(dataset_id, io.BytesIO(data)) for name, data in parts.items()}
+    staged = {name: blobs.stage(dataset_id, written_to_scratch(write)) for name, write in storage.writers(fit).items()}
+    return staged | {SUMMARY: blobs.stage(dataset_id, io.BytesIO(summary.model_dump_json().encode()))}
 
 
 def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
@@ -76,12 +77,12 @@ def replace_parts(session: Session, row: FitRow, summary: Summary, staged: dict[
     session.flush()
 
 
-def _load_parts(session: Session, row: FitRow, names: Iterable[str]) -> dict[str, bytes]:
-    parts = {}
-    for name in names:
-        if (data := blobs.load(session, _prefix(row) + name)) is None:
+def _load_parts(session: Session, row: FitRow, names: Iterable[str]) -> storage.Parts:
+    parts = {name: scratch_file() for name in names}
+    for name, file in parts.items():
+        if not blobs.copy_to(session, _prefix(row) + name, file):
             raise NotFoundError("This fit has just been deleted. Choose another.")
-        parts[name] = data
+        file.seek(0)
     return parts
 
 
@@ -121,7 +122,7 @@ def load_scorer(session: Session, fit_id: str) -> Scorer:
 
 def load_summary(session: Session, row: FitRow) -> Summary:
     """For `reports.fit_summary`. The summary as stored, which may still hold words of deleted reviews."""
-    return Summary.model_validate_json(_load_parts(session, row, [SUMMARY])[SUMMARY])
+    return Summary.model_validate_json(_load_parts(session, row, [SUMMARY])[SUMMARY].read())
 
 
 def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""A fit on workers. It resumes from checkpoints in the database, and shares its sampling with idle workers."""
+"""A fit on workers. It resumes from checkpoints in the database, and shares its tasks with idle workers."""
 
 import contextlib
 import io
@@ -14,6 +14,7 @@ from ...engine.core.arrays import written
 from ...engine.core.errors import EncoderUnavailableError, LimitError
 from ...engine.core.machine import usable_cores, usable_memory
 from ...engine.core.settings import FitSettings
+from ...engine.fitting.large.shards import is_shard
 from ...engine.fitting.lineage import Lineage
 from ...engine.fitting.meaning import CHECKPOINT, wanted_encoder
 from ...engine.fitting.memory import estimate_memory
@@ -39,12 +40,14 @@ from ..tables.jobs import OPEN, Job
 from . import promotion, schedule_runs
 
 GB = 2**30
+MOST_TASKS_ALONE = 32
+"""After so many a worker looks again for idle ones to share the rest with."""
 UNATTENDED = ("scheduled", "replacement")
 """The origins of fits that nobody is watching, which must not go from meaning to words alone by themselves."""
 
 
 class SamplingJob(JobArguments):
-    """One worker's share of a fit's sampling."""
+    """One worker's share of a fit's tasks: rounds of chains, or shards to read."""
 
     kind = "fit pieces"
     queue = "fits"
@@ -119,6 +122,7 @@ class LoadedFit:
             threads=worker_threads(),
             progress=lambda done, stage: self.attempt.progress(done, stage),
             fetching=self._show_download,
+            lineage=lambda: self._lineage(row.id),
         )
 
     def _insist_on_encoder(self, row: FitRow, settings: FitSettings) -> None:
@@ -137,8 +141,8 @@ class LoadedFit:
         """A job's bar never goes back, so the download's progress is given in words."""
         self.attempt.progress(0, f"{stage}: {done:.0%}" if 0 < done < 1 else stage)
 
-    def lineage(self, fit_id: str) -> Lineage:
-        """Call this after sampling, so that the lineage includes the fits that finished meanwhile."""
+    def _lineage(self, fit_id: str) -> Lineage:
+        """Called after sampling, so that the lineage includes the fits that finished meanwhile."""
         with transaction() as session:
             earlier = earlier_fits(session, fit_id)
         cache.clear()
@@ -209,14 +213,17 @@ def run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
 def _run_fit(attempt: Attempt, arguments: fits.FitJob) -> None:
     with _load(attempt, arguments.fit) as loaded:
         while pending := loaded.run.pending():
+            # A chain takes one thread, and a shard all of them.
+            are_shards = is_shard(pending[0])
+            most = len(pending) if are_shards else math.ceil(len(pending) / worker_threads())
             with transaction() as session:
-                workers = min(1 + processes.idle_slots(session, "fits"), math.ceil(len(pending) / worker_threads()))
+                workers = min(1 + processes.idle_slots(session, "fits"), most)
             if workers > 1:
                 parts = [SamplingJob(fit=arguments.fit, pieces=pending[start::workers]) for start in range(workers)]
-                attempt.split(parts, f"Sampling on {workers} workers")
+                attempt.split(parts, f"{'Reading' if are_shards else 'Sampling'} on {workers} workers")
                 return
-            loaded.run.advance(pending)
-        fit, dataset_id = loaded.run.finish(loaded.lineage(arguments.fit)), loaded.dataset_id
+            loaded.run.advance(pending[:MOST_TASKS_ALONE])
+        fit, dataset_id = loaded.run.finish(), loaded.dataset_id
     # Free the tokens and the sampler first, since saving needs as much memory again.
     _unfinished.clear()
     del loaded

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whystars
+from support.fit_parts import as_files, stored_parts
 from whystars.engine.core.holdout import held_out, identity_hashes
 from whystars.engine.core.settings import ModelName
 from whystars.engine.result import storage
@@ -75,7 +76,7 @@ def test_a_subset_keeps_each_mention_with_its_review(fit, rows):
 
 def test_reviews_deleted_since_drop_out_of_a_stored_fit(fit):
     kept = np.arange(fit.reviews.height) % 3 > 0
-    opened = storage.from_parts(storage.to_parts(fit), fit.reviews.filter(kept).reverse())
+    opened = storage.from_parts(as_files(stored_parts(fit)), fit.reviews.filter(kept).reverse())
     assert opened.reviews.equals(fit.subset(kept).reviews)
     assert opened.annotations.mentions.equals(fit.subset(kept).annotations.mentions)
 

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from support.same_fits import assert_same
 from whystars import FitSettings
 from whystars.engine.core.settings import ModelName
 from whystars.engine.fitting.run import FitRun, fit_reviews
@@ -17,14 +18,6 @@ MODELS = get_args(ModelName)
 
 class StopError(Exception):
     pass
-
-
-def assert_same(left, right):
-    assert left.draws.keys() == right.draws.keys()
-    for name, values in left.draws.items():
-        assert np.array_equal(values, right.draws[name]), name
-    assert left.annotations.mentions.equals(right.annotations.mentions)
-    assert left.record.topics == right.record.topics
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import whystars
+from support.fit_parts import as_files, stored_parts
 from support.stored_words import holds
 from whystars.engine.core.record import Verdict
 from whystars.engine.editing import unused_words
@@ -46,12 +47,12 @@ def test_no_part_holds_a_deleted_name_and_the_other_reviews_score_as_before(sett
     assert "zorblatt" in fit.record.model_dump_json()
     assert "zorblatt" in fit.scorer.subratings.regression.word_list
     erased = erase_deleted(fit, remaining)
-    parts = storage.to_parts(erased)
+    parts = stored_parts(erased)
     assert [name for name, data in parts.items() if holds(data, "zorblatt") or holds(data, "quux")] == []
     assert [topic.seeds for topic in erased.record.topics] == [topic.seeds for topic in fit.record.topics]
     assert len({topic.name for topic in erased.record.topics}) == len(fit.record.topics)
-    assert storage.scorer_from_parts(parts).score(remaining) == fit.scorer.score(remaining)
-    assert storage.to_parts(erase_deleted(erased, remaining))["record.json"] == parts["record.json"]
+    assert storage.scorer_from_parts(as_files(parts)).score(remaining) == fit.scorer.score(remaining)
+    assert stored_parts(erase_deleted(erased, remaining))["record.json"] == parts["record.json"]
     assert erase_deleted(fit, table).record == fit.record
     assert erase_deleted(fit, table).scorer.vocabulary.terms == fit.scorer.vocabulary.terms
 

@@ -8,6 +8,8 @@ from sqlalchemy import func, select, text
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
 from support.servers import configured, fit, upload
 from whystars import Fit
+from whystars.engine.core import mapped
+from whystars.engine.fitting.large import shards
 from whystars.service.fits import reports
 from whystars.service.jobs import processes
 from whystars.service.kit.database import transaction
@@ -91,6 +93,41 @@ def test_chains_are_shared_with_an_idle_worker_and_give_the_same_draws(service, 
         parts = session.scalars(select(Job.arguments).where(Job.parent_id.is_not(None))).all()
     assert [len(part["pieces"]) for part in parts] == [1] * 4
     assert same_draws(alone, shared)
+
+
+def test_shards_are_shared_and_resumed_and_a_nightly_refit_reads_only_the_new_reviews(service, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_REVIEWS", 700)
+    monkeypatch.setattr(mapped, "MOST_IN_MEMORY", 10_000)
+    dataset, settings = upload(service, demo_csv(2_500)), {"sample": 1_000, "chains": 2, "sweeps": None}
+    saved, save = [], fit_jobs.LoadedFit.save
+    monkeypatch.setattr(
+        fit_jobs.LoadedFit, "save", lambda loaded, name, data: (saved.append(name), save(loaded, name, data))
+    )
+    resumed, job = start_fit(service, dataset, **settings)
+    RUNNER.run_job(job, stopping=lambda: "shard-1" in saved)
+    assert "shard-3" not in saved
+    service.wait(job)
+    assert [saved.count(f"shard-{number}") for number in range(4)] == [1] * 4
+    check_main_job(service, dataset, resumed, 2_500)
+
+    with transaction() as session:
+        session.add(Process(name="another:1", duty="fits"))
+    shared = fit(service, dataset, **settings)
+    with transaction() as session:
+        parts = session.scalars(select(Job.arguments).where(Job.parent_id.is_not(None))).all()
+    assert ["shard-1", "shard-3"] in [part["pieces"] for part in parts]
+    assert same_draws(resumed, shared)
+
+    assert service.api.get(f"/fits/{shared}/summary").json()["verdict"]["reasons"] == []
+    latest = shared
+    for night in (1, 2):
+        late = [{"id": f"{night}-{n}", "text": f"The lift broke on floor {n}.", "rating": night} for n in range(30)]
+        service.api.post(f"/datasets/{dataset}/reviews", json=late).raise_for_status()
+        saved.clear()
+        refit = service.api.post(f"/fits/{latest}/refit").json()
+        service.wait(refit["job"])
+        assert [name for name in saved if name.count("-") == 1] == ["shard-3"]
+        check_main_job(service, dataset, latest := refit["id"], 2_500 + 30 * night)
 
 
 def test_a_fit_too_big_for_the_worker_is_refused_with_an_estimate(service, dataset):

@@ -1,0 +1,107 @@
+"""Large arrays and tables are kept in scratch files that are mapped into memory, so that no process has to hold them.
+
+The operating system reads the pages that are used, and drops them when memory is short. The files have no name, so
+they go when the last array does, even if the process is killed. They are written before they are mapped, so that a
+full disk raises an error and does not kill the process.
+"""
+
+import mmap
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from .arrays import Array, Writer
+
+MOST_IN_MEMORY = 16 * 2**20
+"""Bytes. Anything smaller is not worth a file."""
+
+
+def scratch_file() -> IO[bytes]:
+    """It stays in memory while it is small."""
+    return tempfile.SpooledTemporaryFile(MOST_IN_MEMORY, prefix="whystars-")
+
+
+def written_to_scratch(write: Writer) -> IO[bytes]:
+    write(file := scratch_file())
+    file.seek(0)
+    return file
+
+
+def _contents(file: IO[bytes]) -> memoryview:
+    """What has been written to a scratch file, which is then closed. A change to the view stays in this process."""
+    with file:
+        if (size := file.tell()) > MOST_IN_MEMORY:
+            file.flush()
+            return memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY))
+        file.seek(0)
+        return memoryview(bytearray(file.read()))
+
+
+class GrowingArray:
+    """Blocks of rows, joined as they come."""
+
+    def __init__(self) -> None:
+        self._file, self._rows, self._empty = scratch_file(), 0, np.empty(0)
+
+    def append(self, block: Array) -> None:
+        self._file.write(np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
+        self._rows, self._empty = self._rows + len(block), np.empty_like(block[:0])
+
+    def finish(self) -> Array:
+        return np.frombuffer(_contents(self._file), self._empty.dtype).reshape(self._rows, *self._empty.shape[1:])
+
+
+class GrowingNumbers:
+    """The same for a table of numbers with no nulls. Each of its columns ends as one chunk."""
+
+    def __init__(self, schema: pl.Schema) -> None:
+        self._schema, self._columns = schema, {name: GrowingArray() for name in schema}
+        self.append(schema.to_frame())
+
+    def append(self, block: pl.DataFrame) -> None:
+        for name, column in self._columns.items():
+            column.append(block[name].cast(self._schema[name]).to_numpy())
+
+    def finish(self) -> pl.DataFrame:
+        return pl.DataFrame({name: column.finish() for name, column in self._columns.items()}, self._schema)
+
+
+def mapped_array(array: Array) -> Array:
+    if array.nbytes <= MOST_IN_MEMORY:
+        return array
+    copy = GrowingArray()
+    copy.append(array)
+    return copy.finish()
+
+
+def mapped_numbers(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame({column.name: mapped_array(column.to_numpy()) for column in table}, table.schema)
+
+
+def joined_table(blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """At least one block of any table, as one table.
+
+    A later sort, filter or join copies the table's numbers and the places of its strings, but not the strings.
+    """
+    first, size, rest = [], 0.0, iter(blocks)
+    for block in rest:
+        first.append(block)
+        if (size := size + block.estimated_size()) > MOST_IN_MEMORY:
+            return pl.concat(_mapped_blocks(chain(first, rest)), rechunk=False)
+    return pl.concat(first, rechunk=False)
+
+
+def _mapped_blocks(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    import pyarrow  # Slow to import, and only large tables need it. polars copies what it reads.
+
+    file, spans = scratch_file(), []
+    for block in blocks:
+        start = file.tell()
+        file.write(block.write_ipc_stream(None, compat_level=pl.CompatLevel.newest()).getbuffer())
+        spans.append(slice(start, file.tell()))
+    data = pyarrow.py_buffer(_contents(file))
+    return (pl.DataFrame(pyarrow.ipc.open_stream(data[span])) for span in spans)

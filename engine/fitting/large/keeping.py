@@ -1,0 +1,59 @@
+"""A re-fit of many reviews, of which few are new, keeps the earlier model and reads only those."""
+
+import hashlib
+from dataclasses import replace
+from datetime import timedelta
+from importlib.metadata import version
+
+import polars as pl
+
+from ...core.record import TopicChanges
+from ...core.settings import FitSettings
+from ...gold.teaching import saw_held_out
+from ...reading.table import Reviews
+from ...result.fit import Fit
+from ..learnt import Learnt
+from ..meaning import wanted_encoder
+from ..topic_setup import inherited_settings
+
+MOST_NEW_SHARE, MOST_AGE = 0.05, timedelta(days=14)
+"""A model is learnt again once the reviews have grown by this share since it was learnt, or reach this much later."""
+KEPT = "Few reviews have come since the model was learnt, so this re-fit kept its topics and themes."
+
+
+def labels_digest(labels: pl.DataFrame | None) -> str:
+    return "" if labels is None or labels.is_empty() else hashlib.sha256(labels.write_json().encode()).hexdigest()
+
+
+def kept_model(
+    previous: Fit, reviews: Reviews, table: pl.DataFrame, settings: FitSettings, labels: pl.DataFrame | None
+) -> Learnt | None:
+    """The earlier fit without its effects, or None if anything that it learnt from has changed too much.
+
+    `table` holds those of the `reviews` that have a text.
+    """
+    record, sample = previous.record, previous.record.sample
+    if sample is None or record.verdict.level != "trusted" or record.removed_reviews:
+        return None
+    before = record.version, record.settings, record.encoder, record.scale, sample.labels
+    now = version("whystars"), inherited_settings(settings, previous), wanted_encoder(settings), reviews.scale
+    if before != (*now, labels_digest(labels)) or saw_held_out(previous.reviews, reviews.table):
+        return None
+    # The model may hold words of a review that has gone. A fit of a filtered fit has lost most of its reviews.
+    if previous.reviews.height < sample.of or not previous.reviews["id"].is_in(table["id"].implode()).all():
+        return None
+    latest = table.select(pl.max("date")).item()
+    is_stale = sample.until is not None and latest is not None and latest - sample.until > MOST_AGE
+    if is_stale or table.height - sample.of + _edited(previous, table) > MOST_NEW_SHARE * sample.of:
+        return None
+    same = {
+        "effects": [],
+        "themes": [theme.model_copy(update={"new": False}) for theme in record.themes],
+        "topic_changes": TopicChanges(kept=[topic.id for topic in record.topics], new=[], vanished=[]),
+        "notes": list(dict.fromkeys([*record.notes, KEPT])),
+    }
+    return Learnt(replace(previous, record=record.model_copy(update=same)), None, rated=bool(record.effects))
+
+
+def _edited(previous: Fit, table: pl.DataFrame) -> int:
+    return int(previous.lacks(table).sum()) - (table.height - previous.reviews.height)

@@ -1,0 +1,39 @@
+"""With the real encoder, a fit that learns from a sample and reads the rest in shards."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import whystars
+from support.same_fits import assert_same
+from whystars.engine.core.holdout import text_hashes
+from whystars.engine.core.settings import DEFAULT_ENCODER
+from whystars.engine.fitting.large import shards
+from whystars.engine.fitting.large.sample import draw_sample
+from whystars.engine.fitting.meaning import clause_batches
+from whystars.engine.fitting.run import FitRun
+from whystars.engine.meaning import reader
+from whystars.engine.sampling.loop import MemoryCheckpoints
+
+
+def test_another_worker_reads_shards_as_score_does_and_the_encoder_reads_few_of_their_clauses(monkeypatch):
+    for name, value in {"ENCODED_CLAUSES": 700, "DOUBTED_CLAUSES": 200, "ENCODED_PER_ROOT": 1}.items():
+        monkeypatch.setattr(reader, name, value)
+    monkeypatch.setattr(shards, "SHARD_REVIEWS", 1_500)
+    reviews, store = whystars.read_reviews(whystars.demo_reviews(3_000)), MemoryCheckpoints()
+    settings = whystars.FitSettings(encoder=DEFAULT_ENCODER, aspects="hotels", sample=1_000, chains=1, sweeps=40)
+    fit = FitRun(reviews, settings, checkpoints=store).finish()
+    assert fit.scorer.meaning.reader.student
+    clauses = pl.concat(clause_batches(fit.scorer.split(reviews.table["text"]))).unique()
+    assert len(clauses) > 2_500
+    assert np.isin(text_hashes(clauses), fit.vectors.hashes).sum() == pytest.approx(700 + 200, rel=0.2)
+
+    del store["shard-1"]
+    assert_same(FitRun(reviews, settings, checkpoints=store).finish(), fit)
+    texts = reviews.table["text"]
+    others = np.flatnonzero(~texts.is_in(texts.gather(draw_sample(reviews.table, 1_000)).implode()).to_numpy())
+    expected = fit.scorer.annotate(reviews.table[others])
+    assert expected.themed.height > 1_000
+    assert fit.annotations.take(others).themed.equals(expected.themed)
+    reviews_by_theme = fit.annotations.themed.unique(["review", "theme"])["theme"].value_counts()["count"]
+    assert sum(theme.rated_reviews for theme in fit.record.themes) == pytest.approx(0.9 * reviews_by_theme.sum(), 0.05)
