@@ -1,4 +1,4 @@
-"""Whole fits through the command line and the service, for `goals.py`."""
+"""Whole fits through the command line and the service."""
 
 import json
 import os
@@ -7,9 +7,7 @@ import sys
 import time
 from typing import NamedTuple
 
-import polars as pl
 import tomotopy
-from common import data_file
 from peers import first_reviews, sampler, tomotopy_model
 
 import whystars
@@ -92,9 +90,3 @@ def tomotopy_seconds(name):
         peer.train(PEER_SWEEPS, workers=2, parallel=scheme)
         seconds.append(time.perf_counter() - began)
     return min(seconds) * 1000 / PEER_SWEEPS
-
-
-def resampled(name, count):
-    """So many reviews, drawn with replacement from a real file and given new ids."""
-    table = pl.read_csv(data_file(name)).sample(count, with_replacement=True, seed=0)
-    return table.with_columns(id=pl.int_range(count))

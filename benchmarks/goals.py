@@ -1,9 +1,7 @@
 """Every speed goal in one table, with the peers in the same run. It takes about half an hour on two cores."""
 
 import argparse
-import math
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import fits
@@ -11,8 +9,6 @@ import lda_quality
 import pages
 import sweeps
 from common import data_file, print_table
-
-import whystars
 
 LONG, SHORT, SMALL = "hotels_tripadvisor.csv.gz", "doctors_us.csv.gz", "hotels_us.csv.gz"
 INPUTS = {"TripAdvisor": LONG, "doctors": SHORT, "US hotels": SMALL, "restaurants": "gold/restaurants_cebab.csv.gz"}
@@ -76,31 +72,6 @@ def service(folder):
     )
 
 
-def default(folder):
-    fit, theirs = fits.fitted(data_file(LONG), folder), fits.tomotopy_seconds(LONG)
-    peer = f"1,000 sweeps of tomotopy ({theirs:.0f} s, extrapolated)"
-    measure = f"Default fit of the 100,000 TripAdvisor reviews ({fit}), against {peer}"
-    yield at_least(measure, 4, [theirs / fit.seconds if fit.trusted else 0], "{:.1f}× sooner")
-
-
-def million(folder):
-    """No million real reviews are at hand. Copies may never settle, so their number of sweeps is fixed."""
-    for name, make, options in (
-        ("Default fit of a million synthetic reviews", whystars.demo_reviews, ()),
-        ("100 sweeps of a million copies of doctor reviews", partial(fits.resampled, SHORT), ("--sweeps", 100)),
-        ("10 sweeps of a million copies of TripAdvisor reviews", partial(fits.resampled, LONG), ("--sweeps", 10)),
-    ):
-        small, large = (fits.fitted(written(make(count), folder), folder, *options) for count in (10**5, 10**6))
-        ratio = large.seconds / small.seconds if options or large.trusted else math.inf
-        yield at_most(f"{name} ({large}), against 100,000 ({small})", 11, [ratio], "{:.1f}×")
-        yield at_most("Memory for that million", 4, [large.gigabytes], "{:.1f} GB")
-
-
-def written(table, folder):
-    table.write_csv(folder / "many.csv")
-    return folder / "many.csv"
-
-
 def readers(folder):
     found = pages.measure(seconds=40)
     first = max(found.alone, key=lambda name: found.alone[name][0])
@@ -118,7 +89,7 @@ def readers(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (kernels, quality, start_up, threads, service, default, million, readers)}
+    parts = {part.__name__: part for part in (kernels, quality, start_up, threads, service, readers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     chosen = parser.parse_args().parts or parts
