@@ -21,7 +21,7 @@ Answer = Literal["worked", "did not work", "too early"]
 EARLIER_EDGES = -365, -180, -90, -30, 0
 """In days from the fix. The latest periods are short, since a bad spell there says most about what comes next."""
 LONGEST_AFTER = 730
-KEPT, KEPT_WEIGHTS = (0.85, 0.7, 0.5, 0.3, 0.1), (0.1, 0.25, 0.45, 0.15, 0.05)
+KEPT, KEPT_WEIGHTS = (0.85, 0.7, 0.5, 0.3, 0.1, 0.01), (0.1, 0.25, 0.45, 0.15, 0.04, 0.01)
 """The shares of the complaints that a fix which works may leave, and how likely each is taken to be."""
 FOR_SUCCESS, FOR_FAILURE = 9, 10
 FALLING_DAYS = 364
@@ -33,6 +33,9 @@ MOST_PLACES = 100
 """On each side. Smaller places are pooled as one."""
 STEADYING_REVIEWS = 40
 """A place's rate is blended with so many reviews at everyone's rate, to tell how noisy its reviews are."""
+FEWEST_OWN_EVENTS = 10
+"""Places too small to expect so many complaints share one such rate on each side. With their own, those that had none
+by luck would weigh most, and the forecast would be too low."""
 RATING_UNIT = 0.3
 """As a share of the ratings' standard deviation."""
 PLANNED_CELLS = 2400
@@ -64,6 +67,8 @@ class Followed:
             level = unit = (before.sum() + 0.5) / (len(before) + 1)
             # Untouched places count up to today, or else one whose rate has risen would pass for a steady witness.
             events, reviews = (cells.sum(axis=1) - fixed * cells[:, -1] for cells in (sums, counts))
+            group = np.where(level * reviews < FEWEST_OWN_EVENTS, fixed, 2 + np.arange(len(rows)))
+            events, reviews = (np.bincount(group, totals)[group] for totals in (events, reviews))
             own = (events + STEADYING_REVIEWS * level) / (reviews + STEADYING_REVIEWS)
             noise = own * (1 - own)
             swing = noise / (level * (1 - level))  # As on a logistic scale.
@@ -103,6 +108,8 @@ class FixTest:
             return "too early"
         if _has_worked(self.expected, self.seen, _bar(self.panel)):
             return "worked"
+        if self.seen < KEPT_IF_WORTHWHILE * self.expected.mean:  # Far below both, the wider forecast would win.
+            return "too early"
         counts = self.seen * self.reviews, self.reviews
         against = self.expected.log_chance(*counts) - self.expected.log_chance(*counts, KEPT_IF_WORTHWHILE)
         return "did not work" if against >= np.log(FOR_FAILURE) else "too early"

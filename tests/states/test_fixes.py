@@ -40,6 +40,13 @@ def test_the_end_of_a_bad_spell_is_not_credited_to_the_fix():
     assert np.mean([change.low < 0 < change.high for change in changes]) >= 0.87
 
 
+def test_the_forecast_for_many_small_places_is_not_too_low():
+    chain = Chain(places=40, fixed=40, yearly_reviews=20, season=0)
+    tests = [look_after(WEEKS, *simulate(chain, np.random.default_rng(seed))) for seed in range(60)]
+    changes = np.array([test.change().value for test in tests])
+    assert abs(changes.mean()) < 3 * changes.std() / np.sqrt(len(changes))
+
+
 @pytest.mark.parametrize(
     ("chain", "looks", "least", "most"),
     [
@@ -106,6 +113,14 @@ def test_a_few_early_complaints_do_not_condemn_a_fix(rate, count):
     reviews = Followed(day, np.zeros(len(day), int), np.ones(len(day), bool))
     complains = (day == 0) | (random.random(len(day)) < rate)
     assert FixTest(reviews.panel(complains.astype(float), is_rate=True)).answer() == "too early"
+
+
+@pytest.mark.parametrize(("rate", "days"), [(0.3, 180), (1, 100), (1, 30), (1, 10)])
+def test_a_complaint_that_vanishes_is_never_a_failure(rate, days):
+    random = np.random.default_rng(0)
+    day, fixed = random.integers(-365, days, 1200), np.arange(1200) < 400
+    complains = random.random(1200) < np.where(fixed, rate * (day < 0), 0.1)
+    assert FixTest(Followed(day, 1 * fixed, fixed).panel(1.0 * complains, is_rate=True)).answer() != "did not work"
 
 
 @pytest.mark.parametrize(("lag", "left_out"), [(-120, "later"), (120, "earlier")])
