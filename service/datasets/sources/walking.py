@@ -164,7 +164,7 @@ class Turn:
             self._note(
                 f"{feed.key} since {position.read_at}",
                 f"{title} gives only the last {keeps.days} days, so reviews {since} {day(walk.began - keeps)} could "
-                "not be pulled. Upload the service's own export of them, and pull at least every few days.",
+                "not be pulled. Upload the service's own export of them.",
             )
         withheld = (walk.total or 0) - walk.records if walk.whole else 0
         counts = {
