@@ -359,3 +359,29 @@ def test_a_theme_raises_an_alert_and_its_name_is_shown_only_with_the_reviews_tha
     [renamed] = site.get(f"{fit}/themes", theme=theme["id"])["themes"]
     assert last["message"] == first["message"].replace(theme["name"], renamed["name"]) != first["message"]
     assert places_holding(name) == set()
+
+
+def test_a_complaint_that_a_refit_finds_is_announced_once(site):
+    def announced():
+        with transaction() as session:
+            alerts.look_for_alerts(session, site.dataset)
+        work(site)
+        return receiver.messages("alert.new_theme")
+
+    with Receiver(site.api, events=["alert.new_theme"]) as receiver:
+        assert announced() == []  # A first fit's themes are not news.
+        texts = ["The wine was sour.", "Sour wine.", "The wine tasted awful."] * 8
+        rows = [
+            {"id": f"wine-{n}", "text": f"{text} We stayed {n} nights.", "rating": 2} for n, text in enumerate(texts)
+        ]
+        site.post(f"/datasets/{site.dataset}/reviews", rows)
+        refit = site.post(f"/fits/{site.fit}/refit")
+        site.service.wait(refit["job"])
+        work(site)
+        first = receiver.messages("alert.new_theme")
+        assert announced() == first
+    [wine] = [one for one in first if "wine" in one["name"]]
+    [theme] = site.get(f"/fits/{refit['id']}/themes", theme=wine["theme"])["themes"]
+    assert (wine["fit"], wine["reviews"], theme["new"]) == (refit["id"], len(texts), True)
+    assert wine["message"] == f"“{theme['name']}” is a new complaint, made in 24 reviews."
+    assert not {one["theme"] for one in first} & {one.id for one in opened(site.fit).record.themes}
