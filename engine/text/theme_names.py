@@ -114,6 +114,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     words = _words(clauses.select("clause", "group", text=pl.col("name").str.to_lowercase().str.replace_all(THING, "")))
     words = words.unique(["clause", "word"]).with_columns(
         share=pl.len().over("group", "word") / pl.col("clause").n_unique().over("group"),
+        recurs=pl.len().over("group", "word") > 1,
         telling=~pl.col("word").is_in(_function_words()) & ~pl.col("word").str.contains(JAPANESE_ENDING),
     )
     words = words.with_columns(safe=np.isin(text_hashes(words["word"]), allowed))
@@ -124,6 +125,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         words=pl.len(),
         weight=weight,
         telling=shares.len(),
+        strays=(pl.col("telling") & ~pl.col("recurs")).any(),
         negates=(pl.col("word").is_in(NEGATIONS) | pl.col("word").str.ends_with("n't")).any(),
         blames=pl.col("word").is_in(_opinion_words(-1)).any(),
         praises=pl.col("word").is_in(_opinion_words(1)).any(),
@@ -140,6 +142,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         + 0.25 * pl.col("sentiment").abs()
         + 0.2 * pl.when(pl.col("sentiment") > 0).then("praises").otherwise(blames)
         - 0.5 * (pl.col("name").str.len_chars() > LONGEST_NAME)
+        - 0.15 * pl.col("strays")  # A word that no other clause uses tells one reviewer's story.
         - 0.06 * lower.str.contains(" and ")
         - 0.4 * is_fragment
         - 0.2 * (pl.col("negates") & ~blames)
@@ -164,7 +167,6 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
     commonest = (
         words.filter("safe", "telling", ~pl.col("word").is_in(frozenset().union(*function_words().values())))
         .filter(~pl.col("word").str.ends_with("n't"))
-        .with_columns(recurs=pl.len().over("group", "word") > 1)
         .filter(pl.col("recurs") | ~pl.col("recurs").any().over("group"))
         .unique(["group", "word"])
         .sort("share", "word", descending=True)
