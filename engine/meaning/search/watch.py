@@ -26,7 +26,7 @@ from .grave_evidence import naming, nearness_margins
 from .passages import FULL_ECHO, SIGNS, best_echoes, passages_of, token_echoes, token_sums
 
 FREEDOM = 10
-SCREEN_ODDS, CLAUSE_ODDS, GRAVE_ODDS = -6.0, -5.0, -3.0
+SCREEN_ODDS, CLAUSE_ODDS, GRAVE_ODDS = -6.0, -5.0, -3.5
 """The log odds from which the encoder reads a clause, from which it reads its sentence, and from which it is grave."""
 SENTENCE_SAY = 0.5
 """The sentence holds any denial or supposing, but a long one drowns the clause that matters."""
