@@ -1,23 +1,22 @@
-"""A grid on one Celery worker and on two, and the bytes that a review costs, on Postgres and Redis.
+"""A grid and the shards of a fit on one Celery worker and on two, and the bytes that a review costs, on Postgres and Redis.
 
-Each worker has one thread. The reviews are the real doctor reviews, and the grid's labels are synthetic.
+Each worker has one thread. The grid is of the real doctor reviews, with synthetic labels. The shards are of the
+TripAdvisor reviews.
 """
 
 import tempfile
 import time
 from pathlib import Path
 
+import polars as pl
 import psycopg
 from common import data_file, print_table
 
-import whystars
 from support import servers
 from support.programs import Cluster, Postgres, Redis
-from whystars.engine.fitting.run import FitRun
-from whystars.engine.sampling.loop import MemoryCheckpoints
 from whystars.engine.text.aspect_packs import load_pack
 
-FILE = "doctors_us.csv.gz"
+FILE, LONG = "doctors_us.csv.gz", "hotels_tripadvisor.csv.gz"
 GRID = {"sweeps": 200, "share_priors": [0.1, 0.5, 1, 1.5], "word_priors": [0.01, 0.1], "seed_weights": [0.03]}
 
 
@@ -27,12 +26,6 @@ def labelled_sample(post, get, dataset):
     labels = f"/raters/{post(f'/samples/{sample}/raters', {'name': 'synthetic'})['id']}/labels"
     post(labels, [{"entry": one["entry"], "aspects": [aspects[len(one["text"]) % 3]]} for one in get(labels)])
     return sample
-
-
-def checkpoint_bytes():
-    store = MemoryCheckpoints()
-    FitRun(whystars.read_reviews(data_file(FILE)), whystars.FitSettings(sweeps=50), checkpoints=store).finish()
-    return len(store["chain-0"])
 
 
 def measure(cluster):
@@ -51,6 +44,16 @@ def measure(cluster):
         cluster.wait(post(f"/samples/{sample}/grids", GRID | {"aspects": "doctors"} | changes)["job"])
         return time.perf_counter() - began
 
+    def reading_seconds():
+        """From the first report of reading until the effects are drawn. A second worker's loading counts too."""
+        job, began = post(f"/datasets/{long}/fits", {"sample": 3_000, "sweeps": 40})["job"], None
+        while not (stage := get(f"/jobs/{job}")["stage"] or "").startswith(("Working out", "Saving")):
+            began = began or (stage.startswith(("Reading every", "Reading on")) and time.perf_counter())
+            time.sleep(0.1)
+        seconds = time.perf_counter() - began
+        cluster.wait(job)
+        return seconds
+
     empty = query("SELECT pg_database_size(current_database())")
     dataset = servers.upload(cluster, data_file(FILE).read_bytes(), FILE)
     reviews = get(f"/datasets/{dataset}")["reviews"]
@@ -58,16 +61,20 @@ def measure(cluster):
     yield "Postgres, with indexes: bytes a review", f"{grown / reviews:,.0f}"
     servers.fit(cluster, dataset)
     yield "A stored fit: bytes a review", f"{query('SELECT sum(length(data)) FROM blob_chunks') / reviews:,.0f}"
-    yield "One chain's checkpoint: bytes a review", f"{checkpoint_bytes() / reviews:,.0f}"
 
     sample = labelled_sample(post, get, dataset)
     grid_seconds(sweeps=2, word_priors=[0.1])
     one = grid_seconds()
     yield f"Eight models of {GRID['sweeps']} sweeps on {reviews:,} reviews, one worker", f"{one:.0f} s"
+    long = servers.upload(cluster, pl.read_csv(data_file(LONG)).head(80_000).write_csv().encode())
+    alone = reading_seconds()
     cluster.start_parts("fits2")
     grid_seconds(sweeps=2, word_priors=[0.1])
     two = grid_seconds()
     yield "Two workers", f"{two:.0f} s, {one / two:.2f}× sooner"
+    shared = reading_seconds()
+    yield "Reading eight shards, one worker", f"{alone:.0f} s"
+    yield "Two workers", f"{shared:.0f} s, {alone / shared:.2f}× sooner"
 
 
 if __name__ == "__main__":

@@ -9,18 +9,24 @@ from .arrays import Array
 from .record import Holdout
 
 HELD_OUT_ONE_IN = 10
+TEXTS_AT_ONCE = 50_000
 
 
 def identity_hashes(ids: pl.Series) -> Array:
     """A number per review that depends only on its id, in every release. So no re-fit trains on a held-out review."""
-    digests = b"".join([hashlib.blake2s(review.encode(), digest_size=4).digest() for review in ids.to_list()])
-    return np.frombuffer(digests, "<u4").astype(np.int64)
+    return _digests(ids, hashlib.blake2s, 4).view("<u4").astype(np.int64)
 
 
 def text_hashes(texts: pl.Series) -> Array:
     """(texts,) uint64, the same in every release. A null counts as an empty text."""
-    encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary).to_list()
-    return np.frombuffer(b"".join([hashlib.blake2b(text, digest_size=8).digest() for text in encoded]), "<u8")
+    return _digests(texts, hashlib.blake2b, 8).view("<u8")
+
+
+def _digests(texts: pl.Series, method: type[hashlib.blake2s | hashlib.blake2b], size: int) -> Array:
+    encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary)
+    blocks = (encoded.slice(start, TEXTS_AT_ONCE).to_list() for start in range(0, len(texts), TEXTS_AT_ONCE))
+    joined = (b"".join([method(text, digest_size=size).digest() for text in block]) for block in blocks)
+    return np.frombuffer(b"".join(joined), np.uint8)
 
 
 def held_out(hashes: Array) -> Array:

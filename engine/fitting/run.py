@@ -75,7 +75,7 @@ class FitRun:
         self._fetching = fetching or self._progress
         self._lineage = lineage or (lambda: Lineage.of(previous))
         self._table, self._textless = split_textless(self._reviews.table)
-        self._size = sample_size(self._table.height, int(self._table["text"].str.len_bytes().sum()), settings)
+        self._size = sample_size(self._table.height, int(self._table["text"].str.len_bytes().cast(int).sum()), settings)
         self._learning: Learning | None = None
         self._learnt: Learnt | None = None
         self._done = 0.0

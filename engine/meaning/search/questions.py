@@ -82,7 +82,7 @@ class ClauseIndex:
 
     def search(self, texts: pl.Series, question: str, least: float) -> pl.DataFrame:
         """The clauses whose `likeness` to the question is at least this, each with its `review`: a row of `texts`."""
-        if (size := texts.str.len_bytes().sum()) > MOST_BYTES:
+        if (size := int(texts.str.len_bytes().cast(int).sum())) > MOST_BYTES:
             raise LimitError(
                 f"A question can search {MOST_BYTES / 1e6:,.0f} MB of text, and these reviews have {size / 1e6:,.0f}. "
                 "Narrow them with another filter, such as a period, or search them for words."
