@@ -24,7 +24,7 @@ _MODULES = {
     "EncoderUnavailableError": "core.errors",
     "Aspect": "core.settings",
     "Filters": "result.filters",
-    "overview": "reports.overview",
+    "overview": "reports.headlines.overview",
     "drivers": "reports.drivers",
     "what_if": "reports.drivers",
     "coefficients": "reports.coefficients",

@@ -15,7 +15,7 @@ from ..engine.export.spreadsheets import to_csv
 from ..engine.gold.spot_checks import SpotScore
 from ..engine.reports.drivers import drivers
 from ..engine.reports.filter_choices import filter_choices
-from ..engine.reports.overview import overview
+from ..engine.reports.headlines.overview import overview
 from ..engine.reports.own_words import with_own_words
 from ..engine.reports.priorities import within
 from ..engine.reports.segments import segment_estimates

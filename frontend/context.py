@@ -14,8 +14,8 @@ from ..engine.core.report import Report
 from ..engine.gold.correction import CorrectedDrivers
 from ..engine.reports.dates import Period
 from ..engine.reports.filter_choices import filter_choices
-from ..engine.reports.findings import Finding
-from ..engine.reports.overview import overview
+from ..engine.reports.headlines.findings import Finding
+from ..engine.reports.headlines.overview import overview
 from ..engine.reports.priorities import Ranking, ranking
 from ..engine.result.filters import BOUNDS, NO_FILTERS, Filters, is_filter
 from ..engine.result.fit import Fit

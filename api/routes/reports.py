@@ -9,8 +9,8 @@ from ...engine.reports.coefficients import coefficients
 from ...engine.reports.comparison import compare
 from ...engine.reports.drivers import drivers, what_if
 from ...engine.reports.filter_choices import filter_choices
+from ...engine.reports.headlines.overview import overview
 from ...engine.reports.method import method
-from ...engine.reports.overview import overview
 from ...engine.reports.own_words import topic_words
 from ...engine.reports.scorecards.lookup import column_values
 from ...engine.reports.search import search_reviews

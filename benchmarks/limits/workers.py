@@ -1,4 +1,4 @@
-"""A grid and the shards of a fit on one Celery worker and on two, and the bytes that a review costs, on Postgres and Redis.
+"""A grid and the shards of a fit on one Celery worker and on two, and the bytes that a review costs in Postgres.
 
 Each worker has one thread. The grid is of the real doctor reviews, with synthetic labels. The shards are of the
 TripAdvisor reviews.

@@ -5,7 +5,7 @@ from html import escape
 
 from ..core.formats import percent, signed
 from ..reports.drivers import drivers
-from ..reports.overview import overview
+from ..reports.headlines.overview import overview
 from ..reports.themes import themes
 from ..result.fit import Fit
 

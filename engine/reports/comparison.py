@@ -143,6 +143,8 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
 
 def _refuse_overlap(segment: Filters, other: Filters | None) -> None:
     """Two periods of the same reviews must share no day, or some reviews would be compared with themselves."""
+    if segment == other:
+        raise InputError(f"Both sides are {segment.describe()}. Change one, or leave the second out to use the rest.")
     undated = {"date_from": None, "date_to": None}
     if not other or segment.model_copy(update=undated) != other.model_copy(update=undated):
         return

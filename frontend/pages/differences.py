@@ -9,7 +9,7 @@ from ...engine.reports.change import what_changed
 from ...engine.reports.comparison import compare
 from ...engine.reports.dates import latest_year_start
 from ...engine.reports.filter_choices import FilterChoices, filter_choices
-from ...engine.reports.overview import overview
+from ...engine.reports.headlines.overview import overview
 from ...engine.reports.trends import Period, trends
 from ...engine.result.filters import Filters
 from ...service.fits.fits import get_fit

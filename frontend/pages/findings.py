@@ -6,7 +6,7 @@ from fastapi.responses import HTMLResponse
 from ...engine.core.effect_kinds import KINDS
 from ...engine.core.errors import InputError
 from ...engine.reports.drivers import drivers, what_if
-from ...engine.reports.overview import overview
+from ...engine.reports.headlines.overview import overview
 from ...engine.reports.own_words import topic_words
 from ...engine.reports.topics import topics
 from ...service.datasets.sources.sources import failing_sources

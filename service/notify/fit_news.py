@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from ...engine.reports.overview import overview
+from ...engine.reports.headlines.overview import overview
 from ..datasets.datasets import get_dataset, lock_dataset
 from ..fits import reports
 from ..jobs import jobs

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import whystars
-from support.same_fits import assert_same
+from support.stored import assert_same
 from whystars import FitSettings
 from whystars.engine.core import annotations, mapped
 from whystars.engine.fitting.large import keeping, shards

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whystars
-from support.fit_parts import as_files, stored_parts
+from support.stored import as_files, stored_parts
 from whystars.engine.core.holdout import held_out, identity_hashes
 from whystars.engine.core.settings import ModelName
 from whystars.engine.result import storage

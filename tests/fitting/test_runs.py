@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from support.same_fits import assert_same
+from support.stored import assert_same
 from whystars import FitSettings
 from whystars.engine.core.settings import ModelName
 from whystars.engine.fitting.run import FitRun, fit_reviews

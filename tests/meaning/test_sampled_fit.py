@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import whystars
-from support.same_fits import assert_same
+from support.stored import assert_same
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER
 from whystars.engine.fitting.large import shards

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import whystars
-from support.stored_words import holds
+from support.stored import holds
 from whystars.engine.editing.erasure import erase_deleted
 from whystars.engine.export.bulk import bulk_files
 from whystars.engine.result.theme_view import reviews_saying

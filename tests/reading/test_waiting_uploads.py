@@ -7,7 +7,7 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from support.stored_words import places_holding
+from support.stored import places_holding
 from support.uploading import Dataset
 from whystars.service.datasets import imports, waiting_uploads
 from whystars.service.registry import RUNNER

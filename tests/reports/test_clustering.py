@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from support.planted import COMPLAINT, planted_fit
 from whystars.engine.reports.comparison import compare
-from whystars.engine.reports.overview import overview
+from whystars.engine.reports.headlines.overview import overview
 from whystars.engine.reports.side_by_side import side_by_side
 from whystars.engine.reports.trends import trends
 from whystars.engine.result.filters import Filters

@@ -37,6 +37,11 @@ def test_like_places_are_seldom_said_to_differ(fit):
     assert sum(false) <= 3  # The 98% point of Binomial(20, 0.05).
 
 
+def test_a_segment_is_not_compared_with_itself(fit):
+    with pytest.raises(InputError, match="Both sides are Ohio"):
+        compare(fit, Filters(state="OH"), Filters(state="ohio"))
+
+
 def test_overlapping_periods_are_refused(fit):
     later = Filters(date_from=date(2024, 1, 1))
     with pytest.raises(InputError, match="overlap: 2024-01-01 to 2024-03-31"):

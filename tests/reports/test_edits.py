@@ -11,7 +11,7 @@ from whystars.engine.core.settings import FitSettings
 from whystars.engine.editing.edits import TopicEdit, apply_edits, merges, refit_settings
 from whystars.engine.export.notebook import fit_html
 from whystars.engine.reports.drivers import drivers
-from whystars.engine.reports.overview import overview
+from whystars.engine.reports.headlines.overview import overview
 from whystars.engine.reports.sentences import sentences
 from whystars.engine.text.vocabulary import Vocabulary
 

@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 
 import whystars
-from support.fit_parts import as_files, stored_parts
-from support.stored_words import holds
+from support.stored import as_files, holds, stored_parts
 from whystars.engine.core.record import Verdict
 from whystars.engine.editing import unused_words
 from whystars.engine.editing.edits import TopicEdit, apply_edits

@@ -14,8 +14,8 @@ from whystars.engine.export.notebook import fit_html
 from whystars.engine.export.spreadsheets import to_csv, to_xlsx
 from whystars.engine.reports.comparison import compare
 from whystars.engine.reports.filter_choices import filter_choices
+from whystars.engine.reports.headlines.overview import overview
 from whystars.engine.reports.method import method
-from whystars.engine.reports.overview import overview
 from whystars.engine.reports.search import search_reviews
 from whystars.engine.reports.sentences import sentences
 from whystars.engine.reports.side_by_side import side_by_side

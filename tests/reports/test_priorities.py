@@ -9,7 +9,7 @@ import pytest
 
 from support.planted import planted_fit
 from whystars.engine.reports.dates import latest_years
-from whystars.engine.reports.overview import overview
+from whystars.engine.reports.headlines.overview import overview
 from whystars.engine.result.filters import Filters
 from whystars.engine.stats.ties import ties
 

@@ -7,7 +7,7 @@ import pytest
 from whystars.engine.reports.change import what_changed
 from whystars.engine.reports.dates import usual_span
 from whystars.engine.reports.filter_choices import filter_choices
-from whystars.engine.reports.overview import overview
+from whystars.engine.reports.headlines.overview import overview
 from whystars.engine.reports.trends import trends
 
 FUTURE = date.today() + timedelta(35 * 365)

@@ -12,7 +12,7 @@ from sqlalchemy import update
 import whystars
 from support import servers
 from support.receiver import Receiver
-from support.stored_words import holds, places_holding
+from support.stored import holds, places_holding
 from whystars.service.datasets import removals
 from whystars.service.fits import cache, results
 from whystars.service.kit import backups

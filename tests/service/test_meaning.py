@@ -15,7 +15,7 @@ from support import servers
 from support.programs import configured
 from support.raters import SEEDS, rate
 from support.receiver import Receiver
-from support.stored_words import holds, places_holding
+from support.stored import holds, places_holding
 from whystars.engine.core.arrays import unpack
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER

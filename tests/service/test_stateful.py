@@ -19,7 +19,7 @@ import pytest
 
 import whystars
 from support.ledger import Ledger, Row
-from support.stored_words import all_stored, unpacked
+from support.stored import all_stored, unpacked
 from support.uploading import Dataset
 from whystars.service.fits import cache
 

@@ -1,13 +1,33 @@
-"""Searches everything in the service's database for a word, however it is packed."""
+"""Looks into what is stored: a fit's parts, and any word in the service's database, however it is packed."""
 
 import io
 import zipfile
 from collections import defaultdict
 
+import numpy as np
 import polars as pl
 
+from whystars.engine.core.arrays import written
+from whystars.engine.result import storage
 from whystars.service.kit.database import transaction
 from whystars.service.tables import all_tables
+
+
+def stored_parts(fit):
+    return {name: written(write) for name, write in storage.writers(fit).items()}
+
+
+def as_files(parts):
+    return {name: io.BytesIO(data) for name, data in parts.items()}
+
+
+def assert_same(left, right):
+    assert left.draws.keys() == right.draws.keys()
+    for name, values in left.draws.items():
+        assert np.array_equal(values, right.draws[name]), name
+    assert left.annotations.mentions.equals(right.annotations.mentions)
+    assert left.annotations.themed.equals(right.annotations.themed)
+    assert left.record.topics == right.record.topics
 
 
 def unpacked(data):

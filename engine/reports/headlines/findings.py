@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ..core.formats import day, listed, points
-from ..core.record import Topic
-from ..result.fit import Fit
-from .change import Change, ChangeReport, ThemeChange, what_changed
-from .dates import latest_year_start, usual_span
-from .drivers import Driver
+from ...core.formats import day, listed, points
+from ...core.record import Topic
+from ...result.fit import Fit
+from ..change import Change, ChangeReport, ThemeChange, what_changed
+from ..dates import latest_year_start, usual_span
+from ..drivers import Driver
 
 MOST = 5
 """How many findings an overview has at most."""

@@ -6,25 +6,25 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ..core.effect_kinds import KINDS
-from ..core.formats import day, listed, percent
-from ..core.record import Topic, Verdict
-from ..core.report import Estimate, Report
-from ..editing.edits import TopicEdit, relabel
-from ..result.fit import Fit
-from ..result.selection import topic_columns
-from ..result.topic_lookup import shown_indices, topic_index
-from ..stats.intervals import all_together, mean_ratings
-from ..stats.pooling import totals
-from ..stats.ties import ties
-from .dates import Period
-from .drivers import Driver
+from ...core.effect_kinds import KINDS
+from ...core.formats import day, listed, percent
+from ...core.record import Topic, Verdict
+from ...core.report import Estimate, Report
+from ...editing.edits import TopicEdit, relabel
+from ...result.fit import Fit
+from ...result.selection import topic_columns
+from ...result.topic_lookup import shown_indices, topic_index
+from ...stats.intervals import all_together, mean_ratings
+from ...stats.pooling import totals
+from ...stats.ties import ties
+from ..dates import Period
+from ..drivers import Driver
+from ..grouping import every_item_number, item_numbers
+from ..priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, theme_ranking, within
+from ..segments import segment_estimates
+from ..themes import ThemeReport, ThemeRow, themes
 from .findings import MOST, MOST_NAMED, Finding, Found, gain_sentence, latest_changes, trend_findings
-from .grouping import every_item_number, item_numbers
-from .priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, theme_ranking, within
-from .segments import segment_estimates
 from .theme_findings import commonest_sentence, theme_fix, theme_trends
-from .themes import ThemeReport, ThemeRow, themes
 
 MOST_CHANGES = 2
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from ..core.formats import listed, percent
-from ..core.record import ThemeKind
-from ..result.fit import Fit
-from ..result.theme_view import shown_themes
-from .change import ChangeReport
-from .drivers import Driver
+from ...core.formats import listed, percent
+from ...core.record import ThemeKind
+from ...result.fit import Fit
+from ...result.theme_view import shown_themes
+from ..change import ChangeReport
+from ..drivers import Driver
+from ..priorities import FEWEST_SAYING, Ranking
+from ..segments import segment_estimates
+from ..themes import ThemeRow
 from .findings import COURSES, MOST_NAMED, Finding, gain_sentence, movement
-from .priorities import FEWEST_SAYING, Ranking
-from .segments import segment_estimates
-from .themes import ThemeRow
 
 
 def theme_fix(latest: Fit, ranked: Ranking, changes: Sequence[ChangeReport], reviews: str) -> Finding | None:

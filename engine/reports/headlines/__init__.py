@@ -1,0 +1,1 @@
+"""The Overview, and the sentences that it leads with."""
