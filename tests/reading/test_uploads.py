@@ -165,7 +165,8 @@ def test_a_json_batch(dataset):
     }  # fmt: skip
     report = dataset.post([review, {"text": "Fine."}, {"text": " "}]).json()
     assert (report["rows"], report["imported"], report["unrated"], report["skipped"]) == (3, 2, 1, {"no text": 1})
-    assert dataset.api.get(f"/datasets/{dataset.id}/reviews/a/1").json() == review | {"country": "US", "source": "API"}
+    derived = {"country": "US", "source": "API", "date_precision": "day"}
+    assert dataset.api.get(f"/datasets/{dataset.id}/reviews/a/1").json() == review | derived
     assert counts(dataset.post([review]).json()) == (0, 0, 1)
     assert dataset.post([{"text": "Fine."}] * 10_001).status_code == 413
     assert dataset.post([{"text": "Fine.", "rating": 7}]).status_code == 422
