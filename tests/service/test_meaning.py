@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 from sqlalchemy import update
 
@@ -333,7 +334,8 @@ def test_a_theme_raises_an_alert_and_its_name_is_shown_only_with_the_reviews_tha
     text = next(text for text in said if name not in text.lower())
     days = enumerate(DEMO["date"].sort().tail(80).cast(str))
     newer = [{"id": f"new-{n}", "text": text, "rating": 1, "date": day, "author": "Ann"} for n, day in days]
-    site.post(f"{dataset}/reviews", newer)
+    # In a file of the same name, since a rise that comes only from a new source raises no alert.
+    servers.upload(site.service, pl.DataFrame(newer).write_csv().encode(), dataset=site.dataset)
     work(site)
 
     filtered = site.post(f"{fit}/shares?author=Ann")["url"]
