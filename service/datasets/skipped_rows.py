@@ -14,12 +14,16 @@ from ..kit.database import transaction
 from ..kit.errors import NotFoundError
 from ..tables.base import now
 from ..tables.blobs import Blob
+from ..tables.jobs import Job
 from ..tables.reviews import Upload
 from .copies import MARKS, TELLING_LINE, bare_lines, bare_values, find_copies, stored_forms
 
 KEPT = timedelta(days=30)
 KEPT_UPLOADS = 30
-"""A dataset's latest uploads keep their skipped rows at any age. A nightly export has the same ones every night."""
+"""A source brings the same skipped rows every night, so its files keep them only while they are this young, or among a
+dataset's latest so many uploads. What a user has uploaded keeps them for good."""
+PULL = "pull"
+"""The kind of job that fetches a source's file."""
 
 _IS_SKIPPED = Blob.name.like("uploads/%/skipped/%")
 
@@ -45,8 +49,9 @@ def save(session: Session, upload: Upload, rows: pl.DataFrame) -> None:
 def load(session: Session, upload: Upload) -> pl.DataFrame:
     """`row`, `reason`, then the file's own columns."""
     parts = [_read(session, name) for name in sorted(blobs.names(session, _prefix(upload)))]
-    if not parts and not upload.undone and (upload.report or {}).get("skipped") and upload.created_at < now() - KEPT:
-        raise NotFoundError("This upload is too old for its skipped rows to be kept. Its report has their numbers.")
+    may_have_gone = upload.job and upload.job.kind == PULL and upload.created_at < now() - KEPT
+    if may_have_gone and not parts and not upload.undone and (upload.report or {}).get("skipped"):
+        raise NotFoundError("This pull is too old for its skipped rows to be kept. Its report has their numbers.")
     return pl.concat([pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String}), *parts], how="diagonal")
 
 
@@ -56,8 +61,9 @@ def remove(session: Session, upload: Upload) -> None:
 
 def remove_old() -> None:
     place = func.row_number().over(partition_by=Upload.dataset_id, order_by=Upload.created_at.desc())
-    ranked = select(Upload.id, Upload.created_at, place.label("place")).subquery()
-    old = select(ranked.c.id).where(ranked.c.place > KEPT_UPLOADS, ranked.c.created_at < now() - KEPT)
+    ranked = select(Upload.id, Upload.job_id, Upload.created_at, place.label("place")).subquery()
+    pulled = select(ranked.c.id).join(Job, Job.id == ranked.c.job_id).where(Job.kind == PULL)
+    old = pulled.where(ranked.c.place > KEPT_UPLOADS, ranked.c.created_at < now() - KEPT)
     with transaction() as session:
         upload_ids = set(session.scalars(old))
         for name in session.scalars(select(Blob.name).where(_IS_SKIPPED)).all():

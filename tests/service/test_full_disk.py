@@ -16,6 +16,7 @@ from sqlalchemy import event, func, select, update
 from structlog.testing import capture_logs
 
 from support.programs import configured
+from support.review_services import LOOPBACK, FileServer
 from support.servers import in_process, upload
 from whystars.service.datasets import datasets, skipped_rows
 from whystars.service.kit import disk, logs, schema
@@ -177,10 +178,14 @@ class TestOnARealDisk:
             assert service.wait(job, "queued")["stage"] == disk.TEMPORARY_FULL
 
 
-def test_only_old_uploads_with_many_after_them_lose_their_skipped_rows(service, monkeypatch):
-    dataset = None
-    for night in range(3):
-        dataset = upload(service, f"id,text,rating\n{night},Fine room.,4\nempty,,\n".encode(), dataset=dataset)
+def test_only_old_pulls_with_many_after_them_lose_their_skipped_rows(service, monkeypatch):
+    export = b"id,text,rating\n%d,Fine room.,4\nempty,,\n"
+    dataset = upload(service, export % 0)
+    with configured(source_networks=LOOPBACK), FileServer() as files:
+        source = service.api.post(f"/datasets/{dataset}/sources", json=files.source()).json()["id"]
+        for night in (1, 2, 3):
+            files.content = export % night
+            service.wait(service.api.post(f"/sources/{source}/pulls").json()["job"])
 
     def statuses():
         skipped_rows.remove_old()
@@ -188,6 +193,6 @@ def test_only_old_uploads_with_many_after_them_lose_their_skipped_rows(service, 
         return [service.api.get(f"/uploads/{one['id']}/skipped.csv").status_code for one in uploads]
 
     monkeypatch.setattr(skipped_rows, "KEPT_UPLOADS", 2)
-    assert statuses() == [200, 200, 200]
+    assert statuses() == [200, 200, 200, 200]
     monkeypatch.setattr(skipped_rows, "KEPT", timedelta(0))
-    assert statuses() == [200, 200, 404]
+    assert statuses() == [200, 200, 404, 200]

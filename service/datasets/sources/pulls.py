@@ -23,7 +23,7 @@ from ...tables.base import new_id, now
 from ...tables.jobs import OPEN, Job
 from ...tables.reviews import Upload
 from ...tables.sources import Source
-from .. import imports, uploads
+from .. import imports, skipped_rows, uploads
 from ..imports import ImportJob
 from .base import ReviewService
 from .fetching import Fetcher, OutageError, SourceError, ThrottledError
@@ -44,7 +44,7 @@ _importing = threading.Lock()
 
 
 class PullJob(jobs.JobArguments):
-    kind = "pull"
+    kind = skipped_rows.PULL
     queue = "imports"
 
     source: str
