@@ -125,7 +125,9 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         words=pl.len(),
         weight=weight,
         telling=shares.len(),
-        strays=(pl.col("telling") & ~pl.col("recurs")).any(),
+        strays=(
+            pl.col("telling") & ~pl.col("recurs") & ~pl.col("word").is_in(_opinion_words(-1) | _opinion_words(1))
+        ).any(),
         negates=(pl.col("word").is_in(NEGATIONS) | pl.col("word").str.ends_with("n't")).any(),
         blames=pl.col("word").is_in(_opinion_words(-1)).any(),
         praises=pl.col("word").is_in(_opinion_words(1)).any(),
@@ -142,7 +144,7 @@ def quoted_names(clauses: pl.DataFrame, allowed: Array) -> dict[int, list[str]]:
         + 0.25 * pl.col("sentiment").abs()
         + 0.2 * pl.when(pl.col("sentiment") > 0).then("praises").otherwise(blames)
         - 0.5 * (pl.col("name").str.len_chars() > LONGEST_NAME)
-        - 0.15 * pl.col("strays")  # A word that no other clause uses tells one reviewer's story.
+        - 0.15 * pl.col("strays")  # A plain word that no other clause uses tells one reviewer's story.
         - 0.06 * lower.str.contains(" and ")
         - 0.4 * is_fragment
         - 0.2 * (pl.col("negates") & ~blames)
