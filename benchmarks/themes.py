@@ -29,7 +29,7 @@ THEME_STEPS = (
     "meaning.theme_space.ThemeSpace.opinions",
     "fitting.labelling.find_fit_themes",
     "meaning.themes.ThemeModel.label",
-    "fitting.assembly.effects_of_themes",
+    "fitting.learnt.effects_of_themes",
     "fitting.assembly.with_own_theme_names",
 )
 """The functions that a fit runs only for its themes, under the names by which it calls them."""
