@@ -15,6 +15,7 @@ CHAINS = {
     "The same, with places alike and no spells": Chain(lasting=0, passing=0),
     "The same, with spells and seasons twice as strong": Chain(passing=0.4, season=0.3),
     "The same, with no untouched place to compare": Chain(with_untouched=False),
+    "The worst 20 of 60 small places": Chain(places=60, fixed=20, yearly_reviews=50),
     "The worst 4 of 8": Chain(places=8),
     "The worst of 5": Chain(places=5, fixed=1, yearly_reviews=1000),
     "One place alone, at the worst of 6 moments": Chain(
