@@ -36,7 +36,8 @@ def try_out(fit_id: str, fit: Fit) -> Trial | None:
         if row.origin != "scheduled" and row.previous_id is None:
             return None
         current = row.dataset.current_fit
-        holder = open_fit(session, current, snapshot=Snapshot(edits={})) if current else None
+        has_its_model = current == row.previous_id and fit.record.sample is not None and fit.record.sample.inherited
+        holder = open_fit(session, current, snapshot=Snapshot(edits={})) if current and not has_its_model else None
     return Trial(current, objection(fit, holder))
 
 

@@ -48,6 +48,7 @@ def kept_model(
         return None
     same = {
         "effects": [],
+        "sample": sample.model_copy(update={"inherited": True}),
         "themes": [theme.model_copy(update={"new": False}) for theme in record.themes],
         "topic_changes": TopicChanges(kept=[topic.id for topic in record.topics], new=[], vanished=[]),
         "notes": list(dict.fromkeys([*record.notes, KEPT])),
