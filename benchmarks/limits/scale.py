@@ -21,13 +21,13 @@ from common import print_table
 import whystars
 from support.programs import Cluster, Postgres, Redis
 
-UPLOAD_REVIEWS = 500_000
+UPLOAD_REVIEWS = {"long": 500_000, "short": 2_500_000}
 
 
 def files(kind, count, first_id=0):
-    real = pages.make_reviews(min(count, UPLOAD_REVIEWS)) if kind == "long" else None
-    for start in range(first_id, first_id + count, UPLOAD_REVIEWS):
-        size = min(UPLOAD_REVIEWS, first_id + count - start)
+    real = pages.make_reviews(min(count, UPLOAD_REVIEWS[kind])) if kind == "long" else None
+    for start in range(first_id, first_id + count, UPLOAD_REVIEWS[kind]):
+        size = min(UPLOAD_REVIEWS[kind], first_id + count - start)
         table = whystars.demo_reviews(size, seed=start) if real is None else real.head(size)
         table = table.with_columns(id=pl.int_range(size) + start)
         if real is not None:

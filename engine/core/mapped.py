@@ -18,6 +18,8 @@ from .arrays import Array, Writer
 
 MOST_IN_MEMORY = 16 * 2**20
 """Bytes. Anything smaller is not worth a file."""
+BYTES_PER_STRING = 16
+"""In the column itself, where each string has its length and its place."""
 
 
 def scratch_file() -> IO[bytes]:
@@ -78,14 +80,31 @@ def mapped_array(array: Array) -> Array:
     return copy.finish()
 
 
-def mapped_numbers(table: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame({column.name: mapped_array(column.to_numpy()) for column in table}, table.schema)
+def mapped_table(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Each column as one chunk. Given lazily, only one is in memory at a time. Strings stay where they are."""
+    return pl.DataFrame([_mapped_column(column.rechunk()) for column in columns])
+
+
+def mapped_rows(table: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    # Gathering from many chunks would copy the strings.
+    return mapped_table(column.rechunk().gather(rows) for column in table)
+
+
+def _mapped_column(column: pl.Series) -> pl.Series:
+    if len(column) * BYTES_PER_STRING <= MOST_IN_MEMORY:
+        return column
+    import pyarrow  # Slow to import, and only large tables need it.
+
+    array = column.to_arrow(compat_level=pl.CompatLevel.newest())
+    nulls, values, *strings = array.buffers()
+    buffers = [nulls, pyarrow.py_buffer(mapped_array(np.frombuffer(values, np.uint8))), *strings]
+    return pl.Series(column.name, pyarrow.Array.from_buffers(array.type, len(array), buffers, offset=array.offset))
 
 
 def joined_table(blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """At least one block of any table, as one table.
 
-    A later sort, filter or join copies the table's numbers and the places of its strings, but not the strings.
+    Once it is rechunked, a sort, filter or join copies its numbers and the places of its strings, but not the strings.
     """
     first, size, rest = [], 0.0, iter(blocks)
     for block in rest:
@@ -96,7 +115,7 @@ def joined_table(blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _mapped_blocks(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    import pyarrow  # Slow to import, and only large tables need it. polars copies what it reads.
+    import pyarrow  # polars would copy what it reads.
 
     file, spans = scratch_file(), []
     for block in blocks:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ..core.annotations import LIKELY
+from ..core.annotations import LIKELY, ROWS_AT_ONCE, Annotations
 from ..core.arrays import Array
 from ..core.levels import rating_levels
 from ..core.record import LABEL_KINDS, Effect, Theme, Topic
@@ -52,24 +52,30 @@ def effects_of_themes(fit: Fit) -> tuple[list[Theme], Array]:
     Each topic's complaints and praise that have no theme are in the regression too. A theme is pooled with those, and
     with the topic's other themes of its kind.
     """
-    table, annotations, themed = fit.reviews, fit.annotations, fit.annotations.themed
-    topics, themes, scale = fit.record.topics, fit.record.themes, fit.record.scale
+    table, topics, themes, scale = fit.reviews, fit.record.topics, fit.record.themes, fit.record.scale
     assert scale is not None
     places = {topic.id: k for k, topic in enumerate(topics)}
     own_pools = [2 * places.get(one.topic or "", len(topics)) + LABEL_KINDS.index(one.kind) for one in themes]
     pools = np.append(own_pools, np.arange(2 * len(topics)))
     drivers = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
-    others = annotations.mentions.filter(
-        pl.col("probability") >= LIKELY, pl.col("polarity") != 0, pl.col("topic").is_in(drivers)
-    ).join(themed, on=["review", "start"], how="anti")
-    other_columns = len(themes) + 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0)
-    labels = [themed.select("review", column=pl.col("theme").cast(int)), others.select("review", column=other_columns)]
-    cells = pl.concat(labels).unique().to_numpy().T
     rows = np.flatnonzero(learnt_from(table))
-    present = sparse.csr_array((np.ones(cells.shape[1], np.int32), cells), (table.height, len(pools)))[rows]
+    blocks = map(fit.annotations.take, np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1))
+    present = sparse.vstack([_said(block, drivers, len(themes), len(pools)) for block in blocks], "csr")
 
     regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
     stars = regression.pooled_draws(present, pools, INDEPENDENT_DRAWS, np.random.default_rng(fit.record.settings.seed))
     counts = present.sum(axis=0).tolist()
     counted = [theme.model_copy(update={"rated_reviews": counts[k]}) for k, theme in enumerate(themes)]
     return counted, stars[None, :, : len(themes)].astype(np.float32)
+
+
+def _said(annotations: Annotations, drivers: list[int], themes: int, columns: int) -> sparse.csr_array:
+    """(reviews, columns): the themes, and then each topic's complaints and praise that have no theme."""
+    themed = annotations.themed
+    others = annotations.mentions.filter(
+        pl.col("probability") >= LIKELY, pl.col("polarity") != 0, pl.col("topic").is_in(drivers)
+    ).join(themed, on=["review", "start"], how="anti")
+    other_columns = themes + 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0)
+    labels = [themed.select("review", column=pl.col("theme").cast(int)), others.select("review", column=other_columns)]
+    cells = pl.concat(labels).unique().to_numpy().T
+    return sparse.csr_array((np.ones(cells.shape[1], np.int32), cells), (len(annotations.share), columns))

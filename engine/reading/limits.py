@@ -8,7 +8,9 @@ FREE_BYTES = 256 * 1024**2
 MAX_COLUMNS = 500
 MAX_DEPTH = 20
 MAX_CHARACTERS = 100_000
-MAX_REVIEWS = 5_000_000
+MAX_ROWS = 5_000_000
+MAX_REVIEWS = 20_000_000
+"""In a dataset."""
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_DOCUMENT_CHARACTERS = 256_000_000
 MAX_WORKBOOK_CELLS = 30_000_000
@@ -35,8 +37,8 @@ def check_columns(count: int) -> None:
 
 
 def check_rows(count: int) -> None:
-    if count > MAX_REVIEWS:
-        raise LimitError(f"The file has more than the limit of {MAX_REVIEWS:,} rows. Export fewer of them.")
+    if count > MAX_ROWS:
+        raise LimitError(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it into smaller files.")
 
 
 def check_row_length(characters: int, row: int) -> None:

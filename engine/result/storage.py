@@ -24,7 +24,7 @@ from ..core.arrays import (
     under,
 )
 from ..core.errors import InputError
-from ..core.mapped import joined_table, mapped_array, mapped_numbers, scratch_file
+from ..core.mapped import joined_table, mapped_array, mapped_table, scratch_file
 from ..core.record import Record
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
@@ -107,8 +107,8 @@ def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out, and it gives the textless."""
     rows = _table(parts["rows.parquet"])
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
-    mentions = mapped_numbers(_table(parts["mentions.parquet"]))
-    themed = mapped_numbers(_table(parts[THEMED])) if record.themes else THEMED_SCHEMA.to_frame()
+    mentions = _table(parts["mentions.parquet"])
+    themed = _table(parts[THEMED]) if record.themes else THEMED_SCHEMA.to_frame()
     annotations = Annotations(mentions, themed=themed, **_arrays(parts["rows.npz"]))
     is_textless = ~HAS_TEXT & ~pl.col("id").is_in(rows["id"].implode())
     if (textless := table.filter(is_textless)).height:
@@ -195,7 +195,8 @@ def _rewound(part: IO[bytes]) -> IO[bytes]:
 
 
 def _table(part: IO[bytes]) -> pl.DataFrame:
-    return pl.read_parquet(_rewound(part).read())
+    data = _rewound(part).read()
+    return mapped_table(pl.read_parquet(data, columns=[name]).to_series() for name in pl.read_parquet_schema(data))
 
 
 def _arrays(part: IO[bytes]) -> Arrays:

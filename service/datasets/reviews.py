@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, mod
 from sqlalchemy import ColumnElement, Select, delete, func, select
 from sqlalchemy.orm import Session
 
-from ...engine.core.mapped import joined_table
+from ...engine.core.mapped import joined_table, mapped_rows, mapped_table
 from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
@@ -32,7 +32,6 @@ MAX_BATCH = 10_000
 _NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
 _TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
 _QUERY_TYPES = {**_TYPES, "alias": pl.String()}
-_IS_LATEST = pl.col("id").is_last_distinct()
 
 Label = Annotated[str, Field(max_length=500)]
 
@@ -109,7 +108,13 @@ def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFram
 def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
     """Oldest first."""
     query = select(Review.id, Review.key, Upload.revision, *columns).where(*conditions)
-    return read_frame(session, query).sort("revision", "key")
+    versions = read_frame(session, query)
+    return mapped_rows(versions, versions.select(pl.arg_sort_by("revision", "key")).to_series())
+
+
+def _latest(versions: pl.DataFrame) -> pl.DataFrame:
+    is_latest = versions["id"].is_last_distinct()
+    return versions if is_latest.all() else mapped_rows(versions, is_latest.arg_true())
 
 
 def current_versions(
@@ -119,7 +124,7 @@ def current_versions(
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
     columns = Review.digest, Review.alias, Review.characters, Review.rating
     versions = _versions(session, columns, *published(dataset_id, as_of), *chosen)
-    return versions.filter(_IS_LATEST).drop("revision")
+    return _latest(versions).drop("revision")
 
 
 def _sources(session: Session, dataset_id: str, versions: pl.DataFrame) -> pl.Series:
@@ -134,14 +139,15 @@ def _sources(session: Session, dataset_id: str, versions: pl.DataFrame) -> pl.Se
         inherits = undone & pl.col("key").is_in(list(unchanged_keys(session, heir)))
         versions = versions.with_columns(upload_id=pl.when(inherits).then(pl.lit(heir)).otherwise("upload_id"))
     names = {one.id: source_name(one.source, one.filename) for one in uploads}
-    first = pl.col("upload_id").first().over("id")
+    # Grouping by id takes much memory, and matters only where a review has several versions.
+    first = pl.col("upload_id") if versions["id"].is_first_distinct().all() else pl.col("upload_id").first().over("id")
     return versions.select(first.replace_strict(names, return_dtype=pl.String).alias(SOURCE)).to_series()
 
 
 def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
     stored = [getattr(Review, name) for name in _TYPES if name != "id"]
     rows = _versions(session, stored, *published(dataset_id, as_of), *conditions)
-    rows = rows.with_columns(_sources(session, dataset_id, rows)).filter(_IS_LATEST)
+    rows = _latest(rows.with_columns(_sources(session, dataset_id, rows)))
     if as_of is not None:
         was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)
         gone = read_frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
@@ -170,7 +176,7 @@ def load_reviews(session: Session, dataset_id: str, as_of: int | None = None) ->
     """The reviews at a revision of the dataset, or now, less those deleted since. Their order is always the same."""
     dataset = get_dataset(session, dataset_id)
     table = _load(session, dataset_id, as_of)
-    return Reviews(table.rechunk(), scale_of(dataset) if table["rating"].count() else None)
+    return Reviews(mapped_table(table), scale_of(dataset) if table["rating"].count() else None)
 
 
 def measure_reviews(session: Session, dataset_id: str, as_of: int | None = None) -> tuple[int, int]:

@@ -62,7 +62,7 @@ def test_a_missing_file(tmp_path):
 
 
 def test_too_many_rows(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_REVIEWS", 2)
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(LimitError, match="2 rows"):
         read_reviews([{"text": "Fine."}] * 3)
 
