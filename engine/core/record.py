@@ -126,6 +126,7 @@ class Sample(BaseModel):
     of: int = Field(description="The reviews with text that there were at the time.")
     until: datetime.date | None = Field(description="The date of the latest of those.")
     labels: str = Field(description="A digest of the labelled sentences that it learnt from. Empty if there were none.")
+    edited: int = Field(0, description="The edits of reviews since then, over all the re-fits that kept the model.")
     inherited: bool = Field(False, description="This fit kept the model of the one that it started from.")
 
 

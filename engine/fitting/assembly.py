@@ -10,7 +10,7 @@ import polars as pl
 from ..core.annotations import LIKELY, Annotations
 from ..core.record import Holdout, Record, Topic, Verdict
 from ..predictors.subrating_model import fit_subratings
-from ..reading.table import SYNTHETIC
+from ..reading.table import has_synthetic
 from ..result.fit import Fit
 from ..result.scorer import Scorer
 from ..result.theme_naming import with_own_theme_names
@@ -57,7 +57,7 @@ def assemble(
         version=version("whystars"),
         settings=settings,
         scale=reviews.scale,
-        synthetic=SYNTHETIC in table.columns and (table[SYNTHETIC] == "true").any(),
+        synthetic=has_synthetic(table),
         pack=prepared.setup.chosen.pack,
         encoder=scorer.meaning.reader.encoder_name if scorer.meaning else None,
         encoder_problem=prepared.encoder_problem,

@@ -14,6 +14,7 @@ from ..core.settings import FitSettings
 from ..reading.items import tell_items_apart
 from ..reading.table import Reviews, split_textless
 from ..result.fit import Fit
+from ..result.theme_naming import with_own_theme_names
 from ..sampling.loop import Checkpoints, MemoryCheckpoints
 from .clauses import with_held_out
 from .large.keeping import kept_model, labels_digest
@@ -102,7 +103,7 @@ class FitRun:
         while names := self.pending():
             self.advance(names)
         with threadpool_limits(1):
-            learnt = replace(self._learnt, fit=self._shards.whole_fit()) if self._learnt else self._learn()
+            learnt = replace(self._learnt, fit=self._whole_fit()) if self._learnt else self._learn()
             self._report(BEFORE_EFFECTS, "Working out what each complaint costs")
             return replace(learnt.concluded(), textless=self._textless)
 
@@ -153,6 +154,11 @@ class FitRun:
             "ones and small items. It has read every review, and effects and reports count them all."
         )
         return learnt
+
+    def _whole_fit(self) -> Fit:
+        fit = self._shards.whole_fit()
+        # A kept theme's name may quote words that an edit has taken out of their review.
+        return with_own_theme_names(fit) if fit.record.sample and fit.record.sample.edited else fit
 
     @cached_property
     def _shards(self) -> Shards:

@@ -40,6 +40,10 @@ SYNTHETIC = EXTRA + "synthetic"
 """Generated reviews have "true" in this column."""
 
 
+def has_synthetic(table: pl.DataFrame) -> bool:
+    return SYNTHETIC in table.columns and (table[SYNTHETIC] == "true").any()
+
+
 def split_textless(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The reviews with text, and those with only a rating. Where all have text, nothing is copied."""
     textless = table.filter(~HAS_TEXT).drop("held_out", "language", strict=False)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import NO_ENCODER, FitSettings, default_encoder
+from ...engine.fitting.large.sample import check_sample
 from ...engine.fitting.meaning import wanted_encoder
 from ...engine.text.aspect_packs import load_pack
 from ...engine.text.aspects import check_aspects
@@ -80,6 +81,7 @@ def accepted_settings(settings: FitSettings) -> FitSettings:
 
     That encoder's name is not stored, so the settings stay valid when the operator chooses another.
     """
+    check_sample(settings)
     if isinstance(settings.aspects, dict):
         check_aspects(settings.aspects)
     elif settings.aspects not in (None, "none"):

@@ -12,6 +12,7 @@ import whystars
 from support.stored import assert_same
 from whystars import FitSettings
 from whystars.engine.core import annotations, mapped
+from whystars.engine.editing.edits import TopicEdit, apply_edits
 from whystars.engine.fitting.large import keeping, shards
 from whystars.engine.fitting.large.sample import draw_sample, sample_size
 from whystars.engine.fitting.run import FitRun, fit_reviews
@@ -153,6 +154,9 @@ CHANGES = {
         text=pl.when(pl.int_range(pl.len()) < 300).then(pl.col("text") + " Edited.").otherwise("text")
     ),
     "a month": lambda table: table.with_columns(pl.col("date") + datetime.timedelta(days=30)),
+    "a new sub-rating": lambda table: table.with_columns(
+        pl.when(pl.int_range(pl.len()) < 100).then(3.0).alias("subrating:sleep")
+    ),
     "a new test split": lambda table: table.with_columns(held_out=pl.int_range(pl.len()) < 30),
 }
 
@@ -169,6 +173,36 @@ def test_the_model_is_learnt_again_after(change, many, sampled):
         assert not is_kept(labels=pl.DataFrame({"text": ["Kind staff."], "aspects": [["service"]]}))
     else:
         assert not is_kept(settings=SETTINGS.model_copy(update={"seed": 1}))
+
+
+def test_edits_add_up_over_the_refits_that_keep_the_model(many, sampled):
+    def edited(count):
+        text = pl.when(pl.int_range(pl.len()) < count).then(pl.col("text") + " Edited.").otherwise("text")
+        return replace(many, table=many.table.with_columns(text=text))
+
+    refit, later = fit_reviews(edited(200), SETTINGS, previous=sampled), edited(400)
+    assert refit.record.sample.inherited
+    assert keeping.kept_model(refit, later, later.table, SETTINGS, None) is None
+
+
+def test_the_model_of_a_merged_fit_is_not_kept(many, sampled):
+    merged = apply_edits(sampled, {"cleanliness": TopicEdit(merge_into="service")})
+    assert keeping.kept_model(merged, many, many.table, SETTINGS, None) is None
+
+
+def test_rare_ratings_and_subratings_are_learnt_and_any_synthetic_review_marks_the_fit(many):
+    unlucky = np.setdiff1d(np.arange(FITTED), draw_sample(many.table, 1_000))
+    row = pl.int_range(pl.len())
+    table = many.table.with_columns(
+        pl.when(row.is_in(unlucky[:300])).then("rating"),
+        pl.when(row.is_in(unlucky[-20:])).then(row % 5 + 1.0).alias("subrating:sleep"),
+    )
+    unread = np.setdiff1d(np.arange(FITTED), draw_sample(table, 1_000))[0]
+    table = table.with_columns(pl.when(row == unread).then(pl.lit("true")).alias("extra:synthetic"))
+    fit = fit_reviews(replace(many, table=table), FitSettings(sample=1_000, chains=1, sweeps=10, aspects="hotels"))
+    assert fit.record.effects
+    assert "sleep" in fit.scorer.subratings.names
+    assert fit.record.synthetic
 
 
 @pytest.mark.parametrize("seed", range(3))

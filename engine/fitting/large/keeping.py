@@ -15,6 +15,7 @@ from ...result.fit import Fit
 from ..learnt import Learnt
 from ..meaning import wanted_encoder
 from ..topic_setup import inherited_settings
+from .sample import rating_counts
 
 MOST_NEW_SHARE, MOST_AGE = 0.05, timedelta(days=14)
 """A model is learnt again once the reviews have grown by this share since it was learnt, or reach this much later."""
@@ -35,6 +36,9 @@ def kept_model(
     record, sample = previous.record, previous.record.sample
     if sample is None or record.verdict.level != "trusted" or record.removed_reviews:
         return None
+    # A merge is only a view: the model would go on reading new reviews into the topics and themes as fitted.
+    if any(one.merged_into for one in record.topics) or any(one.merged_into for one in record.themes):
+        return None
     before = record.version, record.settings, record.encoder, record.scale, sample.labels
     now = version("whystars"), inherited_settings(settings, previous), wanted_encoder(settings), reviews.scale
     if before != (*now, labels_digest(labels)) or saw_held_out(previous.reviews, reviews.table):
@@ -44,16 +48,25 @@ def kept_model(
         return None
     latest = table.select(pl.max("date")).item()
     is_stale = sample.until is not None and latest is not None and latest - sample.until > MOST_AGE
-    if is_stale or table.height - sample.of + _edited(previous, table) > MOST_NEW_SHARE * sample.of:
+    if is_stale or _ratings_differ(previous.reviews, table):
+        return None
+    edited = sample.edited + _edited(previous, table)
+    if table.height - sample.of + edited > MOST_NEW_SHARE * sample.of:
         return None
     same = {
         "effects": [],
-        "sample": sample.model_copy(update={"inherited": True}),
+        "sample": sample.model_copy(update={"inherited": True, "edited": edited}),
         "themes": [theme.model_copy(update={"new": False}) for theme in record.themes],
         "topic_changes": TopicChanges(kept=[topic.id for topic in record.topics], new=[], vanished=[]),
         "notes": list(dict.fromkeys([*record.notes, KEPT])),
     }
     return Learnt(replace(previous, record=record.model_copy(update=same)), None, rated=bool(record.effects))
+
+
+def _ratings_differ(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
+    """Whether the reviews with a rating, or with one of the sub-ratings, have more than doubled or halved."""
+    before, now = rating_counts(earlier), rating_counts(table)
+    return before.keys() != now.keys() or any(not count / 2 <= now[name] <= 2 * count for name, count in before.items())
 
 
 def _edited(previous: Fit, table: pl.DataFrame) -> int:

@@ -11,6 +11,7 @@ import polars as pl
 from ...core.annotations import Annotations
 from ...core.arrays import Array, pack, record_arrays, record_from_arrays, unpack
 from ...meaning.reader import StoredVectors
+from ...reading.table import has_synthetic
 from ...result.fit import Fit
 from ...result.scorer import Scorer
 from ...sampling.loop import Checkpoints
@@ -54,7 +55,8 @@ class Shards:
         fit, languages = self._fit, list[pl.Series]()
         annotations = Annotations.concat(self._blocks(languages))
         wordless = sum(json.loads(self._saved(name))["wordless"] for name in self._numbers)
-        record = fit.record.model_copy(update={"wordless_reviews": fit.record.wordless_reviews + wordless})
+        facts = {"wordless_reviews": fit.record.wordless_reviews + wordless, "synthetic": has_synthetic(self._table)}
+        record = fit.record.model_copy(update=facts)
         table = self._table.with_columns(pl.concat(languages, rechunk=True))
         return Fit(record, table, annotations, fit.draws, fit.scorer, self._vectors())
 
