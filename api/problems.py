@@ -12,7 +12,7 @@ from sqlalchemy.exc import DataError, IntegrityError, InterfaceError, Operationa
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..engine.core.errors import EncoderUnavailableError, InputError, LimitError, WhystarsError
+from ..engine.core.errors import EncoderUnavailableError, InputError, LimitError, ScratchError, WhystarsError
 from ..frontend.pages.site import error_page
 from ..service.kit import disk
 from ..service.kit.errors import (
@@ -38,6 +38,7 @@ STATUSES: dict[type[Exception], int] = {
     RateLimitError: 429,
     UnavailableError: 503,
     DiskFullError: 503,
+    ScratchError: 503,
     EncoderUnavailableError: 503,
 }
 

@@ -13,5 +13,9 @@ class LimitError(InputError):
     """The input is past a stated limit."""
 
 
+class ScratchError(WhystarsError):
+    """A scratch file cannot be written, usually because the temporary folder is full."""
+
+
 class EncoderUnavailableError(WhystarsError):
     """The sentence encoder cannot be downloaded, read or run."""

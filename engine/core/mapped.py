@@ -8,13 +8,15 @@ full disk raises an error and does not kill the process.
 import mmap
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from .arrays import Array, Writer
+from .errors import ScratchError
 
 MOST_IN_MEMORY = 16 * 2**20
 """Bytes. Anything smaller is not worth a file."""
@@ -22,13 +24,36 @@ BYTES_PER_STRING = 16
 """In the column itself, where each string has its length and its place."""
 
 
-def scratch_file() -> IO[bytes]:
+class _ScratchFile(tempfile.SpooledTemporaryFile[bytes]):
+    failure: ScratchError | None = None
+
+    def write(self, data: Any) -> int:
+        """A failure is no `OSError`, which callers would blame on the file that they are reading or saving."""
+        try:
+            count = super().write(data)
+            self.flush()
+        except OSError as error:
+            self.failure = ScratchError(
+                f"Cannot write to the temporary folder: {error.strerror}. Free some space there, or set TMPDIR."
+            )
+            with suppress(OSError):  # Closing tries to write the rest again.
+                self.close()
+            raise self.failure from error
+        return count
+
+
+def scratch_file() -> _ScratchFile:
     """It stays in memory while it is small."""
-    return tempfile.SpooledTemporaryFile(MOST_IN_MEMORY, prefix="whystars-")
+    return _ScratchFile(MOST_IN_MEMORY, prefix="whystars-")
 
 
 def written_to_scratch(write: Writer) -> IO[bytes]:
-    write(file := scratch_file())
+    file = scratch_file()
+    try:
+        write(file)
+    finally:
+        if file.failure:  # polars puts an error of its own in place of the file's.
+            raise file.failure
     file.seek(0)
     return file
 
@@ -37,7 +62,6 @@ def _contents(file: IO[bytes]) -> memoryview:
     """What has been written to a scratch file, which is then closed. A change to the view stays in this process."""
     with file:
         if (size := file.tell()) > MOST_IN_MEMORY:
-            file.flush()
             return memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY))
         file.seek(0)
         return memoryview(bytearray(file.read()))

@@ -11,7 +11,7 @@ from sqlalchemy import func
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from ...engine.core.errors import WhystarsError
+from ...engine.core.errors import ScratchError, WhystarsError
 from ..kit import disk
 from ..kit.database import transaction
 from ..kit.errors import DiskFullError
@@ -97,7 +97,8 @@ class Runner:
         except Interrupted:
             attempt.hand_back()
         except WhystarsError as error:
-            self._fail(attempt, disk.FULL if disk.is_full(error) else str(error).replace("\0", ""))
+            is_full = disk.is_full(error) and not isinstance(error, ScratchError)
+            self._fail(attempt, disk.FULL if is_full else str(error).replace("\0", ""))
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in polars is not an Exception.

@@ -1,12 +1,18 @@
 """Tables and arrays that are mapped from scratch files hold what they held in memory."""
 
 import datetime
+import tempfile
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 from whystars.engine.core import mapped
+from whystars.engine.core.arrays import npz_writer
+from whystars.engine.core.errors import ScratchError
+from whystars.engine.result import storage
 
 
 def random_table(rng, rows):
@@ -54,3 +60,20 @@ def test_an_array_keeps_its_rows_and_can_be_changed(shape, monkeypatch):
     array = growing.finish()
     array += 1
     assert np.array_equal(array, np.concatenate([block[::-1] for block in blocks]) + 1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is always full.")
+def test_a_full_temporary_folder_is_named_and_no_other_file_is_blamed(monkeypatch, tmp_path):
+    numbers = np.random.default_rng(0).random(5_000)
+    with zipfile.ZipFile(tmp_path / storage.MODEL_FILE, "w") as archive:
+        archive.writestr("record.json", " " * 5_000)
+    monkeypatch.setattr(mapped, "MOST_IN_MEMORY", 1_000)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))  # noqa: SIM115
+    full = "temporary folder: No space left"
+    with pytest.raises(ScratchError, match=full):
+        storage.load(tmp_path)
+    with pytest.raises(ScratchError, match=full), storage.writing_to(tmp_path):
+        mapped.mapped_array(numbers)
+    for write in (pl.DataFrame({"x": numbers}).write_parquet, npz_writer({"x": numbers})):
+        with pytest.raises(ScratchError, match=full):
+            mapped.written_to_scratch(write)

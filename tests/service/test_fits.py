@@ -95,6 +95,12 @@ def test_chains_are_shared_with_an_idle_worker_and_give_the_same_draws(service, 
     assert same_draws(alone, shared)
 
 
+def test_a_sample_is_refused_at_once_for_a_model_that_takes_none(service, dataset):
+    answer = service.api.post(f"/datasets/{dataset}/fits", json={"model": "lda", "sample": 1_000})
+    assert answer.status_code == 422
+    assert "learns from every review" in answer.json()["detail"]
+
+
 def test_shards_are_shared_and_resumed_and_a_nightly_refit_reads_only_the_new_reviews(service, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_REVIEWS", 700)
     monkeypatch.setattr(mapped, "MOST_IN_MEMORY", 10_000)
