@@ -1,5 +1,7 @@
 """With the real encoder, a fit that learns from a sample and reads the rest in shards."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -37,3 +39,12 @@ def test_another_worker_reads_shards_as_score_does_and_the_encoder_reads_few_of_
     assert fit.annotations.take(others).themed.equals(expected.themed)
     reviews_by_theme = fit.annotations.themed.unique(["review", "theme"])["theme"].value_counts()["count"]
     assert sum(theme.rated_reviews for theme in fit.record.themes) == pytest.approx(0.9 * reviews_by_theme.sum(), 0.05)
+
+    # A re-fit that keeps the model does not go on quoting words that were edited out of the reviews.
+    name = min(fit.record.themes, key=lambda theme: (theme.name.startswith("Theme"), theme.rated_reviews)).name
+    is_quoted = pl.col("text").str.to_lowercase().str.contains(name.lower(), literal=True)
+    edited = reviews.table.with_columns(text=pl.when(is_quoted).then(pl.lit("Removed.")).otherwise("text"))
+    fit.record.verdict.level = "trusted"
+    refit = FitRun(replace(reviews, table=edited), settings, previous=fit).finish()
+    assert refit.record.sample.edited > 0
+    assert name not in [theme.name for theme in refit.record.themes]
