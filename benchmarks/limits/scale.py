@@ -30,7 +30,12 @@ def files(kind, count, first_id=0):
         size = min(UPLOAD_REVIEWS[kind], first_id + count - start)
         table = whystars.demo_reviews(size, seed=start) if real is None else real.head(size)
         table = table.with_columns(id=pl.int_range(size) + start)
-        if real is not None:
+        if real is None:  # The same five years and hotel as the long ones have, since the reports ask for those.
+            table = table.with_columns(
+                date=pl.lit(pages.FIRST_DAY) + pl.duration(days=pl.col("id") % (5 * 365)),
+                item=pl.format("Synthetic hotel {}", pl.col("item").rank("dense")),
+            )
+        else:
             table = table.with_columns(text=pl.format("{} We had room {}.", "text", "id"))
         yield table.write_csv().encode()
 

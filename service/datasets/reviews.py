@@ -28,6 +28,7 @@ from .removals import note_removal
 from .unchanged import unchanged_keys
 
 MAX_BATCH = 10_000
+ROWS_AT_ONCE = 20_000
 
 _NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
 _TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
@@ -95,7 +96,7 @@ def published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
 
 def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
     schema = {name: _QUERY_TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
-    result = session.connection().execute(query.execution_options(yield_per=20_000))
+    result = session.connection().execute(query.execution_options(yield_per=ROWS_AT_ONCE))
     parts = (
         pl.DataFrame(
             [pl.Series(name, cells, schema[name]) for name, cells in zip(schema, zip(*rows, strict=True), strict=True)]
@@ -252,8 +253,12 @@ def unnested(versions: pl.DataFrame, fields: Sequence[str]) -> list[pl.Series]:
     columns = []
     for column, (prefix, dtype) in _NESTED.items():
         if names := [name.removeprefix(prefix) for name in fields if name.startswith(prefix)]:
-            parts = versions[column].str.json_decode(pl.Struct(dict.fromkeys(names, dtype)))
-            columns += parts.struct.rename_fields([prefix + name for name in names]).struct.unnest().get_columns()
+            # Decoding takes many times the memory of its result, so it is done in blocks.
+            blocks = (versions[column].slice(at, ROWS_AT_ONCE) for at in range(0, versions.height or 1, ROWS_AT_ONCE))
+            decoded = (
+                block.str.json_decode(pl.Struct(dict.fromkeys(names, dtype))).struct.unnest() for block in blocks
+            )
+            columns += [cells.alias(prefix + cells.name) for cells in mapped_table(joined_table(decoded))]
     return columns
 
 
