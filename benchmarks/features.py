@@ -24,7 +24,7 @@ from whystars.engine.reading.states import STATE_NAMES
 from whystars.engine.text.aspect_packs import load_pack
 from whystars.frontend.bundle import report_html
 
-SHORT = {"chains": 2, "sweeps": 30}
+SHORT = {"chains": 2, "sweeps": 30, "sample": "all"}
 GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}
 FEW, PART, LABELLED, SCORED = 1_000, 3_000, 2_000, 5_000
 FEATURES = {
