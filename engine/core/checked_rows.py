@@ -1,5 +1,6 @@
 """A report's row that ranks a topic or theme, and so carries the precision of its spot check."""
 
+from abc import abstractmethod
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -21,5 +22,5 @@ class CheckedRow(BaseModel):
         description="The share of its sentences that a spot check on the server found right. Absent if not checked.",
     )
 
-    def ranked(self) -> Ranked:
-        raise NotImplementedError
+    @abstractmethod
+    def ranked(self) -> Ranked: ...
