@@ -1,6 +1,6 @@
 """Means of groups whose reviews come in clusters: review = group + cluster + noise.
 
-Every array has one column per outcome, so all topics are estimated at once. docs/states.md has the equations.
+Every array has one column per outcome, so all topics are estimated at once. docs/methods/states.md has the equations.
 """
 
 from dataclasses import dataclass
