@@ -9,11 +9,12 @@ from . import names
 from .cells import numbers_rows, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question
 from .countries import find_countries
-from .finding import find_rating, find_subratings, find_text, names_the_item, prefer
-from .profile import Profile
+from .profile import Profile, prefer
+from .rating_columns import find_rating, find_subratings
 from .ratings import parse_rating
 from .report import Columns
 from .sheet import Sheet
+from .text_columns import find_text, names_the_item
 
 ROLES = ("text", "rating", "date", "item", "author", "state", "country", "id", "subrating")
 GIVEN_SUBRATING = re.compile(r"^(?:sub_?ratings\.|subrating:)", re.IGNORECASE)

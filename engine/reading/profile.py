@@ -1,4 +1,4 @@
-"""What a sample of a column looks like."""
+"""What a sample of a column looks like, and choosing among columns by that."""
 
 import re
 from collections import Counter
@@ -140,3 +140,17 @@ class Profile:
     def state_share(self) -> float:
         short = pl.Series([cell[-100:] for cell in self.examples], dtype=pl.String)
         return read_states(short).count() / max(len(short), 1)
+
+
+def prefer(columns: list[Profile], *tests: Callable[[Profile], object]) -> list[Profile]:
+    """Narrow the columns by each test in turn, unless none would be left."""
+    for test in tests:
+        if len(columns) > 1:
+            columns = [column for column in columns if test(column)] or columns
+    return columns
+
+
+def are_identical(columns: list[Profile], cells: Callable[[Profile], pl.Series | None]) -> bool:
+    """Whether `cells` gives the same values for every column, so that it does not matter which is read."""
+    first = cells(columns[0])
+    return first is not None and all((other := cells(c)) is not None and first.equals(other) for c in columns[1:])

@@ -1,28 +1,12 @@
-"""Find the text and the rating, by name and by content. Where two readings are plausible, ask."""
+"""Find the columns of a review's text, by name and by content. Where two readings are plausible, ask."""
 
 import re
-from collections.abc import Callable
-
-import polars as pl
 
 from ..core.errors import InputError
 from . import names
-from .choices import NONE, ask
+from .choices import ask
 from .cleaning.sides import DISLIKED, LIKED, heading_for
-from .profile import Profile
-
-
-def prefer(columns: list[Profile], *tests: Callable[[Profile], object]) -> list[Profile]:
-    """Narrow the columns by each test in turn, unless none would be left."""
-    for test in tests:
-        if len(columns) > 1:
-            columns = [column for column in columns if test(column)] or columns
-    return columns
-
-
-def _same(columns: list[Profile], cells: Callable[[Profile], pl.Series | None]) -> bool:
-    first = cells(columns[0])
-    return first is not None and all((other := cells(c)) is not None and first.equals(other) for c in columns[1:])
+from .profile import Profile, are_identical, prefer
 
 
 def _repeats(part: Profile, body: Profile) -> bool:
@@ -114,7 +98,7 @@ def _find_sides(columns: list[Profile]) -> list[Profile]:
     return list(dict.fromkeys(named))
 
 
-def _doubt_boilerplate(bodies: list[Profile], columns: list[Profile]) -> None:
+def _ask_if_boilerplate(bodies: list[Profile], columns: list[Profile]) -> None:
     """Ask if the text would be a sentence that the site fills in, while a nested field has words that vary."""
     nested = [c for c in columns if "." in c.name and not c.words & (names.NOT_TEXT | names.THING | names.PERSON)]
     if nested and bodies and all(body.is_boilerplate or body.distinct == 1 < body.filled / 3 for body in bodies):
@@ -133,7 +117,7 @@ def find_text(columns: list[Profile]) -> list[Profile]:
     has_body = any(column.filled and column.exactly(names.BODY) and not column.is_boilerplate for column in rest)
     bodies = [] if has_body else _find_sections(rest)
     bodies = bodies or _find_body(rest, needed=not parts, titled=bool(titles))
-    _doubt_boilerplate(bodies, rest)
+    _ask_if_boilerplate(bodies, rest)
     if bodies:
         parts = [part for part in parts if not _repeats(part, bodies[0])]
         titles = [title for title in titles if not _begins_with(bodies[0], title)]
@@ -186,86 +170,8 @@ def _find_body(columns: list[Profile], needed: bool, titled: bool) -> list[Profi
         lambda column: not column.is_boilerplate,
         lambda column: column.name.count(".") <= min(c.name.count(".") for c in found),
     )
-    if len(found) > 1 and not _same(found, lambda column: column.cells):
+    if len(found) > 1 and not are_identical(found, lambda column: column.cells):
         found = prefer(found, lambda column: column.words == {"text"} and all(_repeats(c, column) for c in found))
         if len(found) > 1:
             raise ask("text", "Which column holds the review's text? Several can be joined.", [c.name for c in found])
     return found[:1]
-
-
-def _varies_by_review(column: Profile, item: Profile | None) -> bool:
-    """False for a column such as a hotel's average rating, which is repeated beside each of its reviews."""
-    if item is None or item.distinct * 2 > item.filled:
-        return column.runs * 10 > column.filled
-    return pl.DataFrame({"item": item.cells, "rating": column.cells}).drop_nulls().n_unique() > item.distinct
-
-
-def find_rating(columns: list[Profile], item: Profile | None, notes: list[str]) -> Profile | None:
-    def is_exact(column: Profile) -> bool:
-        if not column.exactly(names.RATING) or column.ratings is not None:
-            return column.exactly(names.RATING)
-        worded = column.distinct <= 11 and column.length <= 4 and not column.words & ({"note"} | names.REVIEW)
-        return worded or not column.is_writing
-
-    exact = prefer(
-        [column for column in columns if is_exact(column)],
-        lambda column: column.ratings is not None,
-        lambda column: _varies_by_review(column, item),
-        lambda column: column.words & names.OVERALL,
-    )
-    if not any(column.words & names.REVIEW or len(column.words) == 1 for column in exact if column.words != {"rating"}):
-        exact = prefer(exact, lambda column: column.words == {"rating"})
-    rated = [c for c in columns if c.ratings is not None and (not c.words & names.NOT_RATING or len(c.words) > 4)]
-    hinted = [c for c in rated if c.match(names.RATING) or c.match(names.LOOSE_RATING)]
-    likely = [c for c in rated if c.looks_rated or (c in hinted and c.levels and c.levels[-1] <= 100)]
-    if len(exact) == 1 and exact[0].filled >= 20 and not _varies_by_review(exact[0], item):
-        exact += [c for c in likely if c in hinted and c not in exact and c.words & names.REVIEW]
-    found = exact or prefer(
-        likely,
-        lambda column: len(column.levels) > 2 or column.looks_rated,
-        lambda column: (column.words | names.words(column.caption)) & names.OVERALL,
-        lambda column: column in hinted and not column.words & names.ASPECT,
-    )
-    if len(found) > 1 and not _same(found, lambda column: column.ratings):
-        raise ask("rating", "Which column is the overall rating?", [*(column.name for column in found), NONE])
-    if found and not exact:
-        if found[0].words & names.ASPECT and len(found[0].words) <= 3 and not found[0].words & names.OVERALL:
-            raise ask("rating", f"Is {found[0].name!r} the overall rating?", [found[0].name, NONE])
-        notes.append(f"{found[0].name!r} was taken for the overall rating.")
-    return found[0] if found else None
-
-
-def find_subratings(columns: list[Profile], overall: Profile | None) -> list[Profile]:
-    """Columns of ratings that are named as such, or that rise and fall with the overall rating."""
-
-    def is_subrating(column: Profile) -> bool:
-        if column.ratings is None or not column.levels or column.words & (names.NOT_RATING - {"price", "size"}):
-            return False
-        top = max(10, overall.levels[-1] if overall and overall.levels else 0)
-        if (
-            column.levels[-1] > top
-            or column.levels[0] < 0
-            or (column.exactly(names.RATING) and "value" not in column.words)
-        ):
-            return False
-        if (
-            column.words & (names.THING | names.PERSON | {"total", "sentiment"})
-            and len(column.words) > 1
-            and not column.words & names.ASPECT
-        ):
-            return False
-        if (
-            column.words
-            and column.words <= names.ASPECT | {"for", "in", "and", "work", "life"}
-            and column.levels[-1] >= 3
-        ):
-            return True
-        if column.match(names.RATING) and column.levels[-1] > 1 and column.share(lambda cell: cell.isalpha()) < 0.5:
-            return True
-        if column.levels[-1] < 3 or overall is None or overall.ratings is None:
-            return False
-        pairs = pl.DataFrame({"part": column.ratings, "whole": overall.ratings}).drop_nulls().filter(pl.col("part") > 0)
-        correlation = pairs.select(pl.corr("part", "whole").fill_nan(0)).item() or 0
-        return bool(correlation > 0.25 and correlation * pairs.height**0.5 > 2.5)
-
-    return [column for column in columns if is_subrating(column)]
