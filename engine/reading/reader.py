@@ -21,8 +21,8 @@ from .dates import Dates, plan_dates
 from .files.sources import open_sheet
 from .identity import AS_WRITTEN, CONTENT, Identities, as_written, hash_rows
 from .precision import PRECISION
-from .ratings import Ratings, plan_ratings, plan_subratings
 from .report import LISTED_ROWS, ImportReport
+from .scales import Ratings, plan_ratings, plan_subratings
 from .sheet import Batch, Sheet, tidy_name, unique_names
 from .states import USA, read_states
 from .table import EXTRA, HAS_TEXT, PLACE, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
