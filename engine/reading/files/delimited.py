@@ -13,8 +13,9 @@ import polars as pl
 from .. import limits
 from ..sheet import Sheet
 from .broken_rows import Row
+from .headers import is_value, known_names
 from .regular import regular_blocks
-from .rows import HEAD_ROWS, is_value, known_names, load_rows
+from .rows import HEAD_ROWS, load_rows
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"

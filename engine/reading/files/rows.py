@@ -1,18 +1,15 @@
-"""Rows of cells, from delimited text or a workbook: find the header, and keep what lies below it."""
+"""Load rows of cells, from delimited text or a workbook, into a sheet."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice, zip_longest
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, dropwhile, islice
 
 import polars as pl
 
 from .. import limits, names
-from ..cells import MISSING
-from ..dates import readings
-from ..ratings import UNRATED, parse_rating
 from ..sheet import BATCH_CHARACTERS, BATCH_ROWS, Sheet, strings, unique_names
-from ..wording import known_label, label_key
 from .broken_rows import Row, mend_rows
+from .headers import column_names, filled_cells, find_header, is_more_header, is_value, typed_columns
 
 HEAD_ROWS = 100
 TOO_MANY_CELLS = "more cells than the header"
@@ -20,117 +17,9 @@ REPEATED_HEADER = "repeated header"
 TOTALS = "row of totals"
 
 _TOTAL_LABELS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
-_KINDS_OF_ANSWER = {"Response", "Open-Ended Response"}
-"""What SurveyMonkey writes below a question that has no parts."""
 
 ReadAgain = Callable[[int], Iterator[pl.DataFrame | Iterator[Row]]]
 """A quicker way through a grid, from its first row: tables while its rows have the given width, then the other rows."""
-
-
-def _filled(row: Row) -> Row:
-    return [cell for cell in map(str.strip, row) if cell and cell.lower() not in MISSING]
-
-
-def is_value(cell: str) -> bool:
-    return bool(parse_rating(cell) or cell.isdigit() or any(readings(cell)) or known_label(cell))
-
-
-def _is_survey_heading(row: Row) -> bool:
-    """The last header row that Qualtrics or SurveyMonkey writes."""
-    return any(
-        cell.startswith('{"ImportId"') or cell[:30].lower().replace(" ", "-") == "open-ended-response" for cell in row
-    )
-
-
-def known_names(row: Row) -> int:
-    """How many usual column names a row has, if it could be a header."""
-    cells = _filled(row[: limits.MAX_COLUMNS])
-    known = len({names.words(cell) for cell in cells if names.is_known(cell)})  # "Answer 1" and "Answer 2" are one
-    values = known and sum(not names.is_known(cell) and is_value(cell) for cell in cells)
-    return known if known > values and not _is_survey_heading(cells) else 0
-
-
-def _mostly_values(cells: Row) -> bool:
-    """Whether 70% of the cells are values. It stops early in a column of text, whose cells are slow to try."""
-    words = (cell for cell in cells if not is_value(cell))
-    return bool(cells) and next(islice(words, 3 * len(cells) // 10, None), None) is None
-
-
-def _typed_columns(rows: Sequence[Row]) -> set[int]:
-    """The positions of the columns that hold ratings, numbers or dates."""
-    columns = (_filled(list(column)) for column in zip_longest(*rows, fillvalue=""))
-    return {at for at, cells in enumerate(columns) if _mostly_values(cells)}
-
-
-def _labels_over_values(row: Row, typed: set[int]) -> int:
-    """In how many columns of ratings, numbers or dates the row has a word instead. 0 if it has a value in any."""
-    cells = _filled([cell for at, cell in enumerate(row) if at in typed])
-    return 0 if any(is_value(cell) or label_key(cell) in UNRATED for cell in cells) else len(cells)
-
-
-def _has_parts_below(row: Row, below: Row) -> bool:
-    """Whether two rows make one header: a question heads several columns, and the row below names each of them."""
-    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip_longest(row, below, fillvalue="")]
-    parts = [at for at, (upper, lower) in enumerate(pairs) if lower and not upper]
-    if not parts or not pairs[0][0] or len(_filled(row)) < 2 or not all(pairs[at - 1][1] for at in parts):
-        return False
-    if any(is_value(lower) for upper, lower in pairs if names.is_known(upper)):
-        return False
-    renamed = [lower for upper, lower in pairs if upper and upper != lower]
-    return _is_survey_heading(below) or known_names(renamed) < known_names(row) >= known_names(below)
-
-
-def _column_names(header: Row, below: Row) -> tuple[Row, Row]:
-    """Each column's name and caption. A part of a grid question is named for itself, with the question as caption."""
-    header, below = (
-        [cell.strip() for cell in row] for row in zip(*zip_longest(header, below, fillvalue=""), strict=True)
-    )
-    found, captions, question = [], [], ""
-    for name, part, next_name, next_part in zip_longest(header, below, header[1:], below[1:], fillvalue=""):
-        heads_a_grid = part and part not in _KINDS_OF_ANSWER and next_part and not next_name
-        question = name if heads_a_grid else "" if name else question
-        found.append(part if heads_a_grid or not name else name)
-        captions.append(question or part)
-    return found, captions
-
-
-def _find_header(rows: Sequence[Row]) -> tuple[int, bool]:
-    """Where the table starts, and whether its first row is a header."""
-    widths = [len(_filled(row)) for row in rows]
-    usual = sorted(widths)[len(widths) * 3 // 4]
-    wide = [at for at, width in enumerate(widths) if width >= min(usual, max(2, usual / 2))]
-    typed = _typed_columns(rows[len(rows) // 2 :])
-    first_values = next((at for at in wide if widths[at] >= usual and any(map(is_value, _filled(rows[at])))), len(rows))
-    for at in range(min(first_values, 30, len(rows) - 2)):
-        if _has_parts_below(rows[at], rows[at + 1]) and (at not in wide or _is_survey_heading(rows[at + 1])):
-            return at, True
-    for least in (2, 1):
-        for at in wide[:30] if usual > 1 else wide[:3]:
-            if known_names(rows[at]) >= least and (least == 2 or at <= first_values):
-                return at, True
-    first = wide[0]
-    if _is_survey_heading(rows[first]):
-        return first, True
-    if typed:
-        return first, _labels_over_values(rows[first], typed) > 0
-    return first, all(len(cell.split()) <= 2 and cell[-1] not in ".!" for cell in _filled(rows[first]))
-
-
-def _is_more_header(row: Row, header: Row, typed: set[int]) -> bool:
-    cells = _filled(row)
-    if _is_survey_heading(cells) or (_has_parts_below(header, row) and not any(map(is_value, cells))):
-        return True
-    labels = _labels_over_values(row, typed)
-    if not labels:
-        return all(set(cell) <= set("-=:") for cell in cells)
-    echoes = any(names.compact(a) == names.compact(b) != "" for a, b in zip(row, header, strict=False))
-    described = [cell for at, cell in enumerate(row) if at in typed]
-    return (
-        labels > 1
-        or echoes
-        or known_names(row) > 0
-        or any(names.RATING.match(c) or c.endswith(("?", ")")) for c in described)
-    )
 
 
 def _numbered(rows: Iterable[Row], first: int = 1) -> Iterator[tuple[int, Row]]:
@@ -151,21 +40,21 @@ def load_rows(sheet: Sheet, grid: Iterable[Row], read_again: ReadAgain | None = 
     numbered = _numbered(grid)
     head = list(islice(numbered, HEAD_ROWS))
     rows = [row for _, row in head]
-    if not any(map(_filled, rows)):
+    if not any(map(filled_cells, rows)):
         return
-    start, has_header = _find_header(rows)
+    start, has_header = find_header(rows)
     header = rows[start] if has_header else [""] * max(map(len, rows[start:]))
     end = start + has_header
-    typed = _typed_columns(rows[end + 2 :] or rows[end + 1 :])
+    typed = typed_columns(rows[end + 2 :] or rows[end + 1 :])
     while (
         has_header
         and end < min(len(rows) - 1, start + 4)
-        and _filled(rows[end])
-        and _is_more_header(rows[end], header, typed)
+        and filled_cells(rows[end])
+        and is_more_header(rows[end], header, typed)
     ):
         end += 1
     below = rows[start + 1 : end]
-    header, captions = _column_names(header, below[0] if below else [])
+    header, captions = column_names(header, below[0] if below else [])
     sheet.names = unique_names(header)
     sheet.captions = dict(zip(sheet.names, captions, strict=True))
     if not has_header:
@@ -228,14 +117,14 @@ def _load_table(sheet: Sheet, table: pl.DataFrame, number: int, header: Row | No
 
 def _fit_among(whole: list[Row], header: Row) -> Callable[[Row], int]:
     """Scores a row by the `whole` ones: 1 for each rating, number or date in its column, and -1 for a word there."""
-    typed = _typed_columns(whole) if whole else {at for at, name in enumerate(header) if names.is_typed(name)}
+    typed = typed_columns(whole) if whole else {at for at, name in enumerate(header) if names.is_typed(name)}
     spaces = [sum(cell.count(" ") for cell in column) for column in zip(*whole, strict=False)]
     ends_with_text = bool(spaces) and spaces[-1] > max(spaces[:-1])
 
     def fit(row: Row) -> int:
         if len(row) == 1:  # Where the text comes last, this is no review of its own.
             return -ends_with_text
-        cells = _filled([cell for at, cell in enumerate(row) if at in typed])
+        cells = filled_cells([cell for at, cell in enumerate(row) if at in typed])
         return sum(1 if "\n" not in cell and is_value(cell) else -1 for cell in cells)
 
     return fit
@@ -248,7 +137,7 @@ def _load_rows(sheet: Sheet, numbered: Iterator[tuple[int, Row]], header: Row | 
         faults: list[str | None] = []
         for number, row in islice(numbered, BATCH_ROWS):
             fault = REPEATED_HEADER if row == header else None
-            if row[0][:12].lower() in _TOTAL_LABELS and all(map(is_value, _filled(row[1:]))):
+            if row[0][:12].lower() in _TOTAL_LABELS and all(map(is_value, filled_cells(row[1:]))):
                 fault = TOTALS
             if len(row) != width:
                 if "".join(row[width:]).strip():
