@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from ..cells import beyond_ascii
-from . import habits, non_answers, replies
+from . import habits, marked_replies, non_answers, unmarked_replies
 
 Edit = Callable[[pl.Series], pl.Series]
 _HINTS_AT_ONCE = 100
@@ -57,9 +57,9 @@ def mend(texts: pl.Series) -> list[Change]:
 REPLY, REPEATED_RATING, NON_ANSWER = "owner's reply", "rating in the title", "non-answer"
 STEPS = (
     _habits("markup", habits.MARKUP_HINTS, habits.MARKUP),
-    Step(REPLY, replies.MARKER_HINTS, replies.without_marked),
+    Step(REPLY, marked_replies.MARKER_HINTS, marked_replies.without_marked),
     _habits("Google's translation", ["Google"], habits.TRANSLATION),
-    Step(REPLY, replies.PHRASE_HINTS, replies.without_unmarked),
+    Step(REPLY, unmarked_replies.PHRASE_HINTS, unmarked_replies.without_unmarked),
     _habits("page furniture", habits.CUT_SHORT_HINTS, habits.CUT_SHORT),
     _habits("page furniture", habits.FURNITURE_HINTS, habits.FURNITURE),
     _habits(REPEATED_RATING, habits.RATING_ABOVE_HINTS, habits.RATING_ABOVE),

@@ -1,4 +1,4 @@
-"""Finds the owner's reply at the end of a review: by its marker, or else by phrases that only a business would write.
+"""Removes an owner's reply that has no marker, by phrases that only a business would write.
 
 Customers write "thank you for your hospitality" and "see you next year" too, so such phrases never show a reply. They
 only join one that begins in the next sentence. All the phrases are model-written.
@@ -9,57 +9,7 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from .habits import Habit, replace
 from .patterns import EDGE, listed, one_of
-
-_BUSINESS = one_of("""
-    (?:business |store |shop |property |hotel |general )?(?:owner|manager|management)|hotel|property|host|business
-    company
-    developer|seller|vendor|merchant|store|shop|restaurant|manufacturer|provider|employer""")
-_MARKER = one_of(f"""
-    (?:response|reply|answer) (?:from|by) (?:the )?{_BUSINESS}|{_BUSINESS}(?:'s)? (?:response|reply)
-    antwort (?:vom|des|der) (?:inhabers?|eigentümers?|hotels|unterkunft|entwicklers|verkäufers|unternehmens|managements)
-    réponse (?:du |de l'|de la )(?:propriétaire|établissement|direction|développeur|vendeur|hôte|hôtel|entreprise)
-    respuesta (?:del|de la) (?:propietario|alojamiento|hotel|dirección|desarrollador|vendedor|empresa|establecimiento)
-    risposta (?:dal|del|della) (?:proprietario|titolare|struttura|direzione|venditore|gestore)
-    resposta d[oa] (?:proprietário|empresa|hotel|gerência|vendedor|desenvolvedor|alojamento)
-    (?:reactie|antwoord) van (?:de )?(?:eigenaar|accommodatie|verkoper)|svar (?:fra|från) (?:eieren|ejeren|ägaren)
-    odpowiedź właściciela|[iİ]şletme sahibinin yanıtı|ответ (?:владельца|компании|продавца|разработчика|отеля)
-    オーナーからの返信|(?:商家|店家|酒店|业主|業主|卖家)回[复覆应應]|업체 대표 응답|사장님 (?:답글|댓글)
-    رد من المالك""")
-_AGO = one_of(rf"""
-    (?:ago|fa|atrás|geleden|sedan|siden|temu|önce){EDGE}|назад|[^\s:]{{0,4}}[前전]
-    (?:vor|il y a|hace|há|قبل|منذ) [^\s:]+(?: [^\s:]+)?""")
-_WHEN = rf"(?: ?[(,·-]? ?(?:[^\s:]+ ){{0,4}}?(?:{_AGO}|[0-9/.-]*[0-9]{{4}})\)?)"
-_NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
-MARKER_HINTS = listed("""
-    Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van
-    antwoord van|svar fr|responded to this|replied:|business owner
-    właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")
-_MARKED = (
-    Habit(rf"(?ism)^[ \[(*>-]*{_MARKER}(?:{_WHEN}|[\])*]* ?(?:[:：\n]|[-–—] )).*"),
-    Habit(rf"(?is)([.!?…。！|]) *[\[(]?{_MARKER}(?:{_WHEN}|[\])]? ?[:：]).*", "$1"),
-    Habit(rf"(?s)Response from the owner(?:{_WHEN}| ?[:\n]).*"),
-    Habit(rf"(?s)\n[ *>-]*(?:Response|Reply) from {_NAME}(?:, [^\n:]{{1,80}})?{_WHEN}?[ *-]*[:\n].*"),
-    Habit(rf"(?s)\n[ *>-]*(?:(?:Response|Reply):|{_NAME} replied: *\n).*"),
-    Habit(r"(?s)\n(?:[^\n]{1,120}, responded to this review|Comment from [^\n]{1,100}Business Owner *\n).*"),
-)
-_AFTER_MARKER = r"\A[^:\n]{0,60}?(?::| [-–—]) *"
-_TOLD_OF = _AFTER_MARKER + one_of(r"""
-    [\p{Ll}"“\x27‘]|[0-9.]+ ?/ ?(?:5|10)(?:[^/0-9]|\z)
-    (?:Very )?(?:None|Nothing|Fast|Quick|Prompt|Slow|Good|Great|Excellent|Poor|Bad|Terrible|Rude) *(?:[.,\n]|\z)""")
-"""A customer who tells of a response or rates it, as in "Management response: none." """
-_SAID_TO_A_CUSTOMER = (
-    rf"(?i)\A\W*response from the owner|{_AFTER_MARKER}\W?(?:hi|hello|hey|dear|thanks?|sorry|we|please|hallo|danke"
-    rf"|vielen|bonjour|merci|hola|gracias|grazie|obrigad[oa]|bedankt){EDGE}"
-)
-
-
-def without_marked(texts: pl.Series) -> pl.Series:
-    kept = replace(_MARKED, texts)
-    cut = texts.str.slice(kept.str.len_chars()).str.strip_chars_start()
-    return texts.zip_with(cut.str.contains(_TOLD_OF) & ~cut.str.contains(_SAID_TO_A_CUSTOMER), kept)
-
 
 _VERY = "(?:(?:so|very|truly|really|extremely|terribly|sincerely|deeply|absolutely|always|greatly|do) ){0,2}"
 _WE_ARE = "(?:we are|we're|we were|i am|i'm|i was)"
@@ -141,7 +91,7 @@ _GREETING = re.compile(
     r"|Lieber?|Hallo|Guten Tag|Ch[eè]re?|Bonjour|Estimad[oa]|Hola|Gentile|Prezad[oa]|Olá|Beste|Geachte)"
     r"(?: [^\s,:!]+){0,4} ?[,:!\n]|Dear \w+"
 )
-_HOSTLY = re.compile(
+_USUAL_IN_REPLIES = re.compile(
     r"\b(?=\w)"
     + one_of("""
     your (?:\\w+ )?(?:stay|visit|review|feedback|comments?|experience|words|expectations|concerns?|business|return
@@ -156,7 +106,7 @@ _HOSTLY = re.compile(
     + r"\b"
 )
 """Words that are usual in a reply, and that customers also use."""
-_GUESTLY = re.compile(
+_RARE_IN_REPLIES = re.compile(
     r"\b(?:(?:my|our) (?:stay|room was|trip|wife|husband|son|daughter|doctor|life)|(?:i|we) (?:stayed|booked|paid)"
     r"|(?:i|we)(?: will|'ll| would)? (?:\w+ly )?(?:be back|return|recommend|stay)"
     r"|your hospitality|(?:helping|making) (?:me|us)|for us)\b"
@@ -180,20 +130,22 @@ def _reply_start(text: str, phrase: int, telling: bool) -> int | None:
     starts = [0] * (window == 0) + [edge for edge in edges if edge <= phrase]
     if not starts:
         return None
-    small = text.encode().lower().decode()  # As long as the text, and much quicker to search than ignoring case is.
+    lowered = text.encode().lower().decode()  # Offsets stay the same, and searching beats ignoring case.
     greeting = _GREETING.search(text, starts[-4:][0], phrase)
-    start = greeting.start() if greeting else _first_sentence(text, small, starts)
+    start = greeting.start() if greeting else _first_sentence(text, lowered, starts)
     trails_on = text[start].islower() and text[max(start - 3, 0) : start].rstrip().endswith(("..", "…"))
-    if trails_on or _QUOTING.search(small, max(start - 60, 0), start) or _QUOTING.search(small, starts[-1], phrase):
+    if trails_on or _QUOTING.search(lowered, max(start - 60, 0), start) or _QUOTING.search(lowered, starts[-1], phrase):
         return None
     if _NEVER_A_BUSINESS.search(text, phrase):
         return None
     if telling and greeting:
         return start
     stands_apart = bool(greeting) or _opens_paragraph(text, start)
-    signs = len(list(islice(_HOSTLY.finditer(small, start, start + _LOOK_BACK), 3)))
+    signs = len(list(islice(_USUAL_IN_REPLIES.finditer(lowered, start, start + _LOOK_BACK), 3)))
     if not telling:
-        return start if stands_apart and signs >= 3 and (greeting or not _GUESTLY.search(small, start)) else None
+        return (
+            start if stands_apart and signs >= 3 and (greeting or not _RARE_IN_REPLIES.search(lowered, start)) else None
+        )
     return start if signs + stands_apart >= (2 if len(text) - start < _SHORT_REPLY else 3) else None
 
 
@@ -202,13 +154,21 @@ def _opens_paragraph(text: str, start: int) -> bool:
     return start > 0 and text[start - 1] != " "
 
 
-def _first_sentence(text: str, small: str, starts: list[int]) -> int:
+def _first_sentence(text: str, lowered: str, starts: list[int]) -> int:
     """Of the sentences up to a reply's phrase, the first that belongs to the reply."""
     paragraph = next((start for start in reversed(starts) if _opens_paragraph(text, start)), None)
-    if paragraph and _HOSTLY.search(small, paragraph, starts[-1]) and not _GUESTLY.search(small, paragraph, starts[-1]):
+    if (
+        paragraph
+        and _USUAL_IN_REPLIES.search(lowered, paragraph, starts[-1])
+        and not _RARE_IN_REPLIES.search(lowered, paragraph, starts[-1])
+    ):
         return paragraph
     for earlier, start in reversed(list(pairwise(starts))):
-        if start == paragraph or not _HOSTLY.search(small, earlier, start) or _GUESTLY.search(small, earlier, start):
+        if (
+            start == paragraph
+            or not _USUAL_IN_REPLIES.search(lowered, earlier, start)
+            or _RARE_IN_REPLIES.search(lowered, earlier, start)
+        ):
             return start
     return starts[0]
 
