@@ -10,7 +10,7 @@ from ...engine.gold.agreement import GoldKind
 from ...engine.gold.gold_sets import Split
 from ...engine.library.grid import GridSettings
 from ...engine.models.registry import model_class
-from ...service.gold import corrections, grids, samples
+from ...service.gold import corrections, fit_labels, grids, samples
 from ...service.kit.errors import NotFoundError
 from ..access import EDITOR, VIEWER
 from ..context import FitPage
@@ -37,7 +37,7 @@ def gold_page(page: FitPage) -> HTMLResponse:
         corrections=corrections.fit_corrections(page.session, page.id, page.filters),
         seeded=[topic.id for topic in page.record.topics if topic.is_aspect],
         learns=model_class(page.record.settings.model).learns_from_labels,
-        usable_labels=corrections.usable_labels(page.session, page.id) if page.can_edit else 0,
+        usable_labels=fit_labels.usable_labels(page.session, page.id) if page.can_edit else 0,
     )
 
 

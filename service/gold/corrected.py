@@ -13,7 +13,7 @@ from ..datasets.reviews import measure_reviews
 from ..fits import cache, fits, reports
 from ..tables.gold import Sample
 from . import samples
-from .corrections import singled_out
+from .fit_labels import corrected_or_checked
 
 LEAST_DRAWN_FROM = 0.9
 """The share of a dataset's reviews that it must have had when a sample was drawn. Later ones had no chance."""
@@ -30,7 +30,7 @@ def correct_fit(session: Session, fit_id: str, filters: Filters) -> CorrectedDri
         raise InputError("Too many reviews have been added since the samples were drawn. Draw a new one.")
     labels = max((_labelled_in_order(session, sample) for sample in fresh), key=lambda one: one["entry"].n_unique())
     if has_learnt(fit):
-        labels = labels.filter(~pl.col("review").is_in(list(singled_out(session, row.dataset_id, fit_id))))
+        labels = labels.filter(~pl.col("review").is_in(list(corrected_or_checked(session, row.dataset_id, fit_id))))
     shown = repr(reports.take_snapshot(session, fit_id))
     key = "corrected", fit_id, row.dataset.deletions, shown, filters, labels.hash_rows().to_numpy().tobytes()
     return cache.get(key, lambda: corrected_drivers(fit, labels))

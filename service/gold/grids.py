@@ -22,7 +22,7 @@ from ..tables.base import new_id
 from ..tables.fits import FitRow
 from ..tables.gold import Grid, GridCell
 from ..tables.jobs import Job, Status
-from . import corrections, samples
+from . import fit_labels, samples
 from .aspects import seeded_topics, with_borrowed_seeds
 
 
@@ -133,7 +133,7 @@ def fit_cell(attempt: Attempt, arguments: GridCellJob) -> None:
         reviews = load_reviews(session, dataset_id, as_of=grid.revision)
         rows = [(number, "", given, None) for number, given in grid.labels.items()]
         labels = samples.with_entries(session, grid.sample_id, rows)
-        tested = corrections.test_reviews(session, dataset_id)
+        tested = fit_labels.test_reviews(session, dataset_id)
     settings, number = GridSettings(**grid.settings), arguments.cell
     cells = settings.cells()
     reviews = hold_out(reviews, tested)

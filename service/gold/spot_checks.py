@@ -36,7 +36,7 @@ from ..kit.errors import ConflictError
 from ..kit.paging import Page, page_of
 from ..tables.gold import Entry, Label, SpotCheckRow, SpotSentence
 from ..tables.reviews import Review
-from .corrections import singled_out
+from .fit_labels import corrected_or_checked
 
 MAX_SENTENCES = 10 * SIZE
 
@@ -112,7 +112,7 @@ def _add_sentences(
 def _may_have_taught(session: Session, check: SpotCheckRow) -> set[str]:
     labelled = select(Review.id).join(Entry).join(Label).where(Review.dataset_id == check.dataset_id).distinct()
     training = {review for review in session.scalars(labelled) if split_of(review) == "train"}
-    return training | singled_out(session, check.dataset_id, check.fit_id or "")
+    return training | corrected_or_checked(session, check.dataset_id, check.fit_id or "")
 
 
 def get_check(session: Session, check_id: str) -> SpotCheckRow:

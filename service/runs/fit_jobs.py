@@ -27,7 +27,7 @@ from ..datasets.removals import request_erasure
 from ..datasets.reviews import load_reviews, measure_reviews
 from ..fits import cache, fits, results
 from ..fits.lineage import earlier_fits, fit_to_start_from, reserve_numbers
-from ..gold import corrections
+from ..gold import fit_labels
 from ..jobs import processes
 from ..jobs.attempts import Attempt
 from ..jobs.jobs import JobArguments
@@ -170,7 +170,7 @@ class LoadedFit:
         data = self.load("labels.parquet")
         if data is None:
             with transaction() as session:
-                spans = corrections.label_spans(session, self.dataset_id, revision)
+                spans = fit_labels.label_spans(session, self.dataset_id, revision)
             data = b"" if spans is None else written(spans.write_parquet)
             self.save("labels.parquet", data)
         return pl.read_parquet(data) if data else None
