@@ -10,7 +10,7 @@ from .gold import grids
 from .jobs import job_upkeep, jobs, processes
 from .jobs.runner import Kind, Lane, Runner
 from .kit import blobs, database, disk, receipts
-from .notify import alerts, fit_news, watching, webhooks
+from .notify import alerts, fit_news, watching, webhook_sending, webhooks
 from .notify.digests import sending
 from .runs import erasure, fit_jobs, schedule_runs
 
@@ -28,7 +28,7 @@ RUNNER = Runner(
         Kind(alerts.AlertsJob, alerts.raise_alerts),
         Kind(fit_news.FitNewsJob, fit_news.send_fit_news),
         Kind(watching.WatchJob, watching.run_watch),
-        Kind(webhooks.WebhookJob, webhooks.deliver, lane=webhooks.lane_of),
+        Kind(webhooks.WebhookJob, webhook_sending.deliver, lane=webhook_sending.lane_of),
         Kind(sending.DigestJob, sending.deliver, on_end=sending.delivery_ended, lane=lambda _: Lane("digests")),
     ]
 )

@@ -22,7 +22,7 @@ from ..fits.reports import AS_FITTED, open_fit
 from ..jobs.attempts import Attempt
 from ..kit.database import transaction
 from ..kit.errors import NotFoundError
-from ..notify import alerts
+from ..notify.message_erasure import erase_from_messages
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job
 from .fit_jobs import forget_checkpointed_vectors
@@ -49,7 +49,7 @@ def _erase(attempt: Attempt, dataset_id: str) -> None:
             _erase_from_fit(attempt, dataset_id, fit_id, deletions)
         cache.clear()
     forget_checkpointed_vectors(attempt, dataset_id)
-    alerts.erase_from_messages(dataset_id)
+    erase_from_messages(dataset_id)
     _replace_unsound_fit(attempt, dataset_id)
     cache.clear()
     with attempt.finishing() as session:

@@ -5,7 +5,7 @@ import pytest
 from support.receiver import Receiver
 from support.review_services import TRICKLE, LocalServer, certificate_for, run_all_jobs
 from whystars.service.kit import database
-from whystars.service.notify import webhooks
+from whystars.service.notify import webhook_sending, webhooks
 
 DAY = 86_400
 
@@ -32,7 +32,7 @@ def test_a_message_is_tried_for_days_with_jitter_under_one_id_and_never_redirect
     with Receiver(service.api, [307] * 20) as receiver:
         announce()
         pauses = run_all_jobs(service)
-    stretches = [pause / planned for pause, planned in zip(pauses, webhooks.RETRY_SECONDS, strict=True)][3:]
+    stretches = [pause / planned for pause, planned in zip(pauses, webhook_sending.RETRY_SECONDS, strict=True)][3:]
     assert 3 * DAY < sum(pauses) < 4 * DAY
     assert 0.99 < min(stretches) < max(stretches) - 0.01 < 1.2
     listed, (delivery,) = only_webhook(service)
@@ -64,7 +64,7 @@ def test_an_address_that_is_gone_hears_nothing_more(service, announce):
 
 
 def test_a_receiver_that_trickles_its_headers_is_cut_off(service, announce, monkeypatch):
-    monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr(webhook_sending, "TIMEOUT_SECONDS", 1)
     with LocalServer(lambda _: TRICKLE) as server:
         service.api.post("/webhooks", json={"url": server.url})
         announce()
