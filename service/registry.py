@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .access import sessions
-from .datasets import datasets, imports, removals, skipped_rows, waiting_uploads
+from .datasets import datasets, import_jobs, removals, skipped_rows, waiting_uploads
 from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
@@ -16,7 +16,7 @@ from .runs import erasure, fit_jobs, schedule_runs
 
 RUNNER = Runner(
     [
-        Kind(imports.ImportJob, imports.run_import, on_end=imports.import_ended),
+        Kind(import_jobs.ImportJob, import_jobs.run_import, on_end=import_jobs.import_ended),
         Kind(pulls.PullJob, pulls.run_pull, on_end=pulls.pull_ended, lane=lambda _: Lane("pulls")),
         Kind(fits.FitJob, fit_jobs.run_fit, on_end=fit_jobs.fit_ended),
         Kind(fit_jobs.SamplingJob, fit_jobs.run_sampling),

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ...service.datasets import datasets, deletions, reviews, uploads
-from ...service.datasets.imports import ImportJob
+from ...service.datasets.import_jobs import ImportJob
 from ...service.datasets.sources.sources import failing_sources
 from ...service.datasets.uploads import UploadView
 from ...service.fits import fits, reports

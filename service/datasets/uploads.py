@@ -28,7 +28,8 @@ from ..tables.jobs import Status
 from ..tables.reviews import Review, Upload, Withdrawal, source_name
 from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
-from .imports import Import, ImportJob, file_blob, usual_choices
+from .import_jobs import ImportJob, file_blob
+from .imports import Import, usual_choices
 from .removals import note_removal
 from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
 from .unchanged import unchanged_keys

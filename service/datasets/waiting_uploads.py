@@ -14,7 +14,7 @@ from ..tables.jobs import Job
 from ..tables.reviews import Upload
 from . import deletions
 from .copies import file_has_copy
-from .imports import ImportJob, file_blob, import_ended
+from .import_jobs import ImportJob, file_blob, import_ended
 
 LONGEST_WAIT = timedelta(days=1)
 """For a file that came after the deletion. Stopping it at once would leave no way to answer its questions."""

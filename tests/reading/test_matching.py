@@ -12,7 +12,7 @@ import whystars
 from support.servers import Service, configured
 from support.uploading import Dataset, counts, everything_stored
 from whystars.engine.reading.files import rows as file_rows
-from whystars.service.datasets import imports, matching
+from whystars.service.datasets import import_jobs, imports, matching
 from whystars.service.kit import backups
 
 LONG = "The night porter, Ignatius Quill, shouted at our children and would not give us our room key back."
@@ -216,7 +216,7 @@ def test_a_running_import_brings_back_no_review_even_on_its_last_try(dataset, mo
         delete(dataset, LONG)
         return batches(run)
 
-    monkeypatch.setattr(imports, "TRIES", 1)
+    monkeypatch.setattr(import_jobs, "TRIES", 1)
     monkeypatch.setattr(imports.Import, "batches", after_a_deletion)
     assert dataset.upload(f'id,text\n1001,"{LONG} Twice."\n1002,Lovely pool.\n')["deleted"] == 1
     assert "Quill" not in everything_stored()

@@ -9,7 +9,7 @@ import pytest
 
 from support.stored import places_holding
 from support.uploading import Dataset
-from whystars.service.datasets import imports, waiting_uploads
+from whystars.service.datasets import import_jobs, waiting_uploads
 from whystars.service.registry import RUNNER
 
 NAME = "quill"
@@ -90,10 +90,10 @@ def test_a_deletion_just_before_the_question_is_not_missed(service, monkeypatch)
         delete(dataset)
         return False
 
-    monkeypatch.setattr(imports, "file_has_copy", delete_after_the_search)
+    monkeypatch.setattr(import_jobs, "file_has_copy", delete_after_the_search)
     accepted = dataset.api.post(f"/datasets/{dataset.id}/uploads", files={"file": ("a.csv", WITH_COPY)}).json()
     RUNNER.run_job(accepted["job"])
-    assert places_holding(NAME) == {imports.file_blob(accepted["id"])}
+    assert places_holding(NAME) == {import_jobs.file_blob(accepted["id"])}
 
 
 @pytest.mark.parametrize("body", [BODY, f'"{BODY}"'], ids=["split at its commas", "quoted"])

@@ -23,8 +23,8 @@ from ...tables.base import new_id, now
 from ...tables.jobs import OPEN, Job
 from ...tables.reviews import Upload
 from ...tables.sources import Source
-from .. import imports, skipped_rows, uploads
-from ..imports import ImportJob
+from .. import import_jobs, skipped_rows, uploads
+from ..import_jobs import ImportJob
 from .base import ReviewService
 from .fetching import Fetcher, OutageError, SourceError, ThrottledError
 from .kinds import FORGETFUL
@@ -116,7 +116,7 @@ def _ended(session: Session, job: Job) -> None:
 
 def pull_ended(session: Session, job: Job, arguments: PullJob) -> None:
     if upload := session.get(Upload, arguments.upload):
-        imports.import_ended(session, job, ImportJob.of(job))
+        import_jobs.import_ended(session, job, ImportJob.of(job))
     if (row := session.get(Source, arguments.source)) is None or job.status == "cancelled":
         return
     row.error = job.error
@@ -163,7 +163,7 @@ def _pull_file(attempt: Attempt, arguments: PullJob, row: Source, connection: Fi
         if known.sha256 and answers.get("as_of", NONE) != NONE:  # The day that was given was an earlier export's.
             answers["as_of"] = str(now().date())
         with attempt.transaction() as session:
-            blobs.publish(session, staged, imports.file_blob(arguments.upload))
+            blobs.publish(session, staged, import_jobs.file_blob(arguments.upload))
             names = {"filename": _upload_name(row), "source": row.name}
             session.add(
                 Upload(id=arguments.upload, dataset_id=row.dataset_id, job_id=attempt.job_id, answers=answers, **names)
@@ -171,7 +171,7 @@ def _pull_file(attempt: Attempt, arguments: PullJob, row: Source, connection: Fi
             downloaded = arguments.model_copy(update={"version": version})
             jobs.change(session, attempt.job_id, arguments=downloaded.model_dump(mode="json"))
     with _importing:
-        imports.run_import(attempt, ImportJob(upload=arguments.upload))
+        import_jobs.run_import(attempt, ImportJob(upload=arguments.upload))
 
 
 def _pull_feeds(attempt: Attempt, arguments: PullJob, row: Source, service: ReviewService, fetcher: Fetcher) -> None:
