@@ -42,7 +42,7 @@ _MODULES = {
     "side_by_side": "reports.side_by_side",
     "TopicEdit": "editing.edits",
     "apply_edits": "editing.edits",
-    "refit_settings": "editing.edits",
+    "refit_settings": "editing.next_aspects",
     "review_scores": "export.bulk",
     "posterior_draws": "export.bulk",
     "segment_estimates": "reports.segments",

@@ -9,7 +9,8 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.record import Topic, TopicChanges
 from ..core.settings import Aspect
-from ..editing.edits import changing_subject, with_distinct_names
+from ..editing.edits import with_distinct_names
+from ..editing.next_aspects import changing_subject
 from ..result.scorer import Scorer
 from ..sampling.alignment import SAME_TOPIC, pair_off, similarity, stability
 from ..sampling.plan import Posterior

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Array, Arrays
 from ..core.record import Topic
 from ..core.settings import MAX_TOPICS
-from ..editing.edits import changing_subject
+from ..editing.next_aspects import changing_subject
 from ..models.base import Model
 from ..models.registry import model_class
 from ..result.fit import Fit

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import MAX_TOPICS, Aspect, FitSettings
-from ...engine.editing.edits import changed_aspects, settings_with
+from ...engine.editing.next_aspects import changed_aspects, settings_with
 from ...engine.models.registry import model_class
 from ...engine.result.about import checked_question, require_meaning
 from ..tables.fits import FitRow

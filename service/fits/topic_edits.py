@@ -5,15 +5,8 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError
 from ...engine.core.settings import FitSettings
-from ...engine.editing.edits import (
-    TopicEdit,
-    aspect_of,
-    check_edit,
-    check_name,
-    editable_ids,
-    merge_path,
-    refit_settings,
-)
+from ...engine.editing.edits import TopicEdit, check_edit, check_name, editable_ids, merge_path
+from ...engine.editing.next_aspects import aspect_of, refit_settings
 from ...engine.result.fit import Fit
 from ...engine.result.topic_lookup import topic_index
 from ...engine.text.aspects import as_tables

@@ -11,7 +11,8 @@ from support.meanings import answers, opinions, quick_fit, reviews_of, written_r
 from whystars.engine.core.errors import EncoderUnavailableError, InputError
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER
-from whystars.engine.editing.edits import TopicEdit, refit_settings, relabel
+from whystars.engine.editing.edits import TopicEdit, relabel
+from whystars.engine.editing.next_aspects import refit_settings
 from whystars.engine.fitting.forgetting import forget_meanings
 from whystars.engine.fitting.meaning import clause_batches
 from whystars.engine.meaning.encoder import Encoder, open_encoder

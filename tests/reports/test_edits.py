@@ -8,7 +8,8 @@ import pytest
 from whystars.engine.core.errors import InputError
 from whystars.engine.core.record import Effect
 from whystars.engine.core.settings import FitSettings
-from whystars.engine.editing.edits import TopicEdit, apply_edits, merges, refit_settings
+from whystars.engine.editing.edits import TopicEdit, apply_edits, merges
+from whystars.engine.editing.next_aspects import refit_settings
 from whystars.engine.export.notebook import fit_html
 from whystars.engine.reports.drivers import drivers
 from whystars.engine.reports.headlines.overview import overview
