@@ -1,5 +1,6 @@
 """What a model says about each review. Fitting and scoring give the same type."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .arrays import Array, Arrays, prefixed, under
+from .arrays import Array, Arrays, prefixed, record_arrays, under
+from .clause_index import ClauseIndex
 from .mapped import GrowingArray, GrowingNumbers
 from .ragged import gather_rows, starts_of
 
@@ -68,6 +70,8 @@ class Annotations:
     themed: pl.DataFrame = field(default_factory=THEMED_SCHEMA.to_frame)
     """One row per clause that has a theme, in reading order, with `THEMED_SCHEMA`. `likeness`, from 0 to 1, says how
     typical of its theme the clause is."""
+    index: ClauseIndex | None = None
+    """Of every clause, whether it has a topic or not. Only a fit that reads for meaning has one."""
 
     def take(self, rows: Array) -> "Annotations":
         """The annotations of these rows."""
@@ -76,6 +80,7 @@ class Annotations:
         return Annotations(
             clauses_of(self.mentions, self.mention_start, rows),
             themed=clauses_of(self.themed, self.themed_start, rows),
+            index=self.index and self.index.take(rows),
             **{name: getattr(self, name)[rows] for name in PER_REVIEW},
         )
 
@@ -94,14 +99,17 @@ class Annotations:
         """Join at least one part. Each can be freed as soon as it is copied, and a large result is mapped from disk."""
         tables = {name: GrowingNumbers(schema) for name, schema in CLAUSE_TABLES.items()}
         arrays, at = {name: GrowingArray() for name in PER_REVIEW}, 0
+        index = defaultdict[str, GrowingArray](GrowingArray)
         for part in parts:
             for name, table in tables.items():
                 table.append(getattr(part, name).with_columns(pl.col("review") + at))
             for name, array in arrays.items():
                 array.append(getattr(part, name))
+            for name, block in part.index_arrays().items():
+                index[name].append(block)
             at += len(part.share)
         fields: dict[str, Any] = {name: grown.finish() for name, grown in (tables | arrays).items()}
-        return Annotations(**fields)
+        return Annotations(**fields, index=index_from({name: grown.finish() for name, grown in index.items()}))
 
     def with_answers_of(self, fitted: "Annotations", same_text: Array) -> "Annotations":
         """A fitted review was read without its own rating. A new copy of its text gets the same answers.
@@ -114,16 +122,25 @@ class Annotations:
         both = Annotations.concat([self, fitted.take(same_text[is_copy])])
         return replace(both.take(rows), subratings=self.subratings)
 
+    def index_arrays(self) -> Arrays:
+        return record_arrays(self.index) if self.index else {}
+
     def to_arrays(self) -> Arrays:
         arrays = prefixed("reviews", {name: getattr(self, name) for name in PER_REVIEW})
         for name in CLAUSE_TABLES:
             arrays |= prefixed(name, {column.name: column.to_numpy() for column in getattr(self, name)})
-        return arrays
+        return arrays | prefixed("index", self.index_arrays())
 
     @staticmethod
     def from_arrays(arrays: Arrays) -> "Annotations":
         mentions, themed = (pl.DataFrame(under(name, arrays), schema) for name, schema in CLAUSE_TABLES.items())
-        return Annotations(mentions, themed=themed, **under("reviews", arrays))
+        return Annotations(
+            mentions, themed=themed, index=index_from(under("index", arrays)), **under("reviews", arrays)
+        )
+
+
+def index_from(arrays: Arrays) -> ClauseIndex | None:
+    return ClauseIndex(**arrays) if arrays else None
 
 
 def clauses_of(clauses: pl.DataFrame, review_start: Array, reviews: Array) -> pl.DataFrame:

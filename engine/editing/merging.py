@@ -111,6 +111,7 @@ def _pool(notes: Annotations, into: Array, adder: Array) -> Annotations:
         predicted=notes.predicted,
         subratings=notes.subratings,
         themed=notes.themed,
+        index=notes.index,
         **chances,
     )
 

@@ -38,5 +38,7 @@ def merge_themes(fit: Fit, targets: Mapping[str, str]) -> Fit:
     for source, target in targets.items():
         themes[places[source]] = themes[places[source]].model_copy(update={"hidden": True, "merged_into": target})
     themed = notes.themed.with_columns(theme=into[notes.themed["theme"].to_numpy()]).cast(THEMED_SCHEMA)
-    pooled = Annotations(notes.mentions, themed=themed, **{name: getattr(notes, name) for name in PER_REVIEW})
+    pooled = Annotations(
+        notes.mentions, themed=themed, index=notes.index, **{name: getattr(notes, name) for name in PER_REVIEW}
+    )
     return replace(fit, record=fit.record.model_copy(update={"themes": themes}), annotations=pooled, draws=draws)

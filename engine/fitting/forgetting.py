@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from ..core.arrays import Array
 from ..core.errors import EncoderUnavailableError
@@ -28,7 +29,11 @@ def forget_meanings(fit: Fit) -> Fit:
 
 
 def forget_vectors(fit: Fit) -> Fit:
-    """The fit with only the vectors of its own reviews' clauses. This needs no encoder."""
+    """The fit with only the vectors of its own reviews' clauses and words. This needs no encoder."""
+    meaning, index = fit.scorer.meaning, fit.annotations.index
+    if meaning and meaning.words and index:
+        meaning = replace(meaning, words=meaning.words.keeping_only(pl.Series(index.words).unique().to_numpy()))
+        fit = replace(fit, scorer=replace(fit.scorer, meaning=meaning))
     if fit.vectors is None:
         return fit
     hashes = map(text_hashes, clause_batches(fit.scorer.split(fit.reviews["text"])))

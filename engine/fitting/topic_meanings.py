@@ -11,6 +11,7 @@ from ..meaning.classifier import Classifier, fit_classifier
 from ..meaning.labeller import ASPECT_THRESHOLD, Meaning, folded, sampler_evidence
 from ..meaning.polarity import polarity_model
 from ..meaning.theme_space import theme_space
+from ..meaning.words import encode_words
 from ..models.labeller import TopicLabeller
 from ..text.labelling import run_labellers
 from .meaning import ReadReviews
@@ -64,7 +65,8 @@ def learn_topics(
     answers = _answers(by_examples[:, :-1], folded(sampled, counts_as))
     from_corpus, centre = fit_classifier(vectors, answers, count + 1, WEIGHT_VARIANCE), read.sample.centre
     classifiers = polarity, space, centre, from_examples, from_corpus
-    return Meaning(read.reader, *classifiers, counts_as, sampler.languages, sampler.terms), restating
+    words = encode_words(read.texts.tokens, read.source)
+    return Meaning(read.reader, *classifiers, counts_as, sampler.languages, sampler.terms, words), restating
 
 
 def _answers(by_examples: Array, sampled: Array) -> Array:

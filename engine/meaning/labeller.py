@@ -16,6 +16,7 @@ from .classifier import Classifier
 from .clause_classifier import ClauseClassifier
 from .reader import Reader, RememberingEncoder
 from .theme_space import ThemeSpace
+from .words import WordVectors
 
 SAMPLER_WEIGHT = 1.0
 """The sampler's say in a clause's aspects, where each classifier has a say of one. A seed alone cannot reach the
@@ -61,6 +62,8 @@ class Meaning:
     """The sampler has a say only in reviews of these languages."""
     sampled_terms: Array
     """(terms,) bool: those that the sampler saw. It has a say only in clauses that hold one."""
+    words: WordVectors | None = None
+    """Missing from a fit that was stored without an index of its clauses."""
 
 
 @dataclass(frozen=True)

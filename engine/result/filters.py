@@ -184,9 +184,7 @@ class Filters(BaseModel):
         if self.about:
             if fit is None:
                 raise InputError("The filter about cannot be used here. Leave it out.")
-            passed[passed] = is_about(
-                fit, table["text"].filter(passed), self.about, self.strictness or USUAL_STRICTNESS
-            )
+            passed &= is_about(fit, table, self.about, self.strictness or USUAL_STRICTNESS)
         return passed
 
     def apply(self, fit: Fit) -> Fit:

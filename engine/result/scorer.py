@@ -15,6 +15,7 @@ from ..core.settings import ModelName
 from ..kernels.labels import likely_mentions, review_chances
 from ..meaning.labeller import Meaning, MeaningLabeller
 from ..meaning.reader import RememberingEncoder
+from ..meaning.search.questions import index_clauses
 from ..meaning.search.watch import grave_kinds
 from ..meaning.themes import ThemeModel
 from ..models.labeller import TopicLabeller
@@ -96,6 +97,8 @@ class Scorer:
         found = _annotations(texts.tokens, labels)
         if self.themes and labels.opinions:
             found = replace(found, themed=self.themes.label(labels.opinions))
+        if self.meaning and self.meaning.words and labels.vectors:
+            found = replace(found, index=index_clauses(texts.tokens, labels.vectors, labels.polarity))
         return found, labels.opinions
 
     def annotate(self, reviews: pl.Series | pl.DataFrame) -> Annotations:

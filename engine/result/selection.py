@@ -9,6 +9,7 @@ import polars as pl
 
 from ..core.annotations import Annotations, clauses_of
 from ..core.arrays import Array
+from ..core.clause_index import ClauseIndex
 from .fit import Fit
 
 
@@ -29,6 +30,10 @@ class SelectedAnnotations(Annotations):
     @cached_property
     def themed(self) -> pl.DataFrame:
         return clauses_of(self.whole.themed, self.whole.themed_start, self.rows)
+
+    @cached_property
+    def index(self) -> ClauseIndex | None:
+        return self.whole.index and self.whole.index.take(self.rows)
 
     share = _copied_on_use("share")
     mention = _copied_on_use("mention")

@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from ..core.annotations import PER_REVIEW, THEMED_SCHEMA, Annotations
+from ..core.annotations import PER_REVIEW, THEMED_SCHEMA, Annotations, index_from
 from ..core.arrays import (
     Arrays,
     Writer,
@@ -40,7 +40,7 @@ from .scorer import Scorer
 
 FORMAT = 2
 MODEL_FILE = "model.zip"
-VECTORS, THEMED = "vectors.npz", "themed.parquet"
+VECTORS, THEMED, INDEX = "vectors.npz", "themed.parquet", "index.npz"
 SCORER_PARTS = ("record.json", "scorer.npz")
 
 
@@ -69,6 +69,7 @@ def writers(fit: Fit) -> dict[str, Writer]:
         "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
         "mentions.parquet": _parquet_writer(fit.annotations.mentions),
         THEMED: _parquet_writer(fit.annotations.themed),
+        **({INDEX: npz_writer(fit.annotations.index_arrays())} if fit.annotations.index else {}),
         **vectors,
     }
 
@@ -109,7 +110,8 @@ def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
     mentions = _table(parts["mentions.parquet"])
     themed = _table(parts[THEMED]) if record.themes else THEMED_SCHEMA.to_frame()
-    annotations = Annotations(mentions, themed=themed, **_arrays(parts["rows.npz"]))
+    index = index_from(_arrays(parts[INDEX]) if INDEX in set(parts) else {})
+    annotations = Annotations(mentions, themed=themed, index=index, **_arrays(parts["rows.npz"]))
     is_textless = ~HAS_TEXT & ~pl.col("id").is_in(rows["id"].implode())
     if (textless := table.filter(is_textless)).height:
         table = table.filter(~is_textless)

@@ -129,7 +129,7 @@ def _passing(session: Session, dataset_id: str, ids: list[str], filters: Filters
     else:
         table = tell_items_apart(load_reviews(session, dataset_id).table)
         table = with_languages(table.filter(table["id"].is_in(ids)))
-        passed = table["id"].filter(filters.mask(table, fit))
+        passed = table["id"].filter(filters.mask(table, fit.follow(table) if filters.about else None))
     return passed.filter(passed.is_in(ids)).to_list()
 
 

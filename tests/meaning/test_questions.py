@@ -1,6 +1,8 @@
 """Asking about anything: the filter `about`, and the reports on a question."""
 
 import gc
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,12 +10,18 @@ import pytest
 
 import whystars
 from support.meanings import quick_fit, reviews_of, written_reviews
+from whystars.engine.core.annotations import Annotations
+from whystars.engine.core.clause_index import ClauseIndex
+from whystars.engine.editing.merging import merge_topics
+from whystars.engine.fitting.forgetting import forget_vectors
 from whystars.engine.meaning.aspect_classifier import centred
+from whystars.engine.meaning.rowwise import unit
 from whystars.engine.meaning.search import questions
+from whystars.engine.meaning.search.scan import FINER_GAIN
+from whystars.engine.meaning.words import word_hashes
 from whystars.engine.reports.questions.answers import ask, ask_places, ask_trends
 from whystars.engine.result.about import clauses_about
 from whystars.engine.result.filters import Filters
-from whystars.engine.text.clause_texts import clause_texts
 
 pytestmark = pytest.mark.system
 
@@ -51,48 +59,84 @@ def test_a_question_finds_its_reviews_by_meaning_and_what_they_cost(hotel):
     assert whystars.compare(hotel, PETS).segment.reviews == about.sum()
 
 
-def test_newer_reviews_are_found_and_a_filter_changes_no_match(hotel, monkeypatch):
+def test_newer_reviews_are_found_and_a_filter_changes_no_match(hotel):
     longer = hotel.extend(
         whystars.read_reviews(reviews_of((2, "No pets are allowed here."), (5, "A lovely sunset."))).table
     )
     found = PETS.apply(longer).reviews
     assert ("added-0" in found["id"], "added-1" in found["id"]) == (True, False)
     assert PETS.apply(Filters(state="TX").apply(longer)).reviews.equals(found.filter(state="TX"))
-
-    monkeypatch.setattr(questions, "MOST_ENCODED", 20)  # The rest go to a student that is fitted on the spot.
-    many = reviews_of(*((1 + day % 5, f"We brought our pets on day {day}.") for day in range(40)))
-    assert (
-        PETS.apply(hotel.extend(whystars.read_reviews(many).table)).reviews["id"].str.starts_with("added").sum() == 40
-    )
+    shuffled = longer.reviews.sample(fraction=0.5, shuffle=True, seed=0)
+    assert PETS.mask(shuffled, longer).tolist() == shuffled["id"].is_in(found["id"].implode()).to_list()
+    some = Filters(state="TX").apply(longer)
+    assert clauses_about(some, "pets", 3).equals(clauses_about(replace(some, annotations=copied(some)), "pets", 3))
 
 
-def test_one_weight_a_feature_gives_the_students_own_cosines(student_fit, monkeypatch):
-    monkeypatch.setattr(questions, "best_echoes", lambda rows, echoes: np.zeros((rows.shape[0], 1)))
-    meaning, texts = student_fit.scorer.meaning, student_fit.reviews["text"]
-    source = meaning.reader.open()
-    source.remember(student_fit.vectors)
-    read = meaning.reader.read(clause_texts(texts, student_fit.scorer.split(texts).tokens), source)
-    hashes = student_fit.vectors.hashes
-    sample = student_fit.vectors.keeping_only(hashes[hashes <= np.uint64(meaning.reader.last_encoded_hash)])
-    asked = source.encoder.encode(["breakfast"])
-    cosines = (centred(read.vectors, meaning.centre) @ centred(asked / np.linalg.norm(asked), meaning.centre)[0])[
-        read.row
-    ]
-    found = questions.ClauseIndex(meaning, sample).search(texts, "breakfast", -1)
-    near = cosines > 0.21
+def copied(fit):
+    return Annotations.from_arrays(fit.annotations.to_arrays())
+
+
+def test_the_signs_of_a_vector_give_nearly_its_cosine(student_fit):
+    scorer, texts = student_fit.scorer, student_fit.reviews["text"]
+    encoder, centre = scorer.meaning.reader.open().encoder, scorer.meaning.centre
+    read = scorer.read(texts)[1].vectors
+    cosines = (read.vectors @ centred(unit(encoder.encode(["breakfast"])), centre)[0])[read.row]
+    question = questions.read_question("breakfast", encoder, centre, scorer.meaning.words)
+    found = questions.search(student_fit.annotations.index, question._replace(echoes=0 * question.echoes), 0)
+    near = cosines > 0.3
     assert near.sum() > 50
-    assert 2 * found["likeness"].to_numpy()[near] == pytest.approx(cosines[near], abs=2e-3)
+    assert np.abs(2 * found["likeness"].to_numpy() - cosines)[near].mean() < 0.025
 
 
-def test_the_index_goes_with_its_fit(hotel, tmp_path):
+@pytest.mark.parametrize("asked", [1, 2, 5])
+def test_a_search_in_blocks_equals_plain_arithmetic(asked, monkeypatch):
+    monkeypatch.setattr(questions, "CLAUSES_AT_ONCE", 37)
+    random = np.random.default_rng(asked)
+    per_review, counts = random.multinomial(200, np.ones(90) / 90), random.integers(0, 6, 200).astype(np.uint16)
+    hashes = random.integers(0, 2**16, 40).astype(np.uint32) << 16  # They all want the same slot.
+    chosen, signs = random.integers(0, 40, counts.sum()), random.integers(0, 256, (2, 200, 4), np.uint8)
+    spans = np.arange(800, dtype=np.uint32).reshape(200, 4)
+    index = ClauseIndex(per_review, None, spans, np.zeros(200, np.int8), *signs, counts, hashes[chosen])
+    table, echoes = random.uniform(-0.1, 0.2, (4, 256)), random.uniform(0, 0.6, (40, asked)) * (np.c_[:40] < 25)
+    question = questions.Question(table.astype(np.float32), hashes[:25], echoes[:25].astype(np.float32))
+
+    rough, finer = table[np.arange(4), signs].sum(axis=2)
+    cosines = rough + finer / 2 * (rough >= questions.LEAST_COSINE - FINER_GAIN)
+    best = np.array([echoes[words].max(axis=0, initial=0) for words in np.split(chosen, counts.cumsum()[:-1])])
+    likeness = (cosines >= questions.LEAST_COSINE) * (cosines + np.sort(best)[:, -min(2, asked)]) / 2
+    found, expected = questions.search(index, question, 0.3), np.flatnonzero(likeness >= 0.3)
+    assert 20 < len(expected) < 180
+    assert found["start"].to_list() == spans[expected, 0].tolist()
+    assert found["review"].to_list() == np.repeat(np.arange(90), per_review)[expected].tolist()
+    assert found["likeness"].to_numpy() == pytest.approx(likeness[expected], abs=1e-6)
+
+
+def test_the_index_outlasts_a_save_and_a_merge_and_its_answers_go_with_it(hotel, tmp_path):
     hotel.save(tmp_path)
-    fit = whystars.load(tmp_path)
-    clauses_about(fit, "pets", 3)
-    key = id(fit.scorer.meaning.reader)
-    assert key in questions._indexes
-    del fit
+    fit, expected = whystars.load(tmp_path), clauses_about(hotel, "pets", 3)
+    assert clauses_about(fit, "pets", 3).equals(expected)
+    merged = merge_topics(fit, {fit.record.topics[1].id: fit.record.topics[0].id})
+    assert clauses_about(merged, "pets", 3).equals(expected)
+    index = weakref.ref(fit.annotations.index)
+    del fit, merged
     gc.collect()
-    assert key not in questions._indexes
+    assert index() is None
+
+
+def test_the_words_of_deleted_reviews_are_forgotten(hotel):
+    others = hotel.subset(~hotel.reviews["text"].str.contains("our dog").to_numpy())
+    (dog,), (staff,) = (word_hashes(pl.Series([word])) for word in ("dog", "staff"))
+    before, after = (one.scorer.meaning.words.hashes for one in (hotel, forget_vectors(others)))
+    assert (dog in before, dog in after, staff in after) == (True, False, True)
+    assert dog not in others.annotations.index.words
+
+
+def test_a_fit_that_was_stored_without_an_index_asks_for_a_re_fit(hotel, tmp_path):
+    scorer = replace(hotel.scorer, meaning=replace(hotel.scorer.meaning, words=None))
+    replace(hotel, scorer=scorer, annotations=replace(hotel.annotations, index=None)).save(tmp_path)
+    longer = whystars.load(tmp_path).extend(whystars.read_reviews(reviews_of((2, "No pets here."), (5, "Good."))).table)
+    with pytest.raises(whystars.InputError, match="Fit again"):
+        PETS.apply(longer)
 
 
 def test_the_filter_lives_in_an_address_and_refuses_what_it_cannot_do():
@@ -104,16 +148,3 @@ def test_the_filter_lives_in_an_address_and_refuses_what_it_cannot_do():
             Filters.from_query(refused)
     with pytest.raises(whystars.InputError, match="from words alone"):
         PETS.apply(quick_fit(written_reviews("en", 60), encoder="none"))
-
-
-def test_too_much_text_is_refused_and_another_filter_brings_it_within_the_limit(fit, monkeypatch):
-    about, languages = whystars.Filters(about="breakfast").apply(fit).reviews, ("de", "es", "de")
-    sizes = [fit.reviews.filter(language=one)["text"].str.len_bytes().sum() for one in languages]
-    monkeypatch.setattr("whystars.engine.meaning.search.questions.MOST_BYTES", max(sizes))
-    with pytest.raises(whystars.WhystarsError, match="Narrow them with another filter"):
-        whystars.Filters(about="breakfast").apply(fit)
-    for language in languages:
-        found = whystars.Filters(about="breakfast", language=language).apply(fit).reviews
-        assert found.height
-        assert found.equals(about.filter(language=language))
-    assert whystars.Filters(about="breakfast", language="ja").apply(fit).reviews.is_empty()

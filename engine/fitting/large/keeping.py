@@ -36,6 +36,8 @@ def kept_model(
     record, sample = previous.record, previous.record.sample
     if sample is None or record.verdict.level != "trusted" or record.removed_reviews:
         return None
+    if previous.scorer.meaning and previous.scorer.meaning.words is None:
+        return None
     # A merge is only a view: the model would go on reading new reviews into the topics and themes as fitted.
     if any(one.merged_into for one in record.topics) or any(one.merged_into for one in record.themes):
         return None

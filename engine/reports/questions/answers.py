@@ -107,11 +107,12 @@ def ask_sentences(
 
 def with_question_marked(page: ReviewPage, fit: Fit, q: str, q_strictness: int) -> ReviewPage:
     """A page of reviews whose matches include the clauses that are about the question."""
-    clauses = clauses_about(fit, q, q_strictness, pl.Series([one.text for one in page.reviews], dtype=pl.String))
-    reviews = [one.model_copy(deep=True) for one in page.reviews]
+    reviews, ids = {one.id: one.model_copy(deep=True) for one in page.reviews}, fit.reviews["id"]
+    on_page = pl.col("review").is_in(ids.is_in(list(reviews)).arg_true().implode())
+    clauses = clauses_about(fit, q, q_strictness).filter(on_page)
     for review, start, stop in clauses.select("review", "start", "stop").iter_rows():
-        reviews[review].matches.append(Match(start=start, stop=stop))
-    return page.model_copy(update={"reviews": reviews})
+        reviews[ids[review]].matches.append(Match(start=start, stop=stop))
+    return page.model_copy(update={"reviews": list(reviews.values())})
 
 
 def question_of(filters: Filters) -> dict[str, Any]:

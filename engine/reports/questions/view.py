@@ -21,7 +21,9 @@ QUESTION = "?"
 
 def question_as_topic(fit: Fit, question: str, clauses: pl.DataFrame) -> Fit:
     """A fit of the same reviews, with no effects, whose one topic has these clauses. It cannot score."""
-    mentions = _as_mentions(fit, clauses)
+    probability = LIKELY + (1 - LIKELY) * pl.col("likeness")
+    mentions = clauses.with_columns(topic=0, probability=probability, sentiment="polarity")
+    mentions = mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA)
     review, polarity = mentions["review"].to_numpy(), mentions["polarity"].to_numpy()
 
     def sums(values: Array) -> Array:
@@ -64,14 +66,3 @@ def with_effects(view: Fit, fit: Fit) -> Fit:
     effects = [Effect(topic=QUESTION, kind=kind, reviews=counts[k]) for k, kind in enumerate(LABEL_KINDS)]
     record = view.record.model_copy(update={"effects": effects})
     return replace(view, record=record, draws={"stars": stars[None, :, : len(effects)]})
-
-
-def _as_mentions(fit: Fit, clauses: pl.DataFrame) -> pl.DataFrame:
-    """A clause that has a topic takes the polarity that the fit gave it, which drew on its whole review."""
-    key = ["review", "start"]
-    fitted = fit.annotations.mentions.select(*key, fitted="polarity").join(clauses, on=key, how="semi").unique(key)
-    polarity = pl.coalesce("fitted", "polarity")
-    mentions = clauses.join(fitted, on=key, how="left", maintain_order="left").with_columns(
-        topic=0, probability=LIKELY + (1 - LIKELY) * pl.col("likeness"), polarity=polarity, sentiment=polarity
-    )
-    return mentions.select(*MENTION_SCHEMA).cast(MENTION_SCHEMA)
