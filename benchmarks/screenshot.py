@@ -2,14 +2,13 @@
 
 import argparse
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import common  # noqa: F401  It puts the tests' `support` package on the path.
 from playwright.sync_api import sync_playwright
 
-from support.browser import PROGRAMS, WIDE, wait_for_charts
+from support.browser import WIDE, chromium_program, wait_for_charts
 from support.programs import Embedded
 from whystars.engine.core.settings import DEFAULT_ENCODER
 
@@ -20,7 +19,7 @@ def main() -> None:
     file = parser.parse_args().file
     os.environ.setdefault("WHYSTARS_ENCODER", DEFAULT_ENCODER)
     with tempfile.TemporaryDirectory() as folder, Embedded(folder, "--demo") as server, sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, PROGRAMS)), None))
+        chromium = playwright.chromium.launch(executable_path=chromium_program())
         page = chromium.new_page(viewport=WIDE)
         page.goto(server.link)
         [dataset] = server.api.get("/datasets").json()

@@ -14,10 +14,14 @@ PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-c
 """The first is the same engine without a browser's own windows and menus, which are slow to draw."""
 
 
+def chromium_program():
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
 @pytest.fixture(scope="session")
 def browser():
     """One profile for every test, so that Plotly's script is fetched and compiled once."""
-    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    program = chromium_program()
     if not program:
         pytest.skip("Chromium is not on the PATH")
     expect.set_options(timeout=PATIENCE)
