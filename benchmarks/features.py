@@ -1,9 +1,10 @@
 """Seconds for each feature through the library, the command line and REST, on doctor and on hotel reviews.
 
 The reviews are real. The labels for gold scoring and the hotels' states are synthetic, since only their number matters
-here. Fits are short, 2 chains of 30 sweeps, so that the work around the sampler shows. A command's time includes
-starting Python and opening the saved fit. Each REST report is asked for once, so none comes from a cache. A blank cell
-is a feature that the interface does not offer as a step of its own.
+here. Fits use the default encoder and are short, 2 chains of 30 sweeps, so that the work around the sampler shows. A
+command's time includes starting Python and opening the saved fit. Each REST report is asked for once, so none comes
+from a cache. A blank cell is a feature that the interface does not offer as a step of its own, or one whose input has
+a fixed size and is timed on the doctor reviews alone.
 """
 
 import argparse
@@ -17,21 +18,37 @@ import polars as pl
 from common import data_file, print_table
 
 import whystars
-from support.programs import WHYSTARS, Embedded
+from support.programs import WHYSTARS, Embedded, until
 from whystars.engine.export.bulk import bulk_files
 from whystars.engine.export.spreadsheets import to_csv, to_xlsx
 from whystars.engine.reading.states import STATE_NAMES
 from whystars.engine.text.aspect_packs import load_pack
 from whystars.frontend.bundle import report_html
 
-SHORT = {"chains": 2, "sweeps": 30, "sample": "all"}
+SHORT = {"chains": 2, "sweeps": 30}
 GRID = {"sweeps": 30, "share_priors": [0.2, 1.5], "word_priors": [0.01], "seed_weights": [0.01]}
-FEW, PART, LABELLED, SCORED = 1_000, 3_000, 2_000, 5_000
+FEW, PART, LABELLED, SCORED = 1_000, 3_000, 2_000, 500
+QUESTION, WATCHED = "parking", "I was charged twice"
 FEATURES = {
     "import": "Import a CSV file",
     "fit": "Short fit of the imported reviews",
+    "watch": "The watch list's reading of them, after the fit",
     "open": "Open the fit",
-    "score": f"Score up to {SCORED:,} reviews",
+    "score": f"Score {SCORED:,} other reviews",
+    "overview": "Overview",
+    "themes": "Themes",
+    "sentences": "One topic's complaints",
+    "search": "Search for a word",
+    "trends": "Trends",
+    "ask": "Ask a first question",
+    "about": "Drivers of the reviews about another",
+    "scorecard": "Scorecard",
+    "segment": "One item's scorecard",
+    "compare": "Compare that item with the rest",
+    "fix": "Whether a fix worked",
+    "grave": "List the grave reviews",
+    "own watch": "Watch for a sentence of one's own",
+    "digest": "Preview a digest",
     "map": "Map: every topic and measure by state",
     "items": "One topic by item",
     "changes": "What changed",
@@ -54,19 +71,20 @@ FEATURES = {
 class Inputs:
     """The files that every interface starts from."""
 
-    def __init__(self, folder, name, count, pack):
-        self.folder, self.pack = Path(folder) / f"{pack}-{count}", pack
+    def __init__(self, folder, name, count, pack, is_small):
+        self.folder, self.pack, self.is_small = Path(folder) / f"{pack}-{count}", pack, is_small
         self.folder.mkdir()
         table = pl.read_csv(data_file(name), infer_schema=False)
-        if count < table.height:  # The most reviewed items, since the paper's split needs six reviews of one.
-            table = table.sort(pl.len().over("item"), descending=True, maintain_order=True).head(count)
+        # The most reviewed items, since the paper's split needs six reviews of one.
+        table = table.sort(pl.len().over("item"), descending=True, maintain_order=True)
+        table, self.texts = table.head(count), table.select("text").drop_nulls().tail(SCORED)
+        self.item, self.fixed_on = table["item"][0], table["date"].str.to_date().median().date().isoformat()
         if table["state"].n_unique() < 40:
             states = pl.Series(list(STATE_NAMES)[:50])
             table = table.with_columns(state=states.gather(table["item"].rank("dense") % len(states)))
         self.name = f"{table.height:,} {pack.removesuffix('s')} reviews"
         self.reviews, self.part = self.write("reviews", table), self.write("part", table.head(PART))
         self.few = self.write("few", table.head(FEW))
-        self.texts = table.select("text").drop_nulls().head(SCORED)
         self.new, self.measures = self.write("new", self.texts), data_file("state_outcomes.csv")
         self.measure, self.saved = "pct_readmitted_30d_2010", self.folder / "saved"
         self.aspects = list(load_pack(pack).aspects)
@@ -103,6 +121,17 @@ def library(given):
     yield "open"
     calls = {
         "score": lambda: fit.score(given.new),
+        "overview": lambda: whystars.overview(fit),
+        "themes": lambda: whystars.themes(fit),
+        "sentences": lambda: whystars.sentences(fit, topic, "complaint"),
+        "search": lambda: whystars.search_reviews(fit, "rude"),
+        "trends": lambda: whystars.trends(fit),
+        "ask": lambda: whystars.ask(fit, QUESTION),
+        "about": lambda: whystars.drivers(whystars.Filters(about="children").apply(fit)),
+        "scorecard": lambda: whystars.scorecard(fit),
+        "segment": lambda: whystars.segment_scorecard(fit, given.item),
+        "compare": lambda: whystars.compare(fit, whystars.Filters(item=[given.item])),
+        "fix": lambda: whystars.fix_result(fit, whystars.Fix(topic=topic, start=given.fixed_on)),
         "map": lambda: whystars.segment_estimates(fit),
         "items": lambda: whystars.segment_estimates(fit, "item", topic),
         "changes": lambda: whystars.what_changed(fit),
@@ -122,6 +151,8 @@ def library(given):
         yield key
     whystars.fit(reviews, aspects=given.pack, previous=fit, **SHORT)
     yield "refit"
+    if not given.is_small:
+        return
     whystars.fit(given.few, aspects=given.pack, topics="auto", **SHORT)
     yield "select"
     whystars.search_grid(given.part, given.gold, aspects=given.pack, **GRID)
@@ -146,9 +177,12 @@ def command_line(given):
         "paper": ["subratings", saved, "--split", "paper"],
         "csv": ["states", saved, "--csv"],
         "refit": ["fit", given.reviews, "--out", out, "--previous", saved, *short],
-        "select": ["fit", given.few, "--out", out, "--topics", "auto", *short],
-        "grid": ["grid", given.part, given.gold, "--aspects", given.pack, f"--sweeps={GRID['sweeps']}", *grid],
     }
+    if given.is_small:
+        commands |= {
+            "select": ["fit", given.few, "--out", out, "--topics", "auto", *short],
+            "grid": ["grid", given.part, given.gold, "--aspects", given.pack, f"--sweeps={GRID['sweeps']}", *grid],
+        }
     for key, arguments in commands.items():
         done = subprocess.run([WHYSTARS, *arguments], capture_output=True, text=True)
         if done.returncode:
@@ -169,6 +203,9 @@ def rest(given, server):
             server.wait(accepted["job"])
         return accepted["id"]
 
+    def finish_jobs():
+        until(lambda: not send("GET", "/jobs?open=true").json(), 3600, "the jobs to end")
+
     def imported(file):
         dataset = "/datasets/" + start("/datasets", name=f"{given.name} {file.stem}")
         start(f"{dataset}/uploads", file)
@@ -178,6 +215,8 @@ def rest(given, server):
     yield "import"
     fit = "/fits/" + start(f"{dataset}/fits", aspects=given.pack, **SHORT)
     yield "fit"
+    finish_jobs()
+    yield "watch"
     send("GET", f"{fit}/filters")
     yield "open"
     send("POST", f"{fit}/score", json=given.texts.to_dicts())
@@ -188,6 +227,16 @@ def rest(given, server):
     send("POST", f"{fit}/evaluation", given.gold)
     yield "gold"
     paths = {
+        "overview": "overview",
+        "themes": "themes",
+        "sentences": f"sentences?topic={topic}&polarity=complaint",
+        "search": "reviews?q=rude",
+        "trends": "trends",
+        "ask": f"ask?q={QUESTION}",
+        "about": "drivers?about=children",
+        "scorecard": "scorecard",
+        "segment": f"segment-scorecard?segment={given.item}",
+        "compare": f"comparison?segment.item={given.item}",
         "map": "states",
         "items": f"states?by=item&topic={topic}",
         "changes": "changes",
@@ -201,11 +250,22 @@ def rest(given, server):
     for key, path in paths.items():
         send("GET", f"{fit}/{path}")
         yield key
+    send("GET", "/fixes/" + start(f"{dataset}/fixes", name="Training", topic=topic, start=given.fixed_on) + "/result")
+    yield "fix"
+    send("GET", f"{dataset}/grave-reviews")
+    yield "grave"
+    send("GET", "/digests/" + start(f"{dataset}/digests", to=["manager@example.com"], paused=True) + "/preview")
+    yield "digest"
+    start(f"{dataset}/watches", sentence=WATCHED)
+    finish_jobs()
+    yield "own watch"
     send("PATCH", f"{fit}/topics/{other}", json={"merge_into": topic})
     send("GET", f"{fit}/drivers")
     yield "merge"
     start(f"{fit}/refit")
     yield "refit"
+    if not given.is_small:
+        return
 
     part = imported(given.part)
     sample = "/samples/" + start(f"{part}/samples", unit="sentence", size=LABELLED, aspects=given.aspects)
@@ -216,6 +276,7 @@ def rest(given, server):
             for one in send("GET", labels).json()
         ]
         send("POST", labels, json=answers)
+    finish_jobs()
     yield None
     send("GET", f"{sample}/agreement")
     yield "agreement"
@@ -225,18 +286,19 @@ def rest(given, server):
     yield None
     start(f"{few}/fits", aspects=given.pack, topics="auto", **SHORT)
     yield "select"
+    finish_jobs()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", type=int, default=3_000, help="doctor reviews")
-    parser.add_argument("--large", type=int, default=40_000, help="hotel reviews")
+    parser.add_argument("--large", type=int, default=25_000, help="hotel reviews")
     options = parser.parse_args()
     columns = {}
     with tempfile.TemporaryDirectory() as folder, Embedded(folder, threads=2, tick_seconds=5) as server:
         for source in (
-            ("doctors_us.csv.gz", options.small, "doctors"),
-            ("hotels_tripadvisor.csv.gz", options.large, "hotels"),
+            ("doctors_us.csv.gz", options.small, "doctors", True),
+            ("hotels_tripadvisor.csv.gz", options.large, "hotels", False),
         ):
             given = Inputs(folder, *source)
             for name, steps in (
@@ -245,6 +307,7 @@ def main():
                 ("REST", rest(given, server)),
             ):
                 columns[f"{given.name}: {name}"] = timed(steps)
+                print(f"Timed {given.name}: {name}", file=sys.stderr)
     print_table(
         ["Seconds", *columns],
         (

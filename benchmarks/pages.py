@@ -1,4 +1,4 @@
-"""How long pages, reports and scoring take through a real `whystars up`, on 100,000 reviews.
+"""How long pages and reports take through a real `whystars up`, on 100,000 reviews.
 
 The reviews are real TripAdvisor texts, ratings and sub-ratings, repeated as needed, with synthetic dates, states
 and items. Ten readers each open something, pause for a second on average, and go on, while another fit runs.
@@ -50,14 +50,11 @@ LEFT_OUT = {
 
 @dataclass
 class Measurements:
-    """In milliseconds, but for `batch_rate`, which is reviews a second."""
+    """In milliseconds."""
 
     opening: float
     alone: dict[str, list[float]]
     """By page or report, for one reader: the first view, a later one, and one with a new filter."""
-    batch_rate: float
-    one_review: list[float]
-    """The median and the 95th percentile."""
     plain: "Load"
     new_filter: "Load"
 
@@ -135,15 +132,6 @@ def under_load(server, targets, seconds, fresh):
     return Load(len(times), *np.percentile(times, [50, 95]), slowest, np.median(by_name[slowest]))
 
 
-def scoring(server, fit, reviews):
-    rows = reviews.select("text").head(5000).to_dicts()
-    path = f"/fits/{fit}/score"
-    post(server, path, json=rows[:10])
-    single = [milliseconds(server.api.post, path, json=[row]) for row in rows[:100]]
-    batch = min(milliseconds(server.api.post, path, json=rows) for _ in range(2))
-    return 1000 * len(rows) / batch, np.percentile(single, [50, 95]).tolist()
-
-
 def measure(count=100_000, seconds=15):
     """`seconds` is how long the readers read, without a filter and again with new ones."""
     reviews = make_reviews(count)
@@ -163,14 +151,13 @@ def measure(count=100_000, seconds=15):
             name: [milliseconds(client.get, path, params=query | more) for more in ({}, {}, new_filter(rng))]
             for name, path, query in targets
         }
-        batch_rate, one_review = scoring(server, fitted["id"], reviews)
 
         job = post(server, f"{dataset}/fits", json={"aspects": "hotels", "sweeps": 100_000})["job"]
         until(lambda: server.job(job)["status"] == "running")
         loads = [under_load(server, targets, seconds, fresh) for fresh in (False, True)]
         if server.job(job)["status"] != "running":
             sys.exit(f"The second fit did not run throughout, so the figures under load are void: {server.job(job)}")
-    return Measurements(opening, alone, batch_rate, one_review, *loads)
+    return Measurements(opening, alone, *loads)
 
 
 def main():
@@ -183,13 +170,6 @@ def main():
     print_table(
         ["One reader, idle server", "First, ms", "Again, ms", "New filter, ms"],
         ([name, *(f"{value:.0f}" for value in times)] for name, times in found.alone.items()),
-    )
-    print_table(
-        ["Scoring through REST", "Measured"],
-        [
-            ["Reviews a second, in batches of 5,000", f"{found.batch_rate:,.0f}"],
-            ["One review, median and 95th percentile, ms", "{:.1f} and {:.1f}".format(*found.one_review)],
-        ],
     )
     print_table(
         [f"{READERS} readers while a fit runs", "Requests", "Median, ms", "95th percentile, ms", "Slowest"],

@@ -1,4 +1,4 @@
-"""Sweeps, start-up, pages and scoring in one table, with the peers in the same run. It takes a quarter of an hour."""
+"""Sweeps, start-up and pages in one table, with the peers in the same run. It takes a quarter of an hour."""
 
 import argparse
 import tempfile
@@ -67,8 +67,6 @@ def readers(folder):
     ):
         measure += f": 95th percentile, and the median of the slowest ({load.slowest})"
         yield result(measure, [load.p95, load.slowest_median], "{:.0f} ms")
-    yield result("Scoring through REST, in batches of 5,000", [found.batch_rate], "{:,.0f} a second")
-    yield result("Scoring one review: median and 95th percentile", found.one_review, "{:.1f} ms")
 
 
 if __name__ == "__main__":

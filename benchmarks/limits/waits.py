@@ -1,6 +1,6 @@
 """What a user waits for once a fit exists: a command, the Overview's chart, and scoring through REST.
 
-The fit is the default one, of US hotel reviews. The reviews that are scored were kept out of it, and none is sent twice.
+The fit is the default one, of US hotel reviews. Scored reviews were kept out of it, and none is sent twice.
 """
 
 import argparse
@@ -87,7 +87,9 @@ def scoring(server, fit, unseen):
     long = pl.read_csv(data_file("hotels_tripadvisor.csv.gz"), n_rows=BATCHES * LONG_BATCH_REVIEWS)
     yield row("The server's first request to score", [score(long.tail(1))], "{:.2f} s")
     singles = [1000 * score(one) for one in unseen.head(SINGLES).iter_slices(1)]
-    yield row("Scoring one review (the worst is the 95th percentile)", singles, "{:.0f} ms", lambda v: np.quantile(v, 0.95))
+    yield row(
+        "Scoring one review (the worst is the 95th percentile)", singles, "{:.0f} ms", lambda v: np.quantile(v, 0.95)
+    )
     for name, reviews in (("US hotel", unseen[SINGLES:]), ("TripAdvisor", long)):
         rates = [batch.height / score(batch) for batch in reviews.iter_slices(reviews.height // BATCHES)]
         length = reviews["text"].str.len_chars().mean()
