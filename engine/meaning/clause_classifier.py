@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..core.arrays import Array
 from .classifier import Classifier, evening_weights, fit_classifier, stopping_early
-from .features import Features
+from .features import Features, places_among
 
 HIDDEN_UNITS = 128
 TOKEN_WEIGHT, NETWORK_SHARE = 1.25, 0.35
@@ -33,8 +33,8 @@ class ClauseClassifier:
     def scores(self, vectors: Array, features: Features) -> Array:
         """(clauses, classes) float32: the log chances, up to a constant."""
         table = np.zeros((len(features.keys), self.key_scores.shape[1]), np.float32)
-        _, at, known = np.intersect1d(features.keys, self.keys, assume_unique=True, return_indices=True)
-        table[at] = self.key_scores[known]
+        places = places_among(features.keys, self.keys)
+        table[places >= 0] = self.key_scores[places[places >= 0]]
         network = self.output.scores(np.maximum(self.hidden.scores(vectors), 0))
         regression = self.linear.scores(vectors) + features.weights @ table
         return np.asarray(NETWORK_SHARE * network + (1 - NETWORK_SHARE) * regression)

@@ -78,7 +78,8 @@ class Encoder:
         edges = np.unique(np.searchsorted(start, [*range(0, len(ids), BATCH_TOKENS), len(ids)]))
         pool = ThreadPoolExecutor(threads)
         try:
-            for tokens_done in pool.map(encode_batch, pairwise(edges)):
+            # A lone batch, such as that of one review, is not worth starting a thread for.
+            for tokens_done in (pool.map if len(edges) > 2 else map)(encode_batch, pairwise(edges)):
                 if progress:
                     progress(tokens_done / len(ids), "Reading for meaning")
         finally:

@@ -37,6 +37,14 @@ def tokens_of(keys: Array) -> Array:
     return keys & 0xFFFFFFFF
 
 
+def places_among(keys: Array, known: Array) -> Array:
+    """Each key's place in `known`, which rises, or -1. `np.isin` would sort all of `known` for every text."""
+    if not len(known):
+        return np.full(len(keys), -1)
+    places = np.searchsorted(known, keys).clip(max=len(known) - 1)
+    return np.where(known[places] == keys, places, -1)
+
+
 @dataclass(frozen=True)
 class Features:
     keys: Array

@@ -18,7 +18,7 @@ from ..core.arrays import Array, Arrays
 from ..core.errors import InputError
 from ..kernels.compiler import kernel
 from .encoder import Encoder
-from .features import NEGATED, PLAIN, Features, contexts_of, features_of, tokens_of
+from .features import NEGATED, PLAIN, Features, contexts_of, features_of, places_among, tokens_of
 from .rowwise import times
 
 MAPPED_CONTEXTS = (PLAIN, NEGATED)
@@ -52,15 +52,14 @@ class Student:
     corrections: Array
     """(features, rank) float16."""
     familiar_tokens: Array
+    """Rising."""
 
     def encode(self, encoder: Encoder, every_feature: Features) -> Array:
         """(texts, dimensions) float32, in the same space as the encoder's vectors."""
-        features = every_feature.where(every_feature.of_one_token | np.isin(every_feature.keys, self.keys))
+        features = every_feature.where(every_feature.of_one_token | (places_among(every_feature.keys, self.keys) >= 0))
         known, rows = np.empty((0, encoder.dimensions), np.float32), np.full(len(features.keys), -1)
         if len(features.keys) > MANY_FEATURES:
-            known = self._known_vectors(encoder)
-            _, at, place = np.intersect1d(features.keys, self.keys, assume_unique=True, return_indices=True)
-            rows[at] = place
+            known, rows = self._known_vectors(encoder), places_among(features.keys, self.keys)
         others = np.flatnonzero(rows < 0)
         rows[others] = -1 - np.arange(len(others))
         weights, vectors = features.weights, np.zeros((len(features.scale), encoder.dimensions), np.float32)
@@ -76,8 +75,8 @@ class Student:
         for context, matrix in zip(MAPPED_CONTEXTS, self.maps, strict=True):
             at = np.flatnonzero(contexts_of(keys) == context)
             table[at] = times(encoder.token_vectors[tokens_of(keys[at])], matrix)
-        _, at, known = np.intersect1d(keys, self.keys, assume_unique=True, return_indices=True)
-        table[at] += times(self.corrections[known], self.basis)
+        places = places_among(keys, self.keys)
+        table[places >= 0] += times(self.corrections[places[places >= 0]], self.basis)
         return table
 
     def _known_vectors(self, encoder: Encoder) -> Array:
@@ -94,7 +93,7 @@ class Student:
     def unfamiliar_share(self, features: Features) -> Array:
         """(texts,): the share of each text's tokens that the student has hardly seen."""
         plain = features.contexts == PLAIN
-        rare = plain & ~np.isin(features.tokens, self.familiar_tokens)
+        rare = plain & (places_among(features.tokens, self.familiar_tokens) < 0)
         uses = features.weights.copy()
         uses.data[:] = 1
         return np.asarray(uses @ rare / np.maximum(uses @ plain, 1))

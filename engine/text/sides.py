@@ -77,8 +77,10 @@ _ALL_WAS_WELL = one_of("""
 def _pieces(texts: pl.Series) -> pl.DataFrame:
     """The texts, cut before each heading and at the end of each passage: `review`, `piece` and its `start`."""
     rows = texts.str.contains(_CUE).arg_true()
+    if rows.is_empty():
+        return pl.DataFrame({"review": rows, "piece": texts.clear(), "start": rows})
     marked = texts.gather(rows).str.replace_all("\x00", " ", literal=True)
-    for pattern in (*_HEADINGS, *_ENDINGS) if len(rows) else ():
+    for pattern in (*_HEADINGS, *_ENDINGS):
         marked = marked.str.replace_all(pattern, "${1}\x00${2}")
     length = pl.col("piece").str.len_chars()
     pieces = pl.DataFrame({"review": rows, "piece": marked.str.split("\x00")}).explode("piece")

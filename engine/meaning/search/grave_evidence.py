@@ -39,8 +39,8 @@ def naming(encoder: Encoder, sentences: pl.Series) -> Array:
     best = np.zeros((len(sentences), len(names)), np.float32)
     for kind, (vectors, pairs) in enumerate(names):
         np.maximum.at(best[:, kind], table["index"].to_numpy(), times(words, vectors.T).max(1))
-        for pair in pairs:
-            best[sentences.str.contains(rf"\b{pair}\b").to_numpy(), kind] = 1
+        if pairs:
+            best[sentences.str.contains(rf"\b({'|'.join(pairs)})\b").to_numpy(), kind] = 1
     return np.asarray(((best - UNLIKE_WORD) / (SAME_WORD - UNLIKE_WORD)).clip(0, 1))
 
 

@@ -42,6 +42,9 @@ SUPPOSING = r"\b((check|look|search|inspect)(ed|ing)? (\w+ ){0,3}for|afraid|fear
 DENYING = r"\b(no|not|none|never|nothing)\b|n't"
 """Together, as in "we looked for bugs and found none", these make a denial that the encoder does not see."""
 LEAST_ECHO, LIKE_OWN = 0.55, 0.75
+_NOTHING_FOUND = pl.DataFrame(
+    schema={"review": pl.UInt32, "kind": pl.String, "start": pl.Int64, "stop": pl.Int64, "score": pl.Float64}
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,8 @@ def find_grave(texts: pl.Series, source: RememberingEncoder) -> pl.DataFrame:
     clauses, praise = np.bincount(review)[review], np.bincount(review, softmax(screened, axis=1)[:, -1])[review]
     doubt = TONE_WEIGHT * praise / (clauses + TONE_DOUBT) + LENGTH_WEIGHT * np.log(clauses)
     passages = passages.with_columns(doubt=doubt).filter(_log_odds(screened).max(1) - doubt >= SCREEN_ODDS)
+    if passages.is_empty():  # As for most reviews that are scored alone.
+        return _NOTHING_FOUND.clone()
 
     passages = passages.filter(~(pl.col("clause").str.contains(SUPPOSING) & pl.col("sentence").str.contains(DENYING)))
 
