@@ -1,5 +1,6 @@
 """The static files, with Plotly's script among them. Their address holds a digest, so browsers keep them for good."""
 
+import gzip
 import hashlib
 from functools import cache
 from importlib.util import find_spec
@@ -25,6 +26,12 @@ def assets() -> dict[str, bytes]:
         Path(plotly.origin).parent / "package_data" / "plotly.min.js",
     ]
     return {path.name: path.read_bytes() for path in paths if path.suffix in MEDIA_TYPES}
+
+
+@cache
+def compressed(name: str) -> bytes:
+    """Made once, so it can be tighter than what the server does to each answer as it goes out."""
+    return gzip.compress(assets()[name], compresslevel=6, mtime=0)
 
 
 @cache

@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from ...service.kit.errors import NotFoundError, RateLimitError, SignInError
 from .. import access
 from ..access import PUBLIC, VIEWER
-from ..assets import MEDIA_TYPES, assets, static_folder
+from ..assets import MEDIA_TYPES, assets, compressed, static_folder
 from ..render import render
 
 router = APIRouter()
@@ -26,13 +26,15 @@ def local_path(path: str) -> str:
 
 
 @router.get("/static/{digest}/{name}", dependencies=[PUBLIC])
-def static_file(digest: str, name: str) -> Response:
+def static_file(request: Request, digest: str, name: str) -> Response:
     if name not in assets():
         raise NotFoundError("There is no such file. Reload the page.")
-    lasting = (
-        {"Cache-Control": "public, max-age=31536000, immutable"} if f"/static/{digest}/" == static_folder() else {}
-    )
-    return Response(assets()[name], media_type=MEDIA_TYPES[PurePath(name).suffix], headers=lasting)
+    content, headers = assets()[name], {}
+    if f"/static/{digest}/" == static_folder():
+        headers["Cache-Control"] = "public, max-age=31536000, immutable"
+    if "gzip" in request.headers.get("Accept-Encoding", "") and len(compressed(name)) < len(content):
+        content, headers = compressed(name), headers | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    return Response(content, media_type=MEDIA_TYPES[PurePath(name).suffix], headers=headers)
 
 
 @router.get("/sign-in", dependencies=[PUBLIC])

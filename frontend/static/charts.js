@@ -1,4 +1,4 @@
-// Draws each [data-figure]. Plotly is large, so it loads after the page shows, and only where there is a chart.
+// Draws each [data-figure]. Plotly is large, so it runs after the page shows, and only where there is a chart.
 (() => {
   const plots = () => [...document.querySelectorAll("[data-figure]")];
   const folder = document.documentElement.dataset.static;

@@ -385,8 +385,17 @@ def test_signing_in_leads_only_to_this_site(site, wanted, reached):
 
 def test_plotly_is_compressed_and_kept_by_the_browser(site):
     [folder] = site.get("/").values("data-static")
-    headers = site.service.client(prefix="").get(folder + "plotly.min.js").headers
-    assert (headers["Content-Encoding"], "immutable" in headers["Cache-Control"]) == ("gzip", True)
+    client = site.service.client(prefix="")
+    packed, plain = (client.get(folder + "plotly.min.js", headers={"Accept-Encoding": way}) for way in ("gzip", ""))
+    assert (packed.headers["Content-Encoding"], "immutable" in packed.headers["Cache-Control"]) == ("gzip", True)
+    assert "Content-Encoding" not in plain.headers
+    assert packed.content == plain.content
+
+
+def test_only_a_page_with_a_chart_fetches_plotly_early(site):
+    [folder] = site.get("/").values("data-static")
+    assert folder + "plotly.min.js" in site.tab("").values("href")
+    assert folder + "plotly.min.js" not in site.tab("reviews").values("href")
 
 
 def test_the_current_fit_opens_on_the_same_page_and_topic_and_only_a_fit_that_learns_offers_corrections(site):
