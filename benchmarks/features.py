@@ -76,7 +76,7 @@ class Inputs:
         self.folder.mkdir()
         table = pl.read_csv(data_file(name), infer_schema=False)
         # The most reviewed items, since the paper's split needs six reviews of one.
-        table = table.sort(pl.len().over("item"), descending=True, maintain_order=True)
+        table = table.sort(pl.len().over("item"), "item", descending=True, maintain_order=True)
         table, self.texts = table.head(count), table.select("text").drop_nulls().tail(SCORED)
         self.item, self.fixed_on = table["item"][0], table["date"].str.to_date().median().date().isoformat()
         if table["state"].n_unique() < 40:

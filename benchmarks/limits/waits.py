@@ -58,7 +58,10 @@ def commands(saved, few):
 
 
 def chart(server, fit):
-    """From the start of the navigation. Each first visit is by a new browser, with nothing in its cache."""
+    """From the start of the navigation. Each first visit is by a new browser, with nothing in its cache.
+
+    Playwright's debugger makes Chromium parse Plotly again on a first visit, so a user waits less than this.
+    """
     first, later = [], []
     with sync_playwright() as playwright:
         for _ in range(RUNS):
