@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 import polars as pl
 import polars.selectors as cs
-import xlsxwriter
 
 from ..core.errors import LimitError
 
@@ -27,6 +26,8 @@ def to_csv(frame: pl.DataFrame) -> bytes:
 
 def to_xlsx(sheets: Mapping[str, pl.DataFrame]) -> bytes:
     """One sheet per table. Text is stored as text, so it needs no apostrophe."""
+    import xlsxwriter  # Slow to import, and no command that prints a report needs it.
+
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         bold, day = book.add_format({"bold": True}), book.add_format({"num_format": "yyyy-mm-dd"})

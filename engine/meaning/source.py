@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
-from huggingface_hub.errors import EntryNotFoundError
-from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ..core.errors import EncoderUnavailableError
 from ..core.progress import Progress
@@ -124,6 +122,10 @@ def published_files(name: str, progress: Progress) -> Path:
 
 
 def _download(name: str, revision: str | None, progress: Progress) -> Path:
+    # Slow to import, and needed only once on a machine.
+    from huggingface_hub.errors import EntryNotFoundError
+    from tqdm import tqdm  # type: ignore[import-untyped]
+
     def fetch(file: str, bar: Any = None) -> Path:
         try:
             return Path(hub.hf_hub_download(name, file, revision=revision, tqdm_class=bar or silent))

@@ -12,7 +12,6 @@ from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
 import polars as pl
 
 from ...core.errors import InputError
@@ -202,6 +201,8 @@ def _load_plain(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str
         _load_parquet(sheet, file)
         return
     if not encoding:
+        import chardet  # Slow to import, and most files are UTF-8.
+
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(_past_ascii(file), max_bytes=_DETECTED_BYTES, encoding_era=era)["encoding"]
         if not encoding:
