@@ -90,14 +90,14 @@ def test_the_recipe_for_a_migration_writes_one(tmp_path):
         tables.write("    remark: Mapped[str | None]\n")
     environment = clean_environment(data_dir=tmp_path / "data")
     assert str(copy) in run_shell("python -c 'import whystars; print(whystars.__file__)'", tmp_path, environment)
-    run_shell(examples("operations.md", "sh", "alembic"), tmp_path, environment)
+    run_shell(examples("extending.md", "sh", "alembic"), tmp_path, environment)
     [written] = copy.glob("migrations/versions/*say_what_changes.py")
     assert re.search(r"add_column\(.*'remark'", written.read_text())
 
 
 def test_every_example_of_the_operators_page_is_one_that_a_test_runs():
     """Those with `docker compose` run in tests/service/test_compose.py."""
-    tested = ("readyz", "whystars backup", "alembic", "docker compose up", "pg_dump", "fit_drivers")
+    tested = ("readyz", "whystars backup", "docker compose up", "pg_dump", "fit_drivers")
     blocks = re.findall(r"(?ms)^```\w+\n(.*?)^```", (DOCS / "operations.md").read_text())
     assert sorted(word for block in blocks for word in tested if word in block) == sorted(tested)
     assert len(blocks) == len(tested)
