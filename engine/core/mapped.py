@@ -109,7 +109,12 @@ def mapped_table(columns: Iterable[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([_mapped_column(column.rechunk()) for column in columns])
 
 
-def mapped_rows(table: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+def in_one_chunk(table: pl.DataFrame) -> pl.DataFrame:
+    """As `rechunk`, but a large column that has to be copied is mapped."""
+    return pl.DataFrame([_mapped_column(column.rechunk()) if column.n_chunks() > 1 else column for column in table])
+
+
+def mapped_rows(table: pl.DataFrame, rows: pl.Series | Array) -> pl.DataFrame:
     # Gathering from many chunks would copy the strings.
     return mapped_table(column.rechunk().gather(rows) for column in table)
 

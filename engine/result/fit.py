@@ -86,7 +86,7 @@ class Fit:
         A review keeps its annotations if nothing that they depend on has changed. The others go to `extend`.
         """
         table, textless = split_textless(with_given_items(table).drop("language", strict=False))
-        place = _matching_rows(self.reviews, table, SCORED_FIELDS)
+        place = matching_rows(self.reviews, table, SCORED_FIELDS)
         kept = self if (place >= 0).all() else self.subset(place >= 0)
         renewed = table[place[place >= 0]].with_columns(*kept.reviews.select("held_out", "language"))
         new = table.filter(self.rows_of(table) < 0)
@@ -100,7 +100,7 @@ class Fit:
 
     def rows_of(self, table: pl.DataFrame, fields: Sequence[str] = SCORED_FIELDS) -> Array:
         """For each row of a review table, the first of the fit's reviews that has the same in these fields, or -1."""
-        return _matching_rows(table, self.reviews, fields)
+        return matching_rows(table, self.reviews, fields)
 
     def __repr__(self) -> str:
         record = self.record
@@ -108,7 +108,7 @@ class Fit:
         return f"<Fit of {record.settings.model}: {size}, {record.verdict.level}>"
 
 
-def _matching_rows(table: pl.DataFrame, other: pl.DataFrame, fields: Sequence[str]) -> Array:
+def matching_rows(table: pl.DataFrame, other: pl.DataFrame, fields: Sequence[str]) -> Array:
     shared = [name for name in fields if name in table.columns and name in other.columns]
     own, others = (with_given_items(one).select(shared).hash_rows().to_frame("hash") for one in (table, other))
     rows = others.with_row_index("row").unique("hash", keep="first")

@@ -4,7 +4,7 @@ import json
 import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from ..core.annotations import PER_REVIEW, THEMED_SCHEMA, Annotations, index_from
+from ..core.annotations import THEMED_SCHEMA, Annotations
 from ..core.arrays import (
     Arrays,
     Writer,
@@ -24,7 +24,7 @@ from ..core.arrays import (
     under,
 )
 from ..core.errors import InputError
-from ..core.mapped import joined_table, mapped_array, mapped_table, scratch_file
+from ..core.mapped import in_one_chunk, joined_table, mapped_array, mapped_rows, mapped_table, scratch_file
 from ..core.record import Record
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
@@ -35,13 +35,15 @@ from ..predictors.valence import Valence
 from ..reading.table import HAS_TEXT
 from ..text.vocabulary import Vocabulary
 from .earlier_formats import mentions_from_format_1, record_from_format_1
-from .fit import Fit
+from .fit import Fit, matching_rows
 from .scorer import Scorer
+from .stored_blocks import joined_rows, joined_vectors, row_writers, vector_writers
 
-FORMAT = 2
+FORMAT = 3
 MODEL_FILE = "model.zip"
-VECTORS, THEMED, INDEX = "vectors.npz", "themed.parquet", "index.npz"
-SCORER_PARTS = ("record.json", "scorer.npz")
+RECORD, SCORER = "record.json", "scorer.npz"
+ROWS, VECTORS = "rows", "vectors"
+"""The folders of the parts that come in blocks."""
 
 
 Parts = Mapping[str, IO[bytes]]
@@ -59,23 +61,28 @@ def writers(fit: Fit) -> dict[str, Writer]:
         arrays |= prefixed("meaning", record_arrays(scorer.meaning))
     if scorer.themes:
         arrays |= prefixed("themes", record_arrays(scorer.themes))
-    vectors = {VECTORS: npz_writer(record_arrays(fit.vectors))} if fit.vectors else {}
-    record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json")}).encode()
+    blocks = {ROWS: row_writers(fit), VECTORS: vector_writers(fit.vectors)}
+    counts = {folder: len(found) for folder, found in blocks.items()}
+    record = json.dumps({"format": FORMAT, "record": fit.record.model_dump(mode="json"), "blocks": counts}).encode()
     return {
-        "record.json": lambda file: file.write(record),
-        "scorer.npz": npz_writer(arrays),
+        RECORD: lambda file: file.write(record),
+        SCORER: npz_writer(arrays),
         "draws.npz": npz_writer(fit.draws),
-        "rows.parquet": _parquet_writer(fit.reviews.select("id", "held_out", "language")),
-        "rows.npz": npz_writer({name: getattr(fit.annotations, name) for name in PER_REVIEW}),
-        "mentions.parquet": _parquet_writer(fit.annotations.mentions),
-        THEMED: _parquet_writer(fit.annotations.themed),
-        **({INDEX: npz_writer(fit.annotations.index_arrays())} if fit.annotations.index else {}),
-        **vectors,
+        **{_block_name(folder, at): write for folder, found in blocks.items() for at, write in enumerate(found)},
     }
 
 
+def can_be_shared(part: str) -> bool:
+    """Whether a re-fit that keeps the model may have a part of this kind with the same bytes."""
+    return part == SCORER or part.startswith((f"{ROWS}/", f"{VECTORS}/"))
+
+
+def _block_name(folder: str, number: int) -> str:
+    return f"{folder}/{number}.npz"
+
+
 def record_from_parts(parts: Parts) -> Record:
-    document = json.load(_rewound(parts["record.json"]))
+    document = json.load(_rewound(parts[RECORD]))
     if document["format"] > FORMAT:
         raise InputError(
             f"This model was saved in format {document['format']}, and this release reads up to format {FORMAT}. "
@@ -87,7 +94,7 @@ def record_from_parts(parts: Parts) -> Record:
 
 
 def scorer_from_parts(parts: Parts) -> Scorer:
-    record, arrays = record_from_parts(parts), _arrays(parts["scorer.npz"])
+    record, arrays = record_from_parts(parts), _arrays(parts[SCORER])
     optional = "learner", "subratings", "meaning", "themes"
     learner, subratings, meaning, themes = (under(name, arrays) for name in optional)
     return Scorer(
@@ -106,26 +113,41 @@ def scorer_from_parts(parts: Parts) -> Scorer:
 
 def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out, and it gives the textless."""
-    rows = _table(parts["rows.parquet"])
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
-    mentions = _table(parts["mentions.parquet"])
-    themed = _table(parts[THEMED]) if record.themes else THEMED_SCHEMA.to_frame()
-    index = index_from(_arrays(parts[INDEX]) if INDEX in set(parts) else {})
-    annotations = Annotations(mentions, themed=themed, index=index, **_arrays(parts["rows.npz"]))
-    is_textless = ~HAS_TEXT & ~pl.col("id").is_in(rows["id"].implode())
-    if (textless := table.filter(is_textless)).height:
-        table = table.filter(~is_textless)
+    document = json.load(_rewound(parts[RECORD]))
+    rows, annotations, vectors = (
+        _from_blocks(parts, document["blocks"]) if document["format"] > 2 else _from_whole_parts(parts, record)
+    )
+    textless = table.filter(~HAS_TEXT)
+    if textless.height:
+        fitted = rows["id"].filter(rows["id"].is_in(textless["id"].implode()))
+        textless = textless.filter(~pl.col("id").is_in(fitted.implode()))
     if not table["id"].equals(rows["id"]):
-        kept = np.flatnonzero(rows["id"].is_in(table["id"].implode()).to_numpy())
-        record.removed_reviews += rows.height - len(kept)
-        rows, annotations = rows[kept], annotations.take(kept)
-        table = rows.select("id").join(table, on="id", how="left", maintain_order="left", validate="1:1")
-    if json.load(_rewound(parts["record.json"]))["format"] == 1:
+        place = matching_rows(rows, table, ["id"])
+        if len(kept := np.flatnonzero(place >= 0)) < rows.height:
+            record.removed_reviews += rows.height - len(kept)
+            rows, annotations = mapped_rows(rows, kept), annotations.take(kept)
+        table = mapped_rows(table, place[kept])
+    if document["format"] == 1:
         annotations = replace(annotations, mentions=mentions_from_format_1(annotations.mentions, table["text"]))
-    reviews = table.hstack(rows.drop("id")).rechunk()  # Earlier releases stored no language, so `Fit` detects it.
-    vectors = record_from_arrays(StoredVectors, _arrays(parts[VECTORS])) if VECTORS in set(parts) else None
+    reviews = in_one_chunk(table.hstack(rows.drop("id")))  # Earlier releases stored no language, so `Fit` detects it.
     draws, scorer = _arrays(parts["draws.npz"]), scorer_from_parts(parts)
     return Fit(record, reviews, annotations, draws, scorer, vectors, textless=textless)
+
+
+def _from_blocks(parts: Parts, counts: Mapping[str, int]) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
+    def blocks(folder: str) -> Iterator[Arrays]:
+        return (_arrays(parts[_block_name(folder, number)]) for number in range(counts[folder]))
+
+    return *joined_rows(blocks(ROWS)), joined_vectors(blocks(VECTORS))
+
+
+def _from_whole_parts(parts: Parts, record: Record) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
+    """Formats 1 and 2 have no blocks."""
+    themed = _table(parts["themed.parquet"]) if record.themes else THEMED_SCHEMA.to_frame()
+    annotations = Annotations(_table(parts["mentions.parquet"]), themed=themed, **_arrays(parts["rows.npz"]))
+    vectors = record_from_arrays(StoredVectors, _arrays(parts["vectors.npz"])) if "vectors.npz" in set(parts) else None
+    return _table(parts["rows.parquet"]), annotations, vectors
 
 
 @contextmanager
@@ -155,14 +177,15 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
 
 def load(folder: str | PathLike[str]) -> Fit:
     """Open a fit that `Fit.save` or `whystars fit` wrote."""
-    parts = _SavedParts(folder)
-    record_from_parts(parts)
-    return from_parts(parts, joined_table(_table(parts["reviews.parquet"]).iter_slices()))
+    with closing(_SavedParts(folder)) as parts:
+        record_from_parts(parts)
+        return from_parts(parts, joined_table(_table(parts["reviews.parquet"]).iter_slices()))
 
 
 def load_scorer(folder: str | PathLike[str]) -> Scorer:
     """The model alone, which is quick however many reviews it was fitted on."""
-    return scorer_from_parts(_SavedParts(folder))
+    with closing(_SavedParts(folder)) as parts:
+        return scorer_from_parts(parts)
 
 
 class _SavedParts(Parts):
@@ -170,21 +193,29 @@ class _SavedParts(Parts):
         self.path = Path(folder) / MODEL_FILE
         if not self.path.is_file():
             raise InputError(f"{folder} holds no saved model. Name the folder that `whystars fit --out` wrote.")
+        with self._reading():
+            self._archive = zipfile.ZipFile(self.path)
 
-    def __getitem__(self, name: str) -> IO[bytes]:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            with zipfile.ZipFile(self.path) as archive, archive.open(name) as part:
-                shutil.copyfileobj(part, copy := scratch_file())
-                return copy
+            yield
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(f"{self.path} is damaged or cannot be read. Restore it, or fit again.") from error
 
+    def __getitem__(self, name: str) -> IO[bytes]:
+        with self._reading(), self._archive.open(name) as part:
+            shutil.copyfileobj(part, copy := scratch_file())
+            return copy
+
     def __iter__(self) -> Iterator[str]:
-        with zipfile.ZipFile(self.path) as archive:
-            return iter(archive.namelist())
+        return iter(self._archive.namelist())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._archive.namelist())
+
+    def close(self) -> None:
+        self._archive.close()
 
 
 def _parquet_writer(table: pl.DataFrame) -> Writer:

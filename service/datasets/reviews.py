@@ -8,16 +8,16 @@ from typing import Annotated, Any, Self
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
-from sqlalchemy import ColumnElement, Select, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from ...engine.core.mapped import joined_table, mapped_rows, mapped_table
+from ...engine.core.mapped import in_one_chunk, joined_table, mapped_rows, mapped_table
 from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
 from ...engine.reading.precision import DatePrecision, precisions, without_estimates
 from ...engine.reading.table import COUNTRY, EXTRA, REVIEW_SCHEMA, SOURCE, SUBRATING, Reviews
-from ..kit import disk
+from ..kit import bulk, disk
 from ..kit.database import is_embedded
 from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
@@ -32,6 +32,7 @@ ROWS_AT_ONCE = 20_000
 
 _NESTED = {"subratings": (SUBRATING, pl.Float64()), "extra": (EXTRA, pl.String())}
 _TYPES = {**REVIEW_SCHEMA, "subratings": pl.String(), "extra": pl.String(), "upload_id": pl.String()}
+_STORED = [getattr(Review, name) for name in _TYPES if name != "id"]
 _QUERY_TYPES = {**_TYPES, "alias": pl.String()}
 
 Label = Annotated[str, Field(max_length=500)]
@@ -94,23 +95,38 @@ def published(dataset_id: str, as_of: int | None) -> list[ColumnElement[bool]]:
     return [Upload.dataset_id == dataset_id, Review.upload_id == Upload.id, seen]
 
 
-def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
+def read_frame(session: Session, query: bulk.Query, *, many: bool = False) -> pl.DataFrame:
+    """`many` is for a query that may give a whole dataset."""
     schema = {name: _QUERY_TYPES.get(name, pl.Int64()) for name in query.selected_columns.keys()}  # noqa: SIM118
-    result = session.connection().execute(query.execution_options(yield_per=ROWS_AT_ONCE))
-    parts = (
-        pl.DataFrame(
-            [pl.Series(name, cells, schema[name]) for name, cells in zip(schema, zip(*rows, strict=True), strict=True)]
-        )
-        for rows in result.partitions()
-    )
-    return joined_table(chain([pl.DataFrame(schema=schema)], parts))
+    blocks = (bulk.copied_blocks if many else bulk.fetched_blocks)(session, query, schema)
+    return joined_table(chain([pl.DataFrame(schema=schema)], blocks))
 
 
-def _versions(session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool]) -> pl.DataFrame:
+def _versions(
+    session: Session, columns: Sequence[Any], *conditions: ColumnElement[bool], many: bool = False
+) -> pl.DataFrame:
     """Oldest first."""
     query = select(Review.id, Review.key, Upload.revision, *columns).where(*conditions)
-    versions = read_frame(session, query)
+    versions = read_frame(session, query, many=many)
     return mapped_rows(versions, versions.select(pl.arg_sort_by("revision", "key")).to_series())
+
+
+def _all_versions(session: Session, dataset_id: str, as_of: int | None) -> pl.DataFrame:
+    """A session fetches each version once, though a re-fit or a report asks for the dataset at two revisions."""
+    state = session.execute(select(Dataset.revision, Dataset.deletions).where(Dataset.id == dataset_id)).first()
+    revision, removals = state or (0, 0)
+    revision, key = revision if as_of is None else min(revision, as_of), (dataset_id, removals)
+    held_key, held_revision, versions = session.info.pop("versions", (None, None, None))
+    if held_key != key:
+        held_revision, versions = revision, _versions(session, _STORED, *published(dataset_id, revision), many=True)
+    elif held_revision < revision:
+        later = _versions(
+            session, _STORED, *published(dataset_id, revision), Upload.revision > held_revision, many=True
+        )
+        held_revision, versions = revision, in_one_chunk(pl.concat([versions, later], rechunk=False))
+    session.info["versions"] = key, held_revision, versions
+    wanted: pl.DataFrame = versions.head((versions["revision"] <= revision).sum())
+    return wanted
 
 
 def _latest(versions: pl.DataFrame) -> pl.DataFrame:
@@ -124,7 +140,7 @@ def current_versions(
     """The `id`, `key`, `digest`, `alias`, `characters` and `rating` of each review, or of at most `MAX_BATCH`."""
     chosen = [] if ids is None else [Review.dataset_id == dataset_id, Review.id.in_(ids)]
     columns = Review.digest, Review.alias, Review.characters, Review.rating
-    versions = _versions(session, columns, *published(dataset_id, as_of), *chosen)
+    versions = _versions(session, columns, *published(dataset_id, as_of), *chosen, many=ids is None)
     return _latest(versions).drop("revision")
 
 
@@ -146,8 +162,10 @@ def _sources(session: Session, dataset_id: str, versions: pl.DataFrame) -> pl.Se
 
 
 def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
-    stored = [getattr(Review, name) for name in _TYPES if name != "id"]
-    rows = _versions(session, stored, *published(dataset_id, as_of), *conditions)
+    if conditions:
+        rows = _versions(session, _STORED, *published(dataset_id, as_of), *conditions)
+    else:
+        rows = _all_versions(session, dataset_id, as_of)
     rows = _latest(rows.with_columns(_sources(session, dataset_id, rows)))
     if as_of is not None:
         was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)

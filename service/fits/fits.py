@@ -22,6 +22,7 @@ from ..kit.paging import Page, page_of
 from ..tables.base import new_id
 from ..tables.fits import FitRow
 from ..tables.jobs import OPEN, Job, Status
+from . import stored_parts
 
 MOST_SCORED = 100_000
 """With more new reviews than this, reports wait for the next fit rather than have them all scored."""
@@ -155,5 +156,6 @@ def delete_fit(session: Session, fit_id: str) -> None:
     if session.scalar(select(FitRow.pinned).where(FitRow.id == row.id)):  # Read again, now under the lock.
         raise ConflictError("This fit is pinned. Unpin it first.")
     blobs.remove(session, f"fits/{row.id}/")
+    stored_parts.remove_unused(session, row.dataset_id)
     session.execute(delete(FitRow).where(FitRow.id == row.id))
     session.execute(delete(Job).where(Job.id == row.job_id))

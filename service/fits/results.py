@@ -1,14 +1,14 @@
 """A finished fit in the database: its parts as blobs, and its summaries as plain tables."""
 
-import io
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 from sqlalchemy import delete, select
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from ...engine.core.mapped import scratch_file, written_to_scratch
 from ...engine.core.record import Record
 from ...engine.editing.erasure import erase_deleted
 from ...engine.reading import read_reviews
@@ -20,33 +20,30 @@ from ...engine.result.scored_reviews import SCORED_FIELDS, ScoredReviews
 from ...engine.result.scorer import Scorer
 from ..datasets.reviews import ReviewIn, load_reviews
 from ..kit import blobs
-from ..kit.errors import NotFoundError
 from ..tables.datasets import Dataset
 from ..tables.fits import FitDriver, FitRow, FitState, FitTopic, FitWord
-from . import cache
+from . import cache, stored_parts
 from .encoders import prepare_to_read
 from .fits import finished_fit
+from .stored_parts import StagedParts, StoredParts
+
+Read = TypeVar("Read")
 
 SUMMARY = "summary.json"
 SCORED_BYTES = 500_000
 """Of text at a time. Scoring takes many times as much memory, and a caller chooses the length of its reviews."""
 
 
-def _prefix(row: FitRow) -> str:
-    return f"fits/{row.id}/parts/"
-
-
 def newer_blob(fit_id: str) -> str:
     return f"fits/{fit_id}/newer"
 
 
-def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> dict[str, str]:
-    """Store the parts where nobody sees them until `publish`. This is slow, so it runs outside any transaction."""
-    staged = {name: blobs.stage(dataset_id, written_to_scratch(write)) for name, write in storage.writers(fit).items()}
-    return staged | {SUMMARY: blobs.stage(dataset_id, io.BytesIO(summary.model_dump_json().encode()))}
+def stage_parts(dataset_id: str, fit: Fit, summary: Summary) -> StagedParts:
+    described = summary.model_dump_json().encode()
+    return stored_parts.stage(dataset_id, storage.writers(fit) | {SUMMARY: lambda file: file.write(described)})
 
 
-def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: dict[str, str]) -> None:
+def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: StagedParts) -> None:
     row.version, row.reviews = fit.record.version, fit.every_review.height
     row.read_revision = row.revision if fit.scorer.meaning else None
     if summary.holdout:
@@ -54,11 +51,9 @@ def publish(session: Session, row: FitRow, fit: Fit, summary: Summary, staged: d
     replace_parts(session, row, summary, staged)
 
 
-def replace_parts(session: Session, row: FitRow, summary: Summary, staged: dict[str, str]) -> None:
+def replace_parts(session: Session, row: FitRow, summary: Summary, staged: StagedParts) -> None:
     """A caller that replaces earlier parts must increase `row.deletions`, which tells readers that they changed."""
-    blobs.remove(session, _prefix(row))
-    for name, blob in staged.items():
-        blobs.publish(session, blob, _prefix(row) + name)
+    stored_parts.publish(session, row, staged)
     row.verdict = summary.verdict.level
     for table in (FitTopic, FitWord, FitDriver, FitState):
         session.execute(delete(table).where(table.fit_id == row.id))
@@ -77,26 +72,31 @@ def replace_parts(session: Session, row: FitRow, summary: Summary, staged: dict[
     session.flush()
 
 
-def _load_parts(session: Session, row: FitRow, names: Iterable[str]) -> storage.Parts:
-    parts = {name: scratch_file() for name in names}
-    for name, file in parts.items():
-        if not blobs.copy_to(session, _prefix(row) + name, file):
-            raise NotFoundError("This fit has just been deleted. Choose another.")
-        file.seek(0)
-    return parts
+def _read_parts(session: Session, row: FitRow, read: Callable[[storage.Parts], Read]) -> tuple[Read, int | None]:
+    """What `read` makes of the parts, and their `FitRow.deletions`. It starts again if an erasure replaces them."""
+    erased = select(FitRow.deletions).where(FitRow.id == row.id)
+    while True:
+        deletions = session.scalar(erased)
+        try:
+            found = read(StoredParts(session, row))
+        except SQLAlchemyError:
+            raise
+        except Exception:  # Parts from before and after an erasure need not fit together.
+            if session.scalar(erased) == deletions:
+                raise
+        else:
+            if session.scalar(erased) == deletions:
+                return found, deletions
 
 
 def read_fit(session: Session, row: FitRow) -> Fit:
     """For `reports.open_fit`, which everything else calls. Deleted reviews and their words are left out."""
-    erased = select(FitRow.deletions).where(FitRow.id == row.id)
-    while True:
-        deletions = session.scalar(erased)
-        names = {name.removeprefix(_prefix(row)) for name in blobs.names(session, _prefix(row))}
-        parts = _load_parts(session, row, names | {*storage.SCORER_PARTS})
-        if session.scalar(erased) == deletions:  # Otherwise the parts were replaced while they were being read.
-            break
-    table = tell_items_apart(load_reviews(session, row.dataset_id, as_of=row.revision).table)
-    fit = storage.from_parts(parts, table)
+
+    def read(parts: storage.Parts) -> tuple[Fit, pl.DataFrame]:
+        table = tell_items_apart(load_reviews(session, row.dataset_id, as_of=row.revision).table)
+        return storage.from_parts(parts, table), table
+
+    (fit, table), deletions = _read_parts(session, row, read)
     up_to_date = session.scalar(select(Dataset.deletions).where(Dataset.id == row.dataset_id)) == deletions
     return fit if up_to_date else erase_deleted(fit, table)
 
@@ -111,18 +111,18 @@ def load_newer(session: Session, row: FitRow, fit: Fit) -> ScoredReviews:
 
 def load_record(session: Session, fit_id: str) -> Record:
     """The record as stored. It may still hold words of deleted reviews, so show `reports.fit_record` instead."""
-    return storage.record_from_parts(_load_parts(session, finished_fit(session, fit_id), ["record.json"]))
+    return storage.record_from_parts(StoredParts(session, finished_fit(session, fit_id)))
 
 
 def load_scorer(session: Session, fit_id: str) -> Scorer:
     row = finished_fit(session, fit_id)
     key = "scorer", row.id, row.deletions
-    return cache.get(key, lambda: storage.scorer_from_parts(_load_parts(session, row, storage.SCORER_PARTS)))
+    return cache.get(key, lambda: _read_parts(session, row, storage.scorer_from_parts)[0])
 
 
 def load_summary(session: Session, row: FitRow) -> Summary:
     """For `reports.fit_summary`. The summary as stored, which may still hold words of deleted reviews."""
-    return Summary.model_validate_json(_load_parts(session, row, [SUMMARY])[SUMMARY].read())
+    return Summary.model_validate_json(StoredParts(session, row)[SUMMARY].read())
 
 
 def score(session: Session, fit_id: str, reviews: Sequence[ReviewIn]) -> list[dict[str, Any]]:

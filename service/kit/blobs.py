@@ -1,10 +1,11 @@
 """Named bytes in the database, in chunks: workers share no disk, and both databases cap a value near 1 GB."""
 
 import io
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import IO
 
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from ..tables.base import new_id, now
@@ -13,6 +14,7 @@ from . import disk
 from .database import transaction
 
 CHUNK_BYTES = 4 * 2**20
+NAMES_AT_ONCE = 1_000
 
 
 def save(session: Session, dataset_id: str, name: str, data: bytes) -> None:
@@ -48,6 +50,12 @@ def publish(session: Session, staged: str, name: str) -> None:
     session.execute(update(Blob).where(Blob.id == staged).values(name=name))
 
 
+def publish_all(session: Session, names: Mapping[str, str]) -> None:
+    """Give each staged blob its name, which no other may have."""
+    naming = update(Blob).where(Blob.id == bindparam("staged")).values(name=bindparam("new_name"))
+    session.connection().execute(naming, [{"staged": staged, "new_name": name} for staged, name in names.items()])
+
+
 def discard(session: Session, staged: str) -> None:
     session.execute(delete(Blob).where(Blob.id == staged))
 
@@ -80,6 +88,11 @@ def names(session: Session, prefix: str) -> list[str]:
 def remove(session: Session, prefix: str) -> None:
     """Delete every blob whose name starts with the prefix."""
     session.execute(delete(Blob).where(Blob.name.startswith(prefix, autoescape=True)))
+
+
+def remove_named(session: Session, names: Sequence[str]) -> None:
+    for start in range(0, len(names), NAMES_AT_ONCE):
+        session.execute(delete(Blob).where(Blob.name.in_(names[start : start + NAMES_AT_ONCE])))
 
 
 def remove_in_steps(chosen: ColumnElement[bool], begin: disk.Begin = transaction) -> None:

@@ -27,11 +27,13 @@ from whystars.engine.meaning.features import features_of
 from whystars.engine.result.scored_reviews import ScoredReviews
 from whystars.frontend.fit_form import carried_settings
 from whystars.service.fits import cache, encoders, newer_reviews, reports, results
+from whystars.service.fits.stored_parts import StoredParts
 from whystars.service.kit import backups, blobs, schema
 from whystars.service.kit.database import transaction
 from whystars.service.notify import alerts
 from whystars.service.runs import fit_jobs
 from whystars.service.tables.base import now
+from whystars.service.tables.fits import FitRow
 from whystars.service.tables.jobs import Job
 
 pytestmark = pytest.mark.system
@@ -229,7 +231,11 @@ def test_a_deletion_takes_the_reviews_vectors_and_tokens_out_of_the_stored_fit(s
         site.api.delete(f"/datasets/{site.dataset}/reviews/{fit.reviews['id'][at]}").raise_for_status()
         work(site)
     assert {job["status"] for job in site.get("/jobs")} == {"succeeded"}
-    vectors, model = (unpack(stored(site.fit, f"parts/{name}.npz")) for name in ("vectors", "scorer"))
+    with transaction() as session:
+        parts = StoredParts(session, session.get(FitRow, site.fit))
+        model = unpack(parts["scorer.npz"].read())
+        blocks = [unpack(parts[name].read()) for name in parts if name.startswith("vectors/")]
+    vectors = {name: np.concatenate([block[name] for block in blocks]) for name in ("hashes", "vectors")}
     assert len(vectors["vectors"]) > 400
     assert not only_in(at, hashes, vectors["hashes"]).size
     assert not only_in(at, keys, model["meaning/reader/student/keys"]).size
