@@ -119,6 +119,12 @@ def mapped_rows(table: pl.DataFrame, rows: pl.Series | Array) -> pl.DataFrame:
     return mapped_table(column.rechunk().gather(rows) for column in table)
 
 
+def mapped_filter(table: pl.DataFrame, mask: pl.Series | Array) -> pl.DataFrame:
+    """The rows where the mask is true. If that is all of them, nothing is copied."""
+    rows = pl.Series(mask, dtype=pl.Boolean).arg_true()
+    return table if len(rows) == table.height else mapped_rows(table, rows)
+
+
 def _mapped_column(column: pl.Series) -> pl.Series:
     if len(column) * BYTES_PER_STRING <= MOST_IN_MEMORY:
         return column

@@ -12,7 +12,7 @@ from ..meaning.labeller import UNKNOWN_LANGUAGE
 from ..models.registry import model_class
 from ..result.fit import Fit
 from ..text.aspects import seeds_of
-from ..text.corpus import encode
+from ..text.corpus import uses_terms
 from ..text.languages import LANGUAGE_NAMES
 from ..text.vocabulary import Vocabulary, build_vocabulary, seed_notes
 from .aspect_choice import ChosenAspects, choose_aspects
@@ -57,7 +57,7 @@ def set_up_topics(
     given_seeds = {name: aspect.seeds for name, aspect in chosen.aspects.items()}
     vocabulary = build_vocabulary(training, given_seeds if read else seeds_of(chosen.aspects), settings.preset)
     del training
-    has_words = np.diff(encode(tokens, vocabulary, model_class(settings.model).unit).review_start) > 0
+    has_words = uses_terms(tokens, vocabulary)
     require_reviews(int(has_words.sum()))
     rows, languages = np.flatnonzero(has_words & ~reviews.held_out), list[str]()
     notes = chosen.notes + ([] if chosen.pack else seed_notes(vocabulary, given_seeds))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from ..core.mapped import mapped_filter
 from .report import ImportReport
 
 REVIEW_SCHEMA = pl.Schema(
@@ -46,8 +47,10 @@ def has_synthetic(table: pl.DataFrame) -> bool:
 
 def split_textless(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The reviews with text, and those with only a rating. Where all have text, nothing is copied."""
-    textless = table.filter(~HAS_TEXT).drop("held_out", "language", strict=False)
-    return table.filter(HAS_TEXT) if textless.height else table, textless
+    has_text = table.select(HAS_TEXT).to_series()
+    if has_text.all():
+        return table, table.clear().drop("held_out", "language", strict=False)
+    return mapped_filter(table, has_text), mapped_filter(table.drop("held_out", "language", strict=False), ~has_text)
 
 
 @dataclass(frozen=True)

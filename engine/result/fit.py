@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from ..core.annotations import Annotations
 from ..core.arrays import Array, Arrays
+from ..core.mapped import in_one_chunk, mapped_filter, mapped_rows
 from ..core.ragged import row_numbers
 from ..core.record import Record
 from ..meaning.reader import StoredVectors
@@ -57,7 +59,10 @@ class Fit:
         """The same model over some of its `reviews`, given as a mask or as rising row numbers, and no textless ones."""
         rows = row_numbers(rows)
         return replace(
-            self, reviews=self.reviews[rows], annotations=self.annotations.take(rows), textless=self.textless.clear()
+            self,
+            reviews=mapped_rows(self.reviews, rows),
+            annotations=self.annotations.take(rows),
+            textless=self.textless.clear(),
         )
 
     def extend(self, table: pl.DataFrame, scored: ScoredReviews | None = None) -> Self:
@@ -87,12 +92,14 @@ class Fit:
         """
         table, textless = split_textless(with_given_items(table).drop("language", strict=False))
         place = matching_rows(self.reviews, table, SCORED_FIELDS)
-        kept = self if (place >= 0).all() else self.subset(place >= 0)
-        renewed = table[place[place >= 0]].with_columns(*kept.reviews.select("held_out", "language"))
-        new = table.filter(self.rows_of(table) < 0)
+        is_kept, is_new = place >= 0, np.ones(table.height, bool)
+        is_new[place[is_kept]] = False
+        annotations = self.annotations if is_kept.all() else self.annotations.take(np.flatnonzero(is_kept))
+        own_columns = mapped_filter(self.reviews.select("held_out", "language"), is_kept)
+        renewed, new = mapped_rows(table, place[is_kept]).with_columns(*own_columns), mapped_filter(table, is_new)
         if (new.filter(scored.has(new)) if scored else new).is_empty():
             renewed, textless = _told_apart(renewed, textless)
-        return replace(kept, reviews=renewed, textless=textless).extend(new, scored)
+        return replace(self, reviews=renewed, annotations=annotations, textless=textless).extend(new, scored)
 
     def lacks(self, table: pl.DataFrame) -> pl.Series:
         """For each row of a review table, whether it has a text that the fit has no annotations for."""
@@ -109,10 +116,22 @@ class Fit:
 
 
 def matching_rows(table: pl.DataFrame, other: pl.DataFrame, fields: Sequence[str]) -> Array:
+    """For each row of `table`, the first row of `other` that has the same in these fields, or -1."""
     shared = [name for name in fields if name in table.columns and name in other.columns]
-    own, others = (with_given_items(one).select(shared).hash_rows().to_frame("hash") for one in (table, other))
-    rows = others.with_row_index("row").unique("hash", keep="first")
-    return own.join(rows, on="hash", how="left", maintain_order="left")["row"].cast(pl.Int64).fill_null(-1).to_numpy()
+    own, others = (with_given_items(one).select(shared).hash_rows().to_numpy() for one in (table, other))
+    place = np.full(len(own), -1)
+    if "id" in shared:  # Most reviews are where they were, and no other row has their id.
+        unmoved = np.flatnonzero(own[: len(others)] == others[: len(own)])
+        place[unmoved] = unmoved
+    sought = np.flatnonzero(place < 0)
+    sought = sought[np.argsort(own[sought])]  # A search for rising values is many times quicker.
+    candidates = pl.Series(others).is_in(pl.Series(own[sought]).implode()).arg_true().to_numpy()
+    hashes, first = np.unique(others[candidates], return_index=True)
+    if len(hashes):
+        at = np.searchsorted(hashes, own[sought]).clip(max=len(hashes) - 1)
+        is_found = hashes[at] == own[sought]
+        place[sought[is_found]] = candidates[first[at[is_found]]]
+    return place
 
 
 def _with_every_column(table: pl.DataFrame) -> pl.DataFrame:
@@ -132,4 +151,4 @@ def _joined(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
 def _told_apart(reviews: pl.DataFrame, textless: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Both tables after `tell_items_apart`, which must see them together to give an item one name in both."""
     whole = tell_items_apart(_joined(reviews, textless))
-    return whole[: reviews.height].rechunk(), split_textless(whole[reviews.height :])[1]
+    return in_one_chunk(whole[: reviews.height]), split_textless(whole[reviews.height :])[1]

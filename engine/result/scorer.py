@@ -107,9 +107,12 @@ class Scorer:
         parts = []
         for start in range(0, table.height or 1, self.batch_reviews):
             batch = table.slice(start, self.batch_reviews)
-            texts = self.split(batch["text"])
-            parts.append(self.with_subratings(batch, texts.tokens, self.annotate_texts(texts)))
+            parts.append(self.annotate_batch(batch, self.split(batch["text"])))
         return parts[0] if len(parts) == 1 else Annotations.concat(parts)
+
+    def annotate_batch(self, table: pl.DataFrame, texts: SplitTexts) -> Annotations:
+        """The annotations of a review table whose texts have been split."""
+        return self.with_subratings(table, texts.tokens, self.annotate_texts(texts))
 
     def with_subratings(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations) -> Annotations:
         if self.subratings is None:

@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from ..core.annotations import THEMED_SCHEMA, Annotations
+from ..core.annotations import THEMED_SCHEMA, Annotations, index_from
 from ..core.arrays import (
     Arrays,
     Writer,
@@ -24,7 +24,15 @@ from ..core.arrays import (
     under,
 )
 from ..core.errors import InputError
-from ..core.mapped import in_one_chunk, joined_table, mapped_array, mapped_rows, mapped_table, scratch_file
+from ..core.mapped import (
+    in_one_chunk,
+    joined_table,
+    mapped_array,
+    mapped_filter,
+    mapped_rows,
+    mapped_table,
+    scratch_file,
+)
 from ..core.record import Record
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
@@ -32,7 +40,7 @@ from ..meaning.themes import ThemeModel
 from ..predictors.learning import Learner
 from ..predictors.subrating_model import SubratingModel
 from ..predictors.valence import Valence
-from ..reading.table import HAS_TEXT
+from ..reading.table import split_textless
 from ..text.vocabulary import Vocabulary
 from .earlier_formats import mentions_from_format_1, record_from_format_1
 from .fit import Fit, matching_rows
@@ -118,10 +126,10 @@ def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     rows, annotations, vectors = (
         _from_blocks(parts, document["blocks"]) if document["format"] > 2 else _from_whole_parts(parts, record)
     )
-    textless = table.filter(~HAS_TEXT)
+    textless = split_textless(table)[1]
     if textless.height:
         fitted = rows["id"].filter(rows["id"].is_in(textless["id"].implode()))
-        textless = textless.filter(~pl.col("id").is_in(fitted.implode()))
+        textless = mapped_filter(textless, ~textless["id"].is_in(fitted.implode()))
     if not table["id"].equals(rows["id"]):
         place = matching_rows(rows, table, ["id"])
         if len(kept := np.flatnonzero(place >= 0)) < rows.height:
@@ -145,7 +153,10 @@ def _from_blocks(parts: Parts, counts: Mapping[str, int]) -> tuple[pl.DataFrame,
 def _from_whole_parts(parts: Parts, record: Record) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
     """Formats 1 and 2 have no blocks."""
     themed = _table(parts["themed.parquet"]) if record.themes else THEMED_SCHEMA.to_frame()
-    annotations = Annotations(_table(parts["mentions.parquet"]), themed=themed, **_arrays(parts["rows.npz"]))
+    index = index_from(_arrays(parts["index.npz"]) if "index.npz" in set(parts) else {})
+    annotations = Annotations(
+        _table(parts["mentions.parquet"]), themed=themed, index=index, **_arrays(parts["rows.npz"])
+    )
     vectors = record_from_arrays(StoredVectors, _arrays(parts["vectors.npz"])) if "vectors.npz" in set(parts) else None
     return _table(parts["rows.parquet"]), annotations, vectors
 

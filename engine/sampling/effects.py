@@ -9,6 +9,7 @@ import polars as pl
 from ..core.annotations import ROWS_AT_ONCE, Annotations
 from ..core.arrays import Array, Arrays, prefixed, under
 from ..core.levels import Levels, rating_levels
+from ..core.mapped import GrowingArray
 from ..core.record import LABEL_KINDS, DriverKind
 from ..models.base import LabelDraws
 from ..stats.effects import EffectRegression
@@ -48,17 +49,20 @@ class EffectSampler:
 
 def independent_labels(blocks: Iterable[Array]) -> LabelDraws:
     """Draws for a labeller that gives only each label's chance, in blocks of (reviews, effects)."""
-    sure, places, chances, cells = [], [], [], 0
+    sure, places, chances, sizes = [], GrowingArray(), GrowingArray(), []
     for block in blocks:
         at = np.flatnonzero((block > 0) & (block < 1))
         sure.append(block >= 1)
-        places.append(cells + at)
+        places.append(at.astype(np.uint32))
         chances.append(block.ravel()[at])
-        cells += block.size
-    present, unsure, unsure_chances = np.concatenate(sure), np.concatenate(places), np.concatenate(chances)
+        sizes.append((len(block), len(at)))
+    # A review has many unsure labels, so these are mapped from disk and drawn a block at a time.
+    present, (row_ends, label_ends) = np.ascontiguousarray(np.concatenate(sure)), np.cumsum(sizes, axis=0)[:-1].T
+    unsure, unsure_chances = (np.split(one.finish(), label_ends) for one in (places, chances))
 
     def draw(state: Arrays, rng: np.random.Generator) -> Array:
-        present.reshape(-1)[unsure] = rng.random(len(unsure), np.float32) < unsure_chances
+        for rows, at, chance in zip(np.split(present, row_ends), unsure, unsure_chances, strict=True):
+            rows.reshape(-1)[at] = rng.random(len(at), np.float32) < chance
         return present
 
     return draw

@@ -61,3 +61,9 @@ def encode(tokens: Tokens, vocabulary: Vocabulary, unit: Unit) -> Corpus:
         unit_clauses=np.column_stack([first, bounds[kept + 1]]),
         terms=len(vocabulary),
     )
+
+
+def uses_terms(tokens: Tokens, vocabulary: Vocabulary) -> Array:
+    """(reviews,) bool: whether the review has any term of the vocabulary."""
+    term_start = vocabulary.matcher.match(tokens)[1]
+    return np.diff(term_start[tokens.review_clause_start]) > 0

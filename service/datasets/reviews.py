@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated, Any, Self
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from ...engine.core.mapped import in_one_chunk, joined_table, mapped_rows, mapped_table
+from ...engine.core.mapped import in_one_chunk, joined_table, mapped_filter, mapped_rows, mapped_table
 from ...engine.reading.countries import country_column, find_countries, with_countries
 from ...engine.reading.identity import hash_rows
 from ...engine.reading.limits import MAX_COLUMNS
@@ -129,9 +130,17 @@ def _all_versions(session: Session, dataset_id: str, as_of: int | None) -> pl.Da
     return wanted
 
 
+def _rows_that_may_repeat(ids: pl.Series) -> pl.Series:
+    """Every row whose id is in another too. Sorting hashes takes a fraction of the memory of grouping by id."""
+    hashes = ids.hash()
+    in_order = np.sort(hashes.to_numpy())
+    return hashes.is_in(pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).implode()).arg_true()
+
+
 def _latest(versions: pl.DataFrame) -> pl.DataFrame:
-    is_latest = versions["id"].is_last_distinct()
-    return versions if is_latest.all() else mapped_rows(versions, is_latest.arg_true())
+    rows, is_latest = _rows_that_may_repeat(versions["id"]), np.ones(versions.height, bool)
+    is_latest[rows.to_numpy()] = versions["id"].gather(rows).is_last_distinct().to_numpy()
+    return mapped_filter(versions, is_latest)
 
 
 def current_versions(
@@ -156,9 +165,12 @@ def _sources(session: Session, dataset_id: str, versions: pl.DataFrame) -> pl.Se
         inherits = undone & pl.col("key").is_in(list(unchanged_keys(session, heir)))
         versions = versions.with_columns(upload_id=pl.when(inherits).then(pl.lit(heir)).otherwise("upload_id"))
     names = {one.id: source_name(one.source, one.filename) for one in uploads}
-    # Grouping by id takes much memory, and matters only where a review has several versions.
-    first = pl.col("upload_id") if versions["id"].is_first_distinct().all() else pl.col("upload_id").first().over("id")
-    return versions.select(first.replace_strict(names, return_dtype=pl.String).alias(SOURCE)).to_series()
+    rows = _rows_that_may_repeat(versions["id"])
+    first = versions[rows].select(pl.col("upload_id").first().over("id")).to_series()
+    # As an enumeration, a review's upload takes a byte or two, and each name is held once.
+    kinds = pl.Enum(list(names))
+    numbers = versions["upload_id"].cast(kinds).to_physical().scatter(rows, first.cast(kinds).to_physical())
+    return pl.Series(SOURCE, list(names.values()), pl.String).gather(numbers)
 
 
 def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: ColumnElement[bool]) -> pl.DataFrame:
@@ -171,7 +183,7 @@ def _load(session: Session, dataset_id: str, as_of: int | None, *conditions: Col
         was_seen = (Withdrawal.dataset_id == dataset_id, Withdrawal.added <= as_of, Withdrawal.withdrawn > as_of)
         gone = read_frame(session, select(Withdrawal.id, Withdrawal.added).where(*was_seen))
         replaced = rows.select("id", "revision").join(gone, on="id").filter(pl.col("added") > pl.col("revision"))
-        rows = rows.filter(~pl.col("id").is_in(replaced["id"].implode()))
+        rows = mapped_filter(rows, ~rows["id"].is_in(replaced["id"].implode()))
     uploads = session.execute(
         select(Upload.id, Upload.fields).where(Upload.dataset_id == dataset_id).order_by(Upload.revision)
     )

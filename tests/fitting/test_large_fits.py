@@ -17,6 +17,7 @@ from whystars.engine.fitting.large import keeping, shards
 from whystars.engine.fitting.large.sample import draw_sample, sample_size
 from whystars.engine.fitting.run import FitRun, fit_reviews
 from whystars.engine.result import storage
+from whystars.engine.result.fit import matching_rows
 from whystars.engine.result.scorer import Scorer
 from whystars.engine.sampling.loop import MemoryCheckpoints
 
@@ -183,6 +184,30 @@ def test_edits_add_up_over_the_refits_that_keep_the_model(many, sampled):
     refit, later = fit_reviews(edited(200), SETTINGS, previous=sampled), edited(400)
     assert refit.record.sample.inherited
     assert keeping.kept_model(refit, later, later.table, SETTINGS, None) is None
+
+
+def test_an_edited_review_is_counted_as_wordless_once_and_only_while_it_is(many, sampled):
+    def refit(previous, text):
+        texts = pl.when(pl.int_range(pl.len()) < 5).then(pl.lit(text)).otherwise("text")
+        fit = fit_reviews(replace(many, table=many.table.with_columns(text=texts)), SETTINGS, previous=previous)
+        assert fit.record.sample.inherited
+        return fit
+
+    once = refit(sampled, "Zzqx.")
+    twice = refit(once, "Qqzx.")
+    counts = [fit.record.wordless_reviews for fit in (once, twice, refit(twice, "The room was clean."))]
+    assert [count - sampled.record.wordless_reviews for count in counts] == [5, 5, 0]
+
+
+@pytest.mark.parametrize("fields", [["id", "text"], ["text"]])
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_are_matched_as_a_dictionary_would_match_them(fields, seed):
+    rng = np.random.default_rng(seed)
+    whole = pl.DataFrame({"id": np.arange(60).astype(str), "text": rng.integers(40, size=60).astype(str)})
+    moved = pl.concat([whole[:20], whole[20:].sample(30, shuffle=True, seed=seed).with_columns(pl.col("text").shift())])
+    for table, other in [(whole, moved), (moved, whole), (whole[:9], whole), (whole, whole[:0]), (whole[:0], whole)]:
+        first = {row: at for at, row in reversed(list(enumerate(other[fields].rows())))}
+        assert matching_rows(table, other, fields).tolist() == [first.get(row, -1) for row in table[fields].rows()]
 
 
 def test_the_model_of_a_merged_fit_is_not_kept(many, sampled):

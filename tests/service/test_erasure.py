@@ -88,8 +88,9 @@ def test_a_name_leaves_all_that_is_served_at_once_and_all_that_is_stored_with_th
     scene.post(f"{scene.home}/score", NAMED)
     assert {f"/api/v1/fits/{first}/topics", *scene.links} <= scene.served(first)
     stored = {"fit_topics", "fit_words"}
-    stored |= {f"fits/{first}/parts/{part}" for part in ("summary.json", "record.json", "scorer.npz")}
+    stored |= {f"fits/{first}/parts/{part}" for part in ("summary.json", "record.json")}
     assert stored <= places_holding(NAME)
+    assert any(place.startswith("fits/shared/") for place in places_holding(NAME))
 
     getattr(scene, removal)()
     assert stored <= places_holding(NAME), "The request leaves the slow work to one job."

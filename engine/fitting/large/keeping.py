@@ -11,7 +11,7 @@ from ...core.record import TopicChanges
 from ...core.settings import FitSettings
 from ...gold.teaching import saw_held_out
 from ...reading.table import Reviews
-from ...result.fit import Fit
+from ...result.fit import Fit, matching_rows
 from ..learnt import Learnt
 from ..meaning import wanted_encoder
 from ..topic_setup import inherited_settings
@@ -46,7 +46,7 @@ def kept_model(
     if before != (*now, labels_digest(labels)) or saw_held_out(previous.reviews, reviews.table):
         return None
     # The model may hold words of a review that has gone. A fit of a filtered fit has lost most of its reviews.
-    if previous.reviews.height < sample.of or not previous.reviews["id"].is_in(table["id"].implode()).all():
+    if previous.reviews.height < sample.of or (matching_rows(previous.reviews, table, ["id"]) < 0).any():
         return None
     latest = table.select(pl.max("date")).item()
     is_stale = sample.until is not None and latest is not None and latest - sample.until > MOST_AGE

@@ -10,12 +10,14 @@ import polars as pl
 
 from ...core.annotations import Annotations
 from ...core.arrays import Array, pack, record_arrays, record_from_arrays, unpack
+from ...core.mapped import mapped_filter, mapped_table
 from ...meaning.reader import StoredVectors
 from ...reading.table import has_synthetic
 from ...result.fit import Fit
 from ...result.scorer import Scorer
 from ...sampling.loop import Checkpoints
-from ...text.corpus import encode
+from ...text.corpus import uses_terms
+from ...text.labelling import SplitTexts
 from ..meaning import CHECKPOINT as VECTORS
 
 SHARD_REVIEWS = 10_000
@@ -54,11 +56,18 @@ class Shards:
         """The fit over every row of the table, once no shard is pending. Its effects are still to be drawn."""
         fit, languages = self._fit, list[pl.Series]()
         annotations = Annotations.concat(self._blocks(languages))
-        wordless = sum(json.loads(self._saved(name))["wordless"] for name in self._numbers)
+        wordless = sum(json.loads(self._saved(name))["wordless"] for name in self._numbers) - self._outdated_wordless()
         facts = {"wordless_reviews": fit.record.wordless_reviews + wordless, "synthetic": has_synthetic(self._table)}
         record = fit.record.model_copy(update=facts)
-        table = self._table.with_columns(pl.concat(languages, rechunk=True))
+        table = self._table.with_columns(*mapped_table([pl.concat(languages, rechunk=False)]))
         return Fit(record, table, annotations, fit.draws, fit.scorer, self._vectors())
+
+    def _outdated_wordless(self) -> int:
+        """The fit's count includes the earlier versions of edited reviews, which the shards have counted afresh."""
+        scorer, is_outdated = self._fit.scorer, np.ones(self._fit.reviews.height, bool)
+        is_outdated[self._known_row[self._known_row >= 0]] = False
+        batches = self._fit.reviews.select("text").filter(is_outdated).iter_slices(scorer.batch_reviews)
+        return sum(_wordless(scorer, scorer.split(batch["text"])) for batch in batches)
 
     def _share_done(self, of_this_shard: float) -> float:
         return 1 - (len(self._unread) - of_this_shard) / len(self._numbers)
@@ -92,7 +101,9 @@ class Shards:
 
     def _blocks(self, languages: list[pl.Series]) -> Iterator[Annotations]:
         """The annotations of each shard's rows, known or newly read. Their languages are appended to the list."""
-        fit, copied_row = self._fit, self._fit.rows_of(self._table, ["text"])
+        fit, is_unread = self._fit, self._known_row < 0
+        copied_row = np.full(self._table.height, -1, np.int32)
+        copied_row[is_unread] = fit.rows_of(mapped_filter(self._table.select("text"), is_unread), ["text"])
         for number in range(-(-self._table.height // SHARD_REVIEWS)):
             rows, name = self._rows(number), f"shard-{number}"
             known, is_known = self._known_row[rows], self._known_row[rows] >= 0
@@ -120,6 +131,8 @@ class Shards:
 def _read_batch(scorer: Scorer, batch: pl.DataFrame) -> tuple[Annotations, pl.Series, int]:
     """The reviews' annotations and languages, and how many have no usable word."""
     texts = scorer.split(batch["text"])
-    annotations = scorer.with_subratings(batch, texts.tokens, scorer.annotate_texts(texts))
-    units = encode(texts.tokens, scorer.vocabulary, "clause")
-    return annotations, texts.languages, int((np.diff(units.review_start) == 0).sum())
+    return scorer.annotate_batch(batch, texts), texts.languages, _wordless(scorer, texts)
+
+
+def _wordless(scorer: Scorer, texts: SplitTexts) -> int:
+    return int((~uses_terms(texts.tokens, scorer.vocabulary)).sum())
