@@ -1,10 +1,7 @@
 """The last stage: which effects a fit reports, and their draws."""
 
 import numpy as np
-import polars as pl
-from scipy import sparse
 
-from ..core.annotations import LIKELY, ROWS_AT_ONCE, Annotations
 from ..core.arrays import Array
 from ..core.levels import rating_levels
 from ..core.record import LABEL_KINDS, Effect, Theme, Topic
@@ -12,6 +9,7 @@ from ..result.fit import Fit
 from ..sampling.effects import INDEPENDENT_DRAWS, effects_from_annotations, label_effects, learnt_from
 from ..sampling.plan import Posterior
 from ..stats.effects import EffectRegression
+from ..stats.opinions import opinions_beside
 from ..stats.pooling import codes
 
 
@@ -57,25 +55,13 @@ def effects_of_themes(fit: Fit) -> tuple[list[Theme], Array]:
     places = {topic.id: k for k, topic in enumerate(topics)}
     own_pools = [2 * places.get(one.topic or "", len(topics)) + LABEL_KINDS.index(one.kind) for one in themes]
     pools = np.append(own_pools, np.arange(2 * len(topics)))
-    drivers = [k for k, topic in enumerate(topics) if not topic.restates_verdict]
+    themed = fit.annotations.themed.with_columns(label="theme")
     rows = np.flatnonzero(learnt_from(table))
-    blocks = map(fit.annotations.take, np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1))
-    present = sparse.vstack([_said(block, drivers, len(themes), len(pools)) for block in blocks], "csr")
+    present = opinions_beside(themed, len(themes), fit.annotations, np.arange(table.height), topics)[rows]
 
-    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
-    stars = regression.pooled_draws(present, pools, INDEPENDENT_DRAWS, np.random.default_rng(fit.record.settings.seed))
+    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"])[0][rows])
+    random = np.random.default_rng(fit.record.settings.seed)
+    stars = regression.pooled_draws(present, pools, len(themes), INDEPENDENT_DRAWS, random)
     counts = present.sum(axis=0).tolist()
     counted = [theme.model_copy(update={"rated_reviews": counts[k]}) for k, theme in enumerate(themes)]
-    return counted, stars[None, :, : len(themes)].astype(np.float32)
-
-
-def _said(annotations: Annotations, drivers: list[int], themes: int, columns: int) -> sparse.csr_array:
-    """(reviews, columns): the themes, and then each topic's complaints and praise that have no theme."""
-    themed = annotations.themed
-    others = annotations.mentions.filter(
-        pl.col("probability") >= LIKELY, pl.col("polarity") != 0, pl.col("topic").is_in(drivers)
-    ).join(themed, on=["review", "start"], how="anti")
-    other_columns = themes + 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0)
-    labels = [themed.select("review", column=pl.col("theme").cast(int)), others.select("review", column=other_columns)]
-    cells = pl.concat(labels).unique().to_numpy().T
-    return sparse.csr_array((np.ones(cells.shape[1], np.int32), cells), (len(annotations.share), columns))
+    return counted, stars[None].astype(np.float32)

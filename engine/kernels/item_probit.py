@@ -4,7 +4,7 @@
     u[j] ~ N(z(j) gamma, tau2),    z(j) = weight[j] * (the item's total of each label, its number of reviews)
 
 The parameters lie in one vector: beta (effects), gamma (effects + 1), then c (levels + 1, both ends far away).
-Reviews are in item order, and x is sparse: review i has the effects `labels[start[i]:start[i + 1]]`.
+Reviews are in item order, and x is sparse: review i has the effects `labels[start[i]:start[i + 1]]`, in rising order.
 
 Each review's likelihood is approximated by a Gaussian site, whose slope in eta is
 `site[0] + site[1] * (c[l] - eta) + site[2] * (c[l + 1] - eta)`. This is exact for an item with one review.
@@ -204,10 +204,16 @@ def linearise(
 
 
 @inline
-def _read(curve: Array, place: float) -> float:
-    place = min(max(place, 0.0), len(curve) - 1.001)
-    left = int(place)
-    return float(curve[left] + (place - left) * (curve[left + 1] - curve[left]))
+def _read(curves: Array, draw: int, place: float) -> float:
+    place = min(max(place, 0.0), curves.shape[1] - 1.001)
+    left = np.uint32(place)
+    return float(curves[draw, left] + (place - left) * (curves[draw, left + np.uint32(1)] - curves[draw, left]))
+
+
+@inline
+def _add_multiple(sums: Array, factor: float, draws: Array, parameter: int) -> None:
+    for draw in range(len(sums)):
+        sums[draw] += factor * draws[parameter, draw]
 
 
 @kernel
@@ -218,44 +224,76 @@ def star_effects(
     item_start: Array,
     weight: Array,
     effects: int,
-    parameters: Array,
+    wanted: int,
+    draws: Array,
     tau2: float,
     sites: Array,
-    noise: Array,
-    grid: Array,
+    rng: np.random.Generator,
+    grids: Array,
     curves: Array,
 ) -> Array:
-    """Each effect's mean change in expected stars, over the reviews that have it.
+    """(wanted, draws): each of the first effects' mean change in expected stars, over the reviews that have it.
 
-    `curves` holds expected stars on the even `grid` of eta: row 0 given u, and row 1 averaged over it, for
-    reviews that are alone in their item. `noise` has a standard normal for each other item, to draw its u.
+    `draws` has a column of parameters for each draw. `curves[:, draw]` holds expected stars on the even `grids[draw]`
+    of eta: row 0 given u, and row 1 averaged over it, for reviews that are alone in their item.
     An effect that no review has is tried on the average review.
     """
-    gamma, cuts = parameters[effects : 2 * effects + 1], parameters[2 * effects + 1 :]
-    fixed, context = _label_sums(start, labels, parameters), _label_sums(start, labels, gamma)
-    density = 1 / (grid[1] - grid[0])
-    totals, counts = np.zeros(effects), np.zeros(effects)
-    drawn, average = 0, 0.0
-    given, averaged = curves[0], curves[1]
+    count, first_cut = draws.shape[1], 2 * effects + 1
+    lowest, density = grids[:, 0].copy(), 1 / (grids[:, 1] - grids[:, 0])
+    totals, reviews_with = np.zeros((wanted, count)), np.zeros(effects)
+    u, eta, eta_sum, loading = np.empty(count), np.empty(count), np.zeros(count), np.zeros(len(draws))
     for j in range(len(weight)):
         first, last = item_start[j], item_start[j + 1]
         alone = last - first == 1
-        u = 0.0
+        u[:] = 0.0
         if not alone:
-            prior_mean, precision, shift = _item_sums(first, last, weight[j], level, fixed, context, gamma, cuts, sites)
-            variance = tau2 / (1 + tau2 * precision)
-            u = prior_mean + variance * (shift - precision * prior_mean) + math.sqrt(variance) * noise[drawn]
-            drawn += 1
-        curve = averaged if alone else given
+            # The mean of u is linear in the parameters, so one pass over the item's reviews serves every draw.
+            precision = sites[first:last, 1:].astype(np.float64).sum()
+            variance, constant = tau2 / (1 + tau2 * precision), 0.0
+            context = weight[j] * (1 - variance * precision)
+            for i in range(first, last):
+                constant += variance * sites[i, 0]
+                loading[2 * effects] += context
+                loading[first_cut + level[i]] += variance * sites[i, 1]
+                loading[first_cut + level[i] + 1] += variance * sites[i, 2]
+                for at in range(start[i], start[i + 1]):
+                    loading[labels[at]] -= variance * (sites[i, 1] + sites[i, 2])
+                    loading[effects + labels[at]] += context
+            for draw in range(count):
+                u[draw] = constant + math.sqrt(variance) * rng.standard_normal()
+            for parameter in range(len(loading)):
+                if loading[parameter] != 0.0:
+                    _add_multiple(u, loading[parameter], draws, parameter)
+                    loading[parameter] = 0.0
+            for draw in range(count):
+                eta_sum[draw] += (last - first) * u[draw]
+        curve = curves[int(alone)]
         for i in range(first, last):
-            place = (fixed[i] + u - grid[0]) * density
-            average += place / len(fixed)
-            stars = _read(curve, place)
-            for at in range(start[i], start[i + 1]):
-                effect = labels[np.uint64(at)]
-                totals[effect] += stars - _read(curve, place - parameters[effect] * density)
-                counts[effect] += 1
+            own = range(np.uint64(start[i]), np.uint64(start[i + 1]))
+            for at in own:
+                reviews_with[labels[at]] += 1
+            if start[i] == start[i + 1] or labels[start[i]] >= wanted:
+                continue
+            for draw in range(count):
+                eta[draw] = u[draw] - lowest[draw]
+            for at in own:
+                _add_multiple(eta, 1.0, draws, labels[at])
+            for draw in range(count):
+                stars = _read(curve, draw, eta[draw] * density[draw])
+                for at in own:
+                    label = labels[at]
+                    if label >= wanted:
+                        break
+                    without = (eta[draw] - draws[label, draw]) * density[draw]
+                    totals[label, draw] += stars - _read(curve, draw, without)
     for effect in range(effects):
-        if counts[effect] == 0:
-            totals[effect] = _read(averaged, average + parameters[effect] * density) - _read(averaged, average)
-    return totals / np.maximum(counts, 1.0)
+        _add_multiple(eta_sum, reviews_with[effect], draws, effect)
+    for effect in range(wanted):
+        for draw in range(count):
+            if reviews_with[effect]:
+                totals[effect, draw] /= reviews_with[effect]
+            else:
+                average = (eta_sum[draw] / len(level) - lowest[draw]) * density[draw]
+                with_effect = average + draws[effect, draw] * density[draw]
+                totals[effect, draw] = _read(curves[1], draw, with_effect) - _read(curves[1], draw, average)
+    return totals

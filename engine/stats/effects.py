@@ -26,6 +26,8 @@ MAX_ITEM_VARIANCE = 16.0
 FAR = 1e3
 """Stands for infinity in the two outer cut points."""
 MAX_STEPS = 60
+AT_REST = 0.05
+"""A step of the parameters that is too short to disturb the search for the variance between items."""
 
 Design = tuple[Array, Array, Array, Array, Array, int]
 """The labels, levels and items, in the form that the kernels take."""
@@ -85,13 +87,16 @@ class EffectRegression:
             return np.zeros((count, effects))
         data = (start, labels, self._level, self._item_start, self._weight, effects)
         factor, variance = self._find_mode(state, data, self._prior_precision(effects))
-        return np.array([self._draw_stars(state, data, factor, variance, rng) for _ in range(count)])
+        return self._draw_stars(state, data, factor, variance, (count, effects), rng)
 
-    def pooled_draws(self, present: sparse.csr_array, pools: Array, count: int, rng: np.random.Generator) -> Array:
-        """(count, effects), for labels that are certain. Effects with one number in `pools` are drawn together."""
-        effects, rated = len(pools), present[self._rows].sorted_indices()
+    def pooled_draws(
+        self, present: sparse.csr_array, pools: Array, wanted: int, count: int, rng: np.random.Generator
+    ) -> Array:
+        """(count, wanted): the first effects, for labels that are certain. Those of one of the `pools` are alike."""
         if len(self._stars) < 2:
-            return np.zeros((count, effects))
+            return np.zeros((count, wanted))
+        effects, rated = len(pools), present[self._rows]
+        rated.sort_indices()
         labels = rated.indptr.astype(np.int64), rated.indices.astype(np.uint16)
         state, data = self.start(effects), (*labels, self._level, self._item_start, self._weight, effects)
         same, spreads = pools[:, None] == pools, np.full(effects, POOLED_PRIOR**2)
@@ -102,7 +107,7 @@ class EffectRegression:
             gaps = estimates - (same @ (estimates / spreads)) / (same @ (1 / spreads))
             squares = gaps**2 + np.minimum(doubts[:effects], spreads)
             spreads = (POOLED_FREEDOM * POOLED_PRIOR**2 + squares) / (POOLED_FREEDOM + 1)
-        return np.array([self._draw_stars(state, data, factor, variance, rng) for _ in range(count)])
+        return self._draw_stars(state, data, factor, variance, (count, wanted), rng)
 
     def _prior_precision(self, effects: int, same_pool: Array | None = None, spreads: Array | float = 0) -> Array:
         """Of the effects, their contexts, the items' sizes and the cut points. `spreads` are variances within pools."""
@@ -114,16 +119,23 @@ class EffectRegression:
         return np.asarray(block_diag(*blocks, np.diag(others)))
 
     def _draw_stars(
-        self, state: Arrays, data: Design, factor: Array, variance: float, rng: np.random.Generator
+        self,
+        state: Arrays,
+        data: Design,
+        factor: Array,
+        variance: float,
+        shape: tuple[int, int],
+        rng: np.random.Generator,
     ) -> Array:
-        effects = data[-1]
-        drawn = state["parameters"] + solve_triangular(factor.T, rng.standard_normal(len(factor)), check_finite=False)
-        cuts = drawn[2 * effects + 2 : -1]
-        deviations = np.sqrt([[1.0], [1.0 + variance]])
-        grid = np.linspace(cuts.min() - 5 * deviations.max(), cuts.max() + 5 * deviations.max(), 512)
-        curves = ndtr((grid / deviations)[..., None] - (cuts / deviations)[:, None]) @ np.diff(self._stars)
-        noise = rng.standard_normal(self._shared_items)
-        return star_effects(*data, drawn, variance, state["sites"], noise, grid, curves)
+        effects, (count, wanted) = data[-1], shape
+        errors = solve_triangular(factor.T, rng.standard_normal((count, len(factor))).T, check_finite=False)
+        drawn = np.ascontiguousarray(state["parameters"][:, None] + errors)
+        cuts, deviations = drawn[2 * effects + 2 : -1].T, np.sqrt([1.0, 1.0 + variance])
+        margin = 5 * deviations.max()
+        grids = np.ascontiguousarray(np.linspace(cuts.min(axis=1) - margin, cuts.max(axis=1) + margin, 512, axis=1))
+        above_cuts = grids[:, :, None] - cuts[:, None]
+        curves = np.array([ndtr(above_cuts / deviation) @ np.diff(self._stars) for deviation in deviations])
+        return star_effects(*data, wanted, drawn, variance, state["sites"], rng, grids, curves).T
 
     def _find_mode(self, state: Arrays, data: Design, prior: Array) -> tuple[Array, float]:
         """Move `state` to the mode. Return the Cholesky factor of the curvature, and the item variance it is for."""
@@ -132,6 +144,7 @@ class EffectRegression:
         centre = np.where(np.abs(parameters) == FAR, parameters, 0.0)
         # Newton's error is of the order of its last step squared, so a warm call can stop after one modest step.
         tolerance = 0.25 if state["settled"][0] else 0.005
+        last_variance = last_score = np.nan
         for _ in range(MAX_STEPS):
             variance = float(state["item_variance"][0])
             gradient, curvature, score, information = linearise(*data, parameters, variance, state["sites"])
@@ -141,8 +154,13 @@ class EffectRegression:
             closing = (-np.diff(step[cuts]) / np.diff(parameters[cuts])).max()
             parameters += step / max(1.0, longest / 2, closing / 0.7)
             if self._shared_items:
-                change = (score + ITEM_VARIANCE - variance) / (information + 1)
-                state["item_variance"][0] = np.clip(variance + change / 2, variance / 2, MAX_ITEM_VARIANCE)
+                score += ITEM_VARIANCE - variance
+                # Half a scoring step is safe while the other parameters move. Once they rest, a secant is much sooner.
+                slope = 2 * (information + 1)
+                if longest < AT_REST and (last_score - score) * (variance - last_variance) > 0:
+                    slope = np.clip((last_score - score) / (variance - last_variance), slope / 5, slope)
+                state["item_variance"][0] = np.clip(variance + score / slope, variance / 2, MAX_ITEM_VARIANCE)
+                last_variance, last_score = variance, score
             moved = abs(state["item_variance"][0] - variance) / (1 + variance)
             if max(longest, closing, 5 * moved) < tolerance:
                 break

@@ -94,16 +94,17 @@ def test_a_search_in_blocks_equals_plain_arithmetic(asked, monkeypatch):
     random = np.random.default_rng(asked)
     per_review, counts = random.multinomial(200, np.ones(90) / 90), random.integers(0, 6, 200).astype(np.uint16)
     hashes = random.integers(0, 2**16, 40).astype(np.uint32) << 16  # They all want the same slot.
-    chosen, signs = random.integers(0, 40, counts.sum()), random.integers(0, 256, (2, 200, 4), np.uint8)
+    chosen, signs = random.integers(0, 40, counts.sum()), random.integers(0, 256, (2, 200, 16), np.uint8)
     spans = np.arange(800, dtype=np.uint32).reshape(200, 4)
     index = ClauseIndex(per_review, None, spans, np.zeros(200, np.int8), *signs, counts, hashes[chosen])
-    table, echoes = random.uniform(-0.1, 0.2, (4, 256)), random.uniform(0, 0.6, (40, asked)) * (np.c_[:40] < 25)
-    question = questions.Question(table.astype(np.float32), hashes[:25], echoes[:25].astype(np.float32))
+    values = np.append(2 * random.integers(-16, 16, 127) + 1, 31) / 70  # Five digits hold these exactly.
+    echoes = random.uniform(0, 0.6, (40, asked)) * (np.c_[:40] < 25)
+    question = questions.Question(*questions.in_digits(values), hashes[:25], echoes[:25].astype(np.float32))
 
-    rough, finer = table[np.arange(4), signs].sum(axis=2)
+    rough, finer = (2.0 * np.unpackbits(signs, axis=2) - 1) @ values / np.sqrt(128) / questions.KEPT_VARIANCE
     cosines = rough + finer / 2 * (rough >= questions.LEAST_COSINE - FINER_GAIN)
     best = np.array([echoes[words].max(axis=0, initial=0) for words in np.split(chosen, counts.cumsum()[:-1])])
-    likeness = (cosines >= questions.LEAST_COSINE) * (cosines + np.sort(best)[:, -min(2, asked)]) / 2
+    likeness = (cosines >= questions.LEAST_COSINE) * (cosines.clip(max=1) + np.sort(best)[:, -min(2, asked)]) / 2
     found, expected = questions.search(index, question, 0.3), np.flatnonzero(likeness >= 0.3)
     assert 20 < len(expected) < 180
     assert found["start"].to_list() == spans[expected, 0].tolist()

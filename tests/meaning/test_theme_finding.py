@@ -150,7 +150,7 @@ def test_a_rare_effect_is_drawn_to_its_pool_and_a_common_one_is_not():
     ratings = 1.0 + np.searchsorted([-2, -1, 0, 1], random.normal(size=count) + present @ [-1, -1, -1, 0, 0.5])
     regression = EffectRegression(rating_levels(ratings, (1, 5)), np.full(count, -1))
     together, apart = (
-        regression.pooled_draws(sparse.csr_array(present), np.array(pools), 50, random).mean(axis=0)
+        regression.pooled_draws(sparse.csr_array(present), np.array(pools), len(pools), 50, random).mean(axis=0)
         for pools in ([0, 0, 0, 0, 0], [0, 1, 2, 3, 4])
     )
     pool = together[:3].mean()

@@ -4,6 +4,7 @@ A clause's whole vector would take too much room, so the index keeps two bits of
 question's own vector still estimates the cosine of the two (Gordo et al. 2014).
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import polars as pl
 
 from ...core.arrays import Array
 from ...core.clause_index import SPAN_COLUMNS, ClauseIndex
+from ...core.machine import usable_cores
+from ...core.ragged import starts_of
 from ...text.clause_texts import plain
 from ...text.labelling import ClauseVectors, Polarity
 from ...text.tokens import Tokens, tokenise
@@ -19,7 +22,7 @@ from ..encoder import Encoder
 from ..rowwise import times, unit
 from ..words import WordVectors, has_substance, word_hashes, words_of_substance
 from .passages import FULL_ECHO, MOST_WORDS
-from .scan import scan_clauses, word_slots
+from .scan import DIGITS, scan_clauses, word_slots
 
 LEAST_COSINE = 0.2
 UNRELATED, SAME = 0.3, 0.8
@@ -33,8 +36,10 @@ KEPT_VARIANCE = 0.881
 
 
 class Question(NamedTuple):
-    byte_cosines: Array
-    """(bytes of signs, 256) float32: what each value of each byte adds to a clause's cosine with the question."""
+    digits: Array
+    """(dimensions / 64, `DIGITS`) uint64: the question's values as odd whole numbers, one binary digit at a time."""
+    step: float
+    """What a product of 1 between those numbers and a clause's signs adds to their cosine."""
     words: Array
     """uint32: the hashes of the words that echo one of the question's."""
     echoes: Array
@@ -65,7 +70,7 @@ def read_question(question: str, encoder: Encoder, centre: Array, known: WordVec
     cosines = times(np.vstack([known.vectors, vectors[1:]]), vectors[1:].T)
     echoes = FULL_ECHO * ((cosines - UNRELATED) / (SAME - UNRELATED)).clip(0, 1)
     echoing, direction = echoes.any(axis=1), _rotated(centred(vectors[:1], centre))[0]
-    return Question(_byte_cosines(direction), hashes[echoing], echoes[echoing])
+    return Question(*in_digits(direction), hashes[echoing], echoes[echoing])
 
 
 def _rotated(vectors: Array) -> Array:
@@ -75,11 +80,13 @@ def _rotated(vectors: Array) -> Array:
     return times(padded.reshape(-1, MIXED_VALUES), HADAMARD).reshape(padded.shape)
 
 
-def _byte_cosines(direction: Array) -> Array:
+def in_digits(direction: Array) -> tuple[Array, float]:
     """A sign stands for one standard deviation of the values of a unit vector, and a finer sign for half of one."""
-    weights = direction / np.sqrt(len(direction)) / KEPT_VARIANCE
-    signs = 2.0 * np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) - 1
-    return times(weights.reshape(-1, 8), signs)
+    largest = 2**DIGITS - 1
+    size = max(float(np.abs(direction).max()), 1e-12) / largest
+    counted = np.rint((direction / size + largest) / 2).astype(np.uint8)
+    digits = np.packbits(counted >> np.c_[:DIGITS] & 1, axis=1).view(np.uint64)
+    return np.ascontiguousarray(digits.T), size / len(direction) ** 0.5 / KEPT_VARIANCE
 
 
 def search(index: ClauseIndex, question: Question, least: float) -> pl.DataFrame:
@@ -88,22 +95,24 @@ def search(index: ClauseIndex, question: Question, least: float) -> pl.DataFrame
     Likeness is the mean of a clause's cosine with the question, and of how its words echo the question's. The cosine
     alone takes any talk of prices for "hidden fees", so two of the question's words need an echo.
     """
-    slots, first_word = word_slots(question.words), 0
-    found, likenesses = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-    for first in range(0, len(index.signs), CLAUSES_AT_ONCE):
-        block = slice(first, first + CLAUSES_AT_ONCE)
-        signs, counts = (index.signs[block], index.finer_signs[block]), index.clause_words[block]
-        likeness = scan_clauses(*signs, counts, index.words[first_word:], *question, slots, LEAST_COSINE)
+    slots, firsts = word_slots(question.words), range(0, len(index.signs) or 1, CLAUSES_AT_ONCE)
+    blocks = [slice(first, first + CLAUSES_AT_ONCE) for first in firsts]
+    word_start = starts_of(np.array([index.clause_words[block].sum() for block in blocks]))
+
+    def scan(block: slice, first_word: int) -> tuple[Array, Array]:
+        signs = index.signs[block].view(np.uint64), index.finer_signs[block].view(np.uint64)
+        words = index.clause_words[block], index.words[first_word:]
+        likeness = scan_clauses(*signs, *words, *question, slots, LEAST_COSINE)
         near = np.flatnonzero(likeness >= least)
-        found.append(first + near)
-        likenesses.append(likeness[near])
-        first_word += int(counts.sum())
-    clauses = np.concatenate(found)
+        return block.start + near, likeness[near]
+
+    with ThreadPoolExecutor(usable_cores(), "question") as pool:
+        clauses, likeness = map(np.concatenate, zip(*pool.map(scan, blocks, word_start), strict=True))
     return pl.DataFrame(
         {
             "review": (np.searchsorted(index.clause_start, clauses, side="right") - 1).astype(np.uint32),
             **dict(zip(SPAN_COLUMNS, np.take(index.spans, clauses, axis=0).T, strict=True)),
             "polarity": index.polarity[clauses],
-            "likeness": np.concatenate(likenesses),
+            "likeness": likeness,
         }
     )

@@ -1,11 +1,17 @@
 """Scores every clause of an index against one question."""
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from ...core.arrays import Array
 from ...kernels.compiler import inline, kernel
 
 EMPTY = -1
+DIGITS = 5
+"""The bits that each value of a question is rounded to, so that a product is a count of bits."""
 FINER_GAIN = 0.1
 """The finer signs hardly ever add more to a cosine, so most clauses are ruled out without reading them."""
 
@@ -31,16 +37,21 @@ def _slot_of(word: int, hashes: Array, slots: Array) -> int:
     return slot
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _ones(_: Any, bits: Any) -> Any:
+    """How many bits of a 64-bit number are set."""
+    return types.int64(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
 @inline
-def _cosine(signs: Array, clause: int, byte_cosines: Array) -> float:
-    """Four sums at a time, since each addition would otherwise wait for the last."""
-    a = b = c = d = np.float32(0)
-    for byte in range(0, signs.shape[1], 4):
-        a += byte_cosines[byte, signs[clause, byte]]
-        b += byte_cosines[byte + 1, signs[clause, byte + 1]]
-        c += byte_cosines[byte + 2, signs[clause, byte + 2]]
-        d += byte_cosines[byte + 3, signs[clause, byte + 3]]
-    return float((a + b) + (c + d))
+def _product(signs: Array, clause: int, digits: Array) -> int:
+    """Of a clause's signs with the question's whole numbers, each a sum of ±1, ±2, ±4 and so on."""
+    differences = 0
+    for part in range(signs.shape[1]):
+        bits = signs[clause, part]
+        for digit in range(DIGITS):
+            differences += _ones(bits ^ digits[part, digit]) << digit
+    return int(64 * signs.shape[1] * (2**DIGITS - 1) - 2 * differences)
 
 
 @kernel
@@ -49,7 +60,8 @@ def scan_clauses(
     finer_signs: Array,
     word_counts: Array,
     words: Array,
-    byte_cosines: Array,
+    digits: Array,
+    step: float,
     echoing_words: Array,
     echoes: Array,
     slots: Array,
@@ -63,9 +75,9 @@ def scan_clauses(
     stop = 0
     for clause in range(len(signs)):
         start, stop = stop, stop + word_counts[clause]
-        cosine = _cosine(signs, clause, byte_cosines)
+        cosine = step * _product(signs, clause, digits)
         if cosine >= least_cosine - FINER_GAIN:
-            cosine += _cosine(finer_signs, clause, byte_cosines) / 2
+            cosine += step * _product(finer_signs, clause, digits) / 2
         if cosine < least_cosine:
             continue
         best[:] = 0

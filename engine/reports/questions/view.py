@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from ...core.annotations import LIKELY, MENTION_SCHEMA, Annotations
 from ...core.arrays import Array
 from ...core.levels import rating_levels
 from ...core.record import LABEL_KINDS, Effect, Topic
 from ...result.fit import Fit
+from ...result.selection import origin
 from ...sampling.effects import INDEPENDENT_DRAWS
 from ...stats.effects import EffectRegression
+from ...stats.opinions import NO_LABEL, opinions_beside
 from ...stats.pooling import codes
 
 QUESTION = "?"
@@ -51,18 +52,14 @@ def with_effects(view: Fit, fit: Fit) -> Fit:
     rows = np.flatnonzero(table["rating"].is_not_null().to_numpy())
     if scale is None or not len(rows):
         return view
-    drivers = [k for k, topic in enumerate(fit.record.topics) if not topic.restates_verdict]
-    others = fit.annotations.mentions.filter(pl.col("probability") >= LIKELY, pl.col("topic").is_in(drivers))
-    others = others.join(own, on=["review", "start"], how="anti").with_columns(topic=pl.col("topic") + 1)
-    opinions = pl.concat([own, others]).filter(pl.col("polarity") != 0)
-    cells = opinions.select(pl.col("review").cast(int), 2 * pl.col("topic").cast(int) + (pl.col("polarity") > 0))
-    places, columns = cells.unique().to_numpy().T, 2 + 2 * len(fit.record.topics)
-    present = sparse.csr_array((np.ones(places.shape[1], np.int32), places), (table.height, columns))[rows]
+    label = pl.col("polarity").replace_strict({-1: 0, 1: 1}, default=NO_LABEL)
+    apart, wanted = own.with_columns(label=label), len(LABEL_KINDS)
+    present = opinions_beside(apart, wanted, *origin(fit.annotations), fit.record.topics)[rows]
 
-    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"][rows])[0])
+    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"])[0][rows])
     random = np.random.default_rng(fit.record.settings.seed)
-    stars = regression.pooled_draws(present, np.arange(columns), INDEPENDENT_DRAWS, random)
-    counts = present.sum(axis=0).tolist()
+    stars = regression.pooled_draws(present, np.arange(present.shape[1]), wanted, INDEPENDENT_DRAWS, random)
+    counts = np.bincount(present.indices, minlength=wanted).tolist()
     effects = [Effect(topic=QUESTION, kind=kind, reviews=counts[k]) for k, kind in enumerate(LABEL_KINDS)]
     record = view.record.model_copy(update={"effects": effects})
-    return replace(view, record=record, draws={"stars": stars[None, :, : len(effects)]})
+    return replace(view, record=record, draws={"stars": stars[None]})
