@@ -40,15 +40,16 @@ def page(
     if limit < 1:
         raise InputError("A page needs a limit of at least 1.")
     last = read_cursor(cursor, POSITION) if cursor else None
-    scores = scores.astype(np.float64, copy=False)
-    later = scores[scores < last[0]] if last else scores
-    ceiling = last[0] if last and not content else np.inf
+    later = scores[scores < np.float64(last[0])] if last else scores
+    ceiling = np.float64(last[0] if last and not content else np.inf)
     depth = (limit + 1) * (DEEPER if content else 1)
     while True:
         floor = np.partition(later, -depth)[-depth] if len(later) > depth else -np.inf
-        indices = np.flatnonzero((scores >= floor) & (scores <= ceiling))
+        indices = np.flatnonzero(scores >= floor)
+        indices = indices[scores[indices] <= ceiling]
         ids, numbers = identify(indices)
-        columns = {"score": scores[indices], "id": ids, "number": numbers.astype(np.int64), "index": indices}
+        near = scores[indices].astype(np.float64)
+        columns = {"score": near, "id": ids, "number": numbers.astype(np.int64), "index": indices}
         rows = pl.LazyFrame(columns | ({"content": content(indices)} if content else {}))
         rows = _in_order(rows)
         if content and repeats_last and floor == -np.inf:

@@ -23,6 +23,17 @@ def matching_mentions(
 
 
 @kernel
+def matching_themes(reviews: Array, themed_start: Array, theme: Array, wanted: Array) -> tuple[Array, Array]:
+    """The same for the themed clauses of these reviews that are `wanted[theme]`."""
+    rows, places, found = np.empty(len(theme) + 1, np.uint32), np.empty(len(theme) + 1, np.uint32), 0
+    for place, review in enumerate(reviews):
+        for row in range(np.uint64(themed_start[review]), np.uint64(themed_start[review + 1])):
+            rows[found], places[found] = row, place
+            found += wanted[theme[row]]
+    return rows[:found], places[:found]
+
+
+@kernel
 def well_formed(rows: Array, start: Array, stop: Array, probability: Array, readable: int) -> Array:
     """Each row's probability, times a weight that is highest for a clause of the readable length."""
     scores = np.empty(len(rows), np.float32)
@@ -54,3 +65,29 @@ def best_by_topic(rows: Array, scores: Array, topic: Array, sentiment: Array, to
         if kept[-1] >= 0:
             floor[topic[row]] = scores[kept[-1]]
     return best
+
+
+@kernel
+def count_complaints(
+    reviews: Array,
+    mentions: tuple[Array, ...],
+    themed: tuple[Array, Array],
+    least: float,
+    topics: int,
+) -> Array:
+    """(2, topics): these reviews' complaints that are likely enough, and those of them whose clause has no theme.
+
+    `mentions` is where each review's rows begin, and the columns `start`, `topic`, `probability` and `polarity`.
+    `themed` is the first two of these.
+    """
+    (first_mention, start, topic, probability, polarity), (first_themed, themed_start) = mentions, themed
+    counts = np.zeros((2, topics), np.int64)
+    for review in reviews:
+        for row in range(np.uint64(first_mention[review]), np.uint64(first_mention[review + 1])):
+            if (polarity[row] < 0) & (probability[row] >= least):
+                unthemed = True
+                for other in range(np.uint64(first_themed[review]), np.uint64(first_themed[review + 1])):
+                    unthemed &= themed_start[other] != start[row]
+                counts[0, topic[row]] += 1
+                counts[1, topic[row]] += unthemed
+    return counts

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
+import numpy as np
 import polars as pl
 from pydantic import Field
 
@@ -28,8 +29,15 @@ def precisions(table: pl.DataFrame) -> pl.Series:
     return table.select(date_precision=known).to_series()
 
 
+def has_only_year(table: pl.DataFrame) -> pl.Series:
+    """For each row, whether nothing but the year of its date is known."""
+    return precisions(table) == "year" if PRECISION in table.columns else pl.Series(np.zeros(table.height, bool))
+
+
 def usual_precision(table: pl.DataFrame) -> Precision:
     """The coarsest precision that holds, with the still coarser ones, for a tenth or more of the dated reviews."""
+    if PRECISION not in table.columns:
+        return "day"
     dated = precisions(table).filter(table["date"].is_not_null())
     coarser = 0
     for precision in ("year", "month", "week"):

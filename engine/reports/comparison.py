@@ -13,13 +13,14 @@ from ..core.record import ThemeKind
 from ..core.report import Estimate, Report
 from ..result.filters import Filters, side_masks
 from ..result.fit import Fit
-from ..result.selection import origin
+from ..result.selection import topic_columns
 from ..result.theme_view import ThemeId
 from ..result.topic_lookup import shown_indices, topic_index
-from ..stats import design_effects
+from ..stats.design_effects import GapDesign
 from ..stats.intervals import gaps, mean_ratings, normal_interval, rating_doubt
+from ..stats.outcomes import Computed
 from ..stats.period_test import PeriodTest
-from ..stats.pooling import Clusters, discoveries, group_sizes, group_sums
+from ..stats.pooling import Clusters, discoveries, group_sizes, group_sums, totals
 from .grouping import FALSE_DISCOVERY_RATE, every_item_number
 from .theme_gaps import ThemeGap, theme_gaps
 
@@ -104,14 +105,12 @@ def compare(fit: Fit, segment: Filters, other: Filters | None = None, theme: The
         (difference,), (variance,) = gaps(clusters, side, ratings[rows, None], rating_doubt(scale))
         gap = normal_interval(difference, variance)
         parts, explained = _explain(fit, rows, side, clusters)
-    whole, own = origin(fit.annotations)
-    means = {}
-    for name, mask in zip(("segment", "other"), masks, strict=True):
-        index = np.full(len(whole.share), -1)
-        index[own[mask]] = 0
-        for kind in ("complaint", "praise", "share"):
-            means[f"{name}_{kind}"] = group_sums(index, 1, getattr(whole, kind))[0] / mask.sum()
-    p_values = _rate_p_values(fit, masks, written_items)
+    tests = _rate_tests(fit, masks, written_items)
+    p_values = {kind: test.p_values for kind, test in tests.items()}
+    means: dict[str, Array] = {}
+    for at, (name, own) in enumerate(zip(("segment", "other"), map(np.flatnonzero, masks), strict=True)):
+        means |= {f"{name}_{kind}": test.rates[at] for kind, test in tests.items()}
+        means[f"{name}_share"] = totals(topic_columns(fit.annotations, "share")[own]) / len(own)
     tested = np.array([[not (topic.hidden or topic.restates_verdict)] for topic in fit.record.topics])
     differs = {kind: discoveries(p[:, None], tested, FALSE_DISCOVERY_RATE)[:, 0] for kind, p in p_values.items()}
     aspects = [
@@ -155,18 +154,15 @@ def _refuse_overlap(segment: Filters, other: Filters | None) -> None:
         raise InputError(f"The two periods overlap: {shared.describe()}. End one before the other starts.")
 
 
-def _rate_p_values(fit: Fit, masks: tuple[Array, Array], items: Array | None) -> dict[str, Array]:
-    """For complaints and for praise, (topics,) the test of whether both sides have it equally often."""
+def _rate_tests(fit: Fit, masks: tuple[Array, Array], items: Array | None) -> dict[str, PeriodTest]:
+    """For complaints and for praise, the test of whether both sides have each topic equally often."""
     sizes = np.array([mask.sum() for mask in masks])
     rows, side = np.concatenate([np.flatnonzero(mask) for mask in masks]), np.repeat([0, 1], sizes)
     clusters = Clusters.of(np.zeros_like(side), 1, None if items is None else items[rows])
-    whole, own = origin(fit.annotations)
     found = {}
     for kind in ("complaint", "praise"):
-        values = getattr(whole, kind).take(own[rows], 0)
-        effective = sizes[:, None] / design_effects.of_gaps(clusters, side, values)
-        test = PeriodTest(np.minimum(group_sums(side, 2, values) / sizes[:, None], 1), effective)
-        found[kind] = test.p_values
+        design = GapDesign(clusters, side, topic_columns(fit.annotations, kind)[rows])
+        found[kind] = PeriodTest(np.minimum(design.means[:, 0], 1), sizes[:, None] / design.effects())
     return found
 
 
@@ -179,26 +175,29 @@ def _explain(fit: Fit, rows: Array, side: Array, clusters: Clusters) -> tuple[di
     used = [(j, k, KINDS[each.kind]) for j, each in enumerate(effects) if (k := topic_index(fit, each.topic)) in shown]
     if not used:
         return {}, None
-    whole, own = origin(fit.annotations)
     topics, stars = len(fit.record.topics), fit.draws["stars"].reshape(-1, len(effects))
     shares = fit.draws["topic_share"].reshape(-1, topics).mean(0)
 
     # Each array has a column for every topic, and a last one for their sum.
     draws, doubt = np.zeros((len(stars), topics + 1)), np.zeros(topics + 1)
-    by_review = np.zeros((len(rows), topics + 1), np.float32)
+    has_text, said, weights = rows < fit.reviews.height, [], []
     for kind in dict.fromkeys(kind for _, _, kind in used):
-        values = getattr(whole, kind.name).take(own.take(rows, mode="clip"), 0)
-        values[rows >= len(own)] = 0  # A review with only a rating says nothing.
-        first, second = group_sums(side, 2, values) / group_sizes(side, 2)[:, None]
+        said.append(topic_columns(fit.annotations, kind.name)[np.where(has_text, rows, 0)])
+        first, second = group_sums(np.where(has_text, side, -1), 2, said[-1]) / group_sizes(side, 2)[:, None]
         slopes = np.zeros((len(stars), topics))
         for j, k in ((j, k) for j, k, each in used if each is kind):
             slopes[:, k] = stars[:, j] * kind.slope_factor(shares[k])
         draws[:, :-1] += slopes * (first - second)
         doubt[:-1] += slopes.mean(0) ** 2 * kind.doubt
-        by_review[:, :-1] += values * slopes.mean(0).astype(np.float32)
-    for columns in (draws, doubt, by_review):
-        columns[..., -1] = columns @ np.ones(topics + 1, columns.dtype)
+        weights.append(np.column_stack([np.diag(slopes.mean(0)), slopes.mean(0)]).astype(np.float32))
+    for columns in (draws, doubt):
+        columns[..., -1] = columns.sum(-1)
 
+    def stars_of(is_written: Array, *values: Array) -> Array:
+        """A review with only a rating says nothing."""
+        return np.asarray(sum(map(np.matmul, values, weights)) * is_written)
+
+    by_review = Computed(stars_of, [has_text[:, None], *said])
     variances = draws.var(0) + gaps(clusters, side, by_review, doubt)[1]
     parts = [normal_interval(value, variance) for value, variance in zip(draws.mean(0), variances, strict=True)]
     return {k: parts[k] for _, k, _ in used}, parts[-1]

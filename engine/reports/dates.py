@@ -39,14 +39,15 @@ def usual_span(dates: pl.Series) -> Span | None:
 
     A date is stray if it is impossible, or if it is one of a few that a long gap cuts off from all the others.
     """
-    dates = dates.drop_nulls()
-    possible = dates.filter(dates.is_between(EARLIEST, latest_possible()))
-    days = (dates if possible.is_empty() else possible).rename("day").value_counts().sort("day")
-    if days.is_empty():
+    if not dates.count():
         return None
-    numbers, counts = days["day"].cast(pl.Int32).to_numpy(), days["count"].to_numpy()
-    early, late = _stray_days(numbers, counts), _stray_days(-numbers[::-1], counts[::-1])
-    return days["day"][early], days["day"][-1 - late]
+    given = dates.drop_nulls().to_physical().to_numpy()
+    counts = np.bincount(given - (first := given.min()))
+    numbers, counts = np.flatnonzero(counts) + first, counts[counts > 0]
+    days = pl.Series(numbers, dtype=pl.Int32).cast(pl.Date)
+    if (possible := days.is_between(EARLIEST, latest_possible()).to_numpy()).any():
+        days, numbers, counts = days.filter(possible), numbers[possible], counts[possible]
+    return days[_stray_days(numbers, counts)], days[-1 - _stray_days(-numbers[::-1], counts[::-1])]
 
 
 def latest_year_start(span: Span) -> date:

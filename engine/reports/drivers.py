@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS, DriverKind, Effect, Record
 from ..core.report import Report
 from ..result.fit import Fit
+from ..result.selection import topic_columns
 from ..result.theme_view import ThemeId, focus
 from ..result.topic_lookup import after_merges
 from ..stats.intervals import mean_and_bounds
@@ -150,7 +151,7 @@ def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
     effects, ids = [fit.record.effects[index] for index in indices], [topic.id for topic in fit.record.topics]
     figures = mean_and_bounds(effect_draws(fit, effects))
     kinds = {effect.kind for effect in effects}
-    reach = {kind: totals(getattr(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
+    reach = {kind: totals(topic_columns(fit.annotations, kind)) / max(fit.reviews.height, 1) for kind in kinds}
     return [
         _driver(fit, effect, column, float(reach[effect.kind][column]), *figure)
         for effect, figure in zip(effects, figures, strict=True)
@@ -161,7 +162,7 @@ def _drivers(fit: Fit, indices: list[int]) -> list[Driver]:
 def _driver(fit: Fit, effect: Effect, column: int, reach: float, stars: float, low: float, high: float) -> Driver:
     kind, reviews = KINDS[effect.kind], effect.reviews
     if reviews is None:
-        behind = getattr(fit.annotations, kind.evidence)[:, column]
+        behind = topic_columns(fit.annotations, kind.evidence, [column]).dense()[:, 0]
         reviews = round(float(behind[fit.reviews["rating"].is_not_null().to_numpy()].sum(dtype=np.float64)))
     return Driver(
         topic=effect.topic,

@@ -2,13 +2,16 @@
 
 import datetime
 
+import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.report import Report
 from ..reading.precision import Precision, usual_precision
 from ..reading.table import COUNTRY, EXTRA, SOURCE, SYNTHETIC
+from ..result.column_codes import column_codes
 from ..result.filters import column_label, value_name
 from ..result.fit import Fit
+from ..stats.pooling import group_sizes
 from .dates import usual_span
 
 MAX_CHOICES = 500
@@ -45,9 +48,9 @@ def filter_choices(fit: Fit) -> FilterChoices:
     columns, choices = [], []
     extras = [name for name in table.columns if name.startswith(EXTRA) and name != SYNTHETIC]
     has_own_languages = EXTRA + "language" in map(str.lower, extras)
-    offers_languages = not has_own_languages and table["language"].drop_nulls().n_unique() > 1
-    offers_sources = table[SOURCE].drop_nulls().n_unique() > 1
-    if offers_countries := table[COUNTRY].drop_nulls().n_unique() > 1:
+    offers_languages = not has_own_languages and len(column_codes(table, "language")[1]) > 1
+    offers_sources = len(column_codes(table, SOURCE)[1]) > 1
+    if offers_countries := len(column_codes(table, COUNTRY)[1]) > 1:
         extras = [name for name in extras if name.lower() != EXTRA + COUNTRY]
     for key in [
         "state",
@@ -57,7 +60,7 @@ def filter_choices(fit: Fit) -> FilterChoices:
         *[SOURCE] * offers_sources,
         *["language"] * offers_languages,
     ]:
-        counts = table[key].drop_nulls().rename("value").value_counts()
+        counts = _value_counts(table, key)
         # A column of links or free text, with nearly a value per review, is useless as a filter.
         if counts.is_empty() or (key.startswith(EXTRA) and not 1 < counts.height <= max(10, table[key].count() // 5)):
             continue
@@ -78,3 +81,11 @@ def filter_choices(fit: Fit) -> FilterChoices:
         choices=choices,
         columns=columns,
     )
+
+
+def _value_counts(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    if column.startswith(EXTRA):  # It may have a value for each review, and few reports group by it.
+        return table[column].drop_nulls().rename("value").value_counts()
+    numbers, values = column_codes(table, column)
+    counts = group_sizes(numbers, len(values))
+    return pl.DataFrame({"value": values, "count": counts.astype(int)}, {"value": pl.String, "count": pl.Int64})

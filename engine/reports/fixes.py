@@ -94,7 +94,7 @@ def fix_result(fit: Fit, fix: Fix, other_fixes: Sequence[Fix] = ()) -> FixResult
     if are_silent or (untouched & (days < 0)).sum() < FEWEST_REVIEWS:
         followed &= fixed
 
-    own, complains = followed & has_text & fixed, topic_columns(view.annotations, "complaint", [index])[:, 0]
+    own, complains = followed & has_text & fixed, topic_columns(view.annotations, "complaint", [index]).dense()[:, 0]
     before, after = (complains[(own & period)[:written]] for period in (days < 0, days >= 0))
     result = FixResult(
         subject=view.record.topics[index].id,

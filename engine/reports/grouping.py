@@ -11,11 +11,13 @@ from ..core.errors import InputError
 from ..core.record import MIN_REVIEWS
 from ..core.report import Estimate
 from ..reading.table import COUNTRY, EXTRA, SYNTHETIC
+from ..result.column_codes import column_codes
 from ..result.filters import LISTS, value_name
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..stats.intervals import Z
-from ..stats.pooling import Clusters, GroupMeans, codes, discoveries, group_means, shrink
+from ..stats.outcomes import Computed
+from ..stats.pooling import Clusters, GroupMeans, discoveries, group_means, shrink
 
 Measure = Literal["mention", "share", "complaint", "praise", "sentiment", "rating"]
 Direction = Literal["higher", "lower"]
@@ -24,12 +26,12 @@ FALSE_DISCOVERY_RATE = 0.05
 
 def item_numbers(fit: Fit) -> Array:
     """(reviews,) a number for each review's item, or -1."""
-    return codes(fit.reviews["item"])[0]
+    return column_codes(fit.reviews, "item")[0]
 
 
 def every_item_number(fit: Fit) -> Array:
     """The same for `fit.every_review`."""
-    return codes(fit.every_review["item"])[0]
+    return column_codes(fit.every_review, "item")[0]
 
 
 def _columns(fit: Fit) -> dict[str, str]:
@@ -63,7 +65,7 @@ class Segments:
         by = next((name for name, column in columns.items() if column == by), by)
         if by not in columns:
             raise InputError(f"These reviews have no column {by!r}. Choose from {', '.join(columns)}.")
-        group, values = codes(fit.every_review[columns[by]])
+        group, values = column_codes(fit.every_review, columns[by])
         if inside is not None:
             group = np.where(np.pad(inside, (0, fit.textless.height)), group, -1)
         items, written = None if by == "item" else every_item_number(fit), slice(fit.reviews.height)
@@ -81,8 +83,7 @@ class Segments:
 
 def rating_means(fit: Fit, segments: Segments) -> GroupMeans:
     """Each segment's mean rating, over the reviews with and without text."""
-    ratings = fit.every_review["rating"].to_numpy()[:, None]
-    return group_means(segments.every_cluster, np.nan_to_num(ratings), ~np.isnan(ratings))
+    return group_means(segments.every_cluster, fit.every_review["rating"].to_numpy()[:, None], has_gaps=True)
 
 
 @dataclass(frozen=True)
@@ -113,14 +114,16 @@ class Shrunk:
 
 def measure_means(fit: Fit, clusters: Clusters, measure: Measure, topics: list[int]) -> GroupMeans:
     """Each group's mean over the reviews with text, with one column for each topic index."""
-    ratings = fit.reviews["rating"].to_numpy()[:, None]
+    notes = fit.annotations
+    if measure not in ("rating", "sentiment"):
+        return group_means(clusters, topic_columns(notes, measure, topics))
+    values = fit.reviews["rating"].to_numpy()[:, None] if measure == "rating" else topic_columns(notes, measure, topics)
+    discussed = Computed(_where_discussed, [values, topic_columns(notes, "mention", topics)])
+    return group_means(clusters, discussed, has_gaps=True)
 
-    def columns(name: str) -> Array:
-        return topic_columns(fit.annotations, name, topics)
 
-    if measure == "rating":
-        return group_means(clusters, np.nan_to_num(ratings), (columns("mention") >= LIKELY) & ~np.isnan(ratings))
-    return group_means(clusters, columns(measure), columns("mention") >= LIKELY if measure == "sentiment" else None)
+def _where_discussed(values: Array, mention: Array) -> Array:
+    return np.where(mention >= LIKELY, values, np.nan)
 
 
 def measure_bounds(fit: Fit, measure: Measure) -> tuple[float, float]:

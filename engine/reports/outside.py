@@ -128,14 +128,14 @@ def regress_outside(
     indices = shown_indices(fit, topics)
     if not topics:
         indices = [k for k in indices if fit.record.topics[k].is_aspect] or indices
-        indices.sort(key=(-totals(fit.annotations.share)).item)
+        indices.sort(key=(-totals(topic_columns(fit.annotations, "share"))).item)
 
     def by_state(means: GroupMeans) -> Array:
         return shrink(means)[0] if shrunk else np.where(means.reviews > 0, means.raw, means.overall)
 
     names = [(fit.record.topics[k].name, fit.record.topics[k].id) for k in indices]
     if predictors == "polarity_share":
-        share, sentiment = (topic_columns(fit.annotations, name, indices) for name in ("share", "sentiment"))
+        share, sentiment = (topic_columns(fit.annotations, name, indices).dense() for name in ("share", "sentiment"))
         sides = [by_state(group_means(segments.clusters, share * (1 + sign * sentiment) / 2)) for sign in (-1, 1)]
         columns = np.stack(sides, axis=2).reshape(len(segments.values), -1)
         names = [(f"{name}, {side} share", topic) for name, topic in names for side in ("negative", "positive")]

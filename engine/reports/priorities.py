@@ -25,7 +25,7 @@ FEWEST_SAYING = 5
 LEAST_STARS = 0.005
 """Nor does one that moves the average rating by less, which would be shown as 0.00."""
 MOST_THEMES = 30
-"""Only the costliest themes are ranked, since each takes a column with a row for every review."""
+"""Only the costliest themes are ranked, since each is tested against every other."""
 
 
 class Priority(CheckedRow):
@@ -56,8 +56,7 @@ class Ranking(Report):
 
 def ranking(fit: Fit) -> Ranking:
     """Costs in order, with their ties. Reach is counted in the latest years, unless a filter has set the period."""
-    period = _ranked_period(fit)
-    return _ranking(within(fit, period), period)
+    return topics_ranked(*ranked_reviews(fit))
 
 
 def theme_ranking(fit: Fit) -> Ranking:
@@ -65,20 +64,26 @@ def theme_ranking(fit: Fit) -> Ranking:
 
     A theme under no topic is left out, since it is often a verdict and nothing to fix.
     """
-    period = _ranked_period(fit)
+    return themes_ranked(*ranked_reviews(fit))
+
+
+def ranked_reviews(fit: Fit) -> tuple[Fit, Period | None]:
+    """The reviews that reach is counted in, and their period unless they are all."""
+    period = None if fit.period_is_chosen else latest_years(fit.reviews["date"])
+    return within(fit, period), period
+
+
+def themes_ranked(fit: Fit, period: Period | None) -> Ranking:
+    """`theme_ranking` of the `ranked_reviews`."""
     if "theme_stars" not in fit.draws:
         return Ranking(period=period)
-    fit = within(fit, period)
-    costs = reviews_saying(fit).sum(axis=0) * fit.draws["theme_stars"].mean((0, 1))
+    costs = totals(reviews_saying(fit)) * fit.draws["theme_stars"].mean((0, 1))
     complaints = [k for k, one in shown_themes(fit.record).items() if one.kind == "complaint" and one.topic]
-    return _ranking(themes_as_topics(fit, sorted(complaints, key=costs.item)[:MOST_THEMES]), period)
+    return topics_ranked(themes_as_topics(fit, sorted(complaints, key=costs.item)[:MOST_THEMES]), period)
 
 
-def _ranked_period(fit: Fit) -> Period | None:
-    return None if fit.period_is_chosen else latest_years(fit.reviews["date"])
-
-
-def _ranking(fit: Fit, period: Period | None) -> Ranking:
+def topics_ranked(fit: Fit, period: Period | None) -> Ranking:
+    """`ranking` of the `ranked_reviews`."""
     if fit.reviews.height < FEWEST_REVIEWS:
         note = (
             f"Too few reviews to advise on: {fit.reviews.height}, of the {FEWEST_REVIEWS} needed. "
@@ -123,7 +128,7 @@ def within(fit: Fit, period: Period | None) -> Fit:
 
 def saying_counts(fit: Fit, measure: str) -> Array:
     """(topics,) how many reviews have a mention, complaint or praise that is likely enough to be quoted."""
-    return totals(getattr(fit.annotations, measure) >= LIKELY)
+    return totals(topic_columns(fit.annotations, measure).reaching(LIKELY))
 
 
 def _rivals(fit: Fit, costs: list[Driver]) -> dict[str, list[Driver]]:

@@ -11,10 +11,11 @@ from ..core.errors import InputError
 from ..core.report import Estimate, Report
 from ..predictors.subrating_baselines import paper_split, related_topics
 from ..predictors.subrating_model import METHODS, SubratingModel, fit_subratings, subrating_values
+from ..result.column_codes import column_codes
 from ..result.fit import Fit
 from ..stats import design_effects
 from ..stats.intervals import Z, all_together
-from ..stats.pooling import codes, group_sizes, known_sums, ratio
+from ..stats.pooling import group_sizes, known_sums, ratio
 
 Basis = Literal["given", "partly estimated", "estimated", "implied"]
 
@@ -64,7 +65,7 @@ def subratings(
     assert model is not None
     topics = fit.record.topics
     shown = {topic.id: topic.name for topic in topics if not topic.hidden and not topic.restates_verdict}
-    item, items = codes(fit.reviews["item"])
+    item, items = column_codes(fit.reviews, "item")
     listed = np.argsort(-group_sizes(item, len(items)), kind="stable")[:limit]
     given = subrating_values(fit.reviews, [] if model.implied else model.names)
     scores = (

@@ -11,7 +11,7 @@ from ..core.report import Estimate
 from ..result.fit import Fit
 from ..result.theme_view import asked_themes, reviews_saying
 from ..stats.intervals import gaps, normal_interval
-from ..stats.pooling import Clusters, discoveries, ratio
+from ..stats.pooling import Clusters, discoveries, group_sums, ratio
 from .grouping import FALSE_DISCOVERY_RATE
 
 MOST_LISTED = 10
@@ -38,14 +38,14 @@ def theme_gaps(fit: Fit, masks: tuple[Array, Array], items: Array | None, theme:
         return []
     sizes, indices = np.array([mask.sum() for mask in masks]), np.array(list(themes))
     rows, side = np.concatenate([np.flatnonzero(mask) for mask in masks]), np.repeat([0, 1], sizes)
-    said = reviews_saying(fit)[rows][:, indices]
-    counts = np.stack([(side == one) @ said for one in (0, 1)]).astype(np.float64)
+    said = reviews_saying(fit)[rows].of_columns(indices)
+    counts = group_sums(side, 2, said)
     reach, is_said = counts / sizes[:, None], (counts.sum(0) > 0) | bool(theme)
     apart = ratio(np.abs(reach[0] - reach[1]), np.sqrt(counts.sum(0)))
     tested = np.flatnonzero(is_said)[np.argsort(-apart[is_said], kind="stable")][:MOST_TESTED]
 
     clusters = Clusters.of(np.zeros_like(side), 1, None if items is None else items[rows])
-    differences, variances = gaps(clusters, side, said[:, tested].toarray(), COMPLAINT.doubt)
+    differences, variances = gaps(clusters, side, said.of_columns(tested), COMPLAINT.doubt)
     # A side that never says a rare theme would seem certain of it, so the test also takes the variance under no gap.
     pooled = counts.sum(0)[tested] / sizes.sum()
     null_variances = np.maximum(variances, pooled * (1 - pooled) * (1 / sizes).sum())

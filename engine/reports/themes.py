@@ -3,21 +3,24 @@
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
-from scipy import sparse
 
 from ..core.annotations import LIKELY
 from ..core.checked_rows import CheckedRow, Ranked
 from ..core.effect_kinds import KINDS
 from ..core.record import MIN_REVIEWS, ThemeKind
 from ..core.report import Report
+from ..kernels.evidence import count_complaints
 from ..result.fit import Fit
+from ..result.selection import origin
 from ..result.theme_view import ThemeId, asked_themes, reviews_saying
 from ..result.topic_lookup import asked_indices
 from ..stats.intervals import all_together, mean_and_bounds, rates
+from ..stats.outcomes import Indicators
+from ..stats.pooling import totals
 from .drivers import CAVEAT
 from .grouping import item_numbers
 
-COLUMNS_AT_ONCE = 64
+CELLS_AT_ONCE = 4_000_000
 """Intervals need a column for each theme, with a row for each item."""
 
 
@@ -72,11 +75,11 @@ def themes(fit: Fit, topic: str | None = None, theme: ThemeId = None, kind: Them
         home = fit.record.topics[asked_indices(fit, topic)[0]].id
         shown = {k: one for k, one in shown.items() if one.topic == home}
     said = reviews_saying(fit)
-    counts = said.count_nonzero(axis=0)
+    counts = totals(said).astype(np.int64)
     indices = [k for k, one in shown.items() if counts[k] and kind in (None, one.kind)]
 
     rows = []
-    reaches = _reach_intervals(fit, said[:, indices])
+    reaches = _reach_intervals(fit, said.of_columns(indices))
     for k, stars, (reach_low, reach_high) in zip(indices, _stars(fit, indices), reaches, strict=True):
         reach, one = counts[k] / fit.reviews.height, shown[k]
         rows.append(
@@ -120,21 +123,22 @@ def _worth(stars: list[float] | None, kind: ThemeKind, reach: float) -> dict[str
     return dict(zip(names, [*stars, *(KINDS[kind].gain(reach, one) for one in stars)], strict=True))
 
 
-def _reach_intervals(fit: Fit, said: sparse.csr_array) -> list[tuple[float, float]]:
+def _reach_intervals(fit: Fit, said: Indicators) -> list[tuple[float, float]]:
     if not said.shape[1]:
         return []
     everyone = all_together(item_numbers(fit), np.ones(fit.reviews.height, bool))
-    chunks = (said[:, at : at + COLUMNS_AT_ONCE] for at in range(0, said.shape[1], COLUMNS_AT_ONCE))
+    columns, step = range(said.shape[1]), max(CELLS_AT_ONCE // len(everyone.group), 1)
+    chunks = (said.of_columns(columns[at : at + step]) for at in columns[::step])
     return [(rate.low, rate.high) for chunk in chunks for rate in rates(everyone, chunk)[0]]
 
 
 def _coverage(fit: Fit, topic: str | None) -> list[Coverage]:
     if not fit.record.themes:
         return []
-    notes, topics = fit.annotations, fit.record.topics
-    complaints = notes.mentions.filter(pl.col("probability") >= LIKELY, pl.col("polarity") < 0)
-    unthemed = complaints.join(notes.themed, on=["review", "start"], how="anti")
-    every, left = (np.bincount(one["topic"].to_numpy(), minlength=len(topics)) for one in (complaints, unthemed))
+    (whole, rows), topics = origin(fit.annotations), fit.record.topics
+    start, *labels = (whole.mentions[name].to_numpy() for name in ("start", "topic", "probability", "polarity"))
+    themed = whole.themed_start, whole.themed["start"].to_numpy()
+    every, left = count_complaints(rows, (whole.mention_start, start, *labels), themed, LIKELY, len(topics))
     return [
         Coverage(topic=topics[k].id, name=topics[k].name, complaints=every[k], without_theme=left[k] / every[k])
         for k in asked_indices(fit, topic)

@@ -10,6 +10,8 @@ from ..core.record import Topic
 from ..core.report import Report
 from ..kernels.evidence import best_by_topic
 from ..result.fit import Fit
+from ..result.selection import topic_columns
+from ..stats.outcomes import Computed
 from ..stats.pooling import totals
 from .sentences import Sentence, all_mentions, clauses_at, mention_rows, quote, typicality
 
@@ -41,8 +43,8 @@ class TopicReport(Report):
 def topics(fit: Fit) -> TopicReport:
     """Every topic that has clauses, hidden ones too, with its share, words, stability and most typical sentences."""
     notes, reviews = fit.annotations, fit.reviews.height
-    sums = {name: totals(getattr(notes, name)) for name in ("share", "mention", "praise", "complaint")}
-    feeling = totals(notes.sentiment * notes.mention)
+    sums = {name: totals(topic_columns(notes, name)) for name in ("share", "mention", "praise", "complaint")}
+    feeling = totals(Computed(np.multiply, [topic_columns(notes, "sentiment"), topic_columns(notes, "mention")]))
     rows = [
         TopicRow(
             **dict(topic),

@@ -8,7 +8,8 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.report import Estimate, Report
-from ..reading.precision import precisions
+from ..reading.precision import has_only_year
+from ..result.column_codes import column_codes
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..result.theme_view import ThemeId, focus
@@ -59,8 +60,9 @@ def trends(fit: Fit, topic: str | None = None, period: Period = "month", theme: 
     indices = asked_indices(fit, topic)
     table = fit.every_review
     given = table["date"]
-    dates = given if period == "year" else given.set(precisions(table) == "year", None)
-    day, days = codes(dates)
+    is_coarse = has_only_year(table)
+    dates = given.set(is_coarse, None) if period != "year" and is_coarse.any() else given
+    day, days = column_codes(table, "date") if dates is given else codes(dates)
     calendar = pl.Series(days, dtype=pl.Date)
     if span := usual_span(dates):
         calendar = calendar.set(~calendar.is_between(*span), None)

@@ -1,5 +1,8 @@
 """Some of a fit's reviews, at little cost: a report reads few of the arrays, so each is copied only if it is read."""
 
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +13,9 @@ import polars as pl
 from ..core.annotations import Annotations, clauses_of
 from ..core.arrays import Array
 from ..core.clause_index import ClauseIndex
+from ..core.mapped import BYTES_PER_STRING, MOST_IN_MEMORY, mapped_table
+from ..stats.outcomes import Picked, Stored
+from .column_codes import note_source
 from .fit import Fit
 
 
@@ -17,11 +23,33 @@ def _copied_on_use(name: str) -> Any:
     return cached_property(lambda selected: getattr(selected.whole, name).take(selected.rows, 0))
 
 
-class SelectedAnnotations(Annotations):
+class AnnotationsView(Annotations, ABC):
+    """Annotations that are made from others on use. Their size and their sums can be had without making them."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of reviews."""
+
+    @abstractmethod
+    def columns(self, name: str) -> Picked:
+        """The array with this name."""
+
+
+class SelectedAnnotations(AnnotationsView):
     """What `whole.take(rows)` gives, with each field copied on first use."""
 
     def __init__(self, whole: Annotations, rows: Array) -> None:
         self.whole, self.rows = whole, rows
+        self.totals: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        """The `known_totals` of each array, and of the themes."""
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def columns(self, name: str) -> Picked:
+        return replace(topic_columns(self.whole, name)[self.rows], known_totals=self.totals[name])
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
@@ -48,7 +76,7 @@ def origin(notes: Annotations) -> tuple[Annotations, Array]:
     """Annotations that hold these reviews and can be read without copying, and the reviews' rows in them."""
     if isinstance(notes, SelectedAnnotations):
         return notes.whole, notes.rows
-    return notes, np.arange(len(notes.share))
+    return notes, np.arange(notes.size if isinstance(notes, AnnotationsView) else len(notes.share))
 
 
 def select(fit: Fit, mask: Array) -> Fit:
@@ -58,18 +86,29 @@ def select(fit: Fit, mask: Array) -> Fit:
     """
     whole, rows = origin(fit.annotations)
     mask, of_textless = np.split(mask, [fit.reviews.height])
-    return replace(
+    kept = np.flatnonzero(mask)
+    selected = replace(
         fit,
-        reviews=fit.reviews.filter(pl.Series(mask)),
-        annotations=SelectedAnnotations(whole, rows[mask]),
+        reviews=_kept_rows(fit.reviews, mask),
+        annotations=SelectedAnnotations(whole, kept if whole is fit.annotations else rows[kept]),
         textless=fit.textless[np.flatnonzero(of_textless)],
     )
+    note_source(selected.reviews, fit.reviews, kept)
+    return selected
 
 
-def topic_columns(notes: Annotations, name: str, indices: list[int]) -> Array:
-    """(reviews, len(indices)): these topics' columns of the annotation array with this name."""
-    whole, rows = origin(notes)
-    if len(indices) == 1:
-        return np.asarray(getattr(whole, name)[:, indices[0]][rows, None])
-    values: Array = getattr(notes, name)
-    return values if indices == list(range(values.shape[1])) else values.take(indices, axis=1)
+def _kept_rows(table: pl.DataFrame, mask: Array) -> pl.DataFrame:
+    """`table.filter(mask)`. A column of nulls is not copied, and very long columns are mapped from scratch files."""
+    count, wanted = np.count_nonzero(mask), pl.Series(mask)
+    filled = table.select(column.name for column in table if column.count())
+    if count * BYTES_PER_STRING > MOST_IN_MEMORY:
+        filled = mapped_table(column.filter(wanted) for column in filled)
+    elif filled.width:
+        filled = filled.filter(wanted)
+    return table.head(int(count)).with_columns(filled)
+
+
+def topic_columns(notes: Annotations, name: str, indices: Sequence[int] | None = None) -> Picked:
+    """(reviews, len(indices)): these topics' columns of the annotation array with this name, by default all."""
+    every = notes.columns(name) if isinstance(notes, AnnotationsView) else Stored.of(getattr(notes, name))
+    return every if indices is None else every.of_columns(indices)

@@ -8,16 +8,20 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 from pydantic import Field
-from scipy import sparse
 
-from ..core.annotations import LIKELY, MENTION_SCHEMA, THEMED_SCHEMA, Annotations
+from ..core.annotations import LIKELY, MENTION_SCHEMA, THEMED_SCHEMA
 from ..core.arrays import Array
 from ..core.errors import InputError
+from ..core.ragged import starts_of
 from ..core.record import Effect, Record, Theme, Topic
+from ..kernels.evidence import matching_themes
+from ..stats.outcomes import Indicators, Picked, Stored
 from .fit import Fit
-from .selection import origin
+from .selection import AnnotationsView, SelectedAnnotations, origin
 
 ThemeId = Annotated[str | None, Field(description="A theme's id. The report is then about that theme alone.")]
+SIGNS = {"mention": (-1, 1), "complaint": (-1,), "praise": (1,)}
+"""The polarities of the themes that count in each of these arrays."""
 
 
 def theme_index(record: Record, theme: str) -> int:
@@ -34,7 +38,7 @@ def shown_themes(record: Record) -> dict[int, Theme]:
     topics = {topic.id: topic for topic in record.topics}
     homes = {topic.id: topics[topic.merged_into or topic.id] for topic in record.topics}
     return {
-        k: theme.model_copy(update={"topic": home and home.id})
+        k: theme if theme.topic == (home and home.id) else theme.model_copy(update={"topic": home and home.id})
         for k, theme in enumerate(record.themes)
         for home in [homes.get(theme.topic or "")]
         if not theme.hidden and not (home and home.hidden)
@@ -76,23 +80,43 @@ def themes_as_topics(fit: Fit, indices: Sequence[int]) -> Fit:
     )
 
 
-def reviews_saying(fit: Fit) -> sparse.csr_array:
-    """(reviews, themes) float32: 1 where the review has the theme. It is sparse, since there are hundreds of themes."""
+def reviews_saying(fit: Fit) -> Indicators:
+    """(reviews, themes): 1 where the review has the theme."""
+    (whole, rows), count = origin(fit.annotations), len(fit.record.themes)
+    starts = whole.themed_start if count else np.zeros(rows.max(initial=0) + 2, np.int64)
+    totals = fit.annotations.totals["themes"] if isinstance(fit.annotations, SelectedAnnotations) else {}
+    themes = whole.themed["theme"].to_numpy()
+    return Indicators(starts, themes, count, rows=rows, columns=np.arange(count), known_totals=totals)
+
+
+def theme_clauses(fit: Fit, indices: Sequence[int], reviews: slice = slice(None)) -> pl.DataFrame:
+    """The rows of `fit.annotations.themed` that have these themes, in a run of reviews. No other rows are copied."""
     whole, rows = origin(fit.annotations)
-    if not fit.record.themes:
-        return sparse.csr_array((len(rows), 0), dtype=np.float32)
-    clauses = np.ones(whole.themed.height, np.float32), whole.themed["theme"].to_numpy(), whole.themed_start
-    said = sparse.csr_array(clauses, (len(whole.share), len(fit.record.themes)))[rows]
-    said.sum_duplicates()
-    return said.sign()
+    is_wanted = np.zeros(len(fit.record.themes), bool)
+    is_wanted[list(indices)] = True
+    found, review = matching_themes(rows[reviews], whole.themed_start, whole.themed["theme"].to_numpy(), is_wanted)
+    return whole.themed[found].with_columns(review=review + (reviews.start or 0))
 
 
-class _ThemeAnnotations(Annotations):
+class _ThemeAnnotations(AnnotationsView):
     """Annotations with a column for each of some themes. A report reads few of the fields, so each is made on use."""
 
     def __init__(self, fit: Fit, indices: Sequence[int]) -> None:
         self.fit, self.indices = fit, list(indices)
         self.signs = np.array([1 if fit.record.themes[k].kind == "praise" else -1 for k in indices], np.int8)
+
+    @property
+    def size(self) -> int:
+        return self.fit.reviews.height
+
+    def columns(self, name: str) -> Picked:
+        if name not in SIGNS:
+            return Stored.of(getattr(self, name))
+        return reviews_saying(self.fit).of_columns(self.indices).zero_unless(np.isin(self.signs, SIGNS[name]))
+
+    @cached_property
+    def mention_start(self) -> Array:
+        return starts_of(np.bincount(self._clauses["review"].to_numpy(), minlength=self.size))
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
@@ -109,15 +133,15 @@ class _ThemeAnnotations(Annotations):
 
     @cached_property
     def mention(self) -> Array:
-        return np.asarray(reviews_saying(self.fit)[:, self.indices].toarray(order="C"))
+        return self._dense("mention")
 
     @cached_property
     def praise(self) -> Array:
-        return self._of_sign(1)
+        return self._dense("praise")
 
     @cached_property
     def complaint(self) -> Array:
-        return self._of_sign(-1)
+        return self._dense("complaint")
 
     @cached_property
     def sentiment(self) -> Array:
@@ -138,15 +162,14 @@ class _ThemeAnnotations(Annotations):
     @cached_property
     def _clauses(self) -> pl.DataFrame:
         """The clauses of these themes, each with its column as `topic`."""
-        themed, columns = self.fit.annotations.themed, np.full(len(self.fit.record.themes), -1)
+        themed, columns = theme_clauses(self.fit, self.indices), np.full(len(self.fit.record.themes), -1)
         columns[self.indices] = np.arange(len(self.indices))
-        column = columns[themed["theme"].to_numpy()]
-        return themed.filter(column >= 0).with_columns(topic=column[column >= 0])
+        return themed.with_columns(topic=columns[themed["theme"].to_numpy()])
 
     def _sums(self, values: Array | float) -> Array:
         sums = np.zeros((self.fit.reviews.height, len(self.indices)), np.float32)
         np.add.at(sums, (self._clauses["review"].to_numpy(), self._clauses["topic"].to_numpy()), values)
         return sums
 
-    def _of_sign(self, sign: int) -> Array:
-        return self.mention if (self.signs == sign).all() else np.asarray(self.mention * (self.signs == sign))
+    def _dense(self, name: str) -> Array:
+        return self.columns(name).dense().astype(np.float32)

@@ -11,10 +11,12 @@ number of reviews by it gives the number that the usual intervals and tests shou
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from ..core.arrays import Array
-from .pooling import Clusters, cluster_variance, group_sizes, group_sums, noise_variance, ratio, sums_and_squares
+from .outcomes import Values
+from .pooling import Clusters, cluster_variance, group_sums, noise_variance, ratio
 
 BACKFITTING_PASSES = 4
 
@@ -43,24 +45,27 @@ class _Variances:
         return np.asarray(effect)
 
 
-def of_means(clusters: Clusters, values: Array) -> Array:
-    """(groups, outcomes): the design effect of each group's mean of `values`, which is (reviews, outcomes).
+def of_means(clusters: Clusters, values: Values) -> Array:
+    """(groups, outcomes): the design effect of each group's mean of `values`, which is (reviews, outcomes)."""
+    return of_sums(clusters, *clusters.tally(values))
+
+
+def of_sums(clusters: Clusters, counts: Array, sums: Array, squares: Array) -> Array:
+    """The same, from each cluster's count and sums, and the sum of all squares.
 
     An item's lasting level counts as far as the item weighs more or less in the group than in the other groups.
     """
     if not clusters.by_item:
-        return np.ones((clusters.groups, values.shape[1]))
-    counts = group_sizes(clusters.index, len(clusters.group))[:, None]
+        return np.ones((clusters.groups, len(squares)))
     reviews, of_item = clusters.add(counts), group_sums(clusters.item, len(counts), counts)[clusters.item]
     here = counts / reviews[clusters.group]
     elsewhere = ratio(of_item - counts, counts.sum() - reviews[clusters.group])
-    variances = _variances(clusters, counts, *sums_and_squares(clusters.index, len(counts), values))
-    return variances.design_effect(
+    return _variances(clusters, counts, sums, squares).design_effect(
         ratio(np.ones(1), reviews), clusters.add((here - elsewhere) ** 2), clusters.add(here**2)
     )
 
 
-def of_gaps(clusters: Clusters, side: Array, values: Array) -> Array:
+def of_gaps(clusters: Clusters, side: Array, values: Values) -> Array:
     """(groups, outcomes): the design effect of the gap between two sides of each group. `side` is 0 or 1 by review."""
     return GapDesign(clusters, side, values).effects()
 
@@ -68,22 +73,23 @@ def of_gaps(clusters: Clusters, side: Array, values: Array) -> Array:
 class GapDesign:
     """What `of_gaps` learns from the reviews, kept so that they can be weighted in several ways."""
 
-    def __init__(self, clusters: Clusters, side: Array, values: Array) -> None:
-        self._clusters, self._outcomes = clusters, values.shape[1]
-        if not clusters.by_item:
-            return
+    def __init__(self, clusters: Clusters, side: Array, values: Values) -> None:
         size, groups = len(clusters.group), clusters.groups
         index = np.where(clusters.index >= 0, side * size + clusters.index, -1)
         sides = np.concatenate([clusters.group, groups + clusters.group])
+        self._clusters = clusters
         self._halves = Clusters(index, sides, np.tile(np.arange(size), 2), 2 * groups, by_item=True)
-        self._counts = group_sizes(index, 2 * size)[:, None]
-        self._variances = _variances(self._halves, self._counts, *sums_and_squares(index, 2 * size, values))
+        self._counts, sums, squares = self._halves.tally(values)
+        self.means = ratio(self._halves.add(sums), self._halves.add(self._counts)).reshape(2, groups, len(squares))
+        """(2, groups, outcomes): each side's plain mean."""
+        if clusters.by_item:
+            self._variances = _variances(self._halves, self._counts, sums, squares)
 
     def effects(self, weights: Array | None = None) -> Array:
         """`weights` is (reviews,) and sums to one on each side of a group. By default a side's reviews weigh alike."""
         clusters = self._clusters
         if not clusters.by_item:
-            return np.ones((clusters.groups, self._outcomes))
+            return np.ones(self.means.shape[1:])
         halves = self._halves
         if weights is None:
             each = ratio(np.ones(1), halves.add(self._counts))[halves.group]
@@ -103,11 +109,11 @@ def _variances(clusters: Clusters, counts: Array, sums: Array, squares: Array) -
     between = cluster_variance(means, counts, noise, clusters.group, clusters.groups)
     filled = counts[:, 0] > 0
     repeated = filled & (np.bincount(clusters.item, filled)[clusters.item] > 1)
-    passing = _passing_variance(
-        means[repeated], counts[repeated], noise, clusters.group[repeated], clusters.item[repeated]
-    )
+    rows = slice(None) if repeated.all() else np.flatnonzero(repeated)
+    passing = _passing_variance(means[rows], counts[rows], noise, clusters.group[rows], clusters.item[rows])
     passing = np.minimum(passing, between)
-    return _Variances(noise, between - passing, passing, int(filled.sum()) - len(np.unique(clusters.group[filled])))
+    freedom = np.count_nonzero(filled) - np.count_nonzero(np.bincount(clusters.group[filled]))
+    return _Variances(noise, between - passing, passing, int(freedom))
 
 
 def _passing_variance(means: Array, counts: Array, noise: Array, group: Array, item: Array) -> Array:
@@ -116,8 +122,17 @@ def _passing_variance(means: Array, counts: Array, noise: Array, group: Array, i
     spare = within_items - np.count_nonzero(np.bincount(group)) + 1
     if not len(item) or spare <= 0:
         return np.zeros_like(noise)
-    for index in (item, group) * BACKFITTING_PASSES:
-        size = index.max() + 1
-        means = means - ratio(group_sums(index, size, counts * means), group_sums(index, size, counts))[index]
+    items, groups = item.max() + 1, group.max() + 1
+    # The levels are fitted in turn from sums, so that a pass need not rewrite every cluster's mean.
+    shared = sparse.csr_array((counts[:, 0], (item, group)), (items, groups))
+    by_item, by_group = group_sums(item, items, means, counts[:, 0]), group_sums(group, groups, means, counts[:, 0])
+    of_group = np.zeros_like(by_group)
+    for _ in range(BACKFITTING_PASSES):
+        of_item = ratio(by_item - shared @ of_group, group_sums(item, items, counts))
+        of_group = ratio(by_group - shared.T @ of_item, group_sums(group, groups, counts))
     # Fitting the groups' levels has used up some of the spread, which the factor gives back.
-    return cluster_variance(means * (within_items / spare) ** 0.5, counts, noise, item, item.max() + 1)
+    # An item's own level makes no difference to the variance within it, so it is left in.
+    left = of_group.take(group, 0)
+    np.subtract(means, left, out=left)
+    left *= (within_items / spare) ** 0.5
+    return cluster_variance(left, counts, noise, item, items)

@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from ..core.arrays import Array
 from ..core.report import Estimate
 from . import design_effects
-from .pooling import Clusters, group_sizes, group_sums, known_sums, ratio
+from .outcomes import Values
+from .pooling import Clusters, known_sums, ratio
 
 Z = 1.959964
 FEWEST_SAMPLED_ITEMS = 10
@@ -45,7 +46,7 @@ def rating_doubt(scale: tuple[float, float]) -> float:
     return ((scale[1] - scale[0]) / 4) ** 2
 
 
-def independent_means(group: Array, groups: int, values: Array, doubt: Array | float) -> tuple[Array, Array, Array]:
+def independent_means(group: Array, groups: int, values: Values, doubt: Array | float) -> tuple[Array, Array, Array]:
     """Each group's count, mean, and the variance of that mean if reviews were independent. All are (groups, outcomes).
 
     `doubt` is the squared distance of one imagined review from the mean. It keeps a few equal values from seeming
@@ -56,21 +57,21 @@ def independent_means(group: Array, groups: int, values: Array, doubt: Array | f
     return counts, means, ratio(np.maximum(squares - sums * means, 0) + doubt, counts * np.maximum(counts - 1, 1))
 
 
-def gaps(clusters: Clusters, side: Array, values: Array, doubt: Array | float) -> tuple[Array, Array]:
+def gaps(clusters: Clusters, side: Array, values: Values, doubt: Array | float) -> tuple[Array, Array]:
     """Side 0's mean of each column of `values` minus side 1's, and that gap's variance. `clusters` has one group."""
     _, means, variances = independent_means(np.where(clusters.index >= 0, side, -1), 2, values, doubt)
     return means[0] - means[1], variances.sum(0) * design_effects.of_gaps(clusters, side, values)[0]
 
 
-def rates(clusters: Clusters, events: Array) -> list[list[Estimate]]:
+def rates(clusters: Clusters, events: Values) -> list[list[Estimate]]:
     """Wilson's score interval, by group and then by column of `events`. Every group must have a review.
 
     `events` may be probabilities, whose sum varies less than a count would.
     """
-    group = clusters.review_groups()
-    reviews = group_sizes(group, clusters.groups)[:, None]
-    share = np.minimum(group_sums(group, clusters.groups, events) / reviews, 1)
-    weight = Z * Z * design_effects.of_means(clusters, events) / reviews
+    counts, sums, squares = clusters.tally(events)
+    reviews = clusters.add(counts)
+    share = np.minimum(clusters.add(sums) / reviews, 1)
+    weight = Z * Z * design_effects.of_sums(clusters, counts, sums, squares) / reviews
     centre = (share + weight / 2) / (1 + weight)
     reach = np.sqrt(weight * share * (1 - share) + weight * weight / 4) / (1 + weight)
     figures = np.stack([share, np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)], axis=2)

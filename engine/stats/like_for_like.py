@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Array
-from ..kernels.groups import number_keys
+from ..kernels.groups import centre_groups, number_keys
 from .pooling import ratio
 
 MOST_PASSES = 100
@@ -34,18 +34,23 @@ class Balance:
 
 def balance(group: Array, groups: int, period: Array, factors: Sequence[Array]) -> Balance:
     """`group`, `period` (0 or 1) and each factor give a number for each review. A factor's -1 is a kind of its own."""
-    levels = [number_keys(((factor + 1) * groups + group).astype(np.uint64))[0] for factor in factors] or [group]
+    keys = (((factor + 1) * groups + group).astype(np.int64, copy=False).view(np.uint64) for factor in factors)
+    levels = [number_keys(key)[0] for key in keys] or [group]
     sizes = [np.bincount(level) for level in levels]
     unexplained = period.astype(np.float64)
     for _ in range(MOST_PASSES):
         moved = 0.0
         for level, size in zip(levels, sizes, strict=True):
-            sums = np.bincount(level, unexplained)
-            unexplained -= ratio(sums, size)[level]
-            moved = max(moved, np.abs(sums).sum())
+            moved = max(moved, centre_groups(level, size, unexplained))
         if len(levels) == 1 or moved <= IMBALANCE * max(np.square(unexplained).sum(), LEAST_INFORMATION):
             break
     information = np.bincount(group, unexplained**2, groups)
     cell = period * groups + group
     weights = np.where(period, unexplained, -unexplained) * (information >= LEAST_INFORMATION)[group]
     return Balance(ratio(weights, np.bincount(cell, weights)[cell]), information)
+
+
+def information_within(kind: Array, period: Array) -> float:
+    """The total `information` when there is only one factor. Each review's `kind` is a small number from 0."""
+    reviews, later = np.bincount(kind), np.bincount(kind, period)
+    return float(ratio(later * (reviews - later), reviews).sum())

@@ -9,7 +9,8 @@ from scipy import special
 from ..core.arrays import Array
 from . import design_effects
 from .intervals import Z
-from .like_for_like import Balance, balance
+from .like_for_like import Balance, balance, information_within
+from .outcomes import Values
 from .pooling import Clusters, group_sizes, group_sums, ratio
 
 FEW_REVIEWS = 2
@@ -61,7 +62,7 @@ class TwoPeriods:
     period: Array
     """0 for the earlier, 1 for the later."""
     item: Array
-    events: Array
+    events: Values
     """(reviews, outcomes) of probabilities."""
     factors: list[Array]
     """What must be alike in both periods, such as each review's language."""
@@ -77,9 +78,8 @@ class TwoPeriods:
 
         The choice rests on who was reviewed when, and not on what was said, so it biases no test.
         """
-        matched, plain = (
-            balance(self.group, self.groups, self.period, factors).information.sum() for factors in ([self.item], [])
-        )
+        by_item = (self.item + 1) * self.groups + self.group
+        matched, plain = (information_within(kinds, self.period) for kinds in (by_item, self.group))
         if matched >= min(KEPT_BY_MATCHING * plain, AMPLE_INFORMATION):
             return self.item, False
         few = np.bincount(self.item + 1)[self.item + 1] <= FEW_REVIEWS
@@ -96,11 +96,16 @@ class TwoPeriods:
 
     @cached_property
     def as_counted(self) -> PeriodTest:
-        return self._test(ratio(np.ones(1), self.reviews.ravel())[self._cell])
+        return PeriodTest(self._design.means.clip(0, 1), self.reviews / self._design.effects())
 
     @cached_property
     def like_for_like(self) -> PeriodTest:
-        return self._test(self.balance.weights) if self.factors else self.as_counted
+        if not self.factors:
+            return self.as_counted
+        weights, shape = self.balance.weights, (2, self.groups, -1)
+        rates = group_sums(self._cell, 2 * self.groups, self.events, weights).reshape(shape)
+        reviews = ratio(np.ones(1), np.bincount(self._cell, weights**2, 2 * self.groups)).reshape(shape)
+        return PeriodTest(rates.clip(0, 1), reviews / self._design.effects(weights))
 
     def stands_beside(self, other: "TwoPeriods") -> Array:
         """(groups,) where this comparison says enough that a change in the other should show here too."""
@@ -114,12 +119,6 @@ class TwoPeriods:
     @cached_property
     def _design(self) -> design_effects.GapDesign:
         return design_effects.GapDesign(Clusters.of(self.group, self.groups, self.item), self.period, self.events)
-
-    def _test(self, weights: Array) -> PeriodTest:
-        shape = 2, self.groups, -1
-        rates = group_sums(self._cell, 2 * self.groups, self.events * weights[:, None]).reshape(shape)
-        reviews = ratio(np.ones(1), np.bincount(self._cell, weights**2, 2 * self.groups)).reshape(shape)
-        return PeriodTest(rates.clip(0, 1), reviews / self._design.effects(weights))
 
 
 def beyond_the_season(test: PeriodTest, overall: PeriodTest, overall_by_year: PeriodTest) -> PeriodTest:

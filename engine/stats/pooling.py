@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse, special
+from scipy import special
 
 from ..core.arrays import Array
-from ..kernels.groups import add_known, add_rows, excess_spread, number_keys
+from ..kernels.groups import excess_spread, number_keys
+from .outcomes import Values, as_outcomes
 
 TINY = 1e-12
 """The least variance, which keeps a constant outcome from dividing by zero."""
@@ -32,43 +33,23 @@ def ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 
-def _checked(index: Array, size: int, values: Array) -> tuple[Array, Array]:
-    """Check the index, which the kernels do not, and convert both arrays to the types that they are compiled for."""
-    if len(index) != len(values) or index.max(initial=-1) >= size:
-        raise ValueError("The index does not match these rows and groups.")
-    kind = np.float32 if values.dtype in (np.float32, bool) else np.float64
-    return np.require(index, np.int64, ["C", "W"]), np.require(values, kind, ["C", "W"])
-
-
-def sums_and_squares(index: Array, size: int, values: Array) -> tuple[Array, Array]:
-    """Add row i of `values` into row `index[i]` of the sums, unless that is -1. The squares are of all rows added."""
-    if sparse.issparse(values):
-        rows = np.flatnonzero(index >= 0)
-        adder = sparse.csr_array((np.ones(len(rows)), (index[rows], rows)), (size, len(index)))
-        return (adder @ values).toarray(), (index >= 0).astype(np.float64) @ (values * values)
-    sums, squares = np.zeros((size, values.shape[1])), np.zeros(values.shape[1])
-    add_rows(*_checked(index, size, values), sums, squares)
-    return sums, squares
-
-
-def known_sums(index: Array, size: int, values: Array) -> tuple[Array, Array, Array]:
+def known_sums(index: Array, size: int, values: Values) -> tuple[Array, Array, Array]:
     """Each group's count, sum and sum of squares, of the values that are not NaN."""
-    counts, sums, squares = (np.zeros((size, values.shape[1])) for _ in range(3))
-    add_known(*_checked(index, size, values), counts, sums, squares)
-    return counts, sums, squares
+    return as_outcomes(values).known_sums(index, size)
 
 
-def group_sums(index: Array, size: int, values: Array) -> Array:
-    return sums_and_squares(index, size, values)[0]
+def group_sums(index: Array, size: int, values: Values, weights: Array | None = None) -> Array:
+    """Add row i of `values` into row `index[i]` of the sums, unless that is -1."""
+    return as_outcomes(values).sums(index, size, weights)[0]
 
 
 def group_sizes(index: Array, size: int) -> Array:
     return np.bincount(index + 1, minlength=size + 1)[1:].astype(np.float64)
 
 
-def totals(values: Array) -> Array:
+def totals(values: Values) -> Array:
     """Each column's sum in float64. NumPy is slow to add down the columns of a narrow array."""
-    return np.asarray(group_sums(np.zeros(len(values), np.int64), 1, values)[0])
+    return as_outcomes(values).totals()
 
 
 @dataclass(frozen=True)
@@ -91,17 +72,25 @@ class Clusters:
 
         With no `item`, reviews count as independent.
         """
-        rows = np.flatnonzero(group >= 0)
+        rows = slice(None) if (is_whole := group.min(initial=0) >= 0) else np.flatnonzero(group >= 0)
         if item is None or (item := item[rows]).max(initial=-1) < 0 or np.ptp(item) == 0:
             return Clusters(group, np.arange(groups), np.arange(groups), groups, by_item=False)
-        item = np.where(item < 0, item.max() + 1 + rows, item)
-        index = np.full(len(group), -1)
-        index[rows], first = number_keys((item * groups + group[rows]).astype(np.uint64))
-        return Clusters(index, group[rows[first]], number_keys(item[first].astype(np.uint64))[0], groups, by_item=True)
+        if item.min() < 0:
+            item = np.where(item < 0, item.max() + 1 + np.arange(len(item)), item)
+        index, first = number_keys((item * groups + group[rows]).astype(np.int64, copy=False).view(np.uint64))
+        if not is_whole:
+            of_members, index = index, np.full(len(group), -1)
+            index[rows] = of_members
+        return Clusters(index, group[rows][first], number_keys(item[first].astype(np.uint64))[0], groups, by_item=True)
 
     def review_groups(self) -> Array:
         """(reviews,) each review's group, or -1."""
         return np.asarray(np.append(self.group, -1)[self.index])
+
+    def tally(self, values: Values) -> tuple[Array, Array, Array]:
+        """Of (reviews, outcomes) values: each cluster's count as one column, its sums, and the sum of all squares."""
+        size = len(self.group)
+        return group_sizes(self.index, size)[:, None], *as_outcomes(values).sums(self.index, size)
 
     def add(self, values: Array) -> Array:
         """Sum (clusters, outcomes) values within each group."""
@@ -113,14 +102,13 @@ def cluster_variance(means: Array, counts: Array, noise: Array, group: Array, gr
 
     The two-step moment estimator of DerSimonian and Kacker (2007), summed over groups.
     """
-    counts = np.broadcast_to(counts, means.shape).copy()
-    first = excess_spread(group, groups, means, counts, counts, noise)
-    return excess_spread(group, groups, means, counts, counts / (noise + first * counts), noise)
+    first = excess_spread(group, groups, means, counts, noise, np.ones_like(noise), np.zeros_like(noise))
+    return excess_spread(group, groups, means, counts, noise, noise, first)
 
 
 def noise_variance(squares: Array, sums: Array, counts: Array) -> Array:
     """The variance of reviews within their cluster, from the sum of all squares and each cluster's sum and count."""
-    within = squares - ratio(sums**2, counts).sum(0)
+    within = squares - np.einsum("ck,ck->k", sums, ratio(sums, counts))
     return np.maximum(ratio(within, counts.sum(0) - (counts > 0).sum(0)), TINY)
 
 
@@ -149,15 +137,15 @@ class GroupMeans:
         return np.where(self.freedom > 0, 2 * special.stdtr(np.maximum(self.freedom, 1), -distance), 1)
 
 
-def group_means(clusters: Clusters, values: Array, counted: Array | None = None) -> GroupMeans:
-    """`values` is (reviews, outcomes). `counted` says which of them exist, if not all do."""
+def group_means(clusters: Clusters, values: Values, has_gaps: bool = False) -> GroupMeans:
+    """`values` is (reviews, outcomes). With `has_gaps`, those that are NaN do not count."""
     size, add = len(clusters.group), clusters.add
-    if counted is None:
-        counts = np.repeat(group_sizes(clusters.index, size)[:, None], values.shape[1], axis=1)
-        sums, squares = sums_and_squares(clusters.index, size, values)
-    else:
-        counts, sums, squares = known_sums(clusters.index, size, np.where(counted, values, np.nan))
+    if has_gaps:
+        counts, sums, squares = known_sums(clusters.index, size, values)
         squares = squares.sum(0)
+    else:
+        counts, sums, squares = clusters.tally(values)
+        counts = np.repeat(counts, len(squares), axis=1)
     means, noise = ratio(sums, counts), noise_variance(squares, sums, counts)
     weights = counts / (noise + cluster_variance(means, counts, noise, clusters.group, clusters.groups) * counts)
     precision, reviews, filled = add(weights), add(counts), add(counts > 0)

@@ -94,7 +94,7 @@ def _changes(report: ChangeReport) -> Iterator[_Alert]:
 
 def _new_themes(fit: Fit) -> Iterator[_Alert]:
     """The commonest complaints that the fit before did not have. Each is announced once for good."""
-    counts = reviews_saying(fit).sum(axis=0)
+    counts = reviews_saying(fit).totals()
     new = [(int(counts[k]), one) for k, one in shown_themes(fit.record).items() if one.new and one.kind == "complaint"]
     for reviews, theme in sorted(new, key=lambda pair: -pair[0])[:MOST_NEW_THEMES]:
         if reviews:

@@ -27,7 +27,7 @@ def top(fit):
 
 def saying(fit, theme):
     column = [one.id for one in fit.record.themes].index(theme)
-    return reviews_saying(fit)[:, [column]].toarray()[:, 0] > 0
+    return reviews_saying(fit).of_columns([column]).dense()[:, 0] > 0
 
 
 def spread(fit, theme=None, seed=0):

@@ -20,7 +20,7 @@ from ...stats.ties import ties
 from ..dates import Period
 from ..drivers import Driver
 from ..grouping import every_item_number, item_numbers
-from ..priorities import FEWEST_SAYING, Priority, Ranking, ranking, saying_counts, theme_ranking, within
+from ..priorities import FEWEST_SAYING, Priority, Ranking, ranked_reviews, saying_counts, themes_ranked, topics_ranked
 from ..segments import segment_estimates
 from ..themes import ThemeReport, ThemeRow, themes
 from .findings import MOST, MOST_NAMED, Finding, Found, gain_sentence, latest_changes, trend_findings
@@ -56,9 +56,8 @@ def overview(fit: Fit) -> Overview:
         t.id: TopicEdit().model_copy(update={"name": f"“{t.name}”"}) for t in fit.record.topics if not t.is_aspect
     }
     worded = relabel(fit, quoted)
-    ranked = ranking(worded)
-    latest = within(worded, ranked.period)
-    specific = themes(latest)
+    latest, period = ranked_reviews(worded)
+    ranked, specific = topics_ranked(latest, period), themes(latest)
     findings, unclear = ([], []) if ranked.note else _findings(worded, latest, ranked, specific.themes)
     no_advice = None if findings else "No complaint or praise comes up often enough in these reviews to advise on."
     ratings, names = fit.every_review["rating"].to_numpy(), {topic.id: topic.name for topic in fit.record.topics}
@@ -98,7 +97,7 @@ def _findings(fit: Fit, latest: Fit, ranked: Ranking, specific: Sequence[ThemeRo
     places, level = _where(latest, leaders[:MOST_NAMED], reviews)
     reports = latest_changes(fit)
     changes, steady = trend_findings(fit, reports, leaders[:MOST_NAMED])
-    if theme := theme_fix(latest, theme_ranking(fit), reports, reviews):
+    if theme := theme_fix(latest, themes_ranked(latest, ranked.period), reports, reviews):
         first, then = [theme, *(_beside_a_theme(one, theme, leaders) for one in first)], []
     room = min(MOST_CHANGES, MOST - len(first + places[:1] + keep))
     changes = (theme_trends(reports, theme.theme if theme else None) + changes)[:room]
@@ -176,7 +175,7 @@ def _keep(driver: Driver, reviews: str) -> Finding:
 
 def _commonest(fit: Fit, measure: Literal["complaint", "praise"], reviews: str) -> list[Finding]:
     """The topic that comes up most, and those tied with it, for when nothing can be said about stars."""
-    saying, rates = saying_counts(fit, measure), totals(getattr(fit.annotations, measure)) / fit.reviews.height
+    saying, rates = saying_counts(fit, measure), totals(topic_columns(fit.annotations, measure)) / fit.reviews.height
     topics, verb = fit.record.topics, KINDS[measure].verb
     said = [k for k in shown_indices(fit) if saying[k] >= FEWEST_SAYING and not topics[k].restates_verdict]
     said = [k for k in said if not topics[k].doubts]

@@ -16,6 +16,7 @@ from ...result.selection import topic_columns
 from ...result.theme_view import reviews_saying, shown_themes
 from ...result.topic_lookup import shown_indices, topic_index
 from ...stats.intervals import normal_interval
+from ...stats.outcomes import Computed, Outcomes
 from ...stats.pooling import group_means, totals
 from ..drivers import drivers
 from ..grouping import Direction, Segments, Shrunk, rating_means
@@ -154,8 +155,8 @@ class League:
         costs, weights = topic_costs(fit), np.zeros((2, len(fit.record.topics)), np.float32)
         weights[0, list(costs)] = list(costs.values())
         weights[1, [k for k in shown_indices(fit) if not fit.record.topics[k].restates_verdict]] = 1
-        costing = getattr(fit.annotations, costing_kind(fit.record).name)
-        by_review = np.column_stack([costing @ weights[0], fit.annotations.complaint @ weights[1]])
+        said = [topic_columns(fit.annotations, name) for name in (costing_kind(fit.record).name, "complaint")]
+        by_review = Computed(lambda costly, every: np.column_stack([costly @ weights[0], every @ weights[1]]), said)
         losses = Shrunk.of(segments, group_means(segments.clusters, by_review), (0, np.inf))
         rated = rating_means(fit, segments)
         sums, counts = (np.append(part, part.sum()) for part in (rated.raw * rated.reviews, rated.reviews))
@@ -205,10 +206,10 @@ class League:
         return None if np.isnan(self.ratings[place]) else float(self.ratings[place])
 
 
-def _topic_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Array]:
+def _topic_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Outcomes]:
     """The columns, whose reach is still to be filled in, and (reviews, columns) of what each review says."""
     costs, measure, topics = topic_costs(fit), costing_kind(fit.record).name, fit.record.topics
-    said = totals(getattr(fit.annotations, measure))
+    said = totals(topic_columns(fit.annotations, measure))
     chosen = sorted(costs, key=lambda k: -costs[k] * said[k])[:width]
     rated = bool(fit.record.effects)
     columns = [
@@ -218,11 +219,11 @@ def _topic_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Array]:
     return columns, topic_columns(fit.annotations, measure, chosen)
 
 
-def _theme_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Array] | None:
+def _theme_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Outcomes] | None:
     """The same for themes. One under no topic is left out, since it is often a verdict and nothing to fix."""
     said, rated = reviews_saying(fit), "theme_stars" in fit.draws
     costs = -fit.draws["theme_stars"].mean((0, 1)) if rated else np.ones(len(fit.record.themes))
-    losses = said.sum(axis=0) * costs
+    losses = totals(said) * costs
     themes = {
         k: theme
         for k, theme in shown_themes(fit.record).items()
@@ -234,4 +235,4 @@ def _theme_columns(fit: Fit, width: int) -> tuple[list[ScoreColumn], Array] | No
         ScoreColumn(**themes[k].model_dump(include={"id", "name", "topic"}), reach=0, cost=costs[k] if rated else None)
         for k in chosen
     ]
-    return (columns, said[:, chosen].toarray()) if chosen else None
+    return (columns, said.of_columns(chosen)) if chosen else None

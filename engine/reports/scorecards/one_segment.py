@@ -20,6 +20,7 @@ from ...result.filters import Filters
 from ...result.fit import Fit
 from ...result.selection import select
 from ...result.theme_view import reviews_saying, theme_index
+from ...stats.pooling import totals
 from ..change import Change, ChangeReport, ThemeChange, what_changed
 from ..comparison import SegmentComparison, compare
 from ..dates import Period, usual_span
@@ -224,7 +225,7 @@ def _theme_reach(fit: Fit, among: Array) -> dict[str, float]:
     """By theme, the share of these reviews that say it."""
     if not among.any():
         return {}
-    reach = among @ reviews_saying(fit) / among.sum()
+    reach = totals(reviews_saying(fit)[np.flatnonzero(among)]) / among.sum()
     return dict(zip((theme.id for theme in fit.record.themes), reach.tolist(), strict=True))
 
 

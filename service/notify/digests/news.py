@@ -8,6 +8,7 @@ from ....engine.reports.dates import usual_span, years_before
 from ....engine.reports.sentences import Polarity, sentences
 from ....engine.result.filters import Filters
 from ....engine.result.theme_view import reviews_saying, shown_themes
+from ....engine.stats.pooling import group_sums
 from .edition import Edition
 from .message import Point, Section
 
@@ -64,7 +65,7 @@ def new_themes(edition: Edition) -> Section | None:
     if (~(is_new := edition.is_new[: edition.fit.reviews.height])).sum() < FEWEST_EARLIER:
         return None
     said, told = reviews_saying(edition.fit), edition.told.points.get("new themes", [])
-    lately, before = is_new @ said, ~is_new @ said
+    before, lately = group_sums(is_new, 2, said)
     found = {
         k: theme
         for k, theme in shown_themes(edition.fit.record).items()

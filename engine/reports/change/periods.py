@@ -5,8 +5,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from ..core.errors import InputError
-from .dates import Span, month_end, moved, nearest_month_start, usual_span
+from ...core.errors import InputError
+from ..dates import Span, month_end, moved, nearest_month_start, usual_span
 
 WINDOW_DAYS = (30, 91, 182, 365)
 ENOUGH_REVIEWS = 200
