@@ -15,7 +15,7 @@ from ...engine.reading.names import compact
 from ...engine.reading.reader import Reader
 from ...engine.reading.report import without_examples
 from ...engine.reading.scratch import Scratch
-from ...engine.reading.table import EXTRA, SUBRATING, SYNTHETIC
+from ...engine.reading.table import EXTRA, SUBRATING, has_synthetic
 from ..kit.database import find
 from ..tables.datasets import Dataset
 from ..tables.reviews import Upload
@@ -67,7 +67,7 @@ class Import:
             if len({*self._spellings.values(), *self._fields}) > MAX_COLUMNS:
                 raise LimitError(f"The dataset would have more than the limit of {MAX_COLUMNS} columns. Send fewer.")
             table = table.rename(dict(zip(own, self._fields, strict=True)))
-            self._synthetic |= SYNTHETIC in table and bool((table[SYNTHETIC] == "true").any())
+            self._synthetic |= has_synthetic(table)
             yield table.with_columns(alias=pl.lit(None, pl.String), is_deleted=False), skipped
 
     def needs_matching(self, known: pl.DataFrame) -> bool:

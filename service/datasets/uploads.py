@@ -17,7 +17,7 @@ from ...engine.reading.reader import open_reviews
 from ...engine.reading.report import ImportReport, RemovalExample
 from ...engine.reading.scratch import Scratch
 from ...engine.reading.sheet import tidy_name
-from ...engine.reading.table import REVIEW_SCHEMA
+from ...engine.reading.table import REVIEW_SCHEMA, SYNTHETIC
 from ..jobs import jobs
 from ..kit import blobs
 from ..kit.database import find
@@ -218,4 +218,6 @@ def undo(session: Session, upload_id: str) -> Upload:
     }
     if not any(other.report and other.report["scale"] for other in others):
         dataset.scale_low = dataset.scale_high = None
+    if SYNTHETIC in (upload.fields or []) and not any(SYNTHETIC in (other.fields or []) for other in others):
+        dataset.synthetic = False
     return upload

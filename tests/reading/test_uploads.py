@@ -206,3 +206,14 @@ def test_one_row_number_with_another_author_is_asked_about(dataset):
     first = "id,text,author\n1,Lovely pool.,a\n2,Cold soup.,b\n3,Slow lift.,c\n"
     dataset.upload(first)
     dataset.upload(first.replace("Slow lift.,c", "Thin walls.,d"), "needs_input")
+
+
+def test_a_dataset_is_synthetic_only_until_its_generated_reviews_are_undone(dataset):
+    def is_synthetic_after_undoing(upload):
+        dataset.undo(upload).raise_for_status()
+        return dataset.api.get(f"/datasets/{dataset.id}").json()["synthetic"]
+
+    dataset.upload(FIRST)
+    real = dataset.upload(SECOND)
+    generated = [dataset.upload(f"id,text,rating,synthetic\n{id},Made up.,4,true\n") for id in "xy"]
+    assert [is_synthetic_after_undoing(upload) for upload in (real, *generated)] == [True, True, False]
