@@ -8,7 +8,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from ..kit import blobs, disk
-from ..kit.database import find, transaction
+from ..kit.database import find, locked, transaction
 from ..kit.errors import NotFoundError
 from ..kit.names import Name
 from ..kit.paging import Page, page_of
@@ -70,11 +70,7 @@ def get_dataset(session: Session, dataset_id: str) -> Dataset:
 
 
 def lock_dataset(session: Session, dataset_id: str) -> Dataset:
-    """The dataset as it is now. Nobody else can change its row until this transaction ends."""
-    dataset = get_dataset(session, dataset_id)
-    session.execute(update(Dataset).where(Dataset.id == dataset_id).values(revision=Dataset.revision))
-    session.expire(dataset)
-    return get_dataset(session, dataset_id)
+    return locked(session, get_dataset, dataset_id)
 
 
 def list_datasets(session: Session, page: Page | None = None) -> list[Dataset]:

@@ -2,11 +2,11 @@
 
 import functools
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Engine, create_engine, event, make_url, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
@@ -130,6 +130,18 @@ def find(session: Session, table: type[Row], id: str, noun: str) -> Row:
     if row is None:
         raise NotFoundError(f"There is no {noun} with the id {id[:40]!r}. It may have been deleted.")
     return row
+
+
+def locked(session: Session, get: Callable[[Session, str], Row], id: str) -> Row:
+    """The row that `get` finds, as it is now. Nobody else can change it until this transaction ends.
+
+    SQLite has no SELECT FOR UPDATE, so the lock is taken by an update that changes nothing.
+    """
+    row = get(session, id)
+    table: Any = type(row)
+    session.execute(update(table).where(table.id == id).values(created_at=table.created_at))
+    session.expire(row)
+    return get(session, id)
 
 
 def upsert(table: Any) -> postgresql.Insert | sqlite.Insert:

@@ -28,7 +28,6 @@ def save_rivals(session: Session, dataset_id: str, wanted: RivalSet) -> RivalSet
     """These take the place of the segment's earlier rivals."""
     if wanted.segment in wanted.rivals:
         raise InputError(f"{wanted.segment[:80]!r} cannot be its own rival. Choose another.")
-    get_dataset(session, dataset_id)
     lock_dataset(session, dataset_id)
     key, rivals = {"dataset_id": dataset_id, **wanted.model_dump(exclude={"rivals"})}, [*dict.fromkeys(wanted.rivals)]
     session.execute(delete(RivalSetRow).filter_by(**key))

@@ -18,7 +18,7 @@ from ..fits.next_settings import next_settings
 from ..jobs import jobs
 from ..jobs.attempts import Attempt
 from ..kit.cron import next_run
-from ..kit.database import transaction
+from ..kit.database import locked, transaction
 from ..kit.paging import Page, page_of
 from ..notify import webhooks
 from ..notify.alerts import look_for_alerts
@@ -75,9 +75,7 @@ def fire_due_schedules() -> None:
 
 
 def run_now(session: Session, schedule_id: str) -> ScheduleRun:
-    row = get_schedule(session, schedule_id)
-    session.execute(update(Schedule).where(Schedule.id == row.id).values(cron=Schedule.cron))  # Locks the row.
-    return _fire(session, row, now())
+    return _fire(session, locked(session, get_schedule, schedule_id), now())
 
 
 def _fire(session: Session, schedule: Schedule, due_at: datetime) -> ScheduleRun:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from ....engine.core.errors import WhystarsError
@@ -16,7 +16,7 @@ from ....engine.reading.scratch import Scratch
 from ...jobs import jobs
 from ...jobs.attempts import Attempt
 from ...kit import blobs
-from ...kit.database import transaction
+from ...kit.database import locked, transaction
 from ...kit.errors import ConflictError
 from ...kit.network import guarded_client
 from ...tables.base import new_id, now
@@ -72,8 +72,7 @@ def start_pull(session: Session, source_id: str, *, everything: bool = False) ->
     row = get_source(session, source_id)
     if row.job_id:  # The file may have been put right since it raised its question.
         jobs.end(session, row.job_id, "failed", Job.status == "needs_input", on_end=_ended, error=NEEDS_ANSWER)
-    session.execute(update(Source).where(Source.id == row.id).values(paused=Source.paused))  # Locks the row.
-    session.refresh(row)
+    row = locked(session, get_source, source_id)
     if row.job and row.job.status in OPEN:
         if everything:
             raise ConflictError("This source is being pulled. Wait for that pull to end, or cancel it.")

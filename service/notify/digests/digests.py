@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ....engine.core.errors import InputError
@@ -12,7 +12,7 @@ from ....engine.result.filters import NO_FILTERS, Filters
 from ...datasets.datasets import get_dataset
 from ...fits.reports import open_fit
 from ...kit.cron import check_timezone, next_run
-from ...kit.database import find
+from ...kit.database import find, locked
 from ...kit.encryption import encrypt
 from ...kit.names import Name
 from ...kit.network import WebAddress
@@ -147,11 +147,7 @@ def get_digest(session: Session, digest_id: str) -> Digest:
 
 
 def lock_digest(session: Session, digest_id: str) -> Digest:
-    """The digest as it is now. Nobody else can change its row until this transaction ends."""
-    row = get_digest(session, digest_id)
-    session.execute(update(Digest).where(Digest.id == row.id).values(hour=Digest.hour))
-    session.expire(row)
-    return get_digest(session, digest_id)
+    return locked(session, get_digest, digest_id)
 
 
 def list_digests(session: Session, dataset_id: str, page: Page | None = None) -> list[Digest]:
