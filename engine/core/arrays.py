@@ -1,7 +1,7 @@
 """Names for the array types that cross module boundaries, and their stored form."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import IO, Any, TypeVar, get_args, get_type_hints
 
@@ -32,6 +32,15 @@ def pack(arrays: Mapping[str, Array]) -> bytes:
 def unpack(data: bytes) -> Arrays:
     with np.load(io.BytesIO(data), allow_pickle=False) as stored:
         return dict(stored)
+
+
+def pack_words(words: Iterable[str]) -> Array:
+    """As UTF-8 lines in a uint8 array. NumPy's own strings would pad every word to the length of the longest."""
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def unpack_words(packed: Array) -> list[str]:
+    return packed.tobytes().decode().split("\n")
 
 
 def prefixed(prefix: str, arrays: Mapping[str, Array]) -> Arrays:

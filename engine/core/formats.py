@@ -103,6 +103,12 @@ def listed(parts: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def first_ten(parts: Sequence[object]) -> str:
+    """For a message, as in "1, 2, 3, 4, 5, 6, 7, 8, 9, 10 and 4 more". A long part is cut short."""
+    more = f" and {len(parts) - 10:,} more" if len(parts) > 10 else ""
+    return ", ".join(str(part)[:60] for part in parts[:10]) + more
+
+
 def tail(text: str, limit: int) -> str:
     return text if len(text) <= limit else "…" + text[-limit:].split(" ", 1)[-1]
 

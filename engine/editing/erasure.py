@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
 import polars as pl
 
+from ..core.arrays import pack_words
 from ..core.record import Record, Topic, Verdict
 from ..result.fit import Fit
 from ..result.scorer import Scorer
@@ -104,7 +104,7 @@ def _scorer_without(scorer: Scorer, unused: set[str]) -> Scorer:
     """The sentiment model needs no change: it holds weights in hashed slots, and no words."""
     scorer = replace(scorer, vocabulary=replace(scorer.vocabulary, terms=_blanked(scorer.vocabulary.terms, unused)))
     if scorer.subratings and (regression := scorer.subratings.regression):
-        words = np.frombuffer("\n".join(_blanked(regression.word_list, unused)).encode(), np.uint8)
+        words = pack_words(_blanked(regression.word_list, unused))
         scorer = replace(scorer, subratings=replace(scorer.subratings, regression=replace(regression, words=words)))
     return scorer
 

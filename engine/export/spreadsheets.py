@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import polars as pl
 import polars.selectors as cs
 
+from ..core.arrays import written
 from ..core.errors import LimitError
 
 FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
@@ -19,9 +20,7 @@ def to_csv(frame: pl.DataFrame) -> bytes:
     """UTF-8 with a byte order mark, which Excel needs. Text that would run as a formula gets an apostrophe first."""
     safe = _join_lists(frame).with_columns(cs.string().str.replace(FORMULA_START, "'${1}"))
     safe.columns = [re.sub(FORMULA_START, r"'\1", name) for name in safe.columns]
-    buffer = io.BytesIO()
-    safe.write_csv(buffer, include_bom=True)
-    return buffer.getvalue()
+    return written(lambda file: safe.write_csv(file, include_bom=True))
 
 
 def to_xlsx(sheets: Mapping[str, pl.DataFrame]) -> bytes:

@@ -153,10 +153,6 @@ def aspect_names(labels: pl.DataFrame) -> list[str]:
 def sentence_spans(texts: pl.Series) -> pl.DataFrame:
     """One row per sentence: the `row` of its text, and its `start` and `stop` there."""
     tokens = tokenise(texts)
-    return pl.DataFrame(
-        {
-            "row": np.repeat(np.arange(len(texts)), np.diff(tokens.review_start)),
-            "start": tokens.clause_span[tokens.sentence_start[:-1], 0],
-            "stop": tokens.clause_span[tokens.sentence_start[1:] - 1, 1],
-        }
-    )
+    first_clauses = tokens.sentence_start[:-1]
+    start, stop = tokens.sentence_spans(first_clauses).T
+    return pl.DataFrame({"row": tokens.clause_review[first_clauses], "start": start, "stop": stop})

@@ -10,7 +10,7 @@ from scipy import sparse
 from ..core.annotations import Annotations
 from ..core.arrays import Array
 from ..core.record import Topic
-from ..stats.joint_ridge import frequent_keys, name_keys, one_hot, solve
+from ..stats.joint_ridge import distinct_keys, name_keys, one_hot, solve
 
 PENALTIES = (2.0, 6.0, 20.0)
 KEYWORD_LETTERS = 5
@@ -39,7 +39,7 @@ def m1(table: pl.DataFrame, values: Array, train: Array, validation: Array) -> A
     """Equations 2 and 3: mean + item bias + author bias, with the ridge penalty chosen on the validation rows."""
     mean = column_means(values[train])
     keys = [name_keys(table[column]) for column in ("item", "author")]
-    design = sparse.hstack([one_hot(key, frequent_keys(key[train])) for key in keys], format="csr")
+    design = sparse.hstack([one_hot(key, distinct_keys(key[train])) for key in keys], format="csr")
     centred = only(values - mean, train)
     tries = [mean + design @ solve([design], centred, np.full((design.shape[1], len(mean)), p)) for p in PENALTIES]
     return np.asarray(min(tries, key=lambda predicted: np.nansum((predicted - values)[validation] ** 2)))

@@ -9,9 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from ..core.annotations import Annotations
-from ..core.arrays import Array
+from ..core.arrays import Array, pack_words, unpack_words
 from ..kernels.tokenise_terms import count_reviews
-from ..stats.joint_ridge import frequent_keys, name_keys, one_hot, solve, sparse_indicators
+from ..stats.joint_ridge import distinct_keys, name_keys, one_hot, solve, sparse_indicators
 from ..text.tokens import Tokens
 from .subrating_baselines import any_given, column_means, only
 
@@ -47,10 +47,10 @@ class Regression:
         ratings = table["rating"].to_numpy()[train]
         seen = ratings[~np.isnan(ratings)]
         model = Regression(
-            words=np.frombuffer("\n".join(tokens.types.gather(words)).encode(), np.uint8),
+            words=pack_words(tokens.types.gather(words)),
             rarity=np.log(len(train) / reviews[words]).astype(np.float32),
-            items=frequent_keys(name_keys(table["item"].gather(train))),
-            authors=frequent_keys(name_keys(table["author"].gather(train))),
+            items=distinct_keys(name_keys(table["item"].gather(train))),
+            authors=distinct_keys(name_keys(table["author"].gather(train))),
             rating=np.array([seen.mean(), seen.std() or 1] if len(seen) else [0.0, 1.0]),
             means=column_means(values),
             weights=np.empty(0),
@@ -77,7 +77,7 @@ class Regression:
 
     @property
     def word_list(self) -> list[str]:
-        return self.words.tobytes().decode().split("\n")[: len(self.rarity)]
+        return unpack_words(self.words)[: len(self.rarity)]
 
     @cached_property
     def _places(self) -> dict[str, int]:

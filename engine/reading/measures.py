@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from ..core.errors import InputError, LimitError
+from ..core.formats import first_ten
 from .cells import read_numbers
 from .files.sources import read_table
 from .states import STATE_NAMES, read_states
@@ -58,7 +59,7 @@ def read_measures(
     if repeated := states.drop_nulls().filter(states.drop_nulls().is_duplicated()).head(1).to_list():
         raise InputError(f"{STATE_NAMES[repeated[0]]} has more than one row. Keep one row per state.")
     others = table[state].filter(states.is_null()).drop_nulls().unique(maintain_order=True)
-    notes = [f"Left out, as no US state: {_listed(others.to_list())}."] if len(others) else []
+    notes = [f"Left out, as no US state: {first_ten(others.to_list())}."] if len(others) else []
 
     table, states = table.filter(states.is_not_null()), states.drop_nulls()
     numbers = {name: read_numbers(table[name]) for name in table.columns if name != state}
@@ -66,7 +67,7 @@ def read_measures(
     names = [value] if value else _measure_names(table, numbers, {error, *errors.values()})
     if len(names) > 1 and (error or None in errors):
         raise InputError(
-            f"The standard errors in {error or errors[None]!r} could belong to any of {_listed(names)}. "
+            f"The standard errors in {error or errors[None]!r} could belong to any of {first_ten(names)}. "
             "Name the value column too."
         )
     return [_measure(states, numbers, name, error or errors.get(name, errors.get(None)), notes) for name in names]
@@ -90,16 +91,12 @@ def _measure(
 ) -> OutsideMeasure:
     table = pl.DataFrame({"state": states, "value": numbers[name], "error": numbers[error] if error else 0.0})
     if empty := table.filter(pl.col("value").is_null())["state"].to_list():
-        notes = [*notes, f"Left out, with no number in the table: {_listed(empty)}."]
+        notes = [*notes, f"Left out, with no number in the table: {first_ten(empty)}."]
     table = table.drop_nulls("value").sort("state")
     if wrong := table.filter(pl.col("error").fill_null(-1) < 0)["state"].to_list():
         raise InputError(
-            f"The column {error!r} has no standard error of 0 or more for {_listed(wrong)}. "
+            f"The column {error!r} has no standard error of 0 or more for {first_ten(wrong)}. "
             "Fill these in, or remove the rows or the column."
         )
     values, errors = (dict(table.select("state", part).iter_rows()) for part in ("value", "error"))
     return OutsideMeasure(name=name, values=values, errors=errors if error else None, notes=notes)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(name[:60] for name in names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")

@@ -3,7 +3,7 @@
 import datetime
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -55,22 +55,19 @@ class Reader:
         self._subratings = {
             name: plan_subratings(sheet.column(name), self._ratings.scale) for name in columns.subrating
         }
-        self._country, self._abroad = find_states_country(sheet), False
+        self._country, self._has_other_places = find_states_country(sheet), False
         notes = [*sheet.notes, *self._ratings.notes, *self._dates.notes]
         if columns.state:
-            places = sheet.column(columns.state)
-            unread = places.filter(
-                read_states(places["cell"]).is_null() & cells.without_placeholders(places["cell"]).is_not_null()
-            )
-            if unread.height:
+            if (unread := _unread_places(sheet, columns.state, read_states)).height:
                 notes.append(
                     f"Places in {columns.state!r} that are no US state were given none: {cells.describe_rows(unread)}."
                 )
-                self._abroad = True
+                self._has_other_places = True
             if not names.STATE.match(columns.state):
                 columns.extra.append(columns.state)
         if columns.country:
-            notes += _unread_countries(sheet, columns.country)
+            if (unread := _unread_places(sheet, columns.country, read_countries)).height:
+                notes.append(f"No country was found in {columns.country!r} for: {cells.describe_rows(unread)}.")
             columns.extra = list(dict.fromkeys([*columns.extra, columns.country]))
         # A file with no text at all is more likely misread than meant, unless it adds to a dataset.
         self._needs_text = choices.text is None and usual.scale is None
@@ -122,7 +119,7 @@ class Reader:
                 table = table.with_columns(pl.col("id").fill_null(position), text=pl.when(readable).then("text"))
                 reasons = cells.nulls(table.height)
             else:
-                reasons = table.select(reason=pl.coalesce(batch.faults, _fault())).to_series()
+                reasons = table.select(reason=pl.coalesce(batch.faults, _skip_reason())).to_series()
             done += table.height
             headings = unique_names(["row", "reason", *batch.cells.columns])
             rows = pl.DataFrame(dict(zip(headings, [batch.rows, reasons, *batch.cells], strict=True)))
@@ -178,7 +175,7 @@ class Reader:
         usable = pl.concat(
             pl.DataFrame({"row": batch.rows, "id": self._labels(batch, column), "text": self._texts(batch).own_words})
             .with_columns(rating=self._ratings.read(_cells(batch, rating)))
-            .filter(batch.faults.is_null(), _fault().is_null(), pl.col("id").is_not_null())
+            .filter(batch.faults.is_null(), _skip_reason().is_null(), pl.col("id").is_not_null())
             .with_columns(HAS_TEXT)
             for batch in self._sheet.batches(list(dict.fromkeys(filter(None, [column, rating, *text]))))
         )
@@ -223,7 +220,7 @@ class Reader:
             table[EXTRA + short] = extra.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if name in self._decimal else extra
         if not self._dates.are_exact:
             table[PRECISION] = self._dates.read_precisions(_cells(batch, columns.date))
-        if self._abroad and PLACE not in table:
+        if self._has_other_places and PLACE not in table:
             table[PLACE] = self._labels(batch, columns.state).set(state.is_not_null(), None)
         return pl.DataFrame(table | {AS_WRITTEN: texts.as_written})
 
@@ -232,22 +229,21 @@ def _cells(batch: Batch, name: str | None) -> pl.Series:
     return batch.cells.get_column(name) if name else cells.nulls(len(batch.rows))
 
 
-def _unread_countries(sheet: Sheet, column: str) -> list[str]:
+def _unread_places(sheet: Sheet, column: str, read: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """The `row` and `cell` of each value that `read` makes nothing of."""
     places = sheet.column(column)
-    given = cells.without_placeholders(places["cell"]).is_not_null()
-    unread = places.filter(given & read_countries(places["cell"]).is_null())
-    return [f"No country was found in {column!r} for: {cells.describe_rows(unread)}."] if unread.height else []
+    return places.filter(cells.without_placeholders(places["cell"]).is_not_null() & read(places["cell"]).is_null())
 
 
 def _short_names(columns: list[str], prefix: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     return zip(columns, unique_names(prefix.sub("", name) for name in columns), strict=True)
 
 
-def _fault() -> pl.Expr:
+def _skip_reason() -> pl.Expr:
     return (
         pl.when(~HAS_TEXT & pl.col("rating").is_null())
         .then(pl.lit(NO_TEXT))
-        .when(pl.col("text").str.len_chars() > limits.MAX_CHARACTERS)
+        .when(~_SHORT_ENOUGH)
         .then(pl.lit(TOO_LONG))
         .when(pl.col("id").str.len_chars() > MAX_ID_CHARACTERS)
         .then(pl.lit(LONG_ID))

@@ -45,9 +45,8 @@ def name_keys(names: pl.Series) -> Array:
     return np.frombuffer(b"".join([digests.get(name, bytes(8)) for name in listed]), "<u8")
 
 
-def frequent_keys(keys: Array, at_least: int = 1) -> Array:
-    distinct, counts = np.unique(keys[keys > 0], return_counts=True)
-    return np.asarray(distinct[counts >= at_least])
+def distinct_keys(keys: Array) -> Array:
+    return np.unique(keys[keys > 0])
 
 
 def one_hot(keys: Array, known: Array) -> sparse.csr_array:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Array, Arrays
+from ..core.arrays import Array, Arrays, pack_words, unpack_words
 from ..core.errors import InputError
 from .matching import TermMatcher
 from .seeds import Aspects, claim_terms, parse_seeds, seed_phrases
@@ -41,14 +41,14 @@ class Vocabulary:
 
     def to_arrays(self) -> Arrays:
         return {
-            "terms": np.frombuffer("\n".join(self.terms).encode(), np.uint8),
+            "terms": pack_words(self.terms),
             "seed_topic": self.seed_topic,
             "split_at_commas": np.array(self.split_at_commas),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Vocabulary":
-        terms = arrays["terms"].tobytes().decode().split("\n")
+        terms = unpack_words(arrays["terms"])
         return cls(terms, arrays["seed_topic"], bool(arrays["split_at_commas"]))
 
 

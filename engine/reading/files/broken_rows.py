@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from ...core.formats import first_ten
+
 Row = list[str]
 Numbered = tuple[int, Row]
 
@@ -13,11 +15,6 @@ def _joined(lines: Sequence[Numbered]) -> Row:
     for _, (rest, *cells) in lines[1:]:
         row[-1:] = [f"{row[-1]}\n{rest}", *cells]
     return row
-
-
-def _describe(numbers: list[int]) -> str:
-    more = f" and {len(numbers) - 10:,} more" if len(numbers) > 10 else ""
-    return f"row {', '.join(map(str, numbers[:10]))}{more}"
 
 
 def mend_rows(rows: Iterator[Numbered], width: int, fit: Callable[[Row], int], notes: list[str]) -> Iterator[Numbered]:
@@ -54,9 +51,11 @@ def mend_rows(rows: Iterator[Numbered], width: int, fit: Callable[[Row], int], n
         yield held.pop(0)
     yield from settle(held)
     if joined:
-        notes.append(f"A line break outside quotes had split these rows, which were put together: {_describe(joined)}.")
+        notes.append(
+            f"A line break outside quotes had split these rows, which were put together: row {first_ten(joined)}."
+        )
     if short:
         notes.append(
-            f"These rows have fewer cells than the header: {_describe(short)}. "
+            f"These rows have fewer cells than the header: row {first_ten(short)}. "
             "If a line break or an unclosed quote has split a review there, put its text in quotes."
         )
