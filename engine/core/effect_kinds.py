@@ -23,8 +23,8 @@ class EffectKind:
     step = 1.0
     """The change in the regressor that one effect is stated for."""
     doubt = 0.5
-    """The squared distance from the mean of one imagined review, which keeps a few equal values from seeming
-    certain."""
+    """A few equal values have no variance, and would seem certain. So one imagined review is added to them, at this
+    squared distance from their mean."""
     has_gain = True
     """Whether the regressor can drop to zero while all else stays as it is."""
     whole = "reviews"

@@ -74,22 +74,22 @@ def writable_cache(wanted: Path) -> Path:
     if _is_writable(wanted):
         return wanted
     try:
-        lasting = Path(tempfile.gettempdir()) / f"whystars_cache_{os.getuid()}"
+        reusable = Path(tempfile.gettempdir()) / f"whystars_cache_{os.getuid()}"
         with contextlib.suppress(FileExistsError):
-            lasting.mkdir(mode=0o700)
+            reusable.mkdir(mode=0o700)
         # A cache holds code, so one that another user could have filled is not used.
-        found = lasting.lstat()
+        found = reusable.lstat()
         is_private = found.st_uid == os.getuid() and stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
-        if is_private and _is_writable(lasting / wanted.name):
-            return lasting / wanted.name
-        passing = tempfile.mkdtemp(prefix="whystars_cache_")
+        if is_private and _is_writable(reusable / wanted.name):
+            return reusable / wanted.name
+        for_this_process = tempfile.mkdtemp(prefix="whystars_cache_")
     except OSError as error:
         raise InputError(
             f"Neither {wanted.parent} nor a temporary folder can be written to. "
             "Set XDG_CACHE_HOME or TMPDIR to a folder that can."
         ) from error
-    atexit.register(shutil.rmtree, passing, ignore_errors=True)
-    return Path(passing)
+    atexit.register(shutil.rmtree, for_this_process, ignore_errors=True)
+    return Path(for_this_process)
 
 
 def _is_writable(folder: Path) -> bool:

@@ -64,7 +64,7 @@ def relabel(fit: Fit, edits: Edits) -> Fit:
 
 
 def sorts_by_id(record: Record) -> dict[str, Literal["topic", ThemeKind]]:
-    """What each id stands for. Only those of one sort can be merged. An aspect called h4 has the better claim to h4."""
+    """What each id stands for. Only those of one sort can be merged. An id that is both is taken for a topic's."""
     return {theme.id: theme.kind for theme in record.themes} | {topic.id: "topic" for topic in record.topics}
 
 
@@ -90,7 +90,7 @@ def check_edit(record: Record, edited: str, edit: TopicEdit) -> None:
 
 
 def with_distinct_names(named: Sequence[Named], first: Collection[str]) -> list[Named]:
-    """Where several have one name, all but one get their id after it. Those in `first` have the better claim to it."""
+    """Where several have one name, all but one get their id after it. An id in `first` keeps the bare name."""
     taken, names = set(), {}
     for one in sorted(named, key=lambda one: (one.merged_into is not None, one.id not in first)):
         name = one.name

@@ -35,7 +35,7 @@ def parse(items: Iterable[str], aspects: Sequence[str]) -> dict[str, Polarity]:
     return {aspect: _POLARITY_OF[sides[aspect]] for aspect in aspects if aspect in sides}
 
 
-def written(polarities: dict[str, Polarity] | None, aspects: Sequence[str]) -> list[str] | None:
+def to_cell(polarities: dict[str, Polarity] | None, aspects: Sequence[str]) -> list[str] | None:
     """A cell of `POLARITIES`."""
     if polarities is None or any(aspect not in polarities for aspect in aspects):
         return None
@@ -45,7 +45,7 @@ def written(polarities: dict[str, Polarity] | None, aspects: Sequence[str]) -> l
 def from_cells(cells: pl.Series, aspects: pl.Series) -> pl.Series:
     """`POLARITIES`, from texts such as `service=negative; food=positive`. All null if no cell has any."""
     rows = zip(cells.fill_null("").to_list(), aspects.to_list(), strict=True)
-    found = [written(parse(cell.split(";"), names), names) for cell, names in rows]
+    found = [to_cell(parse(cell.split(";"), names), names) for cell, names in rows]
     return pl.Series("polarities", found if any(found) else [None] * len(found), POLARITIES)
 
 
@@ -56,7 +56,7 @@ def agreed(by_rater: list[list[str] | None], aspects: Sequence[str], *, unanimou
     answers = [parse(items or [], aspects) for items in by_rater]
     combine = frozenset.intersection if unanimous else frozenset.union
     sides = {name: combine(*(SIDES[one.get(name, "neutral")] for one in answers)) for name in aspects}
-    return written({name: _POLARITY_OF[side] for name, side in sides.items()}, aspects)
+    return to_cell({name: _POLARITY_OF[side] for name, side in sides.items()}, aspects)
 
 
 def labelled_as(kind: ThemeKind, polarities: pl.Series, names: Sequence[str]) -> Array:

@@ -31,7 +31,7 @@ def column_means(values: Array) -> Array:
     return np.asarray(np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1))
 
 
-def only(values: Array, rows: Array) -> Array:
+def nan_outside(values: Array, rows: Array) -> Array:
     return np.where(rows[:, None], values, np.nan)
 
 
@@ -40,7 +40,7 @@ def m1(table: pl.DataFrame, values: Array, train: Array, validation: Array) -> A
     mean = column_means(values[train])
     keys = [name_keys(table[column]) for column in ("item", "author")]
     design = sparse.hstack([one_hot(key, distinct_keys(key[train])) for key in keys], format="csr")
-    centred = only(values - mean, train)
+    centred = nan_outside(values - mean, train)
     tries = [mean + design @ solve([design], centred, np.full((design.shape[1], len(mean)), p)) for p in PENALTIES]
     return np.asarray(min(tries, key=lambda predicted: np.nansum((predicted - values)[validation] ** 2)))
 

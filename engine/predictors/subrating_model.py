@@ -13,7 +13,7 @@ from ..core.arrays import Array, Arrays
 from ..core.record import Topic
 from ..reading.table import SUBRATING
 from ..text.tokens import Tokens
-from .subrating_baselines import column_means, m1, m2, only, related_topics
+from .subrating_baselines import column_means, m1, m2, nan_outside, related_topics
 from .subrating_regression import Regression
 
 METHODS = ("mean", "M1", "M2", "whystars", "whystars with the overall rating")
@@ -52,7 +52,7 @@ class SubratingModel:
         if self.regression is None:
             scores = np.where(annotations.mention >= LIKELY, np.interp(annotations.sentiment, *self.curve), np.nan)
         else:
-            scores = self.regression.both(table, tokens, annotations, np.arange(table.height))[1]
+            scores = self.regression.predict(table, tokens, annotations, np.arange(table.height))[1]
         return np.asarray(np.clip(scores, *self.bounds), np.float32)
 
     def fields(self, scores: Array) -> dict[str, Any]:
@@ -97,12 +97,12 @@ def fit_subratings(
 
     values = subrating_values(table, names)
     bounds = np.stack([np.nanmin(values[~test], axis=0), np.nanmax(values[~test], axis=0)])
-    regression = Regression.fit(table, tokens, annotations, only(values, ~test))
+    regression = Regression.fit(table, tokens, annotations, nan_outside(values, ~test))
     if validation is None:
         validation = ~test & (np.cumsum(~test) % VALIDATION_EVERY == 0)
     first = m1(table, values, ~test & ~validation, validation)
     second = m2(first, values, validation, annotations, [related_topics(name, topics) for name in names])
-    own = regression.both(table, tokens, annotations, np.flatnonzero(test))
+    own = regression.predict(table, tokens, annotations, np.flatnonzero(test))
     predictions = [regression.means, first[test], second[test], *own]
     tested = (~np.isnan(values[test])).sum(axis=0)
     errors = np.sqrt([column_means((np.clip(guess, *bounds) - values[test]) ** 2) for guess in predictions])

@@ -13,7 +13,7 @@ from ..core.arrays import Array, pack_words, unpack_words
 from ..kernels.tokenise_terms import count_reviews
 from ..stats.joint_ridge import distinct_keys, name_keys, one_hot, solve, sparse_indicators
 from ..text.tokens import Tokens
-from .subrating_baselines import any_given, column_means, only
+from .subrating_baselines import any_given, column_means, nan_outside
 
 PENALTY = {"rating": 1.0, "text": 5.0, "word": 10.0, "item": 12.0, "author": 6.0}
 MIN_WORD_REVIEWS, MAX_WORD_SHARE, MAX_WORDS = 5, 0.3, 10_000
@@ -62,12 +62,12 @@ class Regression:
         penalties = np.repeat(penalties[:, None], 2 * values.shape[1], axis=1)
         penalties[: features["rating"].shape[1], : values.shape[1]] = np.inf
         centred = (values[train] - model.means).astype(np.float32)
-        weights = solve(design, np.hstack([centred, only(centred, ~np.isnan(ratings))]), penalties)
+        weights = solve(design, np.hstack([centred, nan_outside(centred, ~np.isnan(ratings))]), penalties)
         # A sub-rating that never came with an overall rating has nothing to learn from one.
         without, with_rating = np.hsplit(weights, 2)
         return replace(model, weights=np.hstack([without, np.where(with_rating.any(axis=0), with_rating, without)]))
 
-    def both(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations, rows: Array) -> Array:
+    def predict(self, table: pl.DataFrame, tokens: Tokens, annotations: Annotations, rows: Array) -> Array:
         """(2, rows, sub-ratings): predictions without the overall rating, and with it where it is known."""
         blocks = self._features(table, tokens, annotations, rows)
         sums = np.vstack([sparse.hstack(list(features.values()), format="csr") @ self.weights for features in blocks])

@@ -108,7 +108,7 @@ def read_numbers(cells: pl.Series) -> pl.Series:
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-def numbers_rows(ids: pl.Series) -> bool:
+def are_row_numbers(ids: pl.Series) -> bool:
     """Whether distinct ids count up from 0 or 1, as 1, 2, 3 and R001, R002 do. Some rows may have been removed."""
     numbers = ids.str.extract(r"^\D*(\d{1,9})$").cast(pl.Int64, strict=False).sort()
     return bool(len(numbers) and not numbers.null_count() and numbers[0] <= 1 and numbers[-1] <= 2 * len(numbers))

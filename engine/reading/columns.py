@@ -6,7 +6,7 @@ import polars as pl
 
 from ..core.errors import InputError
 from . import names
-from .cells import numbers_rows, without_placeholders
+from .cells import are_row_numbers, without_placeholders
 from .choices import NONE, AmbiguityError, Choices, Question
 from .countries import find_countries
 from .profile import Profile, prefer
@@ -84,10 +84,9 @@ def _find_state(columns: list[Profile]) -> list[Profile]:
         if column.exactly(names.STATE):
             return column.state_share > (0.5 if "state" not in column.words else 0) or not column.filled
         if column.match(names.STATE) or column.match(names.ADDRESS):
-            places = (
-                "city" not in column.words or column.share(lambda cell: "," in cell) > 0.5
-            )  # in a column of cities, a bare "New York" is no state
-            return places and column.state_share >= 0.3
+            # In a column of cities, a bare "New York" is no state.
+            may_name_states = "city" not in column.words or column.share(lambda cell: "," in cell) > 0.5
+            return may_name_states and column.state_share >= 0.3
         unnamed = not column.words & names.NOT_STATE and not names.is_known(column.name)
         return unnamed and column.distinct >= 3 and column.state_share >= 0.9
 
@@ -126,7 +125,7 @@ def _is_reused(sheet: Sheet, name: str, body: str) -> bool:
         .drop_nulls("id")
         for batch in sheet.batches(list(dict.fromkeys([name, body])))
     ).unique(maintain_order=True)["id"]
-    starts_again = numbers_rows(ids.unique()) and pairs.is_duplicated().head(2).all()
+    starts_again = are_row_numbers(ids.unique()) and pairs.is_duplicated().head(2).all()
     return starts_again or len(pairs) - pairs.n_unique() > max(len(ids) // 50, pairs.n_unique() > 1)
 
 
@@ -191,7 +190,7 @@ def find_columns(sheet: Sheet, choices: Choices, usual: Choices, for_scoring: bo
     for column in free():
         if column.exactly(names.BARE_NAME) and column.filled and not _holds_paths(column):
             repeated = column.distinct * 2 <= column.filled
-            if repeated or (authors and not items and authors[0].words - names.ID == authors[0].words):
+            if repeated or (authors and not items and not authors[0].words & names.ID):
                 items = prefer([*items, column], lambda column: not column.words & names.ID)
             else:
                 authors.append(column)
@@ -222,7 +221,7 @@ def _is_padding(sheet: Sheet, column: Profile, has_id: bool) -> bool:
     """A nameless column that is empty, or a nameless or set-aside id column that only numbers the rows."""
     if column.exactly(names.REVIEW_ID):
         ids = sheet.column(column.name)["cell"]
-        return not has_id and not ids.is_duplicated().any() and numbers_rows(ids)
+        return not has_id and not ids.is_duplicated().any() and are_row_numbers(ids)
     nameless = re.fullmatch(r"column \d+|Unnamed: \d+|index|unread", column.name)
     numbering = column.distinct == len(column.cells) and column.share(str.isdigit) == 1 and not column.looks_rated
     return bool(nameless) and (not column.filled or numbering)

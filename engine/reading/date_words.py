@@ -28,7 +28,7 @@ _AGO = re.compile(
 _MOST_WORDS = 8
 
 
-class Estimate(NamedTuple):
+class EstimatedDate(NamedTuple):
     start: date
     """The first day of the `period`."""
     period: str
@@ -70,14 +70,14 @@ def _phrases(cell: str) -> Iterator[str]:
         yield "1 " + cell.removeprefix("een ")
 
 
-def relative_reader(as_of: date) -> Callable[[str], Estimate | None]:
+def relative_reader(as_of: date) -> Callable[[str], EstimatedDate | None]:
     """Reads cells such as "3 months ago", which were written on the day `as_of`."""
     from dateparser.date import DateDataParser
 
     settings: Any = {"RELATIVE_BASE": datetime.combine(as_of, time(12)), "PARSERS": ["relative-time"]}
     parser = DateDataParser(languages=list(LANGUAGES), settings=settings)
 
-    def read(cell: str) -> Estimate | None:
+    def read(cell: str) -> EstimatedDate | None:
         for phrase in _phrases(cell):
             try:
                 found = parser.get_date_data(phrase)
@@ -90,7 +90,11 @@ def relative_reader(as_of: date) -> Callable[[str], Estimate | None]:
                     "month": day.replace(day=1),
                     "year": day.replace(month=1, day=1),
                 }
-                return Estimate(starts[found.period], found.period) if found.period in starts else Estimate(day, "day")
+                return (
+                    EstimatedDate(starts[found.period], found.period)
+                    if found.period in starts
+                    else EstimatedDate(day, "day")
+                )
         return None
 
     return read

@@ -10,7 +10,7 @@ import polars as pl
 from ..core.errors import InputError
 from .cells import describe_rows, nulls, translate, without_placeholders
 from .choices import NONE, Choices, DateOrder, ask
-from .date_words import Estimate, month_number, relative_reader
+from .date_words import EstimatedDate, month_number, relative_reader
 from .names import fold
 from .precision import ESTIMATED
 
@@ -91,7 +91,7 @@ def readings(cell: str) -> Readings:
     elif parts := _YEAR_LAST.match(re.sub(r"^[a-z]+[.,:]* ", "", cell)):
         first, mark, second, last_mark, year = parts.groups()
         day_first, month_first = _date(year, second, first), _date(year, first, second)
-        if mark == ".":  # dots mean day first; below, a comma before the year means month first
+        if mark == ".":  # Dots mean day first, and a comma before the year means month first.
             return day_first, None if day_first else month_first
         return None if last_mark == "," and month_first else day_first, month_first
     elif parts := re.fullmatch(r"(\d\d?)[-/](\d{4})", cell):
@@ -114,7 +114,7 @@ class Dates:
     notes: tuple[str, ...] = ()
     latest: date = date.max
     """The last day on which a review can have been written."""
-    estimates: dict[str, Estimate] = field(default_factory=dict)
+    estimates: dict[str, EstimatedDate] = field(default_factory=dict)
     """What each relative date, such as "3 months ago", comes to."""
     are_exact: bool = True
     """Whether every date was given to the day."""
@@ -148,7 +148,7 @@ def latest_possible() -> date:
 
 def _estimates(
     name: str, days: pl.Series, unread: list[str], choices: Choices
-) -> tuple[dict[str, Estimate], list[str]]:
+) -> tuple[dict[str, EstimatedDate], list[str]]:
     """The relative dates among the `unread` cells, and notes. If they are most of `days`, their day must be given."""
     worded = [cell for cell in unread if len(cell) <= 60 and re.search(r"[^\W\d]", cell)][:_MOST_RELATIVE]
     if not worded or choices.as_of == NONE:

@@ -5,9 +5,11 @@ from ..core.errors import LimitError
 MAX_BYTES = 2 * 1024**3
 MAX_EXPANSION = 200
 FREE_BYTES = 256 * 1024**2
+"""A file may unpack to this size however small it was."""
 MAX_COLUMNS = 500
 MAX_DEPTH = 20
 MAX_CHARACTERS = 100_000
+"""In one review's text."""
 MAX_ROWS = 5_000_000
 MAX_REVIEWS = 20_000_000
 """In a dataset."""

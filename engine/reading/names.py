@@ -163,7 +163,7 @@ _REPLY = re.compile(
 _COMMENT = _words("comment comments")
 _COMPANY = _words("owner developer dev seller merchant vendor host manager admin official agent")
 RESPONSE = _words("response responses responded answer answered")
-_VOCABULARY.update(fold("unix epoch millis total sub subratings extra is has from up ratings job").split())
+_VOCABULARY.update(fold("unix epoch millis total sub subratings extra is has from up job").split())
 
 
 @lru_cache(maxsize=4096)

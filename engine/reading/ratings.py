@@ -43,11 +43,8 @@ def parse_rating(cell: str) -> Rating | None:
     cell = re.sub(r"(?<=\d) ?1⁄2| 1/2", ".5", cell)
     if stars := re.fullmatch(r"([★⭐🌟*●]*)(1⁄2|⯪)?([☆✩○]*)", cell.replace(" ", "")):
         full, half, empty = len(stars[1]), bool(stars[2]), len(stars[3])
-        return (
-            Rating(full + half / 2, full + half + empty if empty and full + half + empty >= 5 else None)
-            if cell
-            else None
-        )
+        drawn = full + half + empty
+        return Rating(full + half / 2, drawn if empty and drawn >= 5 else None) if cell else None
     if (word := re.sub(r"[ _]stars?$", "", cell)) in _NUMBER_WORDS:
         return Rating(_NUMBER_WORDS.index(word))
     if trailing := re.fullmatch(r"[^\d(]+\((\d\d?)\)", cell):

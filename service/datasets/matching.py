@@ -122,10 +122,8 @@ def _stored_versions(session: Session, dataset: Dataset, rows: pl.DataFrame) -> 
     query = query.where(*published(dataset.id, dataset.revision))
     if rows.height > MAX_BATCH:
         return read_frame(session, query).sort("key")
-    ids, fingerprints = (
-        rows["id"].to_list(),
-        pl.concat([rows["fingerprint"], rows["cleaned"], rows["bare"]]).unique().to_list(),
-    )
+    ids = rows["id"].to_list()
+    fingerprints = pl.concat([rows["fingerprint"], rows["cleaned"], rows["bare"]]).unique().to_list()
     lookups = Review.id.in_(ids), Review.alias.in_(ids), Review.fingerprint.in_(fingerprints)
     query = query.where(Review.dataset_id == dataset.id)
     return pl.concat(read_frame(session, query.where(lookup)) for lookup in lookups).unique("key").sort("key")

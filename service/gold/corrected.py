@@ -25,7 +25,7 @@ def correct_fit(session: Session, fit_id: str, filters: Filters) -> CorrectedDri
     asks = select(Sample).where(Sample.dataset_id == row.dataset_id, Sample.polarity).order_by(Sample.created_at)
     if not (drawn := session.scalars(asks).all()):
         raise InputError("No sample asks for complaints and praise. Draw one with polarity, and have it labelled.")
-    fresh = [one for one in drawn if _is_of_todays_reviews(session, one, row.dataset.reviews)]
+    fresh = [one for one in drawn if _covers_present_reviews(session, one, row.dataset.reviews)]
     if not fresh:
         raise InputError("Too many reviews have been added since the samples were drawn. Draw a new one.")
     labels = max((_labelled_in_order(session, sample) for sample in fresh), key=lambda one: one["entry"].n_unique())
@@ -36,7 +36,7 @@ def correct_fit(session: Session, fit_id: str, filters: Filters) -> CorrectedDri
     return cache.get(key, lambda: corrected_drivers(fit, labels))
 
 
-def _is_of_todays_reviews(session: Session, sample: Sample, reviews: int) -> bool:
+def _covers_present_reviews(session: Session, sample: Sample, reviews: int) -> bool:
     return measure_reviews(session, sample.dataset_id, as_of=sample.revision)[0] >= LEAST_DRAWN_FROM * reviews
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
 from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
-from ...engine.gold.polarities import SIDES, Polarity, parse, written
+from ...engine.gold.polarities import SIDES, Polarity, parse, to_cell
 from ...engine.gold.spelling import aspect_key
 from ..access.keys import digest
 from ..datasets.datasets import lock_dataset
@@ -167,7 +167,7 @@ def sheet(session: Session, rater: Rater) -> pl.DataFrame:
             one.entry,
             one.text,
             None if one.aspects is None else ";".join(one.aspects) or UNCLASSIFIABLE,
-            ";".join(written(one.polarities, one.aspects or []) or []) or None,
+            ";".join(to_cell(one.polarities, one.aspects or []) or []) or None,
             choices,
         )
         for one in questions(session, rater)

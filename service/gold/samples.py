@@ -14,7 +14,7 @@ from ...engine.core.errors import InputError
 from ...engine.gold.agreement import Agreement, GoldKind, agreement
 from ...engine.gold.evaluation import Evaluation, evaluate
 from ...engine.gold.gold_sets import LABEL_SCHEMA, UNCLASSIFIABLE, Split, sentence_spans, split_of
-from ...engine.gold.polarities import written
+from ...engine.gold.polarities import to_cell
 from ...engine.gold.spelling import aspect_key
 from ...engine.result.filters import NO_FILTERS, Filters
 from ...engine.text.aspects import check_aspects, seeds_of
@@ -162,7 +162,7 @@ def labels(session: Session, sample_id: str, *, blind: bool = False) -> pl.DataF
     query = select(Entry.number, Rater.name, given, Label.polarities).select_from(Label)
     query = query.join(Entry).join(Rater, Rater.id == Label.rater_id).where(Entry.sample_id == sample_id)
     found = session.execute(query.order_by(Rater.created_at))
-    rows = [(str(number), rater, aspects, written(sides, aspects)) for number, rater, aspects, sides in found]
+    rows = [(str(number), rater, aspects, to_cell(sides, aspects)) for number, rater, aspects, sides in found]
     return with_entries(session, sample_id, rows)
 
 

@@ -54,14 +54,14 @@ class Attempt:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """A short transaction that opens only while this attempt holds the job."""
-        with _impatient_transaction() as session:
+        with _transaction_with_timeout() as session:
             self._renew(session)
             yield session
 
     @contextmanager
     def finishing(self) -> Iterator[Session]:
         """The last transaction: its writes and the job's success are committed together or not at all."""
-        with _impatient_transaction() as session:
+        with _transaction_with_timeout() as session:
             jobs.lock_parent(session, self.job_id)
             self._renew(session)
             yield session
@@ -119,7 +119,7 @@ class Attempt:
 
 
 @contextmanager
-def _impatient_transaction() -> Iterator[Session]:
+def _transaction_with_timeout() -> Iterator[Session]:
     """A transaction that Postgres ends if the worker freezes, since its lock would keep others off the job."""
     with transaction() as session:
         if not is_embedded():

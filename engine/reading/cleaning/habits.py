@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from .patterns import listed, one_of
+from .patterns import one_of, phrase_list
 
 
 class Habit(NamedTuple):
@@ -42,7 +42,7 @@ MARKUP = (
     Habit(rf"(?i)</?{_INLINE_TAGS}{_ATTRIBUTES}/?>|\[/?{_INLINE_TAGS}{_FORUM_VALUE}\]"),
 )
 """Only tags that are known by name, so that "<3", "<a bit noisy>" and "[sic]" stay."""
-MARKUP_HINTS = listed("""</|/>|="|='|src=|href=|<!--|<li>|<hr>|<div>|[/|[*]|[[""")
+MARKUP_HINTS = phrase_list("""</|/>|="|='|src=|href=|<!--|<li>|<hr>|<div>|[/|[*]|[[""")
 
 _TRANSLATED = one_of("""
     [Tt]ranslat|[Üü]bersetz|[Tt]radu|[Tt]radott|[Vv]ertaal|[Oo]vers[ae]t|[Öö]versat|[Kk]äänt|[Kk]äänn|tłumacz|[Pp]řelož
@@ -60,8 +60,8 @@ TRANSLATION = (
     Habit(rf"(?s) {_BY_GOOGLE} [^\p{{Ll}}].*"),
 )
 
-_MORE = listed("More|more|Mehr|Plus|Más|Altro|Più|Mais|Meer|Mer|Więcej|Ещё|Еще")
-_READ_MORE = listed("""
+_MORE = phrase_list("More|more|Mehr|Plus|Más|Altro|Più|Mais|Meer|Mer|Więcej|Ещё|Еще")
+_READ_MORE = phrase_list("""
     Read more|Read More|READ MORE|Read less|Read Less|Show more|Show More|Show less|See more|See More|See less|View more
     Read full review|Full Review|See translation|Mehr lesen|Mehr anzeigen|Weniger anzeigen|Weiterlesen|Lire la suite
     Voir plus|Lire plus|Afficher plus|Afficher moins|En savoir plus|Leer más|Ver más|Mostrar más|Mostrar menos
@@ -86,7 +86,7 @@ FURNITURE = (
 )
 FURNITURE_HINTS = (
     *_READ_MORE,
-    *listed("""
+    *phrase_list("""
     view less|..view more|verified|verifizierter|achat vérifié|verificada|verificato|collected as|collected by
     not be loaded|html5
     early access|received for free|report abuse|reviewed in|reviewed:|date of|found this h|found this review|was this h
@@ -97,9 +97,9 @@ FURNITURE_HINTS = (
 _STARS = "(?i:stars?|Sternen?|étoiles?|estrellas?|stelle|estrelas?|sterren)"
 _OUT_OF_FIVE = rf"(?:(?:Rated )?[0-5][.,][05] (?:out of|von|sur|de|su|van) 5 {_STARS}|5つ星のうち[0-5]\.[05])"
 RATING_ABOVE = (Habit(rf"\A{_OUT_OF_FIVE}(?:\s*\n|\z)"),)
-RATING_ABOVE_HINTS = listed("out of 5 s|von 5 s|sur 5 é|de 5 e|su 5 s|van 5 s|5つ星")
+RATING_ABOVE_HINTS = phrase_list("out of 5 s|von 5 s|sur 5 é|de 5 e|su 5 s|van 5 s|5つ星")
 RATING_IN_TITLE = (
     Habit(rf"\A{_OUT_OF_FIVE}"),
     Habit(rf"(?i)\A(?:[1-5]|one|two|three|four|five|[1-5] out of 5) {_STARS}\z|\A[★☆⭐ ]+\z"),
 )
-RATING_IN_TITLE_HINTS = listed("star|ster|étoile|estrel|stelle|5つ星|★|☆|⭐")
+RATING_IN_TITLE_HINTS = phrase_list("star|ster|étoile|estrel|stelle|5つ星|★|☆|⭐")

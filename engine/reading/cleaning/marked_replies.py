@@ -3,7 +3,7 @@
 import polars as pl
 
 from .habits import Habit, replace
-from .patterns import EDGE, listed, one_of
+from .patterns import EDGE, one_of, phrase_list
 
 _BUSINESS = one_of("""
     (?:business |store |shop |property |hotel |general )?(?:owner|manager|management)|hotel|property|host|business
@@ -25,7 +25,7 @@ _AGO = one_of(rf"""
     (?:vor|il y a|hace|há|قبل|منذ) [^\s:]+(?: [^\s:]+)?""")
 _WHEN = rf"(?: ?[(,·-]? ?(?:[^\s:]+ ){{0,4}}?(?:{_AGO}|[0-9/.-]*[0-9]{{4}})\)?)"
 _NAME = r"\p{Lu}[^\s:]*(?: [\p{Lu}&][^\s:]*){0,5}"
-MARKER_HINTS = listed("""
+MARKER_HINTS = phrase_list("""
     Response from|response|reply|answer from|answer by|antwort|réponse|respuesta|risposta|resposta|reactie van
     antwoord van|svar fr|responded to this|replied:|business owner
     właściciela|yanıtı|Ответ|ответ в|返信|回复|回覆|回应|回應|응답|사장님|رد من""")

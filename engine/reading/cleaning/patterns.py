@@ -10,6 +10,6 @@ def one_of(alternatives: str) -> str:
     return "(?:" + "|".join(lines).replace("'", "['’ ]?") + ")"
 
 
-def listed(phrases: str) -> tuple[str, ...]:
+def phrase_list(phrases: str) -> tuple[str, ...]:
     """Plain phrases, parted by bars or line breaks."""
     return tuple(phrase for line in phrases.strip().splitlines() for phrase in line.strip().split("|"))

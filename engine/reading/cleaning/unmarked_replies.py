@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from .patterns import EDGE, listed, one_of
+from .patterns import EDGE, one_of, phrase_list
 
 _VERY = "(?:(?:so|very|truly|really|extremely|terribly|sincerely|deeply|absolutely|always|greatly|do) ){0,2}"
 _WE_ARE = "(?:we are|we're|we were|i am|i'm|i was)"
@@ -67,7 +67,7 @@ _MOSTLY_A_BUSINESS = one_of(f"""
     to welcome you back
     (?:general manager|director of [a-z]+)\\z""")
 _TELLING, _LIKELY = f"(?i){_ONLY_A_BUSINESS}", f"(?i){_MOSTLY_A_BUSINESS}"
-PHRASE_HINTS = listed("""
+PHRASE_HINTS = phrase_list("""
     you for your|you for th|you for ch|you for s|you for ta|you for re|you for b|you for vi|you for p|you for c
     you for l|you for w|you for d|you for ra|you for g|much for|thanks for|again for|appreciate your
     appreciate you t|we value

@@ -157,7 +157,7 @@ def _lines(text: TextIO) -> Iterator[Any]:
     while line := text.readline(limits.MAX_ROW_CHARACTERS + 1):
         number += 1
         limits.check_row_length(len(line), number)
-        limits.check_rows(number // 2)
+        limits.check_rows(number // 2)  # Bounds a file of blank lines, and allows for one after each record.
         if line := line.strip():
             try:
                 yield _DECODER.decode(line.removesuffix(","))

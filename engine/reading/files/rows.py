@@ -33,7 +33,7 @@ def _numbered(rows: Iterable[Row], first: int = 1) -> Iterator[tuple[int, Row]]:
             yield number, row
         else:
             empty += 1
-            limits.check_rows(empty)
+            limits.check_rows(empty)  # The sheet counts only the rows that it keeps.
 
 
 def load_rows(sheet: Sheet, grid: Iterable[Row], read_again: ReadAgain | None = None) -> None:

@@ -73,7 +73,7 @@ class Turn:
 
     def run(self, fetcher: Fetcher) -> bool:
         """Whether every feed has been read up to the time at which the pull was asked for, or has refused."""
-        with _understood():
+        with _expecting_documented_form():
             feeds = self._service.feeds(fetcher)
         deadline = time.monotonic() + TURN_SECONDS
         outages: list[OutageError] = []
@@ -110,7 +110,7 @@ class Turn:
             whole = last is None or now() - last >= self._service.read_whole_every
             walk = position.walk = Walk(began=max(now(), self._asked_at), whole=whole)
         try:
-            with _understood():
+            with _expecting_documented_form():
                 page = feed.page(walk.token, walk.whole)
         except RefusedError as error:
             if not walk.token or error.status not in (400, 410) or feed.key in self._restarted:
@@ -118,7 +118,7 @@ class Turn:
             self._restarted.add(feed.key)  # The page's token has expired.
             position.walk = None
             return
-        with _understood():
+        with _expecting_documented_form():
             times = self._take(feed, page, walk)
         has_caught_up = not walk.whole and position.read_at and times and max(times) < position.read_at - OVERLAP
         if has_caught_up or not page.next_token:
@@ -183,7 +183,7 @@ class Turn:
 
 
 @contextmanager
-def _understood() -> Iterator[None]:
+def _expecting_documented_form() -> Iterator[None]:
     try:
         yield
     except _MISSHAPEN as error:

@@ -31,7 +31,7 @@ def send_mail(message: Message, to: Sequence[str], message_id: str, hand_over: C
     A server takes a message only at its closing full stop. `hand_over` is called just before that is sent.
     """
     if not is_set_up():
-        raise NotSentError(NOT_SET_UP, may_pass=False)
+        raise NotSentError(NOT_SET_UP, is_temporary=False)
     sender = email.utils.parseaddr(str(get_settings().mail_from))[1]
     domain = sender.rpartition("@")[2]
     content = re.sub(rb"(?m)^\.", b"..", _as_mail(message, to, f"<{message_id}@{domain}>").as_bytes())
@@ -52,12 +52,12 @@ def send_mail(message: Message, to: Sequence[str], message_id: str, hand_over: C
     except smtplib.SMTPResponseException as error:
         code = error.smtp_code
         what = "user name and password" if isinstance(error, smtplib.SMTPAuthenticationError) else "message"
-        raise NotSentError(f"The mail server refused the {what} ({code}).", may_pass=code < 500) from error
+        raise NotSentError(f"The mail server refused the {what} ({code}).", is_temporary=code < 500) from error
     except (smtplib.SMTPNotSupportedError, ssl.SSLCertVerificationError, UnicodeError) as error:
         cause = "The mail server offers no trusted encryption, or no way to sign in. Check WHYSTARS_SMTP_URL."
-        raise NotSentError(cause, may_pass=False) from error
+        raise NotSentError(cause, is_temporary=False) from error
     except OSError as error:
-        raise NotSentError(f"The mail server did not answer ({type(error).__name__}).", may_pass=True) from error
+        raise NotSentError(f"The mail server did not answer ({type(error).__name__}).", is_temporary=True) from error
     return f"The mail server refused {', '.join(refused)}." if refused else None
 
 
@@ -98,10 +98,10 @@ def _name_recipients(server: smtplib.SMTP, to: Sequence[str]) -> list[str]:
     """Those refused for good. If one is refused for now, all wait, so that nobody gets the message twice."""
     codes = {address: server.rcpt(address)[0] for address in to}
     refused = {address: code for address, code in codes.items() if code not in (250, 251)}
-    may_pass = any(code < 500 for code in refused.values())
-    if may_pass or len(refused) == len(codes):
+    is_temporary = any(code < 500 for code in refused.values())
+    if is_temporary or len(refused) == len(codes):
         named = ", ".join(f"{address} ({code})" for address, code in refused.items())
-        raise NotSentError(f"The mail server refused {named}.", may_pass=may_pass)
+        raise NotSentError(f"The mail server refused {named}.", is_temporary=is_temporary)
     return list(refused)
 
 

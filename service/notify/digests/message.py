@@ -56,9 +56,9 @@ class Message(BaseModel):
 class NotSentError(WhystarsError):
     """The message certainly did not arrive. `seconds` is how long the other side asked to be left alone."""
 
-    def __init__(self, message: str, *, may_pass: bool, seconds: float | None = None) -> None:
+    def __init__(self, message: str, *, is_temporary: bool, seconds: float | None = None) -> None:
         super().__init__(message)
-        self.may_pass, self.seconds = may_pass, seconds
+        self.is_temporary, self.seconds = is_temporary, seconds
 
 
 class UnconfirmedError(WhystarsError):

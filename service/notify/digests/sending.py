@@ -157,7 +157,7 @@ def _send(attempt: Attempt, arguments: DigestJob, delivery: DigestDelivery, edit
         with transaction() as session:
             if (row := _locked(session, delivery.id)) and row.status == "sending" and delivery.status == "sending":
                 row.status, row.told = "waiting", None
-        if not error.may_pass or delivery.occasion == "test" or arguments.failures >= len(RETRY_SECONDS):
+        if not error.is_temporary or delivery.occasion == "test" or arguments.failures >= len(RETRY_SECONDS):
             raise
         pause = max(RETRY_SECONDS[arguments.failures], error.seconds or 0)
         again = arguments.model_copy(update={"failures": arguments.failures + 1})
@@ -176,7 +176,7 @@ def _hand_over(attempt: Attempt, delivery: DigestDelivery, edition: Edition) -> 
         if (
             row is None
             or deletions != edition.dataset.deletions
-            or _terms(row.digest) != _terms(edition.digest)
+            or _audience_and_scope(row.digest) != _audience_and_scope(edition.digest)
             or session.scalar(select(DigestDelivery.id).where(*in_flight).limit(1))
         ):
             raise _OutdatedError
@@ -185,7 +185,7 @@ def _hand_over(attempt: Attempt, delivery: DigestDelivery, edition: Edition) -> 
     delivery.status = "sending"
 
 
-def _terms(digest: Digest) -> tuple[object, ...]:
+def _audience_and_scope(digest: Digest) -> tuple[object, ...]:
     return digest.told, digest.to, digest.slack_url, digest.filters, digest.quotes
 
 

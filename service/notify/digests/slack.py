@@ -38,10 +38,10 @@ def post_to_slack(message: Message, url: str, hand_over: Callable[[], None]) -> 
     except httpx.HTTPError as error:
         if is_handed_over:
             raise UnconfirmedError("Slack did not say whether it took the message.") from error
-        raise NotSentError(f"Slack did not answer ({type(error).__name__}).", may_pass=True) from error
+        raise NotSentError(f"Slack did not answer ({type(error).__name__}).", is_temporary=True) from error
     if status in GATEWAY_ERRORS:
         raise UnconfirmedError(f"Slack answered {status}, which does not say whether it took the message.")
     if not answer.is_success:
-        may_pass = status == 429 or status >= 500
-        remedy = "" if may_pass else f" {REMEDIES.get(status, '')} Check the webhook's address.".replace("  ", " ")
-        raise NotSentError(f"Slack answered {status}.{remedy}", may_pass=may_pass, seconds=asked_pause(answer))
+        is_temporary = status == 429 or status >= 500
+        remedy = "" if is_temporary else f" {REMEDIES.get(status, '')} Check the webhook's address.".replace("  ", " ")
+        raise NotSentError(f"Slack answered {status}.{remedy}", is_temporary=is_temporary, seconds=asked_pause(answer))
