@@ -6,18 +6,16 @@ import pytest
 from support import servers
 from support.raters import SEEDS, rate
 from support.scenes import demo_csv
+from support.servers import JsonCalls
 
 QUICK = {"aspects": SEEDS, "topics": 6, "chains": 1, "sweeps": 10}
 REFIT = "Fit again with the labels"
 
 
-class Study:
+class Study(JsonCalls):
     def __init__(self, service):
         self.service, self.api, self.pages = service, service.api, service.client("admin", prefix="")
         self.dataset = servers.upload(service, demo_csv(300))
-
-    def get(self, path, **query):
-        return self.api.get(path, params=query).raise_for_status().json()
 
     def post(self, path, **body):
         return self.api.post(path, json=body).raise_for_status().json()

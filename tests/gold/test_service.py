@@ -7,6 +7,7 @@ from sqlalchemy import select
 import whystars
 from support import servers
 from support.raters import SEEDS, rate
+from support.servers import JsonCalls
 from whystars.engine.gold.gold_sets import split_of
 from whystars.service.fits import reports
 from whystars.service.kit import database
@@ -17,7 +18,7 @@ QUICK = {"aspects": SEEDS, "topics": 8, "chains": 1, "sweeps": 20}
 DEMO = whystars.demo_reviews(400).select("id", "text", "rating")
 
 
-class Study:
+class Study(JsonCalls):
     """A dataset with one sample and two raters, `a` and `b`."""
 
     def __init__(self, server, reviews=DEMO, **sample):
@@ -26,12 +27,6 @@ class Study:
         body = {"size": 60, "seed": 1, "aspects": SEEDS} | sample
         self.sample = self.post(f"/datasets/{self.dataset}/samples", body)["id"]
         self.a, self.b = (self.post(f"/samples/{self.sample}/raters", {"name": name}) for name in "ab")
-
-    def get(self, path, **query):
-        return self.api.get(path, params=query).raise_for_status().json()
-
-    def post(self, path, body=None):
-        return self.api.post(path, json=body).raise_for_status().json()
 
     def entries(self, rater):
         return self.get(f"/raters/{rater['id']}/labels")

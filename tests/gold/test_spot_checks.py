@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 import whystars
 from support import servers
 from support.raters import rate
+from support.servers import JsonCalls
 from whystars.cli.app import app
 from whystars.service.fits import reports
 from whystars.service.kit import database
@@ -20,7 +21,7 @@ RANKED = {
 }
 
 
-class Checker:
+class Checker(JsonCalls):
     def __init__(self, server):
         self.server, self.api, self.browser = server, server.api, server.client("editor", prefix="")
         self.dataset = servers.upload(server, DEMO.with_columns(text="Très 😀. " + pl.col("text")).write_csv().encode())
@@ -28,12 +29,6 @@ class Checker:
 
     def refit(self):
         self.fit = servers.fit(self.server, self.dataset, **QUICK)
-
-    def get(self, path):
-        return self.api.get(path).raise_for_status().json()
-
-    def post(self, path, body=None):
-        return self.api.post(path, json=body).raise_for_status().json()
 
     def start(self, topic="service", **more):
         return self.post(f"/fits/{self.fit}/spot-checks", {"topic": topic} | more)

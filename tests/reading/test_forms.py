@@ -15,6 +15,7 @@ import xlsxwriter
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from support.files import read
 from whystars.engine.core.errors import InputError
 from whystars.engine.reading import read_reviews, sheet
 from whystars.engine.reading.choices import AmbiguityError
@@ -73,10 +74,6 @@ def workbook(**sheets):
             for at, row in enumerate(rows):
                 page.write_row(at + 1, 1, row)
     return buffer.getvalue()
-
-
-def read(data, **options):
-    return read_reviews(io.BytesIO(data.encode() if isinstance(data, str) else data), **options)
 
 
 def assert_same(reviews, table):

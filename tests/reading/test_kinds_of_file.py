@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 from typer.testing import CliRunner
 
+from support.files import read
 from whystars.cli.app import app
 from whystars.engine.core.errors import InputError
 from whystars.engine.reading import read_reviews
@@ -23,10 +24,6 @@ TEXTS = [
 ]
 STARS = [5, 1, 3, 5, 2, 4]
 TITLES = ["Fast", "Cracked", "Short cord", "A joy", "Unsafe", "Handy"]
-
-
-def read(content, **options):
-    return read_reviews(io.BytesIO(content.encode() if isinstance(content, str) else content), **options)
 
 
 def read_columns(columns, **options):

@@ -43,8 +43,8 @@ def short(numbers):
     return anonymous(*(f"Stay {number} was fine." for number in numbers))
 
 
-def numbered(rows, start=1001):
-    return [row | {"id": str(number)} for number, row in enumerate(rows, start)]
+def numbered(rows):
+    return [row | {"id": str(number)} for number, row in enumerate(rows, 1001)]
 
 
 def demo(start, count):

@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow.parquet
 import pytest
 
+from support.files import read
 from whystars.engine.core.errors import InputError, LimitError
 from whystars.engine.reading import limits, read_reviews
 from whystars.engine.reading.files import parquet
@@ -22,10 +23,6 @@ sheet.HELD_BYTES = 0
 with sources.open_sheet(io.BytesIO(gzip.compress(b"text,rating\\nFine.,4\\n"))):
     os.kill(os.getpid(), signal.SIGKILL)
 """
-
-
-def read(content):
-    return read_reviews(io.BytesIO(content.encode()))
 
 
 def test_a_scrapers_repeated_pages_count_once(monkeypatch):

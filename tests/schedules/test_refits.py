@@ -6,13 +6,14 @@ import numpy as np
 import whystars
 from support import servers
 from support.receiver import Receiver
+from support.servers import JsonCalls
 from whystars.engine.fitting.challenge import objection
 from whystars.service.runs import promotion
 
 SOUND = {"chains": 2, "sweeps": 160, "topics": 14}
 
 
-class Feed:
+class Feed(JsonCalls):
     """A fitted dataset with a schedule, to which the rest of the reviews come in batches."""
 
     def __init__(self, server, reviews, first=1200, settings=SOUND, **schedule):
@@ -30,9 +31,6 @@ class Feed:
         self.api.post(f"{self.schedule}/runs").raise_for_status()
         self.server.run_jobs()
         return self.get(f"{self.schedule}/runs")[0]
-
-    def get(self, path):
-        return self.api.get(path).raise_for_status().json()
 
     @property
     def current(self):

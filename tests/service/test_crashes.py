@@ -12,8 +12,8 @@ from sqlalchemy import select
 
 from support.programs import until
 from support.scenes import check_main_job, checkpoints, demo_csv, same_draws, start_fit
-from support.servers import configured, fit, upload
-from whystars.service.jobs import jobs, processes
+from support.servers import configured, fit, job_row, upload
+from whystars.service.jobs import processes
 from whystars.service.kit.database import transaction
 from whystars.service.tables.jobs import Job
 
@@ -34,8 +34,8 @@ class Scene:
     def fit_under_way(self):
         """A fit that has saved a checkpoint and has most of its work ahead."""
         fit_id, job_id = start_fit(self.cluster, self.dataset, **LONG)
-        until(lambda: checkpoints(fit_id) or row(job_id).finished_at)
-        assert row(job_id).status == "running"
+        until(lambda: checkpoints(fit_id) or job_row(job_id).finished_at)
+        assert job_row(job_id).status == "running"
         return fit_id, job_id
 
     def check_ends_well(self, fit_id, job_id):
@@ -58,11 +58,6 @@ def scene(cluster):
         yield Scene(cluster, dataset, fit(cluster, dataset, **LONG))
 
 
-def row(job_id):
-    with transaction() as session:
-        return jobs.get_job(session, job_id)
-
-
 def test_the_main_job_works_through_rest(scene, cluster):
     check_main_job(cluster, scene.dataset, scene.current_fit(), REVIEWS)
 
@@ -81,7 +76,7 @@ def test_a_fit_stuck_in_one_step_is_cancelled_all_the_same(scene, cluster):
     with transaction() as session:
         session.connection().exec_driver_sql("LOCK TABLE reviews")
         _, job_id = start_fit(cluster, scene.dataset)
-        until(lambda: row(job_id).status == "running")
+        until(lambda: job_row(job_id).status == "running")
         cluster.api.post(f"/jobs/{job_id}/cancel").raise_for_status()
         cluster.programs["fits"].expect(f'{job_id}.*"attempt abandoned"')
     fit(cluster, scene.dataset)
@@ -169,8 +164,8 @@ def test_a_job_whose_process_always_dies_fails_after_three_attempts(scene, clust
     on_show = scene.current_fit()
     _, job_id = start_fit(cluster, scene.dataset, **ENDLESS)
     for attempt in (1, 2, 3):
-        until(lambda attempt=attempt: row(job_id).attempt == attempt)
-        [slot] = [one for one in cluster.programs["fits"].family() if row(job_id).worker.endswith(f":{one.pid}")]
+        until(lambda attempt=attempt: job_row(job_id).attempt == attempt)
+        [slot] = [one for one in cluster.programs["fits"].family() if job_row(job_id).worker.endswith(f":{one.pid}")]
         slot.kill()
     assert "broke off 3 times" in cluster.wait(job_id, "failed")["error"]
     assert scene.current_fit() == on_show
@@ -182,7 +177,7 @@ def test_a_worker_paused_past_its_lease_is_fenced_off(scene, cluster):
     paused.signal(signal.SIGSTOP)
     try:
         cluster.start_parts("fits2")
-        until(lambda: row(job_id).attempt > 1)
+        until(lambda: job_row(job_id).attempt > 1)
     finally:
         paused.signal(signal.SIGCONT)
     paused.expect(f'(?m)^(?=.*"attempt (superseded|abandoned|crashed)").*{job_id}')
@@ -208,9 +203,9 @@ def test_a_worker_told_to_stop_hands_its_job_to_another(scene, cluster):
         cluster.start_parts("fits2")
     _, job_id = start_fit(cluster, scene.dataset, **ENDLESS)
     until(lambda: cluster.job(job_id)["progress"] > 0.1)
-    slot = psutil.Process(int(row(job_id).worker.rpartition(":")[2]))
+    slot = psutil.Process(int(job_row(job_id).worker.rpartition(":")[2]))
     [worker] = [program.process for program in cluster.programs.values() if program.process.pid == slot.ppid()]
     worker.terminate()
     assert worker.wait(60) == 0
-    until(lambda: row(job_id).attempt == 2)
+    until(lambda: job_row(job_id).attempt == 2)
     assert cluster.api.post(f"/jobs/{job_id}/cancel").json()["crashes"] == 0

@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from support.programs import Redis, configured, until
+from support.servers import job_row
 from whystars.engine.core.errors import InputError
 from whystars.service.datasets import datasets
 from whystars.service.jobs import attempts, broker, jobs, processes
@@ -57,11 +58,6 @@ def define(monkeypatch, ended):
 def queue(arguments):
     with transaction() as session:
         return jobs.enqueue(session, arguments).id
-
-
-def row(job_id):
-    with transaction() as session:
-        return jobs.get_job(session, job_id)
 
 
 def backdate(job_id, column):
@@ -155,7 +151,7 @@ def test_a_job_that_always_raises_fails_after_three_attempts_without_quoting_its
         raise KeyError("private words")
 
     job = server.wait(queue(define(crash)), "failed")
-    assert row(job["id"]).attempt == job["crashes"] == 3
+    assert job_row(job["id"]).attempt == job["crashes"] == 3
     assert "3 times" in job["error"]
     assert "KeyError" in job["error"]
     assert "private" not in job["error"]
@@ -194,9 +190,9 @@ def test_the_heartbeat_shows_progress_renews_the_lease_and_carries_a_cancel(serv
     job_id = queue(define(spin))
     worker = threading.Thread(target=RUNNER.run_job, args=[job_id])
     worker.start()
-    until(lambda: row(job_id).stage == "Spinning")
-    lease = row(job_id).lease_until
-    until(lambda: row(job_id).lease_until > lease)
+    until(lambda: job_row(job_id).stage == "Spinning")
+    lease = job_row(job_id).lease_until
+    until(lambda: job_row(job_id).lease_until > lease)
     answer = server.api.post(f"/jobs/{job_id}/cancel")
     assert (answer.status_code, answer.json()["status"], answer.json()["progress"]) == (202, "cancelled", 0.25)
     worker.join(2)
@@ -213,7 +209,7 @@ def test_a_finished_job_cannot_be_cancelled(server, define):
 def test_a_stopping_worker_hands_its_job_back_without_counting_a_crash(server, define):
     job_id = queue(define(lambda attempt: attempt.progress(0.5)))
     RUNNER.run_job(job_id, stopping=lambda: True)
-    assert (row(job_id).status, row(job_id).crashes) == ("queued", 0)
+    assert (job_row(job_id).status, job_row(job_id).crashes) == ("queued", 0)
     server.wait(job_id)
 
 
@@ -241,7 +237,7 @@ def test_a_delayed_retry_does_not_run_early(server, define):
     job_id = queue(define(later))
     RUNNER.run_job(job_id)
     RUNNER.run_job(job_id)
-    assert (row(job_id).status, row(job_id).attempt) == ("queued", 1)
+    assert (job_row(job_id).status, job_row(job_id).attempt) == ("queued", 1)
     backdate(job_id, "run_after")
     server.wait(job_id)
 
@@ -261,7 +257,7 @@ def test_of_parts_that_end_together_exactly_one_queues_the_merge(server, define,
     together = threading.Barrier(6)
     job_id, parts = split_job(define, lambda attempt: together.wait(), 6)
     RUNNER.sweep()
-    assert row(job_id).status == "running"
+    assert job_row(job_id).status == "running"
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(RUNNER.run_job, parts))
     assert sent.count(job_id) == 2
@@ -280,4 +276,4 @@ def test_a_failed_part_fails_the_whole_and_cancels_the_rest(server, define, ende
 def test_cancelling_the_whole_cancels_its_parts(server, define):
     job_id, parts = split_job(define, nothing, 2)
     server.api.post(f"/jobs/{job_id}/cancel")
-    assert [row(part).status for part in parts] == ["cancelled"] * 2
+    assert [job_row(part).status for part in parts] == ["cancelled"] * 2

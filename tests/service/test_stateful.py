@@ -19,6 +19,7 @@ import pytest
 
 import whystars
 from support.ledger import Ledger, Row
+from support.servers import JsonCalls
 from support.stored import all_stored, unpacked
 from support.uploading import Dataset
 from whystars.service.fits import cache
@@ -67,7 +68,7 @@ class Link:
     revoked: bool = False
 
 
-class Walk:
+class Walk(JsonCalls):
     def __init__(self, service, seed):
         self.service, self.api, self.random = service, service.api, random.Random(seed)
         self.browser, self.stranger = service.client("viewer", prefix=""), service.client(prefix="")
@@ -95,9 +96,6 @@ class Walk:
             self.take(step)
         self.check_all_that_is_served(reports=100)
         self.check_storage()
-
-    def get(self, path, **query):
-        return self.api.get(path, params=query).raise_for_status().json()
 
     def post(self, path, body=None, **query):
         headers = {"Idempotency-Key": str(self.random.random())}

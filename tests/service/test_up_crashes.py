@@ -7,7 +7,7 @@ import pytest
 
 from support.programs import Embedded, until
 from support.scenes import checkpoints, demo_csv, same_draws, start_fit
-from support.servers import configured, fit, upload
+from support.servers import configured, fit, job_row, upload
 from whystars.service.jobs import jobs
 from whystars.service.kit.database import transaction
 
@@ -22,13 +22,8 @@ def server(tmp_path_factory):
         yield running
 
 
-def row(job_id):
-    with transaction() as session:
-        return jobs.get_job(session, job_id)
-
-
 def worker_of(server, job_id):
-    worker = row(job_id).worker
+    worker = job_row(job_id).worker
     [process] = [one for one in server.programs["up"].family() if worker.endswith(f":{one.pid}")]
     return process
 
@@ -50,7 +45,7 @@ def test_killed_mid_upload_and_again_mid_import_it_loses_and_doubles_no_review(s
     assert server.api.get(f"/datasets/{dataset}/jobs").json() == []
 
     job_id = server.api.send(whole).json()["job"]
-    until(lambda: row(job_id).status == "running", pause=0.01)
+    until(lambda: job_row(job_id).status == "running", pause=0.01)
     server.programs["up"].kill()
     server.boot()
     assert server.api.send(whole).json()["job"] == job_id
@@ -69,7 +64,7 @@ def test_a_worker_paused_past_its_lease_and_one_that_always_dies(server):
         jobs.change(session, job_id, stage="Paused")
         paused.send_signal(signal.SIGSTOP)
     try:
-        until(lambda: row(job_id).crashes == 1)
+        until(lambda: job_row(job_id).crashes == 1)
         server.programs["up"].expect("No worker is running for fits")
         until(lambda: "No worker is running for fits" in server.api.get(server.url).text)
     finally:
@@ -79,7 +74,7 @@ def test_a_worker_paused_past_its_lease_and_one_that_always_dies(server):
 
     _, job_id = start_fit(server, dataset, chains=1, sweeps=100_000)
     for attempt in (1, 2, 3):
-        until(lambda attempt=attempt: row(job_id).attempt == attempt)
+        until(lambda attempt=attempt: job_row(job_id).attempt == attempt)
         worker_of(server, job_id).kill()
     assert "broke off 3 times" in server.wait(job_id, "failed")["error"]
     assert server.api.get(f"/datasets/{dataset}").json()["current_fit"] == fit_id

@@ -11,6 +11,7 @@ from sqlalchemy import select
 from support.programs import Cluster, Embedded, Postgres, Redis, configured
 from whystars.api.app import create_app
 from whystars.service.access import keys
+from whystars.service.jobs import jobs
 from whystars.service.kit import database
 from whystars.service.registry import RUNNER
 from whystars.service.tables import all_tables
@@ -53,6 +54,21 @@ class Service:
         job = self.api.get(f"/jobs/{job_id}").json()
         assert job["status"] == status, job
         return job
+
+
+class JsonCalls:
+    """For a test's class with an `api`: requests that must succeed, which return their JSON."""
+
+    def get(self, path, **query):
+        return self.api.get(path, params=query or None).raise_for_status().json()
+
+    def post(self, path, body=None):
+        return self.api.post(path, json=body).raise_for_status().json()
+
+
+def job_row(job_id):
+    with database.transaction() as session:
+        return jobs.get_job(session, job_id)
 
 
 @contextlib.contextmanager
