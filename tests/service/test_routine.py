@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from support.browser import check_page
-from support.mailbox import HOLD, Mailbox, body
+from support.outside.mailbox import HOLD, Mailbox, body
 from support.programs import Cluster, Redis, configured, until
 from support.review_services import HANG, LOOPBACK, SECRET, GoogleBusiness, Posted, Slack
 from support.servers import fit

@@ -13,7 +13,7 @@ from aiosmtpd.smtp import AuthResult
 from sqlalchemy import select, update
 
 from support import servers
-from support.mailbox import HOLD, Mailbox, body
+from support.outside.mailbox import HOLD, Mailbox, body
 from support.review_services import HANG, SECRET, FileServer, Slack, certificate_for, run_all_jobs
 from support.servers import configured
 from whystars.engine.demo.reviews import demo_reviews
