@@ -52,7 +52,7 @@ def measure(file, hertz):
 
     def topics():
         counts = (state[name] for name in ("topic", "word_topic", "topic_total", "shares"))
-        sweep_sentences(corpus.batches, model.repeats, *counts, model.word_prior, 10, int(rng.integers(2**63)))
+        sweep_sentences(model.batches, model.repeats, *counts, model.word_prior, 10, int(rng.integers(2**63)))
 
     whole = fastest(lambda: model.sweep(state, rng), 40)
     seconds = [fastest(lambda: only_read(corpus.words, state["word_topic"]), 5), fastest(topics, 3), whole]

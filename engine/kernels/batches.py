@@ -38,20 +38,24 @@ class Batches(NamedTuple):
 
 
 @kernel
-def batch_units(words: Array, unit_start: Array, review_start: Array) -> Batches:
-    """Taken shortest first, each unit joins the first batch that has room and follows all its review's batches."""
+def batch_units(words: Array, unit_start: Array, review_start: Array, spacing: int) -> Batches:
+    """Taken shortest first, each unit joins the first batch that has room and follows all its review's batches.
+
+    Units of one length are taken from every `spacing`-th review, then from the reviews after those, and so on.
+    """
     units, reviews = len(unit_start) - 1, len(review_start) - 1
     unit_at, review_at = np.empty(units, np.uint32), np.empty(units, np.int32)
     batch_start, window_start = [0], [0]
     for first in range(0, reviews, WINDOW):
         stop = min(first + WINDOW, reviews)
         base, count = review_start[first], review_start[stop] - review_start[first]
-        owner, length, batch = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+        owner, rank, batch = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
         for review in range(first, stop):
             for unit in range(review_start[review], review_start[review + 1]):
                 owner[unit - base] = review - first
-                length[unit - base] = min(unit_start[unit + 1] - unit_start[unit], LONGEST_SORTED)
-        by_length = _counting_order(length, LONGEST_SORTED + 1)
+                length = min(unit_start[unit + 1] - unit_start[unit], LONGEST_SORTED)
+                rank[unit - base] = length * spacing + review % spacing
+        by_length = _counting_order(rank, (LONGEST_SORTED + 1) * spacing)
         sizes, earliest, unfilled = np.zeros(count + 1, np.int64), np.zeros(stop - first, np.int64), 0
         for i in range(count):
             at = max(unfilled, earliest[owner[by_length[i]]])

@@ -1,11 +1,12 @@
 """Elementary functions on lanes, to float32 precision, from series."""
 
 import math
+from collections.abc import Callable
 
-import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy import special
 
+from ..core.arrays import Array
 from .compiler import inline
 from .lanes import Lanes, exponent, floor, if_below, mantissa, maximum, power_of_two, splat, sqrt
 
@@ -48,45 +49,33 @@ def sin(x: Lanes) -> Lanes:
     return x * (1.0 + z * (-1 / 6 + z * (1 / 120 + z * (-1 / 5040 + z * (1 / 362880 - z * (1 / 39916800))))))
 
 
-def _mills_series() -> tuple[float, ...]:
-    """P(Z > x) = t × p(2t - 1) × exp(-x²/2), where t = 3 / (3 + x). These are p's coefficients, highest first."""
-
-    def smooth_part(y: np.ndarray) -> np.ndarray:
-        t = (y + 1) / 2
-        return np.asarray(special.erfcx((3 / t - 3) / math.sqrt(2)) / (2 * t))
-
-    return tuple(Chebyshev.interpolate(smooth_part, 11).convert(kind=Polynomial).coef[::-1].tolist())
-
-
-MILLS_SERIES = _mills_series()
+def _series(function: Callable[[Array], Array], degree: int, least: float = 0.0) -> tuple[float, ...]:
+    """The coefficients, highest first, of a polynomial in 2t - 1 that is close to `function(t)` for least < t < 1."""
+    fitted = Chebyshev.interpolate(lambda y: function((y + 1) / 2), degree, [2 * least - 1, 1])
+    return tuple(fitted.convert(kind=Polynomial).coef[::-1].tolist())
 
 
 @inline
-def _scaled_tail(x: Lanes) -> Lanes:
-    """P(Z > x) × exp(x²/2), for x ≥ 0."""
+def _sum_series(series: tuple[float, ...], t: Lanes) -> Lanes:
+    value, y = splat(0.0), t + t - 1.0
+    for coefficient in series:
+        value = value * y + coefficient
+    return value
+
+
+TAIL_SERIES = _series(lambda t: special.erfcx((3 / t - 3) / math.sqrt(2)) / (2 * t), 11)
+INVERSE_TAIL_SERIES = _series(lambda t: t**-4 + special.ndtri_exp(-(t**-8) / 2), 13, 0.1)
+
+
+@inline
+def scaled_normal_tail(x: Lanes) -> Lanes:
+    """P(Z > x) × exp(x²/2) for a standard normal Z and x ≥ 0. The factor keeps it in range however large x is."""
     t = 3.0 / (3.0 + x)
-    value = splat(0.0)
-    for coefficient in MILLS_SERIES:
-        value = value * (t + t - 1.0) + coefficient
-    return t * value
-
-
-@inline
-def log_normal_tail(x: Lanes) -> Lanes:
-    """log P(Z > x) for a standard normal Z, however far out x lies."""
-    scaled = _scaled_tail(maximum(x, 0.0 - x))
-    log_density = -0.5 * x * x
-    return log(if_below(x, 0.0, 1.0 - scaled * exp(log_density), scaled)) + if_below(x, 0.0, 0.0, log_density)
+    return t * _sum_series(TAIL_SERIES, t)
 
 
 @inline
 def normal_tail_inverse(log_tail: Lanes) -> Lanes:
-    """The x with this log P(Z > x), by Newton's method on the smaller tail, whose log is concave."""
-    sign = if_below(log_tail, -LN2, 1.0, -1.0)
-    target = if_below(log_tail, -LN2, log_tail, log(maximum(1.0 - exp(log_tail), 1e-8)))
-    # P(Z > x) is near exp(-x²/2 - 0.72x) / 2, which gives the first guess.
-    x = sqrt(maximum(0.72 * 0.72 - 2.0 * (target + LN2), 0.0)) - 0.72
-    for _ in range(3):
-        scaled = _scaled_tail(x)
-        x += (log(scaled) - 0.5 * x * x - target) * scaled * math.sqrt(2 * math.pi)
-    return sign * x
+    """The x ≥ 0 with this log P(Z > x). It falls short of r = √(-2 log P) by a smooth function of r**(-1/4)."""
+    r = sqrt(-2.0 * log_tail)
+    return r - _sum_series(INVERSE_TAIL_SERIES, 1.0 / sqrt(sqrt(r)))

@@ -133,6 +133,37 @@ def _load_columns(_: Any, array: Any, offset: Any, stride: Any) -> Any:
     return types.UniTuple(LANES, 4)(array, types.intp, types.intp), emit
 
 
+def _row_totals(_: Any, array: Any) -> Any:
+    """The sum of each of the first sixteen vectors of a float32 array, with one lane per vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first_row = builder.bitcast(context.make_array(array)(context, builder, values[0]).data, FLOATS.as_pointer())
+        rows = [builder.load(builder.gep(first_row, [I32(row)]), align=4, typ=FLOATS) for row in range(WIDTH)]
+        # Each step joins vectors in pairs: lanes without this bit get sums of the first, and the rest of the second.
+        for bit in (1, 2, 4, 8):
+            straight = [lane + WIDTH * bool(lane & bit) for lane in range(WIDTH)]
+            crossed = [pick ^ bit for pick in straight]
+            pairs = zip(rows[::2], rows[1::2], strict=True)
+            rows = [builder.fadd(shuffle(builder, *pair, straight), shuffle(builder, *pair, crossed)) for pair in pairs]
+        return rows[0]
+
+    return (LANES(array), emit) if array.layout == "C" and array.dtype == types.float32 else None
+
+
+def _gather(_: Any, array: Any, offsets: Any) -> Any:
+    """For each lane, the value of a float32 array at the flat offset in that lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        whole, result = builder.fptosi(values[1], INTEGERS), ir.Constant(FLOATS, None)
+        for lane in map(I32, range(WIDTH)):
+            value = builder.load(builder.gep(data, [builder.extract_element(whole, lane)]))
+            result = builder.insert_element(result, value, lane)
+        return result
+
+    return (LANES(array, LANES), emit) if array.layout == "C" and array.dtype == types.float32 else None
+
+
 def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line at a flat offset, without waiting for it."""
 
@@ -145,9 +176,11 @@ def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, offset), emit
 
 
+gather: Callable[[Array, Lanes], Lanes] = intrinsic(_gather)
 load: Callable[[Array, Any], Lanes] = intrinsic(_load)
 load_columns: Callable[[Array, Any, Any], tuple[Lanes, Lanes, Lanes, Lanes]] = intrinsic(_load_columns)
 prefetch: Callable[[Array, Any], None] = intrinsic(_prefetch)
+row_totals: Callable[[Array], Lanes] = intrinsic(_row_totals)
 store: Callable[[Array, Any, Lanes], None] = intrinsic(_store)
 
 
@@ -259,8 +292,25 @@ def first(builder: Any, value: Any) -> Any:
     return builder.extract_element(value, I32(0))
 
 
+def _bits_below(builder: Any, left: Any, right: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH)), ir.IntType(64))
+
+
+@_operation(types.int64)
+def bits_below(builder: Any, left: Any, right: Any) -> Any:
+    """An integer whose bit i is set if left < right in lane i."""
+    return _bits_below(builder, left, right)
+
+
 @_operation(types.int64)
 def count_below(builder: Any, left: Any, right: Any) -> Any:
     """The number of lanes in which left < right."""
-    bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
-    return _call(builder, "llvm.ctpop.i64", builder.zext(bits, ir.IntType(64)))
+    return _call(builder, "llvm.ctpop.i64", _bits_below(builder, left, right))
+
+
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit of an integer that is not zero."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)

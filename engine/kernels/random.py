@@ -23,9 +23,11 @@ from .lanes import (
     LANES,
     WIDTH,
     Lanes,
+    bits_below,
     if_below,
     lane_numbers,
     load,
+    lowest_bit,
     maximum,
     shuffle,
     sqrt,
@@ -40,7 +42,8 @@ SMALLEST_GAMMA = 2.0**-80
 
 
 def new_key(rng: np.random.Generator) -> int:
-    return int(rng.integers(2**63))
+    """63 random bits. `rng.integers` gives the same ones, at several times the cost."""
+    return int(rng.bit_generator.random_raw()) >> 1
 
 
 def _uniform_lanes(_: Any, key: Any, counter: Any) -> Any:
@@ -122,6 +125,24 @@ def _centre(shape: Lanes) -> Lanes:
     return shape + if_below(shape, 1.0, 2 / 3, -1 / 3)
 
 
+@inline
+def _find_negative(values: Array, count: int, places: Array) -> int:
+    """Write the places of the negative ones among the first `count` values, and return how many there are."""
+    found = 0
+    for at in range(0, count, WIDTH):
+        bits = bits_below(load(values, at), 0.0) & ((1 << min(count - at, WIDTH)) - 1)
+        # A vector seldom has more than two. Writing two places whether needed or not avoids a mispredicted branch.
+        for _ in range(2):
+            places[np.uint64(found)] = at + lowest_bit(bits | 1 << WIDTH)
+            found += bits != 0
+            bits &= bits - 1
+        while bits:
+            places[np.uint64(found)] = at + lowest_bit(bits)
+            found += 1
+            bits &= bits - 1
+    return found
+
+
 @kernel
 def draw_gammas(table: Array, topics: int, key: int) -> None:
     """Replace each shape in a float32 lane table by a Gamma(shape, 1) draw. A shape of zero gives zero.
@@ -143,9 +164,7 @@ def draw_gammas(table: Array, topics: int, key: int) -> None:
             counter += waiting + WIDTH
             rejected = 0
             if tried is shapes:
-                for i in range(waiting):
-                    places[np.uint64(rejected)] = i
-                    rejected += shapes[i] < 0
+                rejected = _find_negative(shapes, waiting, places)
             else:
                 for i in range(waiting):
                     shapes[places[i]], places[np.uint64(rejected)] = again[i], places[i]

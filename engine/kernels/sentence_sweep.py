@@ -12,7 +12,24 @@ from ..core.arrays import Array
 from .batches import Batches
 from .compiler import inline, kernel
 from .lane_math import scale
-from .lanes import WIDTH, exponent, if_below, largest, load, mantissa, maximum, one_hot, prefetch, splat, store
+from .lanes import (
+    WIDTH,
+    bits_below,
+    cumulative,
+    exponent,
+    gather,
+    if_below,
+    lane_numbers,
+    largest,
+    load,
+    lowest_bit,
+    mantissa,
+    maximum,
+    one_hot,
+    prefetch,
+    splat,
+    store,
+)
 from .random import uniform, uniform_lanes
 from .units import OVERFLOW, move_words, pick, pick_batch, prefetch_row
 
@@ -163,44 +180,32 @@ def _sweep(
     beta: float,
     topics: int,
     key: int,
-    work: tuple[Array, Array, Array, Array, Array, Array],
+    work: tuple[Array, ...],
     stride: int,
 ) -> None:
     words, starts, units, reviews, batch_start, _ = batches
     earlier, repeated, repeated_lane = repeats
-    tables, rows, lanes, least, seen, copies = work
-    bounds, sums, weights, inverse, slack = tables[0], tables[1], tables[2], rows[0], rows[1]
-    drawn, mass, trial, olds, news, moved = rows[2], rows[3], rows[4], lanes[0], lanes[1], lanes[2]
+    tables, rows, olds, least, seen, copies = work
+    bounds, sums, weights = tables[0], tables[1], tables[2]
+    inverse, slack, lengths, drawn, chances, shortfall = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
     prior, repeat = beta * len(word_topic), 0
 
-    def move(first: int, moves: int) -> None:
-        for i in range(moves):
-            lane = np.uint64(moved[i])
-            place, old, new = np.uint64(first + moved[i]), olds[lane], news[lane]
-            start, stop = starts[place], starts[place + np.uint64(1)]
-            topic[units[place]] = new
-            topic_total[np.uint64(old)] -= stop - start
-            topic_total[np.uint64(new)] += stop - start
-            move_words(words, start, stop, word_topic, old, new)
-
     for batch in range(len(batch_start) - 1):
+        # A topic's total is least if all of the batch's sentences leave it. `slack` is how far it is above that now.
         first, size = batch_start[batch], batch_start[batch + 1] - batch_start[batch]
-        end = starts[first + size]
         for k in range(stride):
             least[k] = topic_total[k]
         for lane in range(size):
             place = np.uint64(first + lane)
-            olds[lane] = topic[units[place]]
-            least[np.uint64(olds[lane])] -= starts[place + np.uint64(1)] - starts[place]
+            old, length = topic[units[place]], starts[place + np.uint64(1)] - starts[place]
+            olds[lane], lengths[lane] = old, length
+            least[np.uint64(old)] -= length
         for block in range(0, stride, WIDTH):
             factor = 1.0 / (load(least, block) + prior)
             store(inverse, block, factor)
-            store(
-                slack,
-                block,
-                (load(topic_total, block) + (end - starts[first] + prior)) * factor - (1 - 2 * ROUNDING / beta),
-            )
+            store(slack, block, (load(topic_total, block) + prior) * factor - (1 - 2 * ROUNDING / beta))
 
+        # Propose a topic for each sentence.
         for lane in range(size):
             place = np.uint64(first + lane)
             for block in range(0, stride, WIDTH):
@@ -208,42 +213,54 @@ def _sweep(
             start, stop, row = starts[place], starts[place + np.uint64(1)], reviews[place] * stride
             sentence = words, earlier, start, stop, olds[lane]
             _bound_weights(*sentence, word_topic, inverse, theta, row, beta, stride, bounds, lane * stride)
-        store(mass, 0, pick_batch(bounds, stride, topics, uniform_lanes(key, 2 * batch), sums, drawn))
+        mass = pick_batch(bounds, stride, topics, uniform_lanes(key, 2 * batch), sums, drawn)
+        store(chances, 0, uniform_lanes(key, 2 * batch + 1))
 
-        # `trial` gets each acceptance's uniform draw plus the most by which weight over bound can fall short of 1.
-        store(trial, 0, uniform_lanes(key, 2 * batch + 1))
-        store(trial, WIDTH, load(trial, 0))
-        for lane in range(size):
-            news[lane] = np.int32(drawn[lane])
-        while repeated[np.uint64(repeat)] < end:
+        # Weight over bound falls short of 1 by at most the sum of three parts: words that the batch repeats, the
+        # slack, and the tokens that may join the topic. A proposal is sure if its uniform draw is below what is left.
+        store(shortfall, 0, splat(0.0))
+        while repeated[np.uint64(repeat)] < starts[first + size]:
             token, lane = np.uint64(repeated[np.uint64(repeat)]), repeated_lane[np.uint64(repeat)]
-            count = word_topic[np.uint64(words[token]), np.uint64(news[lane])] - (news[lane] == olds[lane])
-            trial[lane] += np.float32(2) * earlier[token] / (np.float32(count) + earlier[token] + np.float32(beta))
+            new = np.int32(drawn[lane])
+            count = word_topic[np.uint64(words[token]), np.uint64(new)] - (new == olds[lane])
+            shortfall[lane] += np.float32(2) * earlier[token] / (np.float32(count) + earlier[token] + np.float32(beta))
             repeat += 1
-        moves = 0
-        for lane in range(size):
-            place, old, new = np.uint64(first + lane), olds[lane], np.uint64(news[lane])
+        proposed, sizes = load(drawn, 0), load(lengths, 0)
+        change = (proposed - load(olds, 0)) * (proposed - load(olds, 0))
+        joining, per_token = sizes + cumulative(if_below(0.0, change, sizes, 0.0)), sizes * gather(inverse, proposed)
+        margin = 1.0 - load(chances, 0) - sizes * gather(slack, proposed) - joining * per_token - load(shortfall, 0)
+        usable = bits_below(2**10 * FLOOR, mass) & bits_below(mass, OVERFLOW)
+        above_floor = bits_below(4 * FLOOR, gather(bounds, lane_numbers(0) * stride + proposed))
+        sure, moving = usable & above_floor & bits_below(0.0, margin), bits_below(0.0, change)
+
+        # Each of these masks has a bit per sentence. One that is sure to stay needs no more work.
+        remaining = (1 << size) - 1
+        while remaining & (moving | ~sure):
+            lane = lowest_bit(remaining & (moving | ~sure))
+            remaining &= -2 << lane
+            place, old, new = np.uint64(first + lane), olds[np.uint64(lane)], np.int64(drawn[np.uint64(lane)])
             start, stop = starts[place], starts[place + np.uint64(1)]
-            bound = bounds[np.uint64(lane * stride) + new]
-            usable = (mass[lane] > np.float32(2**10 * FLOOR)) & (mass[lane] < np.float32(OVERFLOW))
-            sure = trial[lane] + np.float32(stop - start) * slack[new] < 1
-            if not (sure & usable & (bound > np.float32(4 * FLOOR))):
-                move(first, moves)
-                moves, review, stays = 0, reviews[place], news[lane] == old
+            if not sure >> lane & 1:
+                review, stays, accepted = reviews[place], new == old, False
                 _count_earlier(words, start, stop, seen, copies)
-                accepted = False
-                if usable:
+                if usable >> lane & 1:
                     others = topic_total[new] - (stop - start) * stays + prior
                     exact = _exact_weight(words, copies, start, stop, stays, word_topic[:, new], others, beta)
-                    accepted = trial[WIDTH + lane] * bound < CEILING * theta[review, new] * exact
+                    accepted = chances[lane] * bounds[lane * stride + new] < CEILING * theta[review, new] * exact
                 if not accepted:
                     _exact_weights(
                         words, copies, start, stop, old, word_topic, topic_total, theta, review, beta, stride, weights
                     )
-                    news[lane] = pick(weights, stride, topics, uniform(key, -1 - first - lane))
-            moved[np.uint64(moves)] = lane
-            moves += news[lane] != old
-        move(first, moves)
+                    new = pick(weights, stride, topics, uniform(key, -1 - first - lane))
+                    # The margins did not allow for a move that was not proposed.
+                    margin -= per_token * (stop - start)
+                    sure &= bits_below(0.0, margin)
+                if new == old:
+                    continue
+            topic[units[place]] = new
+            topic_total[np.uint64(old)] -= stop - start
+            topic_total[np.uint64(new)] += stop - start
+            move_words(words, start, stop, word_topic, old, new)
 
 
 @kernel
@@ -264,8 +281,8 @@ def sweep_sentences(
         longest = max(longest, batches.start[place + 1] - batches.start[place])
     work = (
         np.ones((3, WIDTH * stride), np.float32),
-        np.empty((5, 2 * stride), np.float32),
-        np.empty((3, WIDTH + 1), np.int64),
+        np.zeros((6, stride), np.float32),
+        np.zeros(WIDTH, np.int32),
         np.empty(stride, np.int32),
         np.zeros(len(word_topic), np.int32),
         np.empty(longest, np.float32),

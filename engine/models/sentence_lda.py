@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Array, Arrays
+from ..kernels.batches import batch_units
 from ..kernels.counts import count_units
 from ..kernels.random import new_key
 from ..kernels.sentence_sweep import count_repeats, sweep_sentences
@@ -19,12 +20,18 @@ WORD_SWEEPS = 120
 """Sweeps of `lda` that begin a chain from nothing. Whole sentences seldom leave the topics that chance gave them."""
 START_TOKENS = 2_000_000
 """A chain's first sweeps see about this many tokens at most, since a start cannot be interrupted."""
+SPACING = 8
+"""A batch takes its sentences from reviews this far apart. Neighbours in a file often share rare words, being of one
+item or copies of one text, and a word that a batch repeats loosens the sweep's bounds."""
 
 
 class SentenceLda(ShareModel):
     def __init__(self, given: ModelInput) -> None:
         super().__init__(given)
-        self.repeats = count_repeats(given.corpus.batches, given.corpus.terms)
+        corpus = given.corpus
+        self.batches = batch_units(corpus.words, corpus.unit_start, corpus.review_start, SPACING)
+        self.repeats = count_repeats(self.batches, corpus.terms)
+        self.share_prior_row = as_lane_table(self.share_prior)
 
     def start(self, rng: np.random.Generator, parameters: Arrays | None = None) -> Arrays:
         near = parameters["word_probabilities"] if parameters else self._word_topics(rng)
@@ -42,9 +49,8 @@ class SentenceLda(ShareModel):
         return by_word.word_probabilities(state)
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> None:
-        corpus = self.given.corpus
         sweep_sentences(
-            corpus.batches,
+            self.batches,
             self.repeats,
             state["topic"],
             state["word_topic"],
@@ -59,7 +65,7 @@ class SentenceLda(ShareModel):
     def _share_weights(self, topic: Array) -> Array:
         """A lane table of each review's sentences per topic, plus the prior."""
         weights = lane_table(self.given.reviews, self.given.topics, make=np.empty)
-        count_units(self.given.corpus.batches, topic, as_lane_table(self.share_prior), weights)
+        count_units(self.batches, topic, self.share_prior_row, weights)
         return weights
 
 

@@ -6,13 +6,20 @@ no intercept. The outer cut points are fixed, and with two levels so is σ. The 
 
 import numpy as np
 from pydantic import JsonValue
-from scipy import linalg, special
+from scipy import special
 
 from ..core.arrays import Array, Arrays
 from ..core.levels import UNRATED, Levels
 from ..core.record import SHARE_STEP, DriverKind
 from ..kernels.counts import normalise_rows
-from ..kernels.probit import accept_shares, draw_latent, level_log_likelihood, linear_predictor, moments
+from ..kernels.probit import (
+    accept_shares,
+    draw_coefficients,
+    draw_latent,
+    level_log_likelihood,
+    linear_predictor,
+    moments,
+)
 from ..kernels.random import draw_gammas, new_key
 from ..kernels.tables import lane_table
 from .probit_posterior import COEFFICIENT_VARIANCE, NOISE_SCALE, NOISE_SHAPE, ProbitPosterior
@@ -36,7 +43,11 @@ class ShareRegression:
             self.first_cuts = (
                 special.ndtri(np.cumsum(counts + 0.5)[:-1] / (counts + 0.5).sum()) if cuts is None else cuts
             )
-            self.cut_steps = 0.7 * np.diff(self.first_cuts) / np.sqrt(counts[1:-1] + 1)
+            steps = 0.7 * np.diff(self.first_cuts) / np.sqrt(counts[1:-1] + 1)
+            self.cut_steps = np.minimum(steps[:-1], steps[1:])
+            # The inner cut points bound neither the lowest level nor the highest.
+            self.between = np.flatnonzero((levels.index > 0) & (levels.index < len(levels.stars) - 1))
+            self.between_levels = levels.index[self.between]
 
     def start(self, state: Arrays, weights: Array, rng: np.random.Generator, parameters: Arrays | None = None) -> None:
         """`weights` is a lane table of each review's topic counts plus the prior. It is overwritten."""
@@ -94,14 +105,14 @@ class ShareRegression:
 
     def _draw_cuts(self, state: Arrays, mean: Array, rng: np.random.Generator) -> None:
         """Metropolis with τ integrated out; a Gibbs step given τ barely moves on large data."""
-        assert self.levels is not None
         if len(state["cuts"]) < 3:
             return
         proposal = state["cuts"].copy()
-        proposal[1:-1] += np.minimum(self.cut_steps[:-1], self.cut_steps[1:]) * rng.standard_normal(len(proposal) - 2)
-        if np.all(np.diff(proposal) > 0):
+        proposal[1:-1] += self.cut_steps * rng.standard_normal(len(self.cut_steps))
+        if (proposal[:-1] < proposal[1:]).all():
+            mean, noise = mean.take(self.between), float(state["noise"])
             new, old = (
-                level_log_likelihood(mean, self.levels.index, _edges(cuts), float(state["noise"]))
+                level_log_likelihood(mean, self.between_levels, _edges(cuts), noise)
                 for cuts in (proposal, state["cuts"])
             )
             if np.log(rng.random()) < new - old:
@@ -171,10 +182,9 @@ def draw_linear_model(
     cross: Array, target: Array, square: float, count: int, noise: float, rng: np.random.Generator
 ) -> tuple[Array, float]:
     """β given σ, then σ given β, from X'X, X'τ and τ'τ of so many rows."""
-    root = linalg.cholesky(cross / noise**2 + np.eye(len(target)) / COEFFICIENT_VARIANCE, check_finite=False)
-    half = linalg.solve_triangular(root, target / noise**2, trans="T", check_finite=False)
-    coefficients = linalg.solve_triangular(root, half + rng.standard_normal(len(target)), check_finite=False)
-    residual = max(square - 2 * coefficients @ target + coefficients @ cross @ coefficients, 0.0)
+    normals = rng.standard_normal(len(target))
+    coefficients, explained = draw_coefficients(cross, target, noise, COEFFICIENT_VARIANCE, normals)
+    residual = max(square - explained, 0.0)
     return coefficients, float(np.sqrt((NOISE_SCALE + residual / 2) / rng.gamma(NOISE_SHAPE + count / 2)))
 
 

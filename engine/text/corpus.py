@@ -40,7 +40,7 @@ class Corpus:
 
     @cached_property
     def batches(self) -> Batches:
-        return batch_units(self.words, self.unit_start, self.review_start)
+        return batch_units(self.words, self.unit_start, self.review_start, spacing=1)
 
 
 def encode(tokens: Tokens, vocabulary: Vocabulary, unit: Unit) -> Corpus:

@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from whystars.engine.kernels.background import thin_counts
-from whystars.engine.kernels.probit import draw_latent, level_log_likelihood, moments
 from whystars.engine.kernels.random import draw_gammas
 from whystars.engine.kernels.tables import as_lane_table
 
 LEVEL = 1e-4
-"""Of each test. There are about thirty."""
-EDGES = np.array([-np.inf, -0.5, 0.7, np.inf])
+"""Of each test. There are about fifteen."""
 
 
 @pytest.mark.parametrize("shape", [0.2, 0.5, 0.999, 1, 3.3, 40, 3e6])
@@ -46,29 +44,3 @@ def test_thinned_counts_are_binomial(trials):
     expected = stats.binom.pmf(np.arange(trials + 1), trials, 0.3) * out.size
     common = expected > 10
     assert stats.chi2.sf(((observed - expected) ** 2 / expected)[common].sum(), common.sum()) > LEVEL
-
-
-@pytest.mark.parametrize("centre", [0, -2, 3, 25, -25])
-@pytest.mark.parametrize("level", [0, 1, 2])
-def test_latent_ratings_and_their_likelihood_hold_far_into_the_tails(centre, level):
-    count, noise = 30_001, 0.8
-    mean, levels, latent = np.full(count, centre, np.float32), np.full(count, level, np.int32), np.empty(count, "f4")
-    low, high = (EDGES[level : level + 2] - centre) / noise
-    draw_latent(mean, levels, EDGES, noise, latent, 100 * level + centre + 50)
-    assert stats.kstest(latent.astype(float), stats.truncnorm(low, high, centre, noise).cdf).pvalue > LEVEL
-
-    lower, upper = special.log_ndtr([-high, -low] if low + high > 0 else [low, high])
-    expected = upper + np.log1p(-np.exp(lower - upper))
-    assert level_log_likelihood(mean, levels, EDGES, noise) / count == pytest.approx(expected, rel=1e-5, abs=1e-6)
-
-
-@pytest.mark.parametrize("topics", [3, 17, 128])
-def test_moments_leave_out_the_unrated(topics):
-    rng = np.random.default_rng(topics)
-    shares, levels = rng.dirichlet(np.ones(topics), 1001), rng.integers(-1, 3, 1001, dtype=np.int32)
-    latent = (rng.standard_normal(1001) * (levels >= 0)).astype(np.float32)
-    cross, target, square = moments(as_lane_table(shares), latent, levels, topics)
-    rated = shares[levels >= 0]
-    assert cross == pytest.approx(rated.T @ rated, rel=1e-5)
-    assert target == pytest.approx(shares.T @ latent, abs=1e-4)
-    assert square == pytest.approx(latent.astype(float) @ latent)

@@ -27,7 +27,7 @@ def sampled_chances_agree(words, others, shares, draws=6000, beta=BETA):
     np.add.at(counts[:, 0], words, 1)
     before, totals = counts.sum(axis=1), counts.sum(axis=0, dtype=np.int32)
     topic, seen = np.zeros(1, np.uint8), np.zeros(topics)
-    batches = batch_units(words, bounds, np.array([0, 1]))
+    batches = batch_units(words, bounds, np.array([0, 1]), 1)
     data = batches, count_repeats(batches, len(others)), topic, counts, totals
     table = as_lane_table(shares)
     for key in np.random.default_rng(0).integers(2**63, size=draws).tolist():
@@ -73,10 +73,14 @@ def test_four_words_in_a_row_that_a_large_topic_lacks_do_not_underflow(uses):
     assert sampled_chances_agree(words, others, np.array([0.5, 0.5]), beta=1e-4)
 
 
-def batch_agrees(uses, filler, forget=False, draws=30_000):
-    """Four sentences that share words, in one batch, against the chance of each outcome of drawing them in turn."""
-    sentences, old, shares = [[0, 1], [1, 2], [2, 0, 1], [0, 0, 3]], [0, 1, 0, 2], np.array([0.3, 0.3, 0.4])
+def sharing_words(uses, filler):
     others = np.vstack([np.random.default_rng(uses).integers(1, 4, (4, 3)) * uses, np.full(3, filler)])
+    return [[0, 1], [1, 2], [2, 0, 1], [0, 0, 3]], [0, 1, 0, 2], others
+
+
+def batch_agrees(sentences, old, others, forget=False, draws=30_000):
+    """Four sentences in one batch, against the chance of each outcome of drawing them in turn."""
+    shares = np.array([0.3, 0.3, 0.4])
 
     def counted(topics, without=None):
         counts = others.copy()
@@ -88,7 +92,8 @@ def batch_agrees(uses, filler, forget=False, draws=30_000):
     for new in itertools.product(range(3), repeat=4):
         for n, words in enumerate(sentences):
             expected[new] *= exact_chances(words, counted([*new[:n], *old[n:]], n), shares)[new[n]]
-    batches = batch_units(np.concatenate(sentences).astype(np.int32), np.array([0, 2, 4, 7, 10]), np.arange(5))
+    starts = np.cumsum([0, *map(len, sentences)])
+    batches = batch_units(np.concatenate(sentences).astype(np.int32), starts, np.arange(5), 1)
     assert (batches.unit.tolist(), batches.batch_start.tolist()) == ([0, 1, 2, 3], [0, 4])
     earlier, *listed = count_repeats(batches, len(others))
     repeats, table = (earlier * np.float32(not forget), *listed), as_lane_table(np.tile(shares, (4, 1)))
@@ -104,8 +109,14 @@ def batch_agrees(uses, filler, forget=False, draws=30_000):
 
 @pytest.mark.parametrize(("uses", "filler"), [(1, 0), (1, 40), (1, 10**6), (6, 300), (6, 10**6), (100, 10**4)])
 def test_a_batch_is_drawn_as_if_one_sentence_at_a_time(uses, filler):
-    assert batch_agrees(uses, filler)
+    assert batch_agrees(*sharing_words(uses, filler))
+
+
+@pytest.mark.parametrize("uses", [1, 3])
+def test_a_batch_allows_for_its_own_sentences_joining_a_small_topic(uses):
+    """No word is shared, so only the topics' totals tie the sentences together."""
+    assert batch_agrees(np.arange(8).reshape(4, 2).tolist(), [0, 0, 0, 0], np.full((8, 3), uses))
 
 
 def test_a_batch_that_ignores_its_shared_words_is_found_out():
-    assert not batch_agrees(6, 10**6, forget=True)
+    assert not batch_agrees(*sharing_words(6, 10**6), forget=True)

@@ -93,7 +93,7 @@ class SentenceSubject(Subject):
         model.sweep(state, rng)
 
     def scan(self, model):
-        return model.given.corpus.batches.unit
+        return model.batches.unit
 
     def word_counts(self, world, assignment):
         return tally(self.token_topics(assignment), world.words, (self.topics, self.layout.terms))
