@@ -221,12 +221,13 @@ def _sweep(
         store(shortfall, 0, splat(0.0))
         while repeated[np.uint64(repeat)] < starts[first + size]:
             token, lane = np.uint64(repeated[np.uint64(repeat)]), repeated_lane[np.uint64(repeat)]
-            new = np.int32(drawn[lane])
+            new = int(drawn[lane])
             count = word_topic[np.uint64(words[token]), np.uint64(new)] - (new == olds[lane])
             shortfall[lane] += np.float32(2) * earlier[token] / (np.float32(count) + earlier[token] + np.float32(beta))
             repeat += 1
         proposed, sizes = load(drawn, 0), load(lengths, 0)
         change = (proposed - load(olds, 0)) * (proposed - load(olds, 0))
+        # Before a sentence's last word, its topic can gain its own words and those of the sentences that move first.
         joining, per_token = sizes + cumulative(if_below(0.0, change, sizes, 0.0)), sizes * gather(inverse, proposed)
         margin = 1.0 - load(chances, 0) - sizes * gather(slack, proposed) - joining * per_token - load(shortfall, 0)
         usable = bits_below(2**10 * FLOOR, mass) & bits_below(mass, OVERFLOW)
@@ -238,7 +239,7 @@ def _sweep(
         while remaining & (moving | ~sure):
             lane = lowest_bit(remaining & (moving | ~sure))
             remaining &= -2 << lane
-            place, old, new = np.uint64(first + lane), olds[np.uint64(lane)], np.int64(drawn[np.uint64(lane)])
+            place, old, new = np.uint64(first + lane), olds[np.uint64(lane)], int(drawn[np.uint64(lane)])
             start, stop = starts[place], starts[place + np.uint64(1)]
             if not sure >> lane & 1:
                 review, stays, accepted = reviews[place], new == old, False
