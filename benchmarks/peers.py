@@ -55,11 +55,11 @@ def own_sweeps(model: Model) -> Callable[[int], None]:
     return run
 
 
-def tokens_per_second(run: Callable[[int], object], tokens: int, seconds: float = 2.0) -> float:
-    """`run(n)` makes n whole sweeps on one thread."""
-    began = time.perf_counter()
+def tokens_per_second(run: Callable[[int], object], tokens: int, seconds: float = 1.0) -> float:
+    """`run(n)` makes n whole sweeps on one thread. The seconds are CPU time."""
+    began = time.process_time()
     run(WARM_UP)
-    sweeps = max(5, round(seconds * WARM_UP / (time.perf_counter() - began)))
-    began = time.perf_counter()
+    sweeps = max(5, round(seconds * WARM_UP / (time.process_time() - began)))
+    began = time.process_time()
     run(sweeps)
-    return sweeps * tokens / (time.perf_counter() - began)
+    return sweeps * tokens / (time.process_time() - began)

@@ -12,6 +12,8 @@ from common import data_file, print_table
 
 LONG, SHORT, SMALL = "hotels_tripadvisor.csv.gz", "doctors_us.csv.gz", "hotels_us.csv.gz"
 INPUTS = {"TripAdvisor": LONG, "doctors": SHORT, "US hotels": SMALL, "restaurants": "gold/restaurants_cebab.csv.gz"}
+SWEPT_LONG_REVIEWS = 20_000
+"""The peers need minutes to sweep all of the long reviews. sweeps.py does that."""
 
 
 def result(measure, values, form="{:.1f}×"):
@@ -19,7 +21,7 @@ def result(measure, values, form="{:.1f}×"):
 
 
 def kernels(folder):
-    speeds = [list(sweeps.measure(file)) for file in INPUTS.values()]
+    speeds = [list(sweeps.measure(file, SWEPT_LONG_REVIEWS if file == LONG else None)) for file in INPUTS.values()]
     for row in zip(*speeds, strict=True):
         model, topics, _, peer, _ = row[0]
         rates = ", ".join(f"{speed.own / 1e6:.0f}" for speed in row)

@@ -84,9 +84,9 @@ def net_tokens_per_second(fit: Callable[..., object], tokens: int) -> float:
     """For a peer that always starts afresh: a long fit less a short one, which takes out its set-up."""
     seconds = []
     for sweeps in (10, 30):
-        began = time.perf_counter()
+        began = time.process_time()
         fit(iters=sweeps)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.process_time() - began)
     return 20 * tokens / (seconds[1] - seconds[0])
 
 
