@@ -98,11 +98,12 @@ def search(index: ClauseIndex, question: Question, least: float) -> pl.DataFrame
     slots, firsts = word_slots(question.words), range(0, len(index.signs) or 1, CLAUSES_AT_ONCE)
     blocks = [slice(first, first + CLAUSES_AT_ONCE) for first in firsts]
     word_start = starts_of(np.array([index.clause_words[block].sum() for block in blocks]))
+    digits, step, echoing, echoes = question
 
     def scan(block: slice, first_word: int) -> tuple[Array, Array]:
-        signs = index.signs[block].view(np.uint64), index.finer_signs[block].view(np.uint64)
-        words = index.clause_words[block], index.words[first_word:]
-        likeness = scan_clauses(*signs, *words, *question, slots, LEAST_COSINE)
+        signs, finer = index.signs[block].view(np.uint64), index.finer_signs[block].view(np.uint64)
+        counts, words = index.clause_words[block], index.words[first_word:]
+        likeness = scan_clauses(signs, finer, counts, words, digits, step, echoing, echoes, slots, LEAST_COSINE)
         near = np.flatnonzero(likeness >= least)
         return block.start + near, likeness[near]
 
