@@ -118,5 +118,24 @@ def test_a_batch_allows_for_its_own_sentences_joining_a_small_topic(uses):
     assert batch_agrees(np.arange(8).reshape(4, 2).tolist(), [0, 0, 0, 0], np.full((8, 3), uses))
 
 
+def test_a_batch_allows_for_moves_that_were_not_proposed():
+    """Sixteen one-word sentences are all of topic 0, so its bound is loose.
+
+    Most of the first fifteen are proposed to stay, are rejected and join topic 1. The last must see that.
+    """
+    beta, words, bounds = 1e-4, np.arange(16, dtype=np.int32), np.arange(17)
+    shares, others = np.array([[0.98, 0.02, 1e-9]] * 15 + [[1e-9, 0.5, 0.5]]), np.tile([0, 1, 1], (16, 1))
+    batches, counts, table = batch_units(words, bounds, bounds, 1), lane_table(16, 3, np.int32), as_lane_table(shares)
+    repeats, joined, chances = count_repeats(batches, 16), 0, []
+    for key in range(3000):
+        topic, counts[:, :3] = np.zeros(16, np.uint8), others + np.array([1, 0, 0])
+        sweep_sentences(batches, repeats, topic, counts, counts.sum(axis=0, dtype=np.int32), table, beta, 3, key)
+        counts[15, topic[15]] -= 1
+        chances.append(exact_chances([15], counts[:, :3], shares[15], beta)[1])
+        joined += topic[15] == 1
+    chances = np.array(chances)
+    assert abs(joined - chances.sum()) < 4 * np.sqrt(chances @ (1 - chances))
+
+
 def test_a_batch_that_ignores_its_shared_words_is_found_out():
     assert not batch_agrees(*sharing_words(6, 10**6), forget=True)
