@@ -6,7 +6,7 @@ import json
 import pytest
 
 from whystars.engine.reading import read_reviews
-from whystars.engine.reading.files import sources
+from whystars.engine.reading.files import plain_text
 
 
 def texts(content, encoding="utf-8"):
@@ -42,5 +42,5 @@ def test_the_encoding_holds_in_a_file_too_long_to_detect_whole(encoding, monkeyp
     assert texts(f"text,rating\n{signs},4\nFine,3\n", encoding) == [signs, "Fine"]
     expected = ["A plain room"] * 90 + [text] * 40
     for size in range(500, 508):
-        monkeypatch.setattr(sources, "_DETECTED_BYTES", size)
+        monkeypatch.setattr(plain_text, "_DETECTED_BYTES", size)
         assert texts("text,rating\n" + "".join(f"{one},4\n" for one in expected), encoding) == expected
