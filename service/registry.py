@@ -7,7 +7,7 @@ from .datasets import datasets, import_jobs, removals, skipped_rows, waiting_upl
 from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
-from .jobs import job_upkeep, jobs, processes
+from .jobs import job_upkeep, processes
 from .jobs.runner import Kind, Lane, Runner
 from .kit import blobs, database, disk, receipts
 from .notify import alerts, fit_news, watching, webhook_sending, webhooks
@@ -38,7 +38,7 @@ Chore = Callable[[], object]
 CHORES: dict[Chore, float] = {
     disk.keep_reserve: 10,
     RUNNER.sweep: 0,
-    jobs.gather_progress: 0,
+    job_upkeep.gather_progress: 0,
     job_upkeep.note_pace: 0,
     schedule_runs.fire_due_schedules: 0,
     newer_reviews.queue_readings: 0,

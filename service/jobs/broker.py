@@ -78,7 +78,7 @@ def get_celery() -> Any:
 
 
 def wake(job_id: str, queue: str) -> None:
-    """Tell a worker of a job. If the message cannot be sent, `jobs.sweep` sends another later."""
+    """Tell a worker of a job. If the message cannot be sent, `job_upkeep.sweep` sends another later."""
     try:
         get_celery().send_task(TASK, args=[job_id], queue=queue)
     except Exception as error:

@@ -6,19 +6,18 @@ from typing import Any, ClassVar, Self
 
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, event, false, func, or_, select, update
+from sqlalchemy import ColumnElement, event, select, update
 from sqlalchemy.orm import Session
 
-from ..kit.database import find, transaction
+from ..kit.database import find
 from ..kit.errors import ConflictError
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..kit.settings import get_settings
 from ..tables.base import now
 from ..tables.jobs import OPEN, Job, Status
-from . import broker, processes
+from . import broker
 
 MAX_ATTEMPTS = 3
-LOST = "its worker stopped answering, which can mean that it ran out of memory"
 
 EndHook = Callable[[Session, Job], None]
 """Called for each job that ends, in the transaction that ends it."""
@@ -81,11 +80,11 @@ def enqueue(
     job.send_at = lease_end()
     session.add(job)
     session.flush()
-    _wake_after_commit(session, job)
+    wake_after_commit(session, job)
     return job
 
 
-def _wake_after_commit(session: Session, job: Job) -> None:
+def wake_after_commit(session: Session, job: Job) -> None:
     session.info.setdefault("wake", []).append((job.id, job.queue))
 
 
@@ -129,7 +128,7 @@ def requeue(session: Session, job_id: str, *conditions: ColumnElement[bool], del
     values |= {"run_after": due, "send_at": due if delay else lease_end()}
     job = change(session, job_id, *conditions, **values)
     if job and not delay:
-        _wake_after_commit(session, job)
+        wake_after_commit(session, job)
     return job is not None
 
 
@@ -200,45 +199,3 @@ def crashed(session: Session, job_id: str, reason: str, *conditions: ColumnEleme
         change(session, job_id, crashes=MAX_ATTEMPTS)
     elif requeue(session, job_id, *conditions, crashes=Job.crashes + 1):
         log.warning("job queued again", job=job_id, reason=reason)
-
-
-def sweep(on_end: EndHook) -> None:
-    """Take back jobs whose lease ran out, send the messages of jobs that have come due, and replace lost messages."""
-    lapsed = (Job.status == "running", Job.lease_until < now())
-    unsent = (Job.status == "queued", Job.send_at <= now())
-    with transaction() as session:
-        lost = session.scalars(select(Job.id).where(*lapsed).with_for_update(skip_locked=True)).all()
-        never_sent = Job.send_at <= Job.run_after
-        needs_message = or_(never_sent, *(_message_is_lost(session, queue) for queue in broker.QUEUES))
-        waiting = session.scalars(select(Job.id).where(*unsent, needs_message).order_by(Job.created_at)).all()
-    for job_id in lost:
-        with transaction() as session:
-            crashed(session, job_id, LOST, *lapsed, on_end=on_end)
-    for job_id in waiting:
-        with transaction() as session:
-            if job := change(session, job_id, *unsent, send_at=lease_end()):
-                _wake_after_commit(session, job)
-
-
-def _message_is_lost(session: Session, queue: str) -> ColumnElement[bool]:
-    """A job's message is lost if a worker of its queue is idle, or has taken a job that came due after it was sent.
-
-    Otherwise the message may still be in the queue, where copies would pile up.
-    """
-    in_queue = Job.queue == queue
-    if processes.idle_slots(session, queue):
-        return in_queue
-    latest = session.scalar(select(func.max(Job.run_after)).where(in_queue, Job.status == "running"))
-    lease = timedelta(seconds=get_settings().lease_seconds)  # `send_at` is one lease after the last sending.
-    return in_queue & (Job.send_at < latest + lease) if latest else false()
-
-
-def gather_progress() -> None:
-    """A job that waits for its parts shows their mean progress."""
-    with transaction() as session:
-        waiting = select(Job.id).where(Job.status == "running", Job.lease_until.is_(None))
-        means = select(Job.parent_id, func.avg(Job.progress)).where(Job.parent_id.in_(waiting), Job.status.in_(OPEN))
-        rows = session.execute(means.group_by(Job.parent_id)).all()
-    for job_id, progress in rows:
-        with transaction() as session:
-            change(session, str(job_id), Job.status == "running", Job.progress < progress, progress=progress)

@@ -17,7 +17,7 @@ from ..kit.database import transaction
 from ..kit.errors import DiskFullError
 from ..tables.base import now
 from ..tables.jobs import Job
-from . import jobs
+from . import job_upkeep, jobs
 from .attempts import Attempt, Interrupted, Superseded
 from .processes import own_name
 
@@ -139,4 +139,4 @@ class Runner:
         return jobs.cancel(session, job_id, self.on_end)
 
     def sweep(self) -> None:
-        jobs.sweep(self.on_end)
+        job_upkeep.sweep(self.on_end)

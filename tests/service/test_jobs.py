@@ -3,7 +3,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from unittest import mock
 
 import pytest
 from sqlalchemy import select
@@ -12,7 +11,7 @@ from support.programs import Redis, configured, until
 from support.servers import job_row
 from whystars.engine.core.errors import InputError
 from whystars.service.datasets import datasets
-from whystars.service.jobs import attempts, broker, jobs, processes
+from whystars.service.jobs import attempts, broker, job_upkeep, jobs, processes
 from whystars.service.jobs.runner import Kind
 from whystars.service.kit.database import transaction
 from whystars.service.registry import RUNNER
@@ -103,12 +102,16 @@ def test_the_sweep_sends_a_lost_message_again_once_per_lease(server, define, sen
     assert sent == [job_id, job_id]
 
 
+def set_clock(monkeypatch, time):
+    for module in (jobs, job_upkeep):
+        monkeypatch.setattr(module, "now", lambda: time)
+
+
 @pytest.mark.parametrize("on_redis", [False, True])
 def test_messages_do_not_multiply_while_workers_are_down_or_busy(service, define, tmp_path, monkeypatch, on_redis):
     def messages_after_ten_leases():
         for _ in range(10):
-            later = jobs.lease_end()
-            monkeypatch.setattr(jobs, "now", lambda later=later: later)
+            set_clock(monkeypatch, jobs.lease_end())
             RUNNER.sweep()
         with broker.get_celery().connection_for_write() as connection:
             return connection.default_channel.queue_declare("imports").message_count
@@ -125,16 +128,15 @@ def test_messages_do_not_multiply_while_workers_are_down_or_busy(service, define
         assert messages_after_ten_leases() == 3
 
 
-def test_a_lost_message_is_sent_again_once_if_a_later_job_has_overtaken_it(server, define, sent):
+def test_a_lost_message_is_sent_again_once_if_a_later_job_has_overtaken_it(server, define, sent, monkeypatch):
     lost, later = queue(define(nothing)), queue(define(nothing))
     with transaction() as session:
         jobs.change(session, lost, run_after=now() - timedelta(hours=1), send_at=now())
         jobs.change(session, later, status="running", lease_until=now() + timedelta(1))
     RUNNER.sweep()
     assert sent == [lost, later, lost]
-    after_two_leases = jobs.lease_end() + timedelta(minutes=1)
-    with mock.patch.object(jobs, "now", return_value=after_two_leases):
-        RUNNER.sweep()
+    set_clock(monkeypatch, jobs.lease_end() + timedelta(minutes=1))
+    RUNNER.sweep()
     assert sent == [lost, later, lost]
 
 
