@@ -21,10 +21,11 @@ import structlog
 from common import print_table
 from sqlalchemy import func, update
 
+from support.outside.local_server import LOOPBACK
+from support.outside.review_services import FileServer, Slack
 from support.programs import configured
 from support.receiver import Receiver
-from support.review_services import LOOPBACK, FileServer, Slack, run_all_jobs
-from support.servers import fit, in_process
+from support.servers import fit, in_process, run_all_jobs
 from whystars.engine.demo.reviews import demo_reviews
 from whystars.service.fits import cache
 from whystars.service.jobs import broker

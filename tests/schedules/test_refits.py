@@ -129,7 +129,7 @@ def test_fits_failures_and_a_planted_rise_reach_a_webhook_once_and_signed(servic
     assert ["aspects" in data["error"] for data in receiver.messages("fit.failed")] == [True]
     alerts = [(data["topic"], data["by"], data["direction"]) for data in receiver.messages("alert.raised")]
     assert alerts.count(("amenities", None, "rose")) == 1
-    assert b"wifi was terrible" not in b"".join(body for _, body, _ in receiver.requests)
+    assert b"wifi was terrible" not in b"".join(one.body for one in receiver.requests)
 
 
 def test_two_schedulers_on_postgres_and_redis_make_one_refit(cluster, demo):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.outside.local_server import TRICKLE, LocalServer, certificate_for
 from support.receiver import Receiver
-from support.review_services import TRICKLE, LocalServer, certificate_for, run_all_jobs
+from support.servers import run_all_jobs
 from whystars.service.kit import database
 from whystars.service.notify import webhook_sending, webhooks
 
@@ -36,7 +37,7 @@ def test_a_message_is_tried_for_days_with_jitter_under_one_id_and_never_redirect
     assert 3 * DAY < sum(pauses) < 4 * DAY
     assert 0.99 < min(stretches) < max(stretches) - 0.01 < 1.2
     listed, (delivery,) = only_webhook(service)
-    assert {(path, headers["webhook-id"]) for path, _, headers in receiver.requests} == {("/hook", delivery["id"])}
+    assert {(one.path, one.headers["webhook-id"]) for one in receiver.requests} == {("/hook", delivery["id"])}
     assert "Redirects are not followed" in listed["last_result"]
     assert (delivery["status"], delivery["failures"], delivery["last_result"]) == ("failed", 11, listed["last_result"])
 

@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from support.manual import examples, run_shell
+from support.outside.local_server import certificate_for
 from support.outside.middlemen import PROXY_ADDRESS, nginx, pgbouncer
 from support.programs import (
     Program,
@@ -28,7 +29,6 @@ from support.programs import (
     until,
 )
 from support.receiver import Receiver
-from support.review_services import certificate_for
 from support.scenes import check_main_job, demo_csv, start_fit
 from support.servers import fit, upload
 from whystars.service.jobs.broker import check_broker

@@ -15,8 +15,9 @@ import pytest
 from sqlalchemy import event, func, select, update
 from structlog.testing import capture_logs
 
+from support.outside.local_server import LOOPBACK
+from support.outside.review_services import FileServer
 from support.programs import configured
-from support.review_services import LOOPBACK, FileServer
 from support.servers import in_process, upload
 from whystars.service.datasets import datasets, skipped_rows
 from whystars.service.kit import disk, logs, schema

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from support.browser import check_page
+from support.outside.local_server import HANG, LOOPBACK
 from support.outside.mailbox import HOLD, Mailbox, body
+from support.outside.review_services import SECRET, GoogleBusiness, Posted, Slack
 from support.programs import Cluster, Redis, configured, until
-from support.review_services import HANG, LOOPBACK, SECRET, GoogleBusiness, Posted, Slack
 from support.servers import fit
 from whystars.engine.core.settings import DEFAULT_ENCODER
 from whystars.engine.demo.reviews import demo_reviews

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from support.review_services import LOOPBACK, run_all_jobs
-from support.servers import configured, in_process
+from support.outside.local_server import LOOPBACK
+from support.servers import configured, in_process, run_all_jobs
 from whystars.service.datasets.reviews import load_reviews
 from whystars.service.datasets.sources import google_business, trustpilot
 from whystars.service.kit.database import transaction

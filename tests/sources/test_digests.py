@@ -13,9 +13,10 @@ from aiosmtpd.smtp import AuthResult
 from sqlalchemy import select, update
 
 from support import servers
+from support.outside.local_server import HANG, certificate_for
 from support.outside.mailbox import HOLD, Mailbox, body
-from support.review_services import HANG, SECRET, FileServer, Slack, certificate_for, run_all_jobs
-from support.servers import configured
+from support.outside.review_services import SECRET, FileServer, Slack
+from support.servers import configured, run_all_jobs
 from whystars.engine.demo.reviews import demo_reviews
 from whystars.service.datasets.reviews import delete_review
 from whystars.service.fits.reports import open_fit

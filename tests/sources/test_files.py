@@ -3,10 +3,11 @@
 import httpx
 import pytest
 
-from support import review_services as stand_ins
-from support.review_services import SECRET, FileServer, run_all_jobs
+from support.outside import review_services as stand_ins
+from support.outside.local_server import pem
+from support.outside.review_services import SECRET, FileServer
 from support.scenes import demo_csv
-from support.servers import configured
+from support.servers import configured, run_all_jobs
 from whystars.service.datasets.sources import url
 from whystars.service.kit import encryption
 from whystars.service.kit.errors import ConflictError
@@ -126,7 +127,7 @@ def test_only_admins_add_sources_and_no_secret_is_stored_or_shown(feeds, files):
     stored = b"".join(file.read_bytes() for file in get_settings().folder().glob("whystars.db*"))
     shown = b"".join(feeds.api.get(feeds.home + end).content for end in ("/sources", "/sources.csv", "/uploads"))
     assert ids[0].encode() in stored
-    for secret in (SECRET, stand_ins.pem("rsa").split("\n")[3], stand_ins.pem("ec").split("\n")[2]):
+    for secret in (SECRET, pem("rsa").split("\n")[3], pem("ec").split("\n")[2]):
         assert secret.encode() not in stored + shown
 
 
@@ -136,7 +137,7 @@ def test_only_admins_add_sources_and_no_secret_is_stored_or_shown(feeds, files):
         {"kind": "url", "url": f"ftp://{SECRET}@files.invalid/a"},
         {"kind": "url", "url": "https://files.invalid/", "authorization": f"{SECRET}\r\nX: 1"},
         {"kind": "app-store", "app": "1", "key_id": "k", "private_key": SECRET},
-        {"kind": "app-store", "app": "1", "key_id": "k", "private_key": stand_ins.pem("rsa")},
+        {"kind": "app-store", "app": "1", "key_id": "k", "private_key": pem("rsa")},
         {"kind": "google-play", "package": "a", "credentials": "{" + SECRET},
         {"kind": "google-play", "package": "a", "credentials": {"type": "external_account", "audience": SECRET}},
         {

@@ -6,8 +6,9 @@ from ipaddress import ip_address
 import httpx
 import pytest
 
-from support import review_services as stand_ins
-from support.review_services import SECRET, FileServer, LocalServer
+from support.outside import review_services as stand_ins
+from support.outside.local_server import TRICKLE, LocalServer, certificate_for
+from support.outside.review_services import SECRET, FileServer
 from support.servers import configured
 from whystars.service.kit import network
 
@@ -144,7 +145,7 @@ def test_a_new_address_does_not_inherit_the_stored_header(feeds, files):
 
 
 def test_a_certificate_is_checked_against_the_name(shared_service, names, tmp_path, monkeypatch):
-    tls, file = stand_ins.certificate_for("right.test", tmp_path)
+    tls, file = certificate_for("right.test", tmp_path)
     monkeypatch.setenv("SSL_CERT_FILE", str(file))
     names["right.test"] = names["wrong.test"] = ["127.0.0.1"]
     with LocalServer(lambda _: CSV, tls) as server, network.guarded_client() as client:
@@ -155,10 +156,10 @@ def test_a_certificate_is_checked_against_the_name(shared_service, names, tmp_pa
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_a_server_that_trickles_its_headers_is_cut_off(shared_service, names, tmp_path, monkeypatch, scheme):
-    tls, file = stand_ins.certificate_for("slow.test", tmp_path)
+    tls, file = certificate_for("slow.test", tmp_path)
     monkeypatch.setenv("SSL_CERT_FILE", str(file))
     monkeypatch.setattr(network, "HEADERS_SECONDS", 0.3)
     names["slow.test"] = ["127.0.0.1"]
-    server = LocalServer(lambda _: stand_ins.TRICKLE, tls if scheme == "https" else None)
+    server = LocalServer(lambda _: TRICKLE, tls if scheme == "https" else None)
     with server, network.guarded_client() as client, pytest.raises(httpx.ReadTimeout):
         client.get(f"{scheme}://slow.test:{server.port}/")

@@ -6,8 +6,10 @@ from datetime import datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from support import review_services as stand_ins
-from support.review_services import HANG, SECRET, LocalServer, Posted, posted
+from support.outside import review_services as stand_ins
+from support.outside.local_server import HANG, LocalServer
+from support.outside.review_services import SECRET, Posted, posted
+from support.servers import run_all_jobs
 from whystars.service.datasets.sources import pulls, walking
 from whystars.service.kit import network
 from whystars.service.kit.database import transaction
@@ -176,7 +178,7 @@ def test_google_play_is_pulled_daily_whatever_the_schedule(feeds):
             session.execute(update(Job).where(Job.dataset_id == feeds.id).values(created_at=now() - timedelta(1.1)))
         for _ in range(2):
             pulls.pull_before_forgotten()
-            stand_ins.run_all_jobs(feeds.service)
+            run_all_jobs(feeds.service)
 
     with stand_ins.GooglePlay() as play, stand_ins.AppStore() as apple:
         source = feeds.add(play.source())

@@ -6,7 +6,7 @@ import functools
 import pytest
 import structlog
 from fastapi.testclient import TestClient
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from support.programs import Cluster, Embedded, Postgres, Redis, configured
 from whystars.api.app import create_app
@@ -54,6 +54,19 @@ class Service:
         job = self.api.get(f"/jobs/{job_id}").json()
         assert job["status"] == status, job
         return job
+
+
+def run_all_jobs(service):
+    """Run the service's jobs without waiting out their pauses. Returns the pauses, in seconds."""
+    pauses = []
+    while True:
+        service.run_jobs()
+        with database.transaction() as session:
+            waiting = session.scalars(select(Job.run_after).where(Job.status == "queued")).all()
+            session.execute(update(Job).where(Job.status == "queued").values(run_after=now()))
+        if not waiting:
+            return pauses
+        pauses += [(due - now()).total_seconds() for due in waiting]
 
 
 class JsonCalls:

@@ -1,1 +1,1 @@
-"""What stands outside a deployed service: proxies, poolers and demanding clients."""
+"""What stands outside a deployed service: proxies, poolers, demanding clients and the services that it calls."""
