@@ -37,15 +37,15 @@ QUERIES = {
     "report /reviews": {"q": "noisy"},
     "report /comparison": {"segment.state": "CA"},
     "report /segment-scorecard": {"segment": "Synthetic hotel 1"},
+    "page /scorecard/row": {"segment": "Synthetic hotel 1"},
 }
 """What a page or report is asked beyond its defaults."""
 LEFT_OUT = {
     *(f"page /{name}" for name in ("correct", "spot-check")),
     *(f"report /{name}" for name in ("sentence", "evaluation", "corrected-drivers", "corrections", "spot-checks")),
     *(f"report /{name}" for name in ("summary", "topic-edits", "unmatched-edits", "shares", "")),
-    *(f"report /ask{name}" for name in ("", "-sentences", "-trends", "-places")),
 }
-"""An editor's forms, gold scoring (features.py), records that take no filter, and questions (search/)."""
+"""An editor's forms, gold scoring (features.py), and records that take no filter."""
 
 
 @dataclass
@@ -68,17 +68,26 @@ class Load:
     slowest_median: float
 
 
-def find_targets(fit, measure):
-    """Every page and JSON report of a fit, from the routes themselves, so that a new one cannot be missed."""
+def find_targets(fit, measure, theme=None, questions=False):
+    """Every page and JSON report of a fit, from the routes themselves, so that a new one cannot be missed.
+
+    With a `theme`, those that can be about one theme come a second time. Those of Ask come only with `questions`.
+    """
     queries, targets = QUERIES | {"report /outside": {"measure": measure}}, []
     for kind, package, prefix in (("page", pages, ""), ("report", routes, "/api/v1")):
         for route in (
             one for module in modules_of(package) if hasattr(module, "router") for one in module.router.routes
         ):
-            if "GET" in route.methods and (found := re.fullmatch(r"/fits/\{fit_id\}(/[\w-]+)?", route.path)):
-                name = f"{kind} {found[1] or '/'}"
-                targets.append((name, prefix + route.path.format(fit_id=fit), queries.get(name, {})))
-    return [target for target in targets if target[0] not in LEFT_OUT]
+            found = "GET" in route.methods and re.fullmatch(r"/fits/\{fit_id\}((?:/[\w-]+)*)", route.path)
+            if not found or (name := f"{kind} {found[1] or '/'}") in LEFT_OUT:
+                continue
+            path, query = prefix + route.path.format(fit_id=fit), queries.get(name, {})
+            if questions or not name.startswith("report /ask"):
+                targets.append((name, path, query))
+            if theme and any(parameter.name == "theme" for parameter in route.dependant.query_params):
+                own = {key: value for key, value in query.items() if key not in COMPLAINTS}
+                targets.append((f"{name} of a theme", path, own | {"theme": theme}))
+    return targets + [("page /themes/ID", f"/fits/{fit}/themes/{theme}", {})] * bool(theme)
 
 
 def make_reviews(count):

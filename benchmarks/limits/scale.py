@@ -2,10 +2,15 @@
 
 Long reviews are copies of the TripAdvisor ones with synthetic dates, states and items. Each copy ends in a sentence of
 its own, so that none is spared a reading. Short reviews are synthetic.
+
+Every report and page is asked for with a period that no request had before, then for one theme where it takes one, and
+then with a new question as well. A first round on a single month opens the encoder and loads the kernels.
 """
 
 import argparse
+import itertools
 import random
+import sys
 import tempfile
 import threading
 import time
@@ -16,12 +21,20 @@ import numpy as np
 import pages
 import polars as pl
 import psutil
-from common import print_table
+from common import data_file, print_table
 
 import whystars
 from support.programs import Cluster, Postgres, Redis
 
 UPLOAD_REVIEWS = {"long": 500_000, "short": 2_500_000}
+SLOWEST = 4
+ONE_MONTH = {"from": "2023-06", "to": "2023-06"}
+QUESTIONS = [
+    f"{subject}{when}"
+    for when in ("", " at night", " in the morning", " for a family", " on arrival", " at the weekend")
+    for subject in ("pets", "parking", "the pool", "air conditioning", "breakfast", "the lift", "a smell", "noise")
+]
+"""More than a fit remembers the answers to, so that each has to be searched for."""
 
 
 def files(kind, count, first_id=0):
@@ -59,8 +72,10 @@ def measured(cluster, result):
             peaks.extend(own_memory(one) for parent in parents for one in [parent, *parent.children(recursive=True)])
 
     threading.Thread(target=watch, daemon=True).start()
-    yield
-    done.set()
+    try:
+        yield
+    finally:
+        done.set()
     result += [time.perf_counter() - began, max(peaks) / 1e9]
 
 
@@ -72,9 +87,51 @@ def run_job(cluster, path, **options):
     return accepted["id"]
 
 
+def time_requests(client, targets, filters, questions=None):
+    """By name, the seconds that each takes with the next of the `filters` and `questions`, or else its refusal."""
+    times = {}
+    for name, path, query in targets:
+        asked = {"q" if name.startswith("report /ask") else "about": next(questions)} if questions else {}
+        start = time.perf_counter()
+        answer = client.get(path, params=query | next(filters) | asked, timeout=600)
+        seconds = time.perf_counter() - start
+        times[name + " with a question" * bool(asked)] = seconds if answer.is_success else answer
+    return times
+
+
+def measure_reports(cluster, dataset, fit):
+    """Each row's name, seconds and gigabytes."""
+    outcomes = ("outcomes.csv", data_file("state_outcomes.csv").read_bytes())
+    outside = pages.post(cluster, f"{dataset}/measures", files={"file": outcomes})["id"]
+    themes = cluster.api.get(f"/fits/{fit}/themes", params={"kind": "complaint"}).raise_for_status().json()["themes"]
+    theme = max(themes, key=lambda one: one["reviews"])["id"] if themes else None
+    plain, asking = pages.find_targets(fit, outside, theme), []
+    if cluster.api.get(f"/fits/{fit}/ask-sentences", params={"q": "towels", **ONE_MONTH}, timeout=600).is_success:
+        asking = pages.find_targets(fit, outside, questions=True)
+    client, rng, questions = cluster.client("viewer", prefix=""), random.Random(0), itertools.cycle(QUESTIONS)
+
+    with measured(cluster, figures := []):
+        time_requests(client, plain, itertools.repeat(ONE_MONTH))
+        time_requests(client, [one for one in asking if "/ask" in one[0]], itertools.repeat(ONE_MONTH), questions)
+    yield "A first round of all reports and pages, on one month", figures
+    filters = (pages.new_filter(rng) for _ in itertools.count())
+    with measured(cluster, figures := []):
+        times = time_requests(client, plain, filters) | time_requests(client, asking, filters, questions)
+    for name in [name for name, seconds in times.items() if not isinstance(seconds, float)]:
+        refusal = times.pop(name)  # As when a question leaves one hotel no review.
+        print(f"Left out: {name} gave {refusal.status_code}, {refusal.text[-150:]!r}", file=sys.stderr)
+    for kind, label in (("report", "reports"), ("page", "pages"), ("", "reports and pages")):
+        own = {name: seconds for name, seconds in times.items() if name.startswith(kind)}
+        median, p95 = np.percentile(list(own.values()), [50, 95])
+        yield f"{len(own)} {label} with a new filter: 95th percentile", [p95, figures[1]]
+        yield f"The median of those {label}", [median, figures[1]]
+        for name in sorted(own, key=own.get, reverse=True)[: SLOWEST if kind else 0]:
+            yield f"Slowest: {name}", [own[name], figures[1]]
+
+
 def measure(cluster, kind, count, settings):
     def row(name, figures):
-        return name, f"{figures[0]:.1f}", f"{figures[1]:.1f}"
+        return name, f"{figures[0]:.2f}", f"{figures[1]:.1f}"
 
     def described(fit):
         summary = cluster.api.get(f"/fits/{fit}/summary").json()
@@ -93,16 +150,7 @@ def measure(cluster, kind, count, settings):
         cluster.api.get(f"/fits/{fit}/filters", timeout=600).raise_for_status()
     yield row("The API opens the fit", figures)
 
-    client, rng = cluster.client("viewer", prefix=""), random.Random(0)
-    reports = [one for one in pages.find_targets(fit, None) if one[0].startswith("report") and "outside" not in one[0]]
-    with measured(cluster, figures := []):
-        times = {
-            name: pages.milliseconds(client.get, path, params=query | pages.new_filter(rng), timeout=600) / 1000
-            for name, path, query in reports
-        }
-    slowest = ", ".join(f"{name.split()[1]} {times[name]:.1f}" for name in sorted(times, key=times.get)[:-4:-1])
-    middle = np.median(list(times.values()))
-    yield row(f"Median of {len(times)} reports with a new filter (slowest: {slowest})", [middle, figures[1]])
+    yield from (row(*each) for each in measure_reports(cluster, dataset, fit))
 
     [content] = files(kind, count // 100, first_id=count)
     run_job(cluster, f"{dataset}/uploads", files={"file": ("more.csv", content)})
