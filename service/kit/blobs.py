@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from datetime import timedelta
 from typing import IO
 
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from ..tables.base import new_id, now
 from ..tables.blobs import Blob, BlobChunk
-from . import disk
+from . import bulk, disk
 from .database import transaction
 
 CHUNK_BYTES = 4 * 2**20
@@ -68,9 +69,10 @@ def copy_to(session: Session, name: str, target: IO[bytes]) -> bool:
     """Write a blob to a file, and say whether it exists. One query, so a replacement cannot tear it."""
     query = select(BlobChunk.data).select_from(Blob).outerjoin(BlobChunk).where(Blob.name == name)
     found = False
-    for data in session.scalars(query.order_by(BlobChunk.position).execution_options(yield_per=4)):
-        target.write(data or b"")
-        found = True
+    with closing(bulk.fetched_bytes(session, query.order_by(BlobChunk.position))) as chunks:
+        for data in chunks:
+            target.write(data or b"")
+            found = True
     return found
 
 

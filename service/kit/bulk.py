@@ -1,6 +1,7 @@
-"""Reads many rows into data frames, by each database's quickest path."""
+"""Reads many rows, or large values, by each database's quickest path."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 import polars as pl
@@ -28,15 +29,11 @@ def copied_blocks(session: Session, query: Query, schema: Schema) -> Iterator[pl
     if is_embedded():
         yield from fetched_blocks(session, query, schema)
         return
-    connection = session.connection()
-    connection.exec_driver_sql("SET LOCAL DateStyle = ISO")
-    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
-    # With every value in quotes, only a null is an empty field.
-    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv, FORCE_QUOTE *, ENCODING 'UTF8')"
-    cursor: Any = connection.connection.cursor()
-    driver_error = connection.dialect.loaded_dbapi.Error
-    try:
-        with cursor, cursor.copy(statement, compiled.params) as copy:
+    session.connection().exec_driver_sql("SET LOCAL DateStyle = ISO")
+    with _driver_cursor(session, query) as (cursor, statement, parameters):
+        # With every value in quotes, only a null is an empty field.
+        statement = f"COPY ({statement}) TO STDOUT (FORMAT csv, FORCE_QUOTE *, ENCODING 'UTF8')"
+        with cursor.copy(statement, parameters) as copy:
             block = bytearray()
             for row in copy:
                 block += row
@@ -45,8 +42,33 @@ def copied_blocks(session: Session, query: Query, schema: Schema) -> Iterator[pl
                     block.clear()
             if block:
                 yield _parsed(block, schema)
+
+
+def fetched_bytes(session: Session, query: Query) -> Generator[bytes | None, None, None]:
+    """The values of a query's one binary column, of which few are in memory at a time. Close it if you stop early."""
+    if is_embedded():
+        with session.scalars(query.execution_options(yield_per=4)) as values:
+            yield from values
+        return
+    # Through SQLAlchemy, Postgres would spell each byte as two hexadecimal digits, which takes several times as long.
+    with (
+        _driver_cursor(session, query) as (cursor, statement, parameters),
+        closing(cursor.stream(statement, parameters, binary=True)) as rows,
+    ):
+        yield from (value for (value,) in rows)
+
+
+@contextmanager
+def _driver_cursor(session: Session, query: Query) -> Iterator[tuple[Any, str, Mapping[str, Any]]]:
+    """A psycopg cursor in the session's transaction, with the query's statement and parameters."""
+    connection = session.connection()
+    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
+    driver_error = connection.dialect.loaded_dbapi.Error
+    try:
+        with closing(connection.connection.cursor()) as cursor:
+            yield cursor, str(compiled), compiled.params
     except driver_error as error:  # Callers know a lost connection by SQLAlchemy's errors.
-        raise DBAPIError.instance(statement, None, error, driver_error) from error
+        raise DBAPIError.instance(str(compiled), None, error, driver_error) from error
 
 
 def _parsed(rows: bytearray, schema: Schema) -> pl.DataFrame:
