@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from ..core.machine import writable_cache
 
@@ -30,13 +32,31 @@ def cache_folder() -> Path:
 CACHE_FOLDER = cache_folder()
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        own_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = own_folder
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own method first imports everything that it can compile, which slows every command.
+
+        Stored machine code needs only the runtime, and the secrets that `hashing` gives the linker on import.
+        """
+        import numba.cpython.hashing  # noqa: F401
+
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and its machine code is kept on disk."""
-    own_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-    finally:
-        numba.config.CACHE_DIR = own_folder
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

@@ -90,7 +90,10 @@ def centre_groups(group: Array, sizes: Array, values: Array) -> float:
     means = sums / np.maximum(sizes, 1)
     for row in range(len(group)):
         values[row] -= means[np.uint64(group[row])]
-    return float(np.abs(sums).sum())
+    size = 0.0
+    for one in sums:  # Loading a kernel that calls `sum` imports SciPy's linear algebra.
+        size += abs(one)
+    return size
 
 
 @kernel
