@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-import filelock
 import numpy as np
 import platformdirs
 from safetensors import safe_open
@@ -27,7 +26,7 @@ from .source import (
     reading_encoder,
 )
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to the converted files."""
 ABOUT, TOKEN_TABLE, NETWORK = "about.json", "tokens.npy", "network.npz"
 
@@ -68,6 +67,8 @@ def convert_once(name: str, folder: Path, progress: Progress) -> None:
 @contextmanager
 def _lock(folder: Path, progress: Progress) -> Iterator[None]:
     """The system frees this lock if its holder is killed."""
+    import filelock  # Slow to import, and only an encoder's first use needs it.
+
     lock = filelock.FileLock(folder.with_suffix(".lock"))
     while not lock.is_locked:
         try:

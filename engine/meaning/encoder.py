@@ -37,10 +37,12 @@ class Encoder:
         """(vocabulary, dimensions) float16: each token's input vector. Processes share this memory."""
         self.dimensions: int = self.token_vectors.shape[1]
         self._architecture = Architecture(**about["architecture"])
-        self._network = Network(unpack((folder / NETWORK).read_bytes()), self._architecture)
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=self._architecture.max_tokens)
-        self._tokenizer = tokenizer.compile()
+        with ThreadPoolExecutor(1) as pool:  # Compiling takes longest, and releases the GIL.
+            compiling = pool.submit(tokenizer.compile)
+            self._network = Network(unpack((folder / NETWORK).read_bytes()), self._architecture)
+        self._tokenizer = compiling.result()
         self._word_ids = lru_cache(REMEMBERED_WORDS)(lambda word: self._ids(" " + word, marks=False))
         if self._tokenizer.get_vocab_size() > len(self.token_vectors) or self.dimensions != self._network.width:
             raise ValueError("its table of tokens does not match its tokenizer and its layers")

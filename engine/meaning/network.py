@@ -11,7 +11,7 @@ from ..core.arrays import Array, Arrays
 from ..core.ragged import run_sums
 from ..kernels.lanes import WIDTH
 from . import steps
-from .products import ByteMatrix, to_bytes
+from .products import ByteMatrix, product_model, to_bytes
 from .source import Architecture
 
 Weights = Callable[[str], Array]
@@ -48,7 +48,7 @@ def network_arrays(weights: Weights, architecture: Architecture) -> Arrays:
             arrays[f"{number}/{name}/matrix"] = levels
             arrays[f"{number}/{name}/columns"] = np.stack([unit, unit * levels.sum(axis=0, dtype=np.float32), bias])
     _check_shapes(arrays, architecture)
-    return arrays
+    return arrays | {name: product_model(array) for name, array in arrays.items() if name.endswith("matrix")}
 
 
 def _check_shapes(arrays: Arrays, architecture: Architecture) -> None:
@@ -69,7 +69,7 @@ class Network:
         self._architecture = architecture
         self._matrices = {name: ByteMatrix(array) for name, array in arrays.items() if name.endswith("matrix")}
         self._arrays = {name: array for name, array in arrays.items() if name not in self._matrices}
-        self.width, self._wide = arrays["0/widen/matrix"].shape
+        self.width, self._wide = arrays["norm"].shape[1], arrays["0/widen/columns"].shape[1]
 
     def mean_vectors(self, token_vectors: Array, text_start: Array) -> Array:
         """(texts, width) from the (tokens, width) input vectors of some texts, laid end to end."""

@@ -46,7 +46,7 @@ def test_a_vector_is_the_same_alone_in_any_batch_and_on_any_threads(tiny):
 def test_the_largest_products_are_exact():
     matrix, _ = products.to_bytes(np.random.default_rng(0).choice([-1.0, 0.0, 0.99, 1.0], (96, 48)))
     rows, found = np.full((7, 96), 255, np.uint8), np.empty((7, 48), np.int32)
-    products.ByteMatrix(matrix).multiply(rows, found)
+    products.ByteMatrix(products.product_model(matrix)).multiply(rows, found)
     assert np.array_equal(found, rows.astype(int) @ matrix)
 
 
