@@ -63,7 +63,7 @@ def sentences():
     texts = SplitTexts.of(clear["text"])
     tokens = texts.tokens
     sentence = np.repeat(np.arange(len(tokens)), np.diff(tokens.review_clause_start))
-    totals = np.bincount(sentence, run_labellers(scorer.labellers, texts).polarity.sentiment, len(tokens))
+    totals = np.bincount(sentence, run_labellers(scorer.labellers(), texts).polarity.sentiment, len(tokens))
     ours = roc_auc_score(clear["side"] == "=positive", totals / np.maximum(np.diff(tokens.review_clause_start), 1))
     peer = roc_auc_score(clear["side"] == "=positive", [vader.polarity_scores(t)["compound"] for t in clear["text"]])
     yield row("Praise against complaint, AUC", f"{ours:.3f}", f"{peer:.3f} VADER", "0.92", ours >= 0.92)

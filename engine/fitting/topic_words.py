@@ -39,7 +39,7 @@ def words_by_meaning(prepared: PreparedReviews, scorer: Scorer) -> list[TopicWor
     clauses = np.diff(prepared.reviews.texts.tokens.review_clause_start)[rows].sum()
     texts = prepared.reviews.texts.take(rows[:: clauses // NAMING_CLAUSES + 1])
     corpus = encode(texts.tokens, scorer.vocabulary, "clause")
-    labels = run_labellers(scorer.labellers, texts)
+    labels = run_labellers(scorer.labellers(), texts)
     mention = labels.topics.mention[corpus.unit_clauses[:, 0]]
     # The clauses with no topic stand as one more, against which the others' words must stand out.
     unit_topic = np.column_stack([mention, np.full(corpus.units, LIKELY)]).argmax(axis=1)

@@ -1,6 +1,5 @@
 """A fitted model, ready for any text. It holds no review."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -60,10 +59,10 @@ class Scorer:
     def topic_model(self) -> TopicLabeller:
         return TopicLabeller(model_class(self.model), self.vocabulary, self.parameters)
 
-    @property
-    def labellers(self) -> list[Labeller]:
+    def labellers(self, source: RememberingEncoder | None = None) -> list[Labeller]:
         """In the order in which they read a text. Raises `EncoderUnavailableError` if the encoder cannot be opened."""
-        by_meaning = MeaningLabeller(self.meaning, self.source or self.meaning.reader.open()) if self.meaning else None
+        source = source or self.source
+        by_meaning = MeaningLabeller(self.meaning, source or self.meaning.reader.open()) if self.meaning else None
         return [one for one in (self.valence, self.topic_model, by_meaning, self.learner) if one is not None]
 
     @property
@@ -85,15 +84,17 @@ class Scorer:
 
     def read(self, texts: pl.Series) -> tuple[Tokens, Labels]:
         split = self.split(texts)
-        return split.tokens, run_labellers(self.labellers, split)
+        return split.tokens, run_labellers(self.labellers(), split)
 
     def annotate_texts(self, texts: SplitTexts) -> Annotations:
         """Every annotation except the sub-ratings."""
         return self.annotate_with_opinions(texts)[0]
 
-    def annotate_with_opinions(self, texts: SplitTexts) -> tuple[Annotations, Opinions | None]:
+    def annotate_with_opinions(
+        self, texts: SplitTexts, source: RememberingEncoder | None = None
+    ) -> tuple[Annotations, Opinions | None]:
         """The same, and the clauses among which themes can be found."""
-        labels = run_labellers(self.labellers, texts)
+        labels = run_labellers(self.labellers(source), texts)
         found = _annotations(texts.tokens, labels)
         if self.themes and labels.opinions:
             found = replace(found, themed=self.themes.label(labels.opinions))
@@ -121,7 +122,13 @@ class Scorer:
 
     def score(self, table: pl.DataFrame) -> list[dict[str, Any]]:
         """One JSON object per row of a review table, in order."""
-        found = self.annotate(table)
+        return [row for batch in table.iter_slices(self.batch_reviews) for row in self._score_batch(batch)]
+
+    def _score_batch(self, table: pl.DataFrame) -> list[dict[str, Any]]:
+        # The labellers and the watch list share an encoder, so that no clause is encoded twice.
+        source, texts = self.meaning.reader.open() if self.meaning else None, self.split(table["text"])
+        found = self.with_subratings(table, texts.tokens, self.annotate_with_opinions(texts, source)[0])
+        grave = grave_kinds(table["text"], source, texts.tokens) if source else [None] * table.height
         per_topic = np.stack([found.mention, found.sentiment, found.complaint, found.praise], axis=2)
         figures, predicted = (np.round(one.astype(np.float64), DIGITS).tolist() for one in (per_topic, found.predicted))
         said, start = [self.theme_ids[k] for k in found.themed["theme"]], found.themed_start.tolist()
@@ -144,19 +151,12 @@ class Scorer:
                 **(self.subratings.fields(subratings) if self.subratings else {"subratings": None}),
             }
             for review, rating, topics, own_themes, own_grave, subratings in zip(
-                table["id"], predicted, figures, themes, self._grave_kinds(table["text"]), found.subratings, strict=True
+                table["id"], predicted, figures, themes, grave, found.subratings, strict=True
             )
         ]
         for row in table["text"].is_null().arg_true():
             rows[row] = dict.fromkeys(rows[row]) | {"id": rows[row]["id"], "error": UNREAD}
         return rows
-
-    def _grave_kinds(self, texts: pl.Series) -> Sequence[list[str] | None]:
-        """None for a fit from words alone, which cannot tell."""
-        if self.meaning is None:
-            return [None] * len(texts)
-        batches = (texts.slice(start, self.batch_reviews) for start in range(0, len(texts), self.batch_reviews))
-        return [kinds for batch in batches for kinds in grave_kinds(batch, self.meaning.reader.open())]
 
 
 def _annotations(tokens: Tokens, labels: Labels) -> Annotations:

@@ -7,7 +7,7 @@ from scipy import sparse
 from ...core.arrays import Array
 from ...text.clause_texts import clause_texts, plain
 from ...text.function_words import function_words
-from ...text.tokens import tokenise
+from ...text.tokens import Tokens, tokenise
 from ..encoder import Encoder
 from ..features import PLAIN, Features, features_of
 from ..rowwise import times, unit
@@ -21,13 +21,14 @@ SIGNS = np.array([-1, 1, 0], np.int8)
 """For the polarity model's scores of complaint, praise and neither."""
 
 
-def passages_of(texts: pl.Series) -> pl.DataFrame:
+def passages_of(texts: pl.Series, tokens: Tokens | None = None) -> pl.DataFrame:
     """A row for each clause. `clause` and `sentence` are in the form that is read for meaning.
 
-    The sentence is `text[start:stop]` of the text numbered `review`.
+    The sentence is `text[start:stop]` of the text numbered `review`. Give `tokens` if the texts have already been
+    split by opinion.
     """
     texts = texts.cast(pl.String).fill_null("")
-    tokens = tokenise(texts, True)
+    tokens = tokenise(texts, True) if tokens is None else tokens
     reviews, own = texts.to_list(), tokens.clause_span.astype(np.int64)
     spans = np.clip(
         tokens.sentence_spans(np.arange(tokens.clauses)), own[:, :1] - MOST_CONTEXT, own[:, 1:] + MOST_CONTEXT

@@ -15,6 +15,7 @@ from ...core.arrays import Array, Arrays, record_arrays, record_from_arrays
 from ...core.grave_kinds import GRAVE_KINDS
 from ...text.clause_texts import IDIOMS, plain
 from ...text.example_clauses import example_groups, example_lines, numbered
+from ...text.tokens import Tokens
 from ..built_in import example_vectors, kept_on_disk
 from ..clause_classifier import ClauseClassifier, fit_clause_classifier
 from ..encoder import Encoder
@@ -89,9 +90,9 @@ def _ordinary_clauses(grave: set[str]) -> list[str]:
     return [line for line in (*lines, *example_lines("complaint"), *example_lines("neither")[::2]) if line not in grave]
 
 
-def find_grave(texts: pl.Series, source: RememberingEncoder) -> pl.DataFrame:
+def find_grave(texts: pl.Series, source: RememberingEncoder, tokens: Tokens | None = None) -> pl.DataFrame:
     """For each `review` and `kind` that it tells of, the `start` and `stop` of its plainest sentence on that."""
-    model, encoder, passages = watch_model(source.encoder), source.encoder, passages_of(texts)
+    model, encoder, passages = watch_model(source.encoder), source.encoder, passages_of(texts, tokens)
     features = features_of(encoder, passages["clause"].to_list())
     screened = model.screen.scores(token_sums(encoder, features), features)
     review = passages["review"].to_numpy()
@@ -140,10 +141,10 @@ def find_like(texts: pl.Series, sentence: str, source: RememberingEncoder) -> pl
     return _plainest(scored.filter(pl.col("score") >= LIKE_OWN))
 
 
-def grave_kinds(texts: pl.Series, source: RememberingEncoder) -> list[list[str]]:
+def grave_kinds(texts: pl.Series, source: RememberingEncoder, tokens: Tokens | None = None) -> list[list[str]]:
     """For each text, the kinds that it tells of."""
     kinds: list[list[str]] = [[] for _ in range(len(texts))]
-    for review, kind in find_grave(texts, source).select("review", "kind").iter_rows():
+    for review, kind in find_grave(texts, source, tokens).select("review", "kind").iter_rows():
         kinds[review].append(kind)
     return kinds
 
