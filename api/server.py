@@ -74,6 +74,8 @@ def _warm_up() -> None:
     import polars as pl
 
     from ..engine.stats.pooling import codes
+    from ..frontend.assets import compressed
 
     codes(pl.Series([""]))  # numba sets itself up at the first call of any kernel, which no reader should wait for.
+    compressed("plotly.min.js")  # Nor should the first chart wait for this.
     gc.freeze()  # These objects are permanent, and each garbage collection of them would pause all requests.
