@@ -291,7 +291,9 @@ def rest(given, server):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", type=int, default=3_000, help="doctor reviews")
+    parser.add_argument(
+        "--small", type=int, default=3_000, help=f"doctor reviews, well over the {LABELLED:,} with labels"
+    )
     parser.add_argument("--large", type=int, default=25_000, help="hotel reviews")
     options = parser.parse_args()
     columns = {}
