@@ -12,6 +12,9 @@ from ..engine.core.errors import InputError, WhystarsError
 from ..service.kit.modules import modules_of
 from . import commands
 
+BRIEF_COMMANDS = {"states", "outside", "changes", "subratings"}
+"""These print one report and end, so they need no garbage collection at all."""
+
 app = typer.Typer(
     help="Find out why reviews get the stars they do.",
     no_args_is_help=True,
@@ -27,7 +30,7 @@ def main() -> None:
     # The matrices are small and the threads are our own. BLAS's would only spin, and take a core from a fit or a page.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many lasting objects. Searching them for garbage, again and again and at exit, is slow.
-    gc.set_threshold(20_000)
+    gc.set_threshold(0 if BRIEF_COMMANDS.intersection(sys.argv[1:2]) else 20_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Reports hold users' text, which an ASCII locale cannot print.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

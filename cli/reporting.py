@@ -38,7 +38,7 @@ def load_filtered(folder: Path, languages: list[str] | None, where: list[str] | 
     if unknown := [name for name, _ in pairs if not is_filter(name)]:
         raise InputError(f"There is no filter {unknown[0]!r}. Choose from: {', '.join([*BOUNDS, *LISTS])}, extra:NAME.")
     filters = Filters.from_query([*pairs, *(("language", language) for language in languages or ())])
-    fit = filters.apply(load(folder))
+    fit = filters.apply(load(folder, with_vectors=False))
     if filters and fit.reviews.is_empty():
         raise InputError(f"No review is {filters.describe()}. Change the filters, or leave them out.")
     return fit

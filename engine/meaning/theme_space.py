@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 import polars as pl
-from scipy import linalg
+import scipy  # SciPy loads `linalg` on first use, so reports never pay for that import.
 from scipy.special import softmax
 
 from ..core.arrays import Array, Arrays, record_arrays, record_from_arrays
@@ -130,5 +130,5 @@ def _scatter(vectors: Array, group: Array) -> Array:
 
 def _discriminants(total: Array, noise: Array) -> Array:
     """Fisher's: the directions in which clauses vary most beside paraphrases. The best are stretched a little."""
-    ratios, directions = linalg.eigh(total, noise + SHRINKAGE * noise.diagonal().mean() * np.eye(len(noise)))
+    ratios, directions = scipy.linalg.eigh(total, noise + SHRINKAGE * noise.diagonal().mean() * np.eye(len(noise)))
     return np.asarray((directions * np.maximum(ratios, 0) ** 0.25)[:, -DIMENSIONS:], np.float32)

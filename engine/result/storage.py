@@ -119,12 +119,14 @@ def scorer_from_parts(parts: Parts) -> Scorer:
     )
 
 
-def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
+def from_parts(parts: Parts, table: pl.DataFrame, *, with_vectors: bool = True) -> Fit:
     """Join the parts to their reviews by id. Reviews that `table` lacks drop out, and it gives the textless."""
     record, table = record_from_parts(parts), table.drop("held_out", "language", strict=False)
     document = json.load(_rewound(parts[RECORD]))
     rows, annotations, vectors = (
-        _from_blocks(parts, document["blocks"]) if document["format"] > 2 else _from_whole_parts(parts, record)
+        _from_blocks(parts, document["blocks"], with_vectors)
+        if document["format"] > 2
+        else _from_whole_parts(parts, record)
     )
     textless = split_textless(table)[1]
     if textless.height:
@@ -143,11 +145,13 @@ def from_parts(parts: Parts, table: pl.DataFrame) -> Fit:
     return Fit(record, reviews, annotations, draws, scorer, vectors, textless=textless)
 
 
-def _from_blocks(parts: Parts, counts: Mapping[str, int]) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
+def _from_blocks(
+    parts: Parts, counts: Mapping[str, int], with_vectors: bool
+) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
     def blocks(folder: str) -> Iterator[Arrays]:
         return (_arrays(parts[_block_name(folder, number)]) for number in range(counts[folder]))
 
-    return *joined_rows(blocks(ROWS)), joined_vectors(blocks(VECTORS))
+    return *joined_rows(blocks(ROWS)), joined_vectors(blocks(VECTORS)) if with_vectors else None
 
 
 def _from_whole_parts(parts: Parts, record: Record) -> tuple[pl.DataFrame, Annotations, StoredVectors | None]:
@@ -186,11 +190,13 @@ def save(fit: Fit, folder: str | PathLike[str]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def load(folder: str | PathLike[str]) -> Fit:
-    """Open a fit that `Fit.save` or `whystars fit` wrote."""
+def load(folder: str | PathLike[str], *, with_vectors: bool = True) -> Fit:
+    """Open a fit that `Fit.save` or `whystars fit` wrote. Its vectors serve a re-fit, and no report needs them."""
     with closing(_SavedParts(folder)) as parts:
         record_from_parts(parts)
-        return from_parts(parts, joined_table(_table(parts["reviews.parquet"]).iter_slices()))
+        return from_parts(
+            parts, joined_table(_table(parts["reviews.parquet"]).iter_slices()), with_vectors=with_vectors
+        )
 
 
 def load_scorer(folder: str | PathLike[str]) -> Scorer:

@@ -36,9 +36,11 @@ _MARKS = {
 @cache
 def character_tables() -> tuple[Array, Array]:
     """By code point: the character's kind and, for those that can be part of a word, its lower case."""
-    characters = list(map(chr, range(_LISTED)))
+    characters = np.arange(_LISTED, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    category_letters = np.frombuffer("".join(map(unicodedata.category, characters)).encode(), np.uint8)[::2]
     kinds = np.full(sys.maxunicode + 1, scan.OTHER, np.uint8)
-    kinds[:_LISTED] = [_CATEGORIES.get(category[0], scan.OTHER) for category in map(unicodedata.category, characters)]
+    for letter, kind in _CATEGORIES.items():
+        kinds[:_LISTED][category_letters == ord(letter)] = kind
     for low, high in _UNSPACED_BLOCKS:
         block = kinds[low:high]
         block[(block == scan.LETTER) | (block == scan.ACCENT)] = scan.UNSPACED

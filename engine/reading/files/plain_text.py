@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from typing import IO
 
 from ...core.errors import InputError
@@ -14,14 +15,12 @@ _NOT_A_TABLE = f"The file is not a table. {FORMATS}"
 _NAME_THE_ENCODING = "name its encoding with --encoding (encoding in the API), or save it as UTF-8"
 _DETECTED_BYTES = 1 << 26
 """The most that chardet is given, since it holds its input in memory."""
+_TEXT_BYTES = b"\t\n\r" + bytes(range(32, 256))
 
 
 def load_text(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str | None) -> None:
     if not encoding:
-        import chardet  # Slow to import, and most files are UTF-8.
-
-        era = chardet.EncodingEra.MODERN_WEB
-        encoding = chardet.detect(_past_ascii(file), max_bytes=_DETECTED_BYTES, encoding_era=era)["encoding"]
+        encoding = _detected_encoding(_past_ascii(file))
         if not encoding:
             raise InputError(_NOT_A_TABLE)
         if not encoding.lower().startswith(("utf", "ascii")):
@@ -43,6 +42,17 @@ def load_text(sheet: Sheet, file: IO[bytes], wanted: str | None, encoding: str |
         raise InputError(f"The file is not all {encoding} text: {_NAME_THE_ENCODING}. {FORMATS}") from error
     finally:
         text.detach()  # otherwise the wrapper would close the caller's file
+
+
+def _detected_encoding(part: bytes) -> str | None:
+    """None if the part is no text. Control characters may mean that, or UTF-16, or ISO 2022's escapes."""
+    if part and not part.translate(None, _TEXT_BYTES):
+        with suppress(UnicodeDecodeError):
+            part.decode()
+            return "utf-8"
+    import chardet  # Slow to load, and most files are plainly UTF-8.
+
+    return chardet.detect(part, max_bytes=_DETECTED_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
 
 
 def _past_ascii(file: IO[bytes]) -> bytes:
