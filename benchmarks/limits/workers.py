@@ -49,11 +49,12 @@ def measure(cluster):
         job, began = post(f"/datasets/{long}/fits", {"sample": 3_000, "sweeps": 40})["job"], None
         while not (stage := get(f"/jobs/{job}")["stage"] or "").startswith(("Working out", "Saving")):
             began = began or (stage.startswith(("Reading every", "Reading on")) and time.perf_counter())
-            time.sleep(0.1)
+            time.sleep(0.25)
         seconds = time.perf_counter() - began
         cluster.wait(job)
         return seconds
 
+    cluster.programs.pop("scheduler").kill()  # It would queue the watch list's job, which takes a worker.
     empty = query("SELECT pg_database_size(current_database())")
     dataset = servers.upload(cluster, data_file(FILE).read_bytes(), FILE)
     reviews = get(f"/datasets/{dataset}")["reviews"]
