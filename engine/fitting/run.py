@@ -17,7 +17,7 @@ from ..result.fit import Fit
 from ..result.theme_naming import with_own_theme_names
 from ..sampling.loop import Checkpoints, MemoryCheckpoints
 from .clauses import with_held_out
-from .large.keeping import kept_model, labels_digest
+from .large.keeping import can_read_on, kept_model, labels_digest
 from .large.sample import draw_sample, sample_size
 from .large.shards import Shards
 from .learning import Learning
@@ -124,7 +124,8 @@ class FitRun:
     def _kept(self) -> Learnt | None:
         if self._previous is None:
             return None
-        return kept_model(self._previous, self._reviews, self._table, self._settings, self._labels)
+        kept = kept_model(self._previous, self._reviews, self._table, self._settings, self._labels)
+        return kept if kept and can_read_on(self._previous, self._table, self._store) else None
 
     def _sampler(self) -> Learning:
         if self._learning is None:

@@ -10,6 +10,7 @@ import whystars
 from support.stored import assert_same
 from whystars.engine.core.holdout import text_hashes
 from whystars.engine.core.settings import DEFAULT_ENCODER
+from whystars.engine.fitting import meaning
 from whystars.engine.fitting.large import shards
 from whystars.engine.fitting.large.sample import draw_sample
 from whystars.engine.fitting.meaning import clause_batches
@@ -48,3 +49,23 @@ def test_another_worker_reads_shards_as_score_does_and_the_encoder_reads_few_of_
     refit = FitRun(replace(reviews, table=edited), settings, previous=fit).finish()
     assert refit.record.sample.edited > 0
     assert name not in [theme.name for theme in refit.record.themes]
+
+
+def test_a_refit_keeps_its_model_only_if_it_can_read_the_new_reviews(monkeypatch):
+    def unavailable(*_):
+        raise whystars.EncoderUnavailableError("The hub is down.")
+
+    more = whystars.read_reviews(whystars.demo_reviews(410).sample(fraction=1, shuffle=True, seed=0))
+    reviews, begun = replace(more, table=more.table.head(400)), MemoryCheckpoints()
+    settings = whystars.FitSettings(encoder=DEFAULT_ENCODER, aspects="hotels", sample=300, chains=1, sweeps=40)
+    fit = FitRun(reviews, settings).finish()
+    fit.record.verdict.level = "trusted"
+    assert FitRun(more, settings, previous=fit, checkpoints=begun).pending() == ["shard-0"]
+
+    for module in (reader, meaning):
+        monkeypatch.setattr(module, "open_encoder", unavailable)
+    assert FitRun(reviews, settings, previous=fit).finish().record.sample.inherited
+    record = FitRun(more, settings, previous=fit).finish().record
+    assert (record.sample.inherited, record.encoder, record.encoder_problem) == (False, None, "The hub is down.")
+    with pytest.raises(whystars.EncoderUnavailableError):
+        FitRun(more, settings, previous=fit, checkpoints=begun).finish()

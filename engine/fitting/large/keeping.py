@@ -7,11 +7,13 @@ from importlib.metadata import version
 
 import polars as pl
 
+from ...core.errors import EncoderUnavailableError
 from ...core.record import TopicChanges
 from ...core.settings import FitSettings
 from ...gold.teaching import saw_held_out
 from ...reading.table import Reviews
 from ...result.fit import Fit, matching_rows
+from ...sampling.loop import Checkpoints
 from ..learnt import Learnt
 from ..meaning import wanted_encoder
 from ..topic_setup import inherited_settings
@@ -20,6 +22,7 @@ from .sample import rating_counts
 MOST_NEW_SHARE, MOST_AGE = 0.05, timedelta(days=14)
 """A model is learnt again once the reviews have grown by this share since it was learnt, or reach this much later."""
 KEPT = "Few reviews have come since the model was learnt, so this re-fit kept its topics and themes."
+ENCODER_CHECKPOINT = "kept-encoder"
 
 
 def labels_digest(labels: pl.DataFrame | None) -> str:
@@ -63,6 +66,24 @@ def kept_model(
         "notes": list(dict.fromkeys([*record.notes, KEPT])),
     }
     return Learnt(replace(previous, record=record.model_copy(update=same)), None, rated=bool(record.effects))
+
+
+def can_read_on(previous: Fit, table: pl.DataFrame, store: Checkpoints) -> bool:
+    """False if the earlier model needs an encoder for the table's new reviews, and that encoder cannot be had.
+
+    The first worker to ask decides, since all the fit's checkpoints depend on the answer.
+    """
+    if previous.scorer.meaning is None:
+        return True
+    if (answer := store.load(ENCODER_CHECKPOINT)) is None:
+        try:
+            if previous.lacks(table).any():
+                previous.scorer.meaning.reader.open()
+            answer = b"yes"
+        except EncoderUnavailableError:
+            answer = b"no"
+        store.save(ENCODER_CHECKPOINT, answer)
+    return answer == b"yes"
 
 
 def _ratings_differ(earlier: pl.DataFrame, table: pl.DataFrame) -> bool:
