@@ -1,61 +1,22 @@
 """Large arrays and tables are kept in scratch files that are mapped into memory, so that no process has to hold them.
 
-The operating system reads the pages that are used, and drops them when memory is short. The files have no name, so
-they go when the last array does, even if the process is killed. They are written before they are mapped, so that a
-full disk raises an error and does not kill the process.
+The operating system reads the pages that are used, and drops them when memory is short. A file goes when its last
+array does. It is written before it is mapped, so that a full disk raises an error and does not kill the process.
 """
 
 import mmap
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import polars as pl
 
-from .arrays import Array, Writer
-from .errors import ScratchError
+from .arrays import Array
+from .scratch import MOST_IN_MEMORY, scratch_file
 
-MOST_IN_MEMORY = 16 * 2**20
-"""Bytes. Anything smaller is not worth a file."""
 BYTES_PER_STRING = 16
 """In the column itself, where each string has its length and its place."""
-
-
-class _ScratchFile(tempfile.SpooledTemporaryFile[bytes]):
-    failure: ScratchError | None = None
-
-    def write(self, data: Any) -> int:
-        """A failure is no `OSError`, which callers would blame on the file that they are reading or saving."""
-        try:
-            count = super().write(data)
-            self.flush()
-        except OSError as error:
-            self.failure = ScratchError(
-                f"Cannot write to the temporary folder: {error.strerror}. Free some space there, or set TMPDIR."
-            )
-            with suppress(OSError):  # Closing tries to write the rest again.
-                self.close()
-            raise self.failure from error
-        return count
-
-
-def scratch_file() -> _ScratchFile:
-    """It stays in memory while it is small."""
-    return _ScratchFile(MOST_IN_MEMORY, prefix="whystars-")
-
-
-def written_to_scratch(write: Writer) -> IO[bytes]:
-    file = scratch_file()
-    try:
-        write(file)
-    finally:
-        if file.failure:  # polars puts an error of its own in place of the file's.
-            raise file.failure
-    file.seek(0)
-    return file
 
 
 def _contents(file: IO[bytes]) -> memoryview:

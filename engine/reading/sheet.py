@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ..core.scratch import Scratch, StoredFrame
 from . import limits
 from .cells import nulls
 from .choices import Preview
-from .scratch import Scratch, StoredFrame
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 16_000_000

@@ -13,7 +13,8 @@ import polars as pl
 from ..core.annotations import Annotations, clauses_of
 from ..core.arrays import Array
 from ..core.clause_index import ClauseIndex
-from ..core.mapped import BYTES_PER_STRING, MOST_IN_MEMORY, mapped_table
+from ..core.mapped import BYTES_PER_STRING, mapped_table
+from ..core.scratch import MOST_IN_MEMORY
 from ..stats.outcomes import Picked, Stored
 from .column_codes import note_source
 from .fit import Fit

@@ -31,9 +31,9 @@ from ..core.mapped import (
     mapped_filter,
     mapped_rows,
     mapped_table,
-    scratch_file,
 )
 from ..core.record import Record
+from ..core.scratch import scratch_file
 from ..meaning.labeller import Meaning
 from ..meaning.reader import StoredVectors
 from ..meaning.themes import ThemeModel

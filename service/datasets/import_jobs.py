@@ -9,10 +9,10 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
+from ...engine.core.scratch import Scratch
 from ...engine.reading.choices import NONE, AmbiguityError, Choices, Question
 from ...engine.reading.names import EXACT, REVIEW_ID
 from ...engine.reading.reader import open_reviews
-from ...engine.reading.scratch import Scratch
 from ..jobs.attempts import Attempt
 from ..jobs.jobs import JobArguments
 from ..kit import blobs, disk

@@ -8,13 +8,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
+from ...engine.core.scratch import Scratch
 from ...engine.reading.choices import Choices, show_scale
 from ...engine.reading.identity import AS_WRITTEN, DISTINCTIVE, GENERATED_ID
 from ...engine.reading.limits import MAX_COLUMNS, MAX_REVIEWS
 from ...engine.reading.names import compact
 from ...engine.reading.reader import Reader
 from ...engine.reading.report import without_examples
-from ...engine.reading.scratch import Scratch
 from ...engine.reading.table import EXTRA, SUBRATING, has_synthetic
 from ..kit.database import find
 from ..tables.datasets import Dataset

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session, aliased, joinedload
 
 from ...engine.core.errors import LimitError
 from ...engine.core.report import to_frame
+from ...engine.core.scratch import Scratch
 from ...engine.reading.choices import NONE, Choices, Preview, Question
 from ...engine.reading.columns import chosen_columns
 from ...engine.reading.reader import open_reviews
 from ...engine.reading.report import ImportReport, RemovalExample
-from ...engine.reading.scratch import Scratch
 from ...engine.reading.sheet import tidy_name
 from ...engine.reading.table import REVIEW_SCHEMA, SYNTHETIC
 from ..jobs import jobs

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ...engine.reading.scratch import Scratch
+from ...engine.core.scratch import Scratch
 from ..jobs import jobs
 from ..kit import blobs
 from ..kit.database import transaction

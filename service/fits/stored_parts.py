@@ -15,7 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...engine.core.arrays import Writer, written
-from ...engine.core.mapped import scratch_file, written_to_scratch
+from ...engine.core.scratch import scratch_file, written_to_scratch
 from ...engine.result import storage
 from ..datasets.datasets import lock_dataset
 from ..kit import blobs

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from whystars.engine.core import mapped
+from whystars.engine.core import mapped, scratch
 from whystars.engine.core.arrays import npz_writer
 from whystars.engine.core.errors import ScratchError
 from whystars.engine.result import storage
@@ -67,7 +67,8 @@ def test_a_full_temporary_folder_is_named_and_no_other_file_is_blamed(monkeypatc
     numbers = np.random.default_rng(0).random(5_000)
     with zipfile.ZipFile(tmp_path / storage.MODEL_FILE, "w") as archive:
         archive.writestr("record.json", " " * 5_000)
-    monkeypatch.setattr(mapped, "MOST_IN_MEMORY", 1_000)
+    for module in (mapped, scratch):
+        monkeypatch.setattr(module, "MOST_IN_MEMORY", 1_000)
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))  # noqa: SIM115
     full = "temporary folder: No space left"
     with pytest.raises(ScratchError, match=full):
@@ -76,4 +77,4 @@ def test_a_full_temporary_folder_is_named_and_no_other_file_is_blamed(monkeypatc
         mapped.mapped_array(numbers)
     for write in (pl.DataFrame({"x": numbers}).write_parquet, npz_writer({"x": numbers})):
         with pytest.raises(ScratchError, match=full):
-            mapped.written_to_scratch(write)
+            scratch.written_to_scratch(write)

@@ -11,8 +11,8 @@ from typing import IO, Any
 import polars as pl
 
 from ...core.errors import InputError
+from ...core.scratch import Scratch
 from .. import limits
-from ..scratch import Scratch
 from ..sheet import Sheet
 from .frames import load_frame, load_pandas, load_parquet
 from .plain_text import load_text

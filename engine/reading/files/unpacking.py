@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ...core.errors import InputError
+from ...core.scratch import Scratch
 from .. import limits
 from ..choices import ask
-from ..scratch import Scratch
 from .workbook import check_workbook
 
 FORMATS = "Use CSV, TSV, XLSX, JSON, JSON Lines or Parquet, or a gzip or zip of one."

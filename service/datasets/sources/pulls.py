@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 
 from ....engine.core.errors import WhystarsError
 from ....engine.core.formats import counted, duration
+from ....engine.core.scratch import Scratch
 from ....engine.reading.choices import NONE, Choices
-from ....engine.reading.scratch import Scratch
 from ...jobs import jobs
 from ...jobs.attempts import Attempt
 from ...kit import blobs
