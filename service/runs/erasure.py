@@ -72,6 +72,8 @@ def _erase_from_fit(attempt: Attempt, dataset_id: str, fit_id: str, deletions: i
         # The record counts removed reviews, so it changes whenever any other part does. Textless ones are in none.
         changed = fit.record != results.load_record(session, fit_id)
         changed |= fit.textless.height != results.load_summary(session, fits.get_fit(session, fit_id)).textless
+        # A kept model has the words and vectors of edited reviews' earlier versions, which an undo may have taken.
+        changed |= bool(fit.record.sample and fit.record.sample.edited)
     if changed:
         described = summary(fit)
         staged = results.stage_parts(dataset_id, forget_meanings(fit), described)

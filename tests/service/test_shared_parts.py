@@ -76,6 +76,25 @@ def test_a_refit_shares_its_blocks_through_a_backup_an_erasure_and_a_deletion(tm
         assert opened(second).annotations.mentions.equals(remaining.annotations.mentions)
 
 
+def test_a_kept_model_loses_the_words_of_an_undone_upload_though_it_loses_no_review(service):
+    clean = DEMO.head(FITTED)
+    name = pl.when(pl.int_range(pl.len()) < 12).then(pl.lit(" Ask for Zebulon.")).otherwise(pl.lit(""))
+    dataset = servers.upload(service, clean.with_columns(pl.col("text") + name).write_csv().encode())
+    [named] = service.api.get(f"/datasets/{dataset}/uploads").json()
+    first = servers.fit(service, dataset, sample=2_900, aspects="hotels", topics=14, sweeps=None)
+    servers.upload(service, clean.with_columns(note=pl.lit("redacted")).write_csv().encode(), dataset=dataset)
+    accepted = service.api.post(f"/fits/{first}/refit").raise_for_status().json()
+    service.wait(accepted["job"])
+    kept = opened(accepted["id"])
+    assert (kept.record.sample.inherited, kept.record.sample.edited) == (True, 12)
+    assert "zebulon" in kept.scorer.vocabulary.terms
+
+    service.api.post(f"/uploads/{named['id']}/undo").raise_for_status()
+    service.run_jobs()
+    assert opened(accepted["id"]).reviews.height == FITTED
+    assert not places_holding("zebulon")
+
+
 @pytest.mark.parametrize("meanwhile", ["deleted", "stored"])
 def test_a_shared_part_may_come_or_go_between_staging_and_publishing(service_on_both, meanwhile):
     dataset = servers.upload(service_on_both, DEMO.head(100).write_csv().encode())
