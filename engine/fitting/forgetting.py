@@ -1,5 +1,6 @@
 """Takes deleted reviews out of the parts of a fit that only the encoder can read."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..core.holdout import text_hashes
 from ..meaning.features import features_of
 from ..meaning.reader import Reader
 from ..result.fit import Fit
+from ..result.scorer import BATCH_REVIEWS
 from .meaning import clause_batches
 
 
@@ -36,18 +38,29 @@ def forget_vectors(fit: Fit) -> Fit:
         fit = replace(fit, scorer=replace(fit.scorer, meaning=meaning))
     if fit.vectors is None:
         return fit
-    hashes = map(text_hashes, clause_batches(fit.scorer.split(fit.reviews["text"])))
-    return replace(fit, vectors=fit.vectors.keeping_only(np.concatenate([np.empty(0, np.uint64), *hashes])))
+    used = _seen(fit.vectors.hashes, map(text_hashes, _clauses(fit)))
+    return replace(fit, vectors=fit.vectors.keeping_only(used))
 
 
 def _used_keys(fit: Fit, reader: Reader, known: Array) -> Array:
     """Those of the `known` features that the fit's reviews are seen to use."""
-    keys: Array = np.empty(0, np.int64)
     try:
         encoder = reader.open().encoder
     except EncoderUnavailableError:
-        return keys
-    for clauses in clause_batches(fit.scorer.split(fit.reviews["text"])):
-        used = features_of(encoder, clauses.unique().to_list()).keys
-        keys = np.union1d(keys, np.intersect1d(used, known, assume_unique=True))
-    return keys
+        return known[:0]
+    return _seen(known, (features_of(encoder, clauses.unique().to_list()).keys for clauses in _clauses(fit)))
+
+
+def _clauses(fit: Fit) -> Iterator[pl.Series]:
+    """In batches, since a large fit's reviews would not fit in memory once split."""
+    for batch in fit.reviews.select("text").iter_slices(BATCH_REVIEWS):
+        yield from clause_batches(fit.scorer.split(batch["text"]))
+
+
+def _seen(known: Array, batches: Iterable[Array]) -> Array:
+    """Those of the `known` numbers that are in some batch, in order of size."""
+    unseen = known = np.unique(known)
+    for batch in batches:
+        if not len(unseen := unseen[~np.isin(unseen, batch)]):
+            break
+    return np.setdiff1d(known, unseen, assume_unique=True)
