@@ -6,13 +6,15 @@ from contextlib import closing
 from datetime import timedelta
 from typing import IO
 
-from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from ..tables.base import new_id, now
 from ..tables.blobs import Blob, BlobChunk
+from ..tables.jobs import Job
 from . import bulk, disk
 from .database import transaction
+from .errors import ConflictError
 
 CHUNK_BYTES = 4 * 2**20
 NAMES_AT_ONCE = 1_000
@@ -48,13 +50,15 @@ def stage(dataset_id: str, source: IO[bytes]) -> str:
 
 def publish(session: Session, staged: str, name: str) -> None:
     session.execute(delete(Blob).where(Blob.name == name))
-    session.execute(update(Blob).where(Blob.id == staged).values(name=name))
+    publish_all(session, {staged: name})
 
 
 def publish_all(session: Session, names: Mapping[str, str]) -> None:
     """Give each staged blob its name, which no other may have."""
     naming = update(Blob).where(Blob.id == bindparam("staged")).values(name=bindparam("new_name"))
-    session.connection().execute(naming, [{"staged": staged, "new_name": name} for staged, name in names.items()])
+    rows = [{"staged": staged, "new_name": name} for staged, name in names.items()]
+    if session.connection().execute(naming, rows).rowcount != len(rows):
+        raise ConflictError("Storing took so long that its first parts were cleared away. Try again.")
 
 
 def discard(session: Session, staged: str) -> None:
@@ -104,6 +108,10 @@ def remove_in_steps(chosen: ColumnElement[bool], begin: disk.Begin = transaction
 
 
 def remove_abandoned() -> None:
-    """Delete blobs that were staged and never published."""
+    """Delete blobs that were staged and never published, unless the job that staged them may still be running."""
+    is_old = Blob.name.is_(None) & (Blob.created_at < now() - timedelta(hours=1))
+    awaited = exists().where(
+        Job.dataset_id == Blob.dataset_id, Job.status == "running", Job.created_at < Blob.created_at
+    )
     with transaction() as session:
-        session.execute(delete(Blob).where(Blob.name.is_(None), Blob.created_at < now() - timedelta(hours=1)))
+        session.execute(delete(Blob).where(is_old, ~awaited))

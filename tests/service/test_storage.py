@@ -14,11 +14,12 @@ from support.servers import configured
 from whystars.engine.core.errors import InputError
 from whystars.service.kit import blobs, schema
 from whystars.service.kit.database import empty_journal, get_engine, transaction
-from whystars.service.kit.errors import UnavailableError
+from whystars.service.kit.errors import ConflictError, UnavailableError
 from whystars.service.kit.settings import Settings, get_settings
 from whystars.service.tables import all_tables
 from whystars.service.tables.base import now
 from whystars.service.tables.blobs import Blob, BlobChunk
+from whystars.service.tables.jobs import Job
 
 pytestmark = pytest.mark.system
 
@@ -57,6 +58,22 @@ def test_only_old_unpublished_blobs_are_swept(dataset):
     blobs.stage(dataset, io.BytesIO(b"new"))
     blobs.remove_abandoned()
     assert chunks() == 2
+
+
+def test_a_slow_job_keeps_its_staged_blobs_and_a_swept_one_is_never_published(dataset):
+    first, second = (blobs.stage(dataset, io.BytesIO(b"slow")) for _ in range(2))
+    with transaction() as session:
+        session.execute(update(Blob).values(created_at=now() - timedelta(hours=2)))
+        job = {"kind": "fit", "queue": "fits", "arguments": {}, "created_at": now() - timedelta(hours=3)}
+        session.add(Job(dataset_id=dataset, status="running", **job))
+    blobs.remove_abandoned()
+    with transaction() as session:
+        blobs.publish(session, first, "first")
+        session.execute(update(Job).values(status="failed"))
+    blobs.remove_abandoned()
+    assert chunks() == 1
+    with pytest.raises(ConflictError), transaction() as session:
+        blobs.publish_all(session, {first: "renamed", second: "second"})
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
