@@ -109,7 +109,8 @@ class LoadedFit:
             previous = fit_to_start_from(session, row.previous_id) if row.previous_id else None
         cache.clear()
         # A deletion or an upgrade changes this prefix, so that checkpoints made from other inputs are not resumed.
-        self.prefix = f"{_work_prefix(row, len(reviews))}{reviews.scale}-{row.previous_id}/"
+        start = previous and f"{row.previous_id}-{previous.record.removed_reviews}"
+        self.prefix = f"{_work_prefix(row, len(reviews))}{reviews.scale}-{start}/"
         labels = self._frozen_labels(row.revision)
         if labels is not None:
             reviews, labels = teach_from_spans(reviews, labels)
