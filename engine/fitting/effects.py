@@ -3,14 +3,12 @@
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.levels import rating_levels
 from ..core.record import LABEL_KINDS, Effect, Theme, Topic
 from ..result.fit import Fit
-from ..sampling.effects import INDEPENDENT_DRAWS, effects_from_annotations, label_effects, learnt_from
+from ..result.pooled_stars import pooled_stars
+from ..sampling.effects import effects_from_annotations, label_effects, learnt_from
 from ..sampling.plan import Posterior
-from ..stats.effects import EffectRegression
 from ..stats.opinions import opinions_beside
-from ..stats.pooling import codes
 
 
 def effects_of_chains(posterior: Posterior, topics: list[Topic]) -> tuple[list[Effect], Array]:
@@ -50,18 +48,13 @@ def effects_of_themes(fit: Fit) -> tuple[list[Theme], Array]:
     Each topic's complaints and praise that have no theme are in the regression too. A theme is pooled with those, and
     with the topic's other themes of its kind.
     """
-    table, topics, themes, scale = fit.reviews, fit.record.topics, fit.record.themes, fit.record.scale
-    assert scale is not None
+    table, topics, themes = fit.reviews, fit.record.topics, fit.record.themes
     places = {topic.id: k for k, topic in enumerate(topics)}
     own_pools = [2 * places.get(one.topic or "", len(topics)) + LABEL_KINDS.index(one.kind) for one in themes]
     pools = np.append(own_pools, np.arange(2 * len(topics)))
     themed = fit.annotations.themed.with_columns(label="theme")
     rows = np.flatnonzero(learnt_from(table))
     present = opinions_beside(themed, len(themes), fit.annotations, np.arange(table.height), topics)[rows]
-
-    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"])[0][rows])
-    random = np.random.default_rng(fit.record.settings.seed)
-    stars = regression.pooled_draws(present, pools, len(themes), INDEPENDENT_DRAWS, random)
     counts = present.sum(axis=0).tolist()
     counted = [theme.model_copy(update={"rated_reviews": counts[k]}) for k, theme in enumerate(themes)]
-    return counted, stars[None].astype(np.float32)
+    return counted, pooled_stars(fit, rows, present, pools, len(themes)).astype(np.float32)

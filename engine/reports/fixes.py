@@ -13,13 +13,13 @@ from ..core.errors import InputError
 from ..core.formats import counted, day, percent, signed
 from ..core.report import Estimate, Report
 from ..reading.precision import precisions
+from ..result.column_codes import column_codes
 from ..result.filters import NO_FILTERS, Filters
 from ..result.fit import Fit
 from ..result.selection import topic_columns
 from ..result.theme_view import focus, theme_index
 from ..result.topic_lookup import after_merges, asked_indices
 from ..stats.fix_test import EARLIER_EDGES, LONGEST_AFTER, Answer, FixTest, Followed
-from ..stats.pooling import codes
 from .dates import moved, usual_span
 
 FEWEST_REVIEWS = 20
@@ -203,7 +203,7 @@ def _days_since(table: pl.DataFrame, start: datetime.date) -> Array:
 def _places(table: pl.DataFrame, where: Filters) -> Array:
     """A number for each review, which reviews of one place share: by item, or failing that as the fix was placed."""
     column = "item" if table["item"].count() or not where else where.to_query()[0][0]
-    return np.asarray(codes(table[column])[0] + 1)
+    return np.asarray(column_codes(table, column)[0] + 1)
 
 
 def _finding(result: FixResult, is_over: bool) -> str:

@@ -30,7 +30,7 @@ def opinions_beside(
     mentions = annotations.mention_start, offset, topic, probability, polarity
     apart_start = starts_of(np.bincount(apart["review"].to_numpy(), minlength=len(rows)))
     own = apart["start"].to_numpy(), apart["label"].cast(pl.Int32).to_numpy()
-    start, labels = _labels(rows, *mentions, complaint_label, apart_start, *own, columns)
+    start, labels = _labels(rows, *mentions, LIKELY, complaint_label, apart_start, *own, columns)
     return sparse.csr_array((np.ones(len(labels), bool), labels, start), (len(rows), columns))
 
 
@@ -42,6 +42,7 @@ def _labels(
     topic: Array,
     probability: Array,
     polarity: Array,
+    likely: float,
     complaint_label: Array,
     apart_start: Array,
     apart_offset: Array,
@@ -59,7 +60,7 @@ def _labels(
             last_seen[label] = review
         for at in range(np.uint64(mention_start[row]), np.uint64(mention_start[row + 1])):
             label = complaint_label[topic[at]]
-            counts = (probability[at] >= LIKELY) & (polarity[at] != 0) & (label != NO_LABEL)
+            counts = (probability[at] >= likely) & (polarity[at] != 0) & (label != NO_LABEL)
             for clause in own:
                 counts &= apart_offset[clause] != offset[at]
             label = labels[filled] = (label + (polarity[at] > 0) + 1) * counts - 1

@@ -7,14 +7,11 @@ import polars as pl
 
 from ...core.annotations import LIKELY, MENTION_SCHEMA, Annotations
 from ...core.arrays import Array
-from ...core.levels import rating_levels
 from ...core.record import LABEL_KINDS, Effect, Topic
 from ...result.fit import Fit
+from ...result.pooled_stars import pooled_stars
 from ...result.selection import origin
-from ...sampling.effects import INDEPENDENT_DRAWS
-from ...stats.effects import EffectRegression
 from ...stats.opinions import NO_LABEL, opinions_beside
-from ...stats.pooling import codes
 
 QUESTION = "?"
 """The topic's id, which no other topic can have."""
@@ -55,11 +52,8 @@ def with_effects(view: Fit, fit: Fit) -> Fit:
     label = pl.col("polarity").replace_strict({-1: 0, 1: 1}, default=NO_LABEL)
     apart, wanted = own.with_columns(label=label), len(LABEL_KINDS)
     present = opinions_beside(apart, wanted, *origin(fit.annotations), fit.record.topics)[rows]
-
-    regression = EffectRegression(rating_levels(table["rating"].to_numpy()[rows], scale), codes(table["item"])[0][rows])
-    random = np.random.default_rng(fit.record.settings.seed)
-    stars = regression.pooled_draws(present, np.arange(present.shape[1]), wanted, INDEPENDENT_DRAWS, random)
+    stars = pooled_stars(fit, rows, present, np.arange(present.shape[1]), wanted)
     counts = np.bincount(present.indices, minlength=wanted).tolist()
     effects = [Effect(topic=QUESTION, kind=kind, reviews=counts[k]) for k, kind in enumerate(LABEL_KINDS)]
     record = view.record.model_copy(update={"effects": effects})
-    return replace(view, record=record, draws={"stars": stars[None]})
+    return replace(view, record=record, draws={"stars": stars})
