@@ -112,6 +112,16 @@ def test_a_search_in_blocks_equals_plain_arithmetic(asked, monkeypatch):
     assert found["likeness"].to_numpy() == pytest.approx(likeness[expected], abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_a_question_moves_each_value_by_at_most_half_a_step(seed):
+    direction = np.random.default_rng(seed).standard_normal(128)
+    digits, step = questions.in_digits(direction)
+    counted = 2 ** np.arange(questions.DIGITS) @ np.unpackbits(digits.T.copy().view(np.uint8), axis=1)
+    rounded = (2 * counted - 31) * step * np.sqrt(128) * questions.KEPT_VARIANCE
+    assert np.abs(rounded - direction).max() <= np.abs(direction).max() / 31
+    assert np.corrcoef(rounded, direction)[0, 1] > 0.998
+
+
 def test_the_index_outlasts_a_save_and_a_merge_and_its_answers_go_with_it(hotel, tmp_path):
     hotel.save(tmp_path)
     fit, expected = whystars.load(tmp_path), clauses_about(hotel, "pets", 3)

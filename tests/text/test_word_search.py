@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
+from whystars.engine.text import word_search
 from whystars.engine.text.word_search import rows_with, spans_in, terms_of
 
 
@@ -32,3 +35,15 @@ def test_a_search_finds_and_marks_whole_words(search, text, marked):
     found = rows_with(pl.Series(["nothing", text]), np.arange(2), terms).tolist()
     assert found == ([1] if marked else [])
     assert [text[start:stop] for _ in found for start, stop in spans_in(text, terms)] == marked
+
+
+def test_the_quick_search_of_ascii_finds_what_the_full_pattern_does_in_any_blocks(monkeypatch):
+    monkeypatch.setattr(word_search, "BLOCK_ROWS", 70)
+    random, pieces = np.random.default_rng(0), ["rat", "RAT", "s", "didn", "t", "2", "é", *"_'`-. \n  "]
+    texts, rows = pl.Series(["".join(random.choice(pieces, 6)) for _ in range(20_000)]), np.arange(1, 20_000, 2)
+    for search in ("rat", "rat*", "didn't", '"rat s"', "rat-2", "2 rat"):
+        terms = terms_of(search)
+        expected = rows_with(texts, rows, [replace(term, in_ascii=None) for term in terms])
+        assert all(term.in_ascii for term in terms)
+        assert len(expected)
+        assert rows_with(texts, rows, terms).tolist() == expected.tolist()
