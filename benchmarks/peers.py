@@ -55,7 +55,7 @@ def own_sweeps(model: Model) -> Callable[[int], None]:
     return run
 
 
-def tokens_per_second(run: Callable[[int], object], tokens: int, seconds: float = 1.0) -> float:
+def tokens_per_second(run: Callable[[int], object], tokens: int, seconds: float = 2.0) -> float:
     """`run(n)` makes n whole sweeps on one thread. The seconds are CPU time."""
     began = time.process_time()
     run(WARM_UP)

@@ -9,7 +9,8 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -73,9 +74,7 @@ def stage(dataset_id: str, writers: Mapping[str, Writer]) -> StagedParts:
 
 def _digest(file: IO[bytes]) -> str:
     """The file is left at its start."""
-    digest = hashlib.sha256()
-    while data := file.read(2**20):
-        digest.update(data)
+    digest = hashlib.file_digest(cast(BufferedIOBase, file), "sha256")
     file.seek(0)
     return digest.hexdigest()
 

@@ -22,7 +22,7 @@ from ..meaning import CHECKPOINT as VECTORS
 
 SHARD_REVIEWS = 10_000
 MOST_VECTORS = 150_000
-"""A fit keeps at most so many of the encoder's vectors. They only save a re-fit some time."""
+"""A fit keeps no more shards' vectors once it has so many. They only save a re-fit some time."""
 
 
 def is_shard(task: str) -> bool:
