@@ -81,6 +81,19 @@ def test_an_earlier_saved_model_scores_as_it_did_whatever_the_default_encoder(na
             assert {key: now["aspects"][topic][key] for key in figures} == pytest.approx(figures, abs=2e-4)
 
 
+@pytest.mark.parametrize("folder", sorted(EARLIER.glob("*/encoder")), ids=lambda folder: folder.parent.name)
+def test_an_earlier_model_that_reads_for_meaning_keeps_its_themes_index_and_scores(folder):
+    saved, expected = whystars.load(folder), json.loads((folder / "scores.json").read_text())
+    assert whystars.themes(saved).themes
+    assert 0 < whystars.Filters(about="breakfast").apply(saved).reviews.height < 200
+    for now, then in zip(saved.score(list(expected)), expected.values(), strict=True):
+        # Processors round the encoder's 8-bit arithmetic differently.
+        assert now["predicted_rating"] == pytest.approx(then["predicted_rating"], abs=0.05)
+        assert list(now["aspects"]) == list(then["aspects"])
+        for topic, figures in then["aspects"].items():
+            assert now["aspects"][topic] == pytest.approx(figures, abs=0.05)
+
+
 @pytest.mark.parametrize("on_postgres", [False, True], ids=["sqlite", "postgres"])
 def test_edits_of_a_release_that_reused_ids_show_where_they_did_and_go_on_to_new_fits(on_postgres, request, tmp_path):
     """Release 0.2.0 made a fit, a re-fit with edited seeds, and a fresh fit. `shown.json` has its `topic-edits`."""
