@@ -46,19 +46,17 @@ def times(rows: Array, matrix: Array) -> Array:
 @kernel
 def _multiply(rows: Array, matrix: Array, products: Array) -> None:
     width, last = matrix.shape[1], len(rows) - 1
-    for row in range(0, len(rows), 8):
-        # Eight rows share each load of the matrix. Past the end the last row stands in, and is written the same again.
-        a, b, c, d = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
-        e, f, g, h = min(row + 4, last), min(row + 5, last), min(row + 6, last), min(row + 7, last)
+    for row in range(0, len(rows), 6):
+        # Six rows share each load of the matrix: the sums of more would not fit in the registers of AVX2. Past the end
+        # the last row stands in, and is written the same again.
+        a, b, c = row, min(row + 1, last), min(row + 2, last)
+        d, e, f = min(row + 3, last), min(row + 4, last), min(row + 5, last)
         for at in range(0, width, WIDTH):
-            sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = sum_g = sum_h = splat(0.0)
+            sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = splat(0.0)
             for inner in range(len(matrix)):
                 line = load(matrix, inner * width + at)
                 sum_a, sum_b = sum_a + line * rows[a, inner], sum_b + line * rows[b, inner]
                 sum_c, sum_d = sum_c + line * rows[c, inner], sum_d + line * rows[d, inner]
                 sum_e, sum_f = sum_e + line * rows[e, inner], sum_f + line * rows[f, inner]
-                sum_g, sum_h = sum_g + line * rows[g, inner], sum_h + line * rows[h, inner]
-            for place, sums in ((a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d)):
-                store(products, place * width + at, sums)
-            for place, sums in ((e, sum_e), (f, sum_f), (g, sum_g), (h, sum_h)):
+            for place, sums in ((a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d), (e, sum_e), (f, sum_f)):
                 store(products, place * width + at, sums)
