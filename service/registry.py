@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .access import sessions
-from .datasets import datasets, import_jobs, removals, skipped_rows, waiting_uploads
+from .datasets import discarding, import_jobs, removals, skipped_rows, waiting_uploads
 from .datasets.sources import pulls
 from .fits import fits, newer_reviews
 from .gold import grids
@@ -49,7 +49,7 @@ CHORES: dict[Chore, float] = {
     pulls.pull_before_forgotten: 600,
     removals.resume_erasures: 600,
     waiting_uploads.stop_overdue: 600,
-    datasets.remove_abandoned: 600,
+    discarding.remove_abandoned: 600,
     blobs.remove_abandoned: 600,
     skipped_rows.remove_old: 600,
     job_upkeep.prune_jobs: 600,

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
 from ...frontend.access import EDITOR, VIEWER, Db
-from ...service.datasets import datasets
+from ...service.datasets import datasets, discarding
 from ...service.datasets.datasets import DatasetName, DatasetView, NewDataset
 from ...service.kit.paging import Page
 from ..listing import listing
@@ -34,4 +34,4 @@ def rename_dataset(session: Db, dataset_id: str, body: DatasetName) -> DatasetVi
 @router.delete("/datasets/{dataset_id}", status_code=204, dependencies=[EDITOR])
 def delete_dataset(session: Db, dataset_id: str) -> None:
     """Delete a dataset with all its reviews and fits. This cannot be undone."""
-    datasets.delete_dataset(session, dataset_id)
+    discarding.delete_dataset(session, dataset_id)

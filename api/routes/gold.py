@@ -13,7 +13,7 @@ from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file, table_file, table_route
 from ...service.fits import reports
 from ...service.fits.encoders import prepare_to_read
-from ...service.gold import corrections, grids, raters, samples
+from ...service.gold import corrections, grids, raters, samples, sheets
 from ...service.jobs.jobs import Accepted
 from ...service.kit.paging import Page
 from ..idempotency import NO_STORE
@@ -118,13 +118,13 @@ def open_disagreements(session: Db, rater_id: str) -> list[raters.Question]:
 def download_sheet(session: Db, rater_id: str, format: Format) -> Response:
     """A sheet for this rater to fill in."""
     rater = raters.get_rater(session, rater_id)
-    return frame_file(raters.sheet(session, rater), rater.name, format, rater.sample.name)
+    return frame_file(sheets.sheet(session, rater), rater.name, format, rater.sample.name)
 
 
 @router.post("/raters/{rater_id}/sheet", dependencies=[EDITOR])
 def upload_sheet(session: Db, rater_id: str, file: UploadFile) -> raters.Saved:
     """Take a filled-in sheet back. One wrong row saves nothing."""
-    return raters.save_sheet(session, raters.get_rater(session, rater_id), read_sheet(file.file))
+    return sheets.save_sheet(session, raters.get_rater(session, rater_id), read_sheet(file.file))
 
 
 @router.get("/fits/{fit_id}/evaluation", dependencies=[VIEWER], openapi_extra=filter_parameters())

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 from ...engine.reading.choices import Choices, DateOrder
 from ...frontend.access import EDITOR, VIEWER, Db
 from ...frontend.downloads import SPREADSHEET, Format, frame_file
-from ...service.datasets import deletions, reviews, uploads
+from ...service.datasets import deletions, reviews, undoing, uploads
 from ...service.datasets.deletions import DeletionView
 from ...service.datasets.reviews import ReviewIn, ReviewView
 from ...service.datasets.uploads import UploadView
@@ -53,7 +53,7 @@ def answer_questions(session: Db, upload_id: str, body: Choices) -> Accepted:
 @router.post("/uploads/{upload_id}/undo", dependencies=[EDITOR])
 def undo_upload(session: Db, upload_id: str) -> UploadView:
     """Take back what an upload added or updated, except reviews that another upload also held."""
-    return UploadView.of(uploads.undo(session, upload_id))
+    return UploadView.of(undoing.undo(session, upload_id))
 
 
 @router.get("/uploads/{upload_id}/first-reviews", dependencies=[VIEWER])

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from ...engine.export.spreadsheets import to_csv
 from ...engine.gold.gold_sets import read_sheet
 from ...service.datasets import datasets
-from ...service.gold import raters
+from ...service.gold import raters, sheets
 from ...service.tables.gold import Rater
 from ..access import PUBLIC, Db
 from ..downloads import attachment
@@ -48,9 +48,9 @@ def answer(session: Db, rater: Holder, body: raters.Answer) -> raters.Saved:
 
 @router.get("/label/{token}/sheet.csv")
 def own_sheet(session: Db, rater: Holder) -> Response:
-    return attachment(to_csv(raters.sheet(session, rater)), rater.sample.name, rater.name, suffix="csv")
+    return attachment(to_csv(sheets.sheet(session, rater)), rater.sample.name, rater.name, suffix="csv")
 
 
 @router.post("/label/{token}/sheet")
 def return_sheet(session: Db, rater: Holder, file: UploadFile) -> raters.Saved:
-    return raters.save_sheet(session, rater, read_sheet(file.file))
+    return sheets.save_sheet(session, rater, read_sheet(file.file))

@@ -22,7 +22,8 @@ from ..tables.jobs import Job
 from ..tables.reviews import Review, Upload
 from . import deletions, skipped_rows
 from .copies import file_has_copy
-from .datasets import REVIEWS_A_STEP, get_dataset, lock_dataset
+from .datasets import get_dataset, lock_dataset
+from .discarding import REVIEWS_A_STEP
 from .imports import Import, usual_choices
 from .reviews import current_versions
 from .unchanged import remove_unchanged

@@ -1,4 +1,4 @@
-"""Uploads and JSON batches: start one, answer its questions, read its report, undo it."""
+"""Uploads and JSON batches: start one, answer its questions and read its report."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,8 +6,8 @@ from typing import IO, Literal
 
 import polars as pl
 from pydantic import Field
-from sqlalchemy import delete, exists, insert, literal, select
-from sqlalchemy.orm import Session, aliased, joinedload
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
 
 from ...engine.core.errors import LimitError
 from ...engine.core.report import to_frame
@@ -17,7 +17,7 @@ from ...engine.reading.columns import chosen_columns
 from ...engine.reading.reader import open_reviews
 from ...engine.reading.report import ImportReport, RemovalExample
 from ...engine.reading.sheet import tidy_name
-from ...engine.reading.table import REVIEW_SCHEMA, SYNTHETIC
+from ...engine.reading.table import REVIEW_SCHEMA
 from ..jobs import jobs
 from ..kit import blobs
 from ..kit.database import find
@@ -25,14 +25,12 @@ from ..kit.errors import ConflictError
 from ..kit.paging import USUAL_LIMIT, Page, page_of
 from ..tables.base import new_id
 from ..tables.jobs import Status
-from ..tables.reviews import Review, Upload, Withdrawal, source_name
+from ..tables.reviews import Upload, source_name
 from . import skipped_rows
 from .datasets import get_dataset, lock_dataset
 from .import_jobs import ImportJob, file_blob
 from .imports import Import, usual_choices
-from .removals import note_removal
-from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews, measure_reviews
-from .unchanged import unchanged_keys
+from .reviews import MAX_BATCH, ReviewIn, ReviewView, current_versions, first_reviews
 
 UploadTable = Literal["skipped", "reasons", "removed", "first-reviews", "preview"]
 SURE_OF_SCALE = 30
@@ -182,42 +180,4 @@ def add_reviews(
                 "to add them as new reviews, or with ?id=id to replace the earlier ones."
             )
         run.publish(session, dataset)
-    return upload
-
-
-def undo(session: Session, upload_id: str) -> Upload:
-    """Take back what an upload added or updated, except reviews that another upload also held."""
-    upload = get_upload(session, upload_id)
-    dataset = lock_dataset(session, upload.dataset_id)
-    session.refresh(upload)
-    if upload.revision is None or upload.undone:
-        raise ConflictError("This upload has nothing to undo: it is already undone, or its import has not succeeded.")
-    upload.undone = True
-    note_removal(session, dataset)
-    mine = (Upload.dataset_id == dataset.id, Upload.revision.is_not(None))
-    others = session.scalars(select(Upload).where(*mine, ~Upload.undone)).all()
-    keys = set(session.scalars(select(Review.key).join(Upload).where(*mine, Upload.undone)))
-    for other in others:
-        if other.report and other.report["unchanged"]:
-            keys -= unchanged_keys(session, other.id)
-    ordered, earlier = sorted(keys), aliased(Review)
-    has_earlier = exists().where(
-        earlier.dataset_id == Review.dataset_id, earlier.id == Review.id, earlier.key != Review.key
-    )
-    for start in range(0, len(ordered), MAX_BATCH):
-        chosen = Review.key.in_(ordered[start : start + MAX_BATCH])
-        gone = select(Review.key, Review.dataset_id, Review.id, Upload.revision, literal(dataset.revision)).join(Upload)
-        columns = ["key", "dataset_id", "id", "added", "withdrawn"]
-        session.execute(insert(Withdrawal).from_select(columns, gone.where(chosen, has_earlier)))
-        session.execute(delete(Review).where(chosen), execution_options={"synchronize_session": False})
-    skipped_rows.remove(session, upload)
-    dataset.reviews = measure_reviews(session, dataset.id)[0]
-    # A wrong answer is the usual reason to undo, so it is forgotten too.
-    dataset.answers = {
-        k: v for other in sorted(others, key=lambda row: row.created_at) for k, v in (other.answers or {}).items()
-    }
-    if not any(other.report and other.report["scale"] for other in others):
-        dataset.scale_low = dataset.scale_high = None
-    if SYNTHETIC in (upload.fields or []) and not any(SYNTHETIC in (other.fields or []) for other in others):
-        dataset.synthetic = False
     return upload

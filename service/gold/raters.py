@@ -1,4 +1,4 @@
-"""Raters: each has a link of their own, and labels a sample on a page or in a sheet."""
+"""Raters: each has a link of their own, and labels a sample's entries."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...engine.core.errors import InputError, LimitError
-from ...engine.gold.gold_sets import UNCLASSIFIABLE, split_aspects
-from ...engine.gold.polarities import SIDES, Polarity, parse, to_cell
+from ...engine.gold.gold_sets import UNCLASSIFIABLE
+from ...engine.gold.polarities import SIDES, Polarity, parse
 from ...engine.gold.spelling import aspect_key
 from ..access.keys import digest
 from ..datasets.datasets import lock_dataset
@@ -124,7 +124,7 @@ def save_answers(session: Session, rater: Rater, answers: Sequence[Answer]) -> S
     for answer in answers:
         if answer.entry not in ids:
             raise InputError(f"The sample has no entry {answer.entry}; its review may have been deleted. Leave it out.")
-        aspects = _known(answer, rater.sample.aspects)
+        aspects = known_aspects(answer, rater.sample.aspects)
         given = {"aspects": aspects, "polarities": _polarities(answer, aspects, rater.sample.polarity)}
         rows[answer.entry] = {"rater_id": rater.id, "entry_id": ids[answer.entry], **given}
     if rows:
@@ -137,7 +137,7 @@ def save_answers(session: Session, rater: Rater, answers: Sequence[Answer]) -> S
     return Saved(saved=len(rows))
 
 
-def _known(answer: Answer, offered: Mapping[str, object]) -> list[str]:
+def known_aspects(answer: Answer, offered: Mapping[str, object]) -> list[str]:
     """In the sample's own spelling and order, so that equal answers are equal lists."""
     given = {aspect_key(name) for name in answer.aspects}
     if unknown := given - set(map(aspect_key, offered)):
@@ -157,61 +157,3 @@ def _polarities(answer: Answer, aspects: list[str], asked: bool) -> dict[str, Po
     if missing := [name for name in aspects if name not in given]:
         raise InputError(f"Entry {answer.entry} has no polarity for {missing[0]}. Give one of {', '.join(SIDES)}.")
     return given
-
-
-def sheet(session: Session, rater: Rater) -> pl.DataFrame:
-    """The entries with the rater's answers so far, to fill in elsewhere."""
-    choices = "; ".join([*rater.sample.aspects, UNCLASSIFIABLE])
-    rows = [
-        (
-            one.entry,
-            one.text,
-            None if one.aspects is None else ";".join(one.aspects) or UNCLASSIFIABLE,
-            ";".join(to_cell(one.polarities, one.aspects or []) or []) or None,
-            choices,
-        )
-        for one in questions(session, rater)
-    ]
-    schema = {"entry": int, "text": str, "aspects": str, "polarities": str, "choices": str}
-    # The letter in front keeps a spreadsheet from reading an id as a number.
-    owner = {"sample": pl.lit(f"s{rater.sample_id}"), "rater": pl.lit(f"r{rater.id}")}
-    table = pl.DataFrame(rows, schema, orient="row").with_columns(**owner)
-    return table if rater.sample.polarity else table.drop("polarities")
-
-
-def save_sheet(session: Session, rater: Rater, table: pl.DataFrame) -> Saved:
-    """A row whose aspects are blank is left as it was."""
-    if not {"entry", "aspects", "sample"} <= set(table.columns):
-        raise InputError("The sheet needs its columns entry, aspects and sample. Download it again and fill it in.")
-    table = table.filter(pl.col("aspects").str.strip_chars() != "")
-    if table["sample"].ne_missing(f"s{rater.sample_id}").any():
-        raise InputError("This sheet belongs to another sample. Download this sample's sheet and fill it in.")
-    owners = table["rater"] if "rater" in table.columns else pl.Series([None], dtype=pl.String)
-    if (owners != f"r{rater.id}").any():
-        raise InputError(
-            f"This sheet was made for another rater, not for {rater.name}. Upload it as that rater, "
-            f"or copy its aspects into the sheet of {rater.name}."
-        )
-    sides = pl.col("polarities") if rater.sample.polarity and "polarities" in table.columns else pl.lit("")
-    table = table.select(
-        pl.col("entry").cast(int, strict=False), split_aspects(pl.col("aspects")), sides.alias("sides")
-    )
-    if table["entry"].has_nulls() or table["entry"].is_duplicated().any():
-        raise InputError("A labelled row has a missing or repeated entry number. Keep the sheet's own numbers.")
-    answers = [
-        Answer(entry=entry, aspects=aspects, polarities=parse((cell or "").split(";"), aspects))
-        for entry, aspects, cell in table.head(samples.MAX_ENTRIES + 1).iter_rows()
-    ]
-    if owners.has_nulls():
-        _refuse_to_replace(session, rater, answers)
-    return save_answers(session, rater, answers)
-
-
-def _refuse_to_replace(session: Session, rater: Rater, answers: Sequence[Answer]) -> None:
-    """A sheet that does not say whose it is may add labels, but not change any."""
-    saved = {one.entry: one.aspects for one in questions(session, rater)}
-    if changed := sum(saved.get(one.entry) not in (None, _known(one, rater.sample.aspects)) for one in answers):
-        raise ConflictError(
-            f"This sheet does not name its rater, and would change {changed:,} of the labels of {rater.name}. "
-            "To change them, download their sheet again and edit that."
-        )

@@ -58,7 +58,7 @@ def publish_all(session: Session, names: Mapping[str, str]) -> None:
     naming = update(Blob).where(Blob.id == bindparam("staged")).values(name=bindparam("new_name"))
     rows = [{"staged": staged, "new_name": name} for staged, name in names.items()]
     if session.connection().execute(naming, rows).rowcount != len(rows):
-        raise ConflictError("Storing took so long that its first parts were cleared away. Try again.")
+        raise ConflictError("What was being stored has been cleared away meanwhile. Try again.")
 
 
 def discard(session: Session, staged: str) -> None:

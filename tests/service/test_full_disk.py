@@ -19,7 +19,7 @@ from support.outside.local_server import LOOPBACK
 from support.outside.review_services import FileServer
 from support.programs import configured
 from support.servers import in_process, upload
-from whystars.service.datasets import datasets, skipped_rows
+from whystars.service.datasets import discarding, skipped_rows
 from whystars.service.kit import disk, logs, schema
 from whystars.service.kit.database import get_engine, transaction
 from whystars.service.tables.base import now
@@ -69,7 +69,7 @@ def test_a_deletion_in_steps_that_breaks_off_is_hidden_and_then_finished(service
         assert service.api.delete(f"/datasets/{gone}").status_code == 500
     assert [one["id"] for one in service.api.get("/datasets").json()] == [kept]
     assert service.api.post(f"/datasets/{gone}/reviews", json=[{"text": "Fine room."}]).status_code == 404
-    datasets.remove_abandoned()
+    discarding.remove_abandoned()
     assert (service.api.get(f"/datasets/{gone}").status_code, count(Review)) == (404, 50)
 
 
