@@ -40,8 +40,7 @@ class FitContext(FitDisplay):
         self.request = request
         self.session = session
         self.can_edit = caller.can("editor")
-        self.whole = reports.open_fit(session, fit_id)
-        super().__init__(self.whole.record, fit_id)
+        super().__init__(reports.open_fit(session, fit_id).record, fit_id)
         self.dataset = datasets.get_dataset(session, fits.get_fit(session, fit_id).dataset_id)
         self.checks = list_checks(session, fit_id, self.record)
         self.choices = reports.report(session, fit_id, filter_choices)
@@ -60,7 +59,7 @@ class FitContext(FitDisplay):
         except InputError as error:
             self.filters, self.filter_problem = NO_FILTERS, str(error)
         tab = self.request.url.path.partition(self.id)[2].strip("/").partition("/")[0] or "overview"
-        return render(self.request, "refused.html", 422, page=self, tab=tab, detail=self.filter_problem or detail)
+        return self.render("refused.html", tab, 422, detail=self.filter_problem or detail)
 
     @property
     def shown_filters(self) -> list[Pair]:
@@ -71,6 +70,10 @@ class FitContext(FitDisplay):
     def listed(self) -> list[Pair]:
         """The filters that can have several values."""
         return [pair for pair in self.shown_filters if pair[0] not in BOUNDS]
+
+    @cached_property
+    def whole(self) -> Fit:
+        return reports.open_fit(self.session, self.id)
 
     @cached_property
     def fit(self) -> Fit:
@@ -103,8 +106,13 @@ class FitContext(FitDisplay):
     def unfiltered_report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         return reports.report(self.session, self.id, function, **parameters)
 
-    def render(self, template: str, tab: str, **values: Any) -> HTMLResponse:
-        return render(self.request, template, page=self, tab=tab, **values)
+    def render(self, template: str, tab: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+        """The page then lets go of its fits, since templates and requests keep it until garbage is collected."""
+        try:
+            return render(self.request, template, status_code, page=self, tab=tab, **values)
+        finally:
+            for name in ("whole", "fit"):
+                vars(self).pop(name, None)
 
     def here(self, query: Sequence[Pair]) -> str:
         return address(self.request.url.path, query)
