@@ -7,6 +7,7 @@ import pytest
 
 from support.scenes import demo_csv
 from support.servers import fit, upload
+from whystars.api import routes
 from whystars.engine.result.fit import Fit
 from whystars.frontend import pages
 from whystars.service.fits import cache
@@ -19,23 +20,23 @@ def fits_in_memory():
     return sum(type(one) is Fit for one in gc.get_objects())
 
 
-def test_no_page_keeps_a_fit_that_the_cache_has_dropped(service):
-    fit_id, client = fit(service, upload(service, demo_csv(400))), service.client("admin", prefix="")
-    client.headers["Accept"] = "text/html"
-    routes = [route for module in modules_of(pages) if hasattr(module, "router") for route in module.router.routes]
-    paths = [route.path for route in routes if re.fullmatch(r"/fits/\{fit_id\}[/\w-]*", route.path)]
-    assert len(paths) > 20
+@pytest.mark.parametrize(("package", "prefix"), [(pages, ""), (routes, "/api/v1")], ids=["pages", "REST"])
+def test_no_request_keeps_a_fit_that_the_cache_has_dropped(service, package, prefix):
+    fit_id, client = fit(service, upload(service, demo_csv(400))), service.client("admin", prefix=prefix)
+    every = [route for module in modules_of(package) if hasattr(module, "router") for route in module.router.routes]
+    paths = [route.path for route in every if re.fullmatch(r"/fits/\{fit_id\}[/\w-]*", route.path)]
     cache.clear()
     gc.collect()
     gc.disable()
     try:
-        before, kept = fits_in_memory(), []
+        before, answered = fits_in_memory(), 0
         for path in paths:
-            if client.get(path.format(fit_id=fit_id), params={"rating_min": 2}).is_success:
-                cache.clear()
-                kept += [path] * (fits_in_memory() > before)
+            answer = client.get(path.format(fit_id=fit_id), params={"rating_min": 2})
             cache.clear()
-            before = fits_in_memory()
+            earlier, before = before, fits_in_memory()
+            if answer.is_success:  # A refusal's traceback does keep the fit for a while.
+                assert before <= earlier, path
+                answered += 1
     finally:
         gc.enable()
-    assert kept == []
+    assert answered > 15
