@@ -59,7 +59,7 @@ class FitContext(FitDisplay):
         except InputError as error:
             self.filters, self.filter_problem = NO_FILTERS, str(error)
         tab = self.request.url.path.partition(self.id)[2].strip("/").partition("/")[0] or "overview"
-        return self.render("refused.html", tab, 422, detail=self.filter_problem or detail)
+        return self.render("refused.html", tab, status_code=422, detail=self.filter_problem or detail)
 
     @property
     def shown_filters(self) -> list[Pair]:
@@ -106,10 +106,10 @@ class FitContext(FitDisplay):
     def unfiltered_report(self, function: Callable[..., SomeReport], **parameters: Any) -> SomeReport:
         return reports.report(self.session, self.id, function, **parameters)
 
-    def render(self, template: str, tab: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+    def render(self, template: str, tab: str, **values: Any) -> HTMLResponse:
         """The page then lets go of its fits, since templates and requests keep it until garbage is collected."""
         try:
-            return render(self.request, template, status_code, page=self, tab=tab, **values)
+            return render(self.request, template, page=self, tab=tab, **values)
         finally:
             for name in ("whole", "fit"):
                 vars(self).pop(name, None)
