@@ -55,9 +55,9 @@ def test_a_refit_keeps_its_model_only_if_it_can_read_the_new_reviews(monkeypatch
     def unavailable(*_):
         raise whystars.EncoderUnavailableError("The hub is down.")
 
-    more = whystars.read_reviews(whystars.demo_reviews(410).sample(fraction=1, shuffle=True, seed=0))
-    reviews, begun = replace(more, table=more.table.head(400)), MemoryCheckpoints()
-    settings = whystars.FitSettings(encoder=DEFAULT_ENCODER, aspects="hotels", sample=300, chains=1, sweeps=40)
+    more = whystars.read_reviews(whystars.demo_reviews(1_230).sample(fraction=1, shuffle=True, seed=0))
+    reviews, begun = replace(more, table=more.table.head(1_200)), MemoryCheckpoints()
+    settings = whystars.FitSettings(encoder=DEFAULT_ENCODER, aspects="hotels", sample=1_000, chains=1, sweeps=40)
     fit = FitRun(reviews, settings).finish()
     fit.record.verdict.level = "trusted"
     assert FitRun(more, settings, previous=fit, checkpoints=begun).pending() == ["shard-0"]
